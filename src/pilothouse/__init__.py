@@ -1,0 +1,29 @@
+"""Pilothouse: see, test and steer AI agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pilothouse.access.frameworks import django_auth, flask_auth
+    from pilothouse.access.hooks import KeysOnly, LocalOnly
+    from pilothouse.app.console import Pilothouse
+    from pilothouse.core.errors import PilothouseError
+
+__version__ = "0.1.0"
+__all__ = ["KeysOnly", "LocalOnly", "Pilothouse", "PilothouseError", "django_auth", "flask_auth"]
+
+# Each name loads on first use, so that an app that only sends traces never imports the server.
+_HOMES = {
+    "KeysOnly": "pilothouse.access.hooks",
+    "LocalOnly": "pilothouse.access.hooks",
+    "Pilothouse": "pilothouse.app.console",
+    "PilothouseError": "pilothouse.core.errors",
+    "django_auth": "pilothouse.access.frameworks",
+    "flask_auth": "pilothouse.access.frameworks",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pilothouse' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,43 @@
+"""The functions by which a host app decides who gets in and what they may do."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from starlette.requests import Request
+
+from pilothouse.core.errors import Misconfigured
+
+
+class LocalOnly:
+    """No sign-in, and only requests from this machine. For development."""
+
+
+class KeysOnly:
+    """Nobody signs in, so every request needs an API key."""
+
+
+Auth = Callable[[Request], Any] | LocalOnly | KeysOnly
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hooks:
+    auth: Auth
+    tenant_resolver: Callable[[Any], Any] | None = None
+    actor_resolver: Callable[[str], Any] | None = None
+    permission_checker: Callable[[Any, str, Any], Any] | None = None
+    quota_checker: Callable[[str, str], bool | str | None] | None = None
+    usage_recorder: Callable[[str, str, int], None] | None = None
+    trace_retention: Callable[[str], timedelta | None] | None = None
+
+    def __post_init__(self) -> None:
+        if inspect.isclass(self.auth) or not (callable(self.auth) or isinstance(self.auth, LocalOnly | KeysOnly)):
+            raise Misconfigured(
+                "auth must be a function that takes the request and returns the signed-in user or None, "
+                "or LocalOnly() for development."
+            )
+        for name in ("permission_checker", "quota_checker", "usage_recorder", "trace_retention"):
+            if inspect.iscoroutinefunction(getattr(self, name)):
+                raise Misconfigured(f"{name} is called in a worker thread, so make it a plain function, not async.")

@@ -1,0 +1,77 @@
+"""Masks known secrets, anything shaped like one of our keys, and passwords in URLs, in one pass over the text."""
+
+import base64
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from pilothouse.access import tokens
+from pilothouse.access.secret_forms import forms_of
+
+MASK = b"[REDACTED]"
+SHORTEST_SECRET = 4
+NEEDLE_LENGTH = 10  # The automaton finds the start of a form, which keeps it small, and the rest is then compared.
+
+# `://user:password@`, with JSON's escapes allowed. A port that runs into a later mail address is no password.
+URL_PASSWORD = re.compile(
+    rb"""
+    : \\{0,7}/ \\{0,7}/ [^\x00-\x20"/:?#<>\[]{0,256}
+    : (?! \d{1,5} [?#,;)'\\] ) ( [^\x00-\x20"/<>]{1,512} ) @
+    """,
+    re.VERBOSE,
+)
+URL_STARTS = (b"://", b":\\/", b":\\\\/", b":\\\\\\")
+KEY_START = tokens.PREFIX.encode()
+# How `ph_` reads in Base64 at each offset, and how far into its group of four characters that begins.
+BASE64_KEY_STARTS = {b"cGhf": 0, b"BoX": 2, b"waF": 3}
+BASE64_KEY = re.compile(rb"[A-Za-z0-9+/]{47,52}")
+# JSON may spell any character as an escape. No common encoder does it to these, so one is reason enough to look.
+NEEDLESS_ESCAPES = frozenset(
+    rb"\u00" + format(ord(character), case).encode()
+    for character in set(string.printable[:95]) - set("<>&'+`\"")
+    for case in "xX"
+)
+
+
+class Scrubber:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        forms = defaultdict(list)
+        for form in {form for secret in secrets if len(secret) >= SHORTEST_SECRET for form in forms_of(secret)}:
+            forms[form[:NEEDLE_LENGTH]].append(form)
+        self._forms = dict(forms)
+        self._needles = list({*forms, *URL_STARTS, KEY_START, *BASE64_KEY_STARTS, *NEEDLESS_ESCAPES})
+        self._automaton = BytesAhoCorasick(self._needles, implementation=Implementation.DFA)
+
+    def scrub(self, text: str) -> str:
+        data = text.encode(errors="surrogatepass")
+        pieces: list[bytes] = []
+        done = 0
+        for start, end in sorted(span for needle, at in self._hits(data) for span in self._spans(data, needle, at)):
+            if start >= done:
+                pieces += data[done:start], MASK
+            done = max(done, end)
+        return b"".join([*pieces, data[done:]]).decode(errors="surrogatepass") if pieces else text
+
+    def suspects(self, data: bytes) -> bool:
+        """False only if `scrub` would change no string in this protobuf or JSON, so that none needs a look."""
+        return any(needle in NEEDLESS_ESCAPES or any(self._spans(data, needle, at)) for needle, at in self._hits(data))
+
+    def _hits(self, data: bytes) -> list[tuple[bytes, int]]:
+        found = self._automaton.find_matches_as_indexes(data, overlapping=True)
+        return [(self._needles[index], start) for index, start, _ in found]
+
+    def _spans(self, data: bytes, needle: bytes, at: int) -> Iterator[tuple[int, int]]:
+        for form in self._forms.get(needle, ()):
+            if data.startswith(form, at):
+                yield at, at + len(form)
+        if needle in URL_STARTS and (url := URL_PASSWORD.match(data, at)):
+            yield url.span(1)
+        elif needle == KEY_START and (key := tokens.SHAPE.match(data, at)):
+            yield key.span()
+        elif needle in BASE64_KEY_STARTS:
+            run = BASE64_KEY.match(data, max(0, at - BASE64_KEY_STARTS[needle]))
+            if run and tokens.SHAPE.search(base64.b64decode(run[0].ljust(52, b"A"))):
+                yield run.span()

@@ -1,0 +1,99 @@
+"""Secrets, encrypted in one table, and the scrubber that knows them."""
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.master_key import MasterKey
+from pilothouse.access.models import Secret
+from pilothouse.access.scrubber import Scrubber
+from pilothouse.core.database import Database, after_commit, tenant_of
+from pilothouse.core.errors import Forbidden, NotFound
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+NONCE_BYTES = 12
+FRESH_SECONDS = 1.0  # So a secret that another process saved is masked here within this long.
+
+
+class _Cached(NamedTuple):
+    scrubber: Scrubber
+    sealed: set[bytes]
+    fresh_until: float
+
+
+class Vault:
+    def __init__(self, database: Database, key: MasterKey, known_elsewhere: Iterable[str]) -> None:
+        """`known_elsewhere` are credentials from outside the vault, which every tenant's scrubber masks too."""
+        self._database = database
+        self._key = key
+        self._known_elsewhere = set(known_elsewhere)
+        self._scrubbers: dict[str, _Cached] = {}
+        self._changed_at: dict[str, float] = {}
+
+    def put(self, session: Session, name: str, value: str, *, host: str | None = None) -> None:
+        """With a host, the secret is given out for that host alone."""
+        secret = Secret(tenant_id=tenant_of(session), name=name, host=host and host.lower())
+        nonce = os.urandom(NONCE_BYTES)
+        secret.sealed = nonce + self._cipher.encrypt(nonce, value.encode(), _bound_to(secret))
+        session.merge(secret)
+        after_commit(session, partial(self._note_change, secret.tenant_id))
+
+    def get(self, session: Session, name: str, *, host: str | None = None) -> str:
+        secret = session.scalar(select(Secret).where(Secret.name == name))
+        if secret is None:
+            raise NotFound(f"No secret named {name} is saved.")
+        if secret.host != (host and host.lower()):
+            raise Forbidden(f"The secret {name} was saved for another host. Enter it again to use it with this one.")
+        return self._unseal(secret)
+
+    def delete(self, session: Session, name: str) -> None:
+        session.execute(delete(Secret).where(Secret.name == name))
+        after_commit(session, partial(self._note_change, tenant_of(session)))
+
+    def scrubber(self, tenant_id: str) -> Scrubber:
+        """Reads the database at most once a second, and builds anew only when a secret has changed."""
+        cached, started = self._scrubbers.get(tenant_id), time.monotonic()
+        if cached and max(started, self._changed_at.get(tenant_id, 0) + FRESH_SECONDS) < cached.fresh_until:
+            return cached.scrubber
+        with self._database.read(tenant_id) as session:
+            secrets = list(session.scalars(select(Secret)))
+        sealed = {secret.sealed for secret in secrets}
+        if cached and cached.sealed == sealed:
+            scrubber = cached.scrubber
+        elif secrets:
+            scrubber = Scrubber(self._known_elsewhere | {self._unseal(secret) for secret in secrets})
+        else:
+            scrubber = self.common_scrubber
+        self._scrubbers[tenant_id] = _Cached(scrubber, sealed, started + FRESH_SECONDS)
+        return scrubber
+
+    @cached_property
+    def common_scrubber(self) -> Scrubber:
+        """For text that belongs to no tenant. It never reads the database."""
+        return Scrubber(self._known_elsewhere)
+
+    @cached_property
+    def _cipher(self) -> "AESGCM":
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        return AESGCM(self._key.derive("vault"))
+
+    def _unseal(self, secret: Secret) -> str:
+        nonce, sealed = secret.sealed[:NONCE_BYTES], secret.sealed[NONCE_BYTES:]
+        return self._cipher.decrypt(nonce, sealed, _bound_to(secret)).decode()
+
+    def _note_change(self, tenant_id: str) -> None:
+        self._changed_at[tenant_id] = time.monotonic()
+
+
+def _bound_to(secret: Secret) -> bytes:
+    """Authenticated with the value, so that a row that is given another tenant or host no longer opens."""
+    return json.dumps([secret.tenant_id, secret.name, secret.host]).encode()

@@ -1,0 +1,99 @@
+"""Gives each agent that is seen in traces a record of its own."""
+
+import logging
+import re
+import secrets
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.agents.models import Agent
+from pilothouse.core.database import Database, tenant_of
+from pilothouse.core.engines import take_turn
+
+logger = logging.getLogger(__name__)
+
+MOST_OBSERVED_AGENTS = 200
+MOST_TOOLS = 500
+UNKNOWN_MODEL = "unknown"
+
+
+@dataclass
+class Sighting:
+    service: str | None
+    agent: str | None
+    action: str | None
+    agent_id: str | None
+    source: str | None
+    provider: str | None
+    model: str | None
+    instructions: str | None
+    tools: list[str]
+    at: datetime
+
+
+def register_sightings(database: Database, tenant_id: str, sightings: Sequence[Sighting]) -> None:
+    """Later sightings fill gaps and add tools, and never overwrite. A failure here never fails ingest."""
+    if not sightings:
+        return
+    try:
+        with database.write(tenant_id) as session:
+            _register(session, sightings)
+    except Exception:
+        logger.exception("Observed agents could not be registered. Their traces are stored all the same.")
+
+
+def _register(session: Session, sightings: Sequence[Sighting]) -> None:
+    take_turn(session.connection(), f"agents:{tenant_of(session)}")
+    taken = session.execute(select(Agent.id, Agent.slug)).all()
+    ids, slugs = {row.id for row in taken}, {row.slug for row in taken}
+    observed = {
+        (agent.service_name, agent.agent_class_name, agent.action_name): agent
+        for agent in session.scalars(select(Agent).where(Agent.status == "observed"))
+    }
+    for sighting in sightings:
+        service, action = sighting.service or None, sighting.action or None
+        class_name = sighting.agent or service
+        if class_name is None or sighting.agent_id in ids:
+            continue
+        agent = observed.get((service, class_name, action))
+        if agent is None:
+            if len(observed) >= MOST_OBSERVED_AGENTS:
+                continue
+            agent = observed[service, class_name, action] = Agent(
+                name=(f"{class_name}.{action}" if action else class_name)[:100],
+                slug=_claim_slug([service, sighting.agent, action], slugs),
+                status="observed",
+                service_name=service,
+                agent_class_name=class_name,
+                action_name=action,
+                provider="openai",
+                model=UNKNOWN_MODEL,
+                tools=[],
+            )
+            session.add(agent)
+        _learn(agent, sighting)
+
+
+def _learn(agent: Agent, sighting: Sighting) -> None:
+    agent.first_observed_at = min(agent.first_observed_at or sighting.at, sighting.at)
+    agent.last_observed_at = max(agent.last_observed_at or sighting.at, sighting.at)
+    agent.source = agent.source or sighting.source
+    agent.instructions = agent.instructions or sighting.instructions
+    if agent.model == UNKNOWN_MODEL:
+        agent.model = sighting.model or UNKNOWN_MODEL
+        agent.provider = sighting.provider or agent.provider
+    agent.tools = list(dict.fromkeys([*agent.tools, *sighting.tools]))[:MOST_TOOLS]
+
+
+def _claim_slug(names: list[str | None], taken: set[str]) -> str:
+    text = unicodedata.normalize("NFKD", " ".join(filter(None, names))).encode("ascii", "ignore").decode()
+    slug = re.sub(r"[^a-z0-9_]+", "-", text.lower())[:100].strip("-") or "agent"
+    if slug in taken:
+        slug = f"{slug}-{secrets.token_hex(3)}"
+    taken.add(slug)
+    return slug

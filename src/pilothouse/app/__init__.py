@@ -1,0 +1,1 @@
+"""The `Pilothouse` class, which assembles the features into one ASGI app."""

@@ -1,0 +1,43 @@
+"""The data folder, and the files in it that only its owner may read."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from pilothouse.core.errors import Misconfigured
+
+
+def prepare_data_dir(path: Path) -> None:
+    """Makes the folder private and invisible to git, unless it already holds someone's files."""
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(path.iterdir()):
+            (path / ".gitignore").write_text("*\n")
+            with suppress(PermissionError):  # A mounted volume may be writable and yet someone else's.
+                path.chmod(0o700)
+    except OSError as error:
+        raise Misconfigured(f"Cannot use {path} as the data folder: {error.strerror}. Choose another.") from None
+
+
+def keep_secret(path: Path, fresh: str) -> str:
+    """The secret in this file, which gets `fresh` if it is missing. Processes that race all get the same one."""
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(fresh + "\n")
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+        sync_folder(path.parent)
+    return path.read_text(encoding="utf-8-sig").strip()
+
+
+def sync_folder(path: Path) -> None:
+    """A new file's name is on disk only once its folder is."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,148 @@
+"""The console's database. A session belongs to one tenant, and sees and writes only that tenant's rows."""
+
+import os
+import secrets
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from sqlalchemy import URL, Connection, DateTime, Dialect, Text, TypeDecorator, event
+from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.orm import DeclarativeBase, Mapped, ORMExecuteState, Session, mapped_column, with_loader_criteria
+
+from pilothouse.core.engines import postgres_engine, sqlite_engine
+from pilothouse.core.errors import Misconfigured, Overloaded
+from pilothouse.core.migrate import migrate
+
+DEFAULT_TENANT = "default"
+NO_TENANT = ""  # Owns the rows of the console itself. No caller can have this id.
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Instant(TypeDecorator[datetime]):
+    """Stored and read as UTC, whatever the time zone of the database or the server."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Base(DeclarativeBase):
+    type_annotation_map: ClassVar[dict[type, Any]] = {str: Text, datetime: Instant}
+
+    tenant_id: Mapped[str] = mapped_column(sort_order=-1)
+
+
+class TenantSession(Session):
+    """Fills in `tenant_id` on new rows, and adds it to the conditions of every statement."""
+
+
+def tenant_of(session: Session) -> str:
+    return str(session.info["tenant_id"])
+
+
+def after_commit(session: Session, callback: Callable[[], None]) -> None:
+    event.listen(session, "after_commit", lambda _: callback(), once=True)
+
+
+@event.listens_for(TenantSession, "do_orm_execute")
+def _filter_by_tenant(state: ORMExecuteState) -> None:
+    if not state.is_orm_statement or state.is_insert or state.is_from_statement:
+        raise TypeError("A tenant's session cannot limit this statement to its tenant. Use models and session.add().")
+    tenant_id = tenant_of(state.session)
+    own_rows = with_loader_criteria(Base, lambda model: model.tenant_id == tenant_id, include_aliases=True)
+    state.statement = state.statement.options(own_rows)
+
+
+@event.listens_for(TenantSession, "before_flush")
+def _stamp_tenant(session: Session, *_: object) -> None:
+    tenant_id = tenant_of(session)
+    for row in (*session.new, *session.dirty, *session.deleted):
+        if row.tenant_id is None:
+            row.tenant_id = tenant_id
+        elif row.tenant_id != tenant_id:
+            raise ValueError("This row belongs to another tenant than the session's.")
+
+
+class Database:
+    def __init__(self, url: URL) -> None:
+        self.url = url
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            path = Path(str(url.database))
+            self._writer, self._reader = sqlite_engine(path), sqlite_engine(path, read_only=True)
+        else:
+            self._writer = self._reader = postgres_engine(url)
+        _databases.add(self)
+
+    def migrate(self) -> None:
+        try:
+            migrate(self._writer, Path(__file__).with_name("migrations"), "pilothouse_version")
+        except DBAPIError as error:
+            where = self.url.set(drivername=self.url.get_backend_name(), query={}).render_as_string()
+            reason = str(error.orig).strip().splitlines()[0]
+            raise Misconfigured(f"Cannot open the database at {where}: {reason}") from None
+
+    @contextmanager
+    def read(self, tenant_id: str) -> Iterator[Session]:
+        with _retryable(), TenantSession(self._reader, info={"tenant_id": tenant_id}) as session:
+            yield session
+
+    @contextmanager
+    def write(self, tenant_id: str) -> Iterator[Session]:
+        """One transaction, committed as the block ends. Do not nest it: SQLite has one writer."""
+        session = TenantSession(self._writer, info={"tenant_id": tenant_id}, expire_on_commit=False)
+        with _retryable(), session, session.begin():
+            yield session
+
+    @contextmanager
+    def across_tenants(self, *, write: bool = False) -> Iterator[Connection]:
+        """For the few things that come before a tenant is known, such as finding a key or the next job."""
+        with _retryable(), (self._writer if write else self._reader).begin() as connection:
+            yield connection
+
+    def close(self) -> None:
+        """Closes the idle connections. Later use opens new ones."""
+        self._writer.dispose()
+        self._reader.dispose()
+
+
+@contextmanager
+def _retryable() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, PoolTimeout) as error:
+        raise Overloaded("The database is busy or out of reach. Try again shortly.") from error
+
+
+def _close_before_fork() -> None:
+    """Neither database lets two processes share a connection."""
+    for database in list(_databases):
+        database.close()
+
+
+def _forget_after_fork() -> None:
+    for database in list(_databases):
+        database._writer.dispose(close=False)
+        database._reader.dispose(close=False)
+
+
+_databases: weakref.WeakSet[Database] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_before_fork, after_in_child=_forget_after_fork)

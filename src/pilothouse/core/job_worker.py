@@ -1,0 +1,95 @@
+"""One process's share of the jobs. It holds each by a lease, so a dead worker's jobs fall due again."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy import select, update
+
+from pilothouse.core.database import Database, now
+from pilothouse.core.job_engine import Claim, JobEngine
+from pilothouse.core.models import Job
+
+logger = logging.getLogger(__name__)
+
+JOBS_AT_ONCE = 4
+POLL_SECONDS = 1.0
+STOP_SECONDS = 5.0
+
+
+class Worker:
+    def __init__(
+        self, database: Database, engine: JobEngine, names: list[str], lease: timedelta, prepare: Callable[[], None]
+    ) -> None:
+        self._database = database
+        self._engine = engine
+        self._names = names
+        self._lease = lease
+        self._prepare = prepare
+        self._running: dict[str, threading.Thread] = {}
+        self._woken = threading.Event()
+        self._stopping = False
+
+    def run(self) -> None:
+        prepared = failing = False
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                if not prepared:
+                    self._prepare()
+                    prepared = True
+                self._renew_leases()
+                self._start_due_jobs()
+                failing = False
+            except Exception:
+                if not failing:
+                    logger.exception("Cannot read the jobs. Trying again every second.")
+                failing = True
+            self._woken.wait(min(POLL_SECONDS, self._lease.total_seconds() / 4))
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        """Gives running jobs a moment. One that is cut off runs again when its lease ends."""
+        self._stopping = True
+        self.wake()
+        deadline = time.monotonic() + STOP_SECONDS
+        for thread in self._running.copy().values():
+            if thread.is_alive():
+                thread.join(max(0, deadline - time.monotonic()))
+        self._engine.close()
+
+    def _renew_leases(self) -> None:
+        if running := list(self._running):
+            held = Job.id.in_(running) & (Job.worker == self._engine.worker_id)
+            with self._database.across_tenants(write=True) as connection:
+                connection.execute(update(Job).where(held).values(due_at=now() + self._lease))
+
+    def _start_due_jobs(self) -> None:
+        due = (Job.due_at <= now()) & Job.name.in_(self._names) & Job.id.not_in(list(self._running))
+        oldest = select(Job.id, Job.try_id, Job.worker).where(due).order_by(Job.due_at)
+        with self._database.across_tenants() as connection:
+            claims = [Claim(*row) for row in connection.execute(oldest.limit(JOBS_AT_ONCE - len(self._running)))]
+        for claim in claims:
+            take = update(Job).where(due, Job.id == claim.job_id, Job.try_id == claim.try_id)
+            take = take.values(worker=self._engine.worker_id, due_at=now() + self._lease, starts=Job.starts + 1)
+            with self._database.across_tenants(write=True) as connection:
+                won = connection.execute(take).rowcount == 1
+            if won:
+                thread = threading.Thread(target=self._run_job, args=[claim], name="pilothouse-job", daemon=True)
+                self._running[claim.job_id] = thread
+                thread.start()
+            else:
+                self.wake()
+
+    def _run_job(self, claim: Claim) -> None:
+        try:
+            self._engine.run(claim)
+        except Exception:
+            logger.exception("The job %s could not be run. It is tried again when its lease ends.", claim.job_id)
+        finally:
+            del self._running[claim.job_id]
+            self.wake()

@@ -1,0 +1,99 @@
+"""Durable jobs. A job is a row written with its cause, and runs at least once, so a handler must bear a repeat."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from pilothouse.core.database import NO_TENANT, Database, after_commit, new_id, now
+from pilothouse.core.engines import take_turn
+from pilothouse.core.job_engine import JobEngine
+from pilothouse.core.job_worker import Worker
+from pilothouse.core.models import Job
+from pilothouse.core.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[str, dict[str, Any]], None]
+
+MOST_STARTS = 8
+
+
+class Jobs:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._handlers: dict[str, Handler] = {}
+        self._crons: dict[str, str] = {}
+        self._workers: dict[int, Worker] = {}  # By process id, since threads do not follow a fork.
+
+    def register(self, name: str, handler: Handler) -> None:
+        """`handler(tenant_id, arguments)`. A process takes only the jobs that it has a handler for."""
+        self._handlers[name] = handler
+
+    def schedule(self, name: str, cron: str, handler: Callable[[], None]) -> None:
+        """Runs on one process at each time, in UTC. Times that pass while nothing is up make one run."""
+        self._handlers[name] = lambda _tenant, _arguments: handler()
+        self._crons[name] = cron
+
+    def enqueue(self, session: Session, name: str, /, **arguments: Any) -> None:
+        """The job exists only if the session commits. Pass ids, not content."""
+        session.add(Job(name=name, arguments=arguments))
+        if worker := self._workers.get(os.getpid()):
+            after_commit(session, worker.wake)
+
+    def start(self) -> None:
+        """Takes jobs in this process from now on. Register every handler first."""
+        engine = JobEngine(self._database, self._settings.data_dir, self._perform)
+        worker = Worker(self._database, engine, list(self._handlers), self._settings.job_lease, self._plan_schedules)
+        if self._workers.setdefault(os.getpid(), worker) is worker:
+            threading.Thread(target=worker.run, name="pilothouse-jobs", daemon=True).start()
+
+    def close(self) -> None:
+        if worker := self._workers.pop(os.getpid(), None):
+            worker.stop()
+
+    def _plan_schedules(self) -> None:
+        with self._database.write(NO_TENANT) as session:
+            take_turn(session.connection(), "schedules")
+            for name, cron in self._crons.items():
+                job = session.get(Job, name) or Job(id=name, name=name)
+                if job.arguments != {"cron": cron}:
+                    job.arguments, job.due_at = {"cron": cron}, _next_time(cron)
+                    session.add(job)
+
+    def _perform(self, job_id: str, try_id: str) -> None:
+        this_try = (Job.id == job_id) & (Job.try_id == try_id)
+        with self._database.across_tenants() as connection:
+            job = connection.execute(select(Job.__table__).where(this_try)).first()
+        if job is None:
+            return
+        try:
+            if job.starts > MOST_STARTS:
+                raise RuntimeError("Its process died every time that it ran.")
+            self._handlers[job.name](job.tenant_id, job.arguments)
+            failed = False
+        except Exception:
+            logger.exception("The job %s (%s) failed on try %d of %d.", job.name, job.id, job.starts, MOST_STARTS)
+            failed = True
+        release = update(Job).where(this_try).values(worker=None, try_id=new_id())
+        with self._database.across_tenants(write=True) as connection:
+            if job.name in self._crons:
+                connection.execute(release.values(due_at=_next_time(self._crons[job.name]), starts=0))
+            elif not failed:
+                connection.execute(delete(Job).where(this_try))
+            elif job.starts < MOST_STARTS:
+                connection.execute(release.values(due_at=now() + timedelta(seconds=4 ** (job.starts - 1))))
+            else:
+                connection.execute(release.values(due_at=None))
+
+
+def _next_time(cron: str) -> datetime:
+    from croniter import croniter
+
+    return croniter(cron, now(), second_at_beginning=True).get_next(datetime)

@@ -1,0 +1,99 @@
+"""Each setting is a keyword of `Pilothouse(...)` and a `PILOTHOUSE_*` variable. The keyword wins."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from pilothouse.core.addresses import is_loopback
+from pilothouse.core.errors import Misconfigured
+
+SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def _with_unit(value: object) -> object:
+    if isinstance(value, str) and (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", value.strip().lower())):
+        return float(match[1]) * SECONDS_IN[match[2]]
+    return value
+
+
+Duration = Annotated[timedelta, BeforeValidator(_with_unit), Field(gt=timedelta(0))]
+
+
+def user_data_root() -> Path:
+    return user_data_path("pilothouse", appauthor=False)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="PILOTHOUSE_", env_ignore_empty=True, hide_input_in_errors=True, str_strip_whitespace=True
+    )
+
+    data_dir: Path = Field(default_factory=lambda: user_data_root() / "standalone")
+    database_url: str | None = Field(default=None, repr=False)
+    public_url: str | None = None
+    secret_key: SecretStr | None = None
+    operator_token: SecretStr | None = None
+    ingest_api_key: SecretStr | None = None
+    multi_tenant: bool = False
+    traces_only: bool = False
+    demo: bool = False
+    trace_retention: Duration | None = None
+    sign_in_path: str | None = None
+    sign_out_path: str | None = None
+    job_lease: Duration = timedelta(seconds=30)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+    @field_validator("secret_key", "operator_token", "ingest_api_key")
+    @classmethod
+    def _not_blank(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None and not secret.get_secret_value():
+            raise ValueError("it is blank. Give it a value or leave it out")
+        return secret
+
+    @field_validator("public_url")
+    @classmethod
+    def _safe_public_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.query:
+            raise ValueError("write it like https://pilothouse.example.com, with a path if it has one")
+        if parts.scheme == "http" and not is_loopback(parts.hostname):
+            raise ValueError("use https, since plain http would send keys in the clear")
+        host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
+        return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+
+    @model_validator(mode="after")
+    def _ingest_key_has_one_tenant(self) -> Self:
+        if self.multi_tenant and self.ingest_api_key:
+            raise ValueError("ingest_api_key belongs to no tenant. With multi_tenant, give each tenant its own key")
+        return self
+
+    @property
+    def uses_sqlite(self) -> bool:
+        return self.database_url is None or self.database_url.startswith("sqlite")
+
+
+def load_settings(**given: Any) -> Settings:
+    """The given values, leaving out None, over the environment's."""
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise Misconfigured(" ".join(_explain(each["loc"], each["msg"]) for each in error.errors())) from None
+
+
+def _explain(location: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ")
+    if not location:
+        return f"{message}."
+    return f"The setting {location[0]} (PILOTHOUSE_{str(location[0]).upper()}) is not valid: {message}."
