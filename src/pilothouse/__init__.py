@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from pilothouse.access.hooks import KeysOnly, LocalOnly
     from pilothouse.app.console import Pilothouse
     from pilothouse.core.errors import PilothouseError
+    from pilothouse.telemetry.exporter.instrument import instrument
 
 __version__ = "0.1.0"
-__all__ = ["KeysOnly", "LocalOnly", "Pilothouse", "PilothouseError", "django_auth", "flask_auth"]
+__all__ = ["KeysOnly", "LocalOnly", "Pilothouse", "PilothouseError", "django_auth", "flask_auth", "instrument"]
 
 # Each name loads on first use, so that an app that only sends traces never imports the server.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "PilothouseError": "pilothouse.core.errors",
     "django_auth": "pilothouse.access.frameworks",
     "flask_auth": "pilothouse.access.frameworks",
+    "instrument": "pilothouse.telemetry.exporter.instrument",
 }
 
 

@@ -17,7 +17,7 @@ from pilothouse.access.caller import Caller, KeyGrant
 from pilothouse.access.origins import check_host, check_local, check_origin
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import DEFAULT_TENANT
-from pilothouse.core.errors import Forbidden, Unauthorized
+from pilothouse.core.errors import Forbidden, PilothouseError, Unauthorized
 
 PLATFORM = "pilothouse.platform"
 CALLER = "pilothouse.caller"
@@ -31,6 +31,15 @@ async def authenticate(request: Request) -> Caller:
     if caller is None:
         caller = request.scope[CALLER] = await _identify(request, request.scope[PLATFORM])
     return caller
+
+
+async def is_still_welcome(request: Request) -> bool:
+    """For a long stream, which must end when its key is revoked or its user signs out."""
+    try:
+        await _identify(request, request.scope[PLATFORM])
+    except PilothouseError:
+        return False
+    return True
 
 
 async def platform_of(request: Request) -> Platform:

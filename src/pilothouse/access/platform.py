@@ -47,7 +47,6 @@ class Platform:
         return Caller(Policy(unchecked, self.settings.multi_tenant), tenant_id, label=label)
 
     def close(self) -> None:
-        self.events.close()
         self.jobs.close()
         self.database.close()
 

@@ -25,6 +25,7 @@ URL_PASSWORD = re.compile(
 )
 URL_STARTS = (b"://", b":\\/", b":\\\\/", b":\\\\\\")
 KEY_START = tokens.PREFIX.encode()
+KEY = re.compile(tokens.SHAPE.pattern + rb"(?![A-Za-z0-9])")  # A longer run is some other name, like `graph_...`.
 # How `ph_` reads in Base64 at each offset, and how far into its group of four characters that begins.
 BASE64_KEY_STARTS = {b"cGhf": 0, b"BoX": 2, b"waF": 3}
 BASE64_KEY = re.compile(rb"[A-Za-z0-9+/]{47,52}")
@@ -69,7 +70,7 @@ class Scrubber:
                 yield at, at + len(form)
         if needle in URL_STARTS and (url := URL_PASSWORD.match(data, at)):
             yield url.span(1)
-        elif needle == KEY_START and (key := tokens.SHAPE.match(data, at)):
+        elif needle == KEY_START and (key := KEY.match(data, at)):
             yield key.span()
         elif needle in BASE64_KEY_STARTS:
             run = BASE64_KEY.match(data, max(0, at - BASE64_KEY_STARTS[needle]))

@@ -1,7 +1,7 @@
 """Each tenant's log of what changed. An event holds no content: a client reads the record back."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import partial
 
@@ -21,7 +21,6 @@ class Events:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._listeners: dict[asyncio.Event, tuple[str, asyncio.AbstractEventLoop]] = {}
-        self._closed = False
 
     def publish(
         self,
@@ -48,32 +47,24 @@ class Events:
         with self._database.read(tenant_id) as session:
             return list(session.scalars(select(Event).where(Event.number > after).order_by(Event.number)))
 
-    async def follow(self, tenant_id: str, after: int, seconds: float) -> AsyncIterator[Event]:
-        """What came after `after`, and then each new event for so many seconds."""
-        loop, woken = asyncio.get_running_loop(), asyncio.Event()
-        deadline = loop.time() + seconds
-        self._listeners[woken] = (tenant_id, loop)
+    async def follow(self, tenant_id: str, after: int) -> AsyncGenerator[list[Event], None]:
+        """What came after `after`, and then what is new, which is often nothing: the reader decides when to stop."""
+        woken = asyncio.Event()
+        self._listeners[woken] = (tenant_id, asyncio.get_running_loop())
         try:
             while True:
                 woken.clear()
-                for row in await to_thread.run_sync(self.since, tenant_id, after):
-                    after = row.number
-                    yield row
-                if self._closed or loop.time() >= deadline:
-                    return
+                rows = await to_thread.run_sync(self.since, tenant_id, after)
+                after = rows[-1].number if rows else after
+                yield rows
                 with suppress(TimeoutError):
                     await asyncio.wait_for(woken.wait(), POLL_SECONDS)
         finally:
             del self._listeners[woken]
 
-    def close(self) -> None:
-        """Ends every stream, so that a server can stop without waiting for its browsers."""
-        self._closed = True
-        self._wake(None)
-
-    def _wake(self, tenant_id: str | None) -> None:
+    def _wake(self, tenant_id: str) -> None:
         for woken, (tenant, loop) in self._listeners.copy().items():
-            if tenant_id in (tenant, None) and not loop.is_closed():
+            if tenant == tenant_id and not loop.is_closed():
                 loop.call_soon_threadsafe(woken.set)
 
 

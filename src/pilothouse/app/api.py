@@ -1,0 +1,71 @@
+"""Every route, gathered into one FastAPI app."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+
+from pilothouse import __version__
+from pilothouse.access import routes as key_routes
+from pilothouse.agents import routes as agent_routes
+from pilothouse.app import console_routes, event_routes
+from pilothouse.app.failures import MaskUnexpected, error_response
+from pilothouse.app.pages import serve_web_app
+from pilothouse.app.plain import routes as plain_routes
+from pilothouse.app.schemas import ErrorReply
+from pilothouse.core.errors import PilothouseError
+from pilothouse.metrics import routes as metric_routes
+from pilothouse.traces import ingest_routes, price_routes
+from pilothouse.traces import routes as trace_routes
+
+TRACE_ROUTERS = [
+    trace_routes.router,
+    ingest_routes.router,
+    metric_routes.router,
+    price_routes.router,
+    event_routes.router,
+    console_routes.router,
+    key_routes.router,
+    plain_routes.router,
+]
+OTHER_ROUTERS = [agent_routes.router]
+
+
+class Api(FastAPI):
+    def __init__(self, *, traces_only: bool = False) -> None:
+        super().__init__(
+            title="Pilothouse",
+            version=__version__,
+            docs_url=None,  # These two pages load their scripts from a CDN.
+            redoc_url=None,
+            redirect_slashes=False,
+            generate_unique_id_function=lambda route: route.name,
+            middleware=[Middleware(MaskUnexpected)],
+            exception_handlers=dict.fromkeys([PilothouseError, RequestValidationError, HTTPException], error_response),
+            # The console's own requests must not become the host's traces.
+            telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        )
+        for router in TRACE_ROUTERS if traces_only else TRACE_ROUTERS + OTHER_ROUTERS:
+            self.include_router(router)
+        self.router.default = serve_web_app
+
+    def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema is None:
+            _describe_errors_and_keys(super().openapi())
+        return super().openapi()
+
+
+def _describe_errors_and_keys(document: dict[str, Any]) -> None:
+    components = document["components"]
+    for unused in ("HTTPValidationError", "ValidationError"):
+        del components["schemas"][unused]
+    components["schemas"]["ErrorReply"] = ErrorReply.model_json_schema()
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}, {}]
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/ErrorReply"}}}
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            operation["responses"].pop("422", None)
+            operation["responses"]["default"] = {"description": "An error", "content": content}

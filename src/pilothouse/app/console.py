@@ -1,0 +1,167 @@
+"""The console as one object: an ASGI app to serve or to mount."""
+
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+from wsgiref.types import WSGIApplication
+
+from anyio import to_thread
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pilothouse.access.hooks import Auth, Hooks
+from pilothouse.access.platform import open_platform
+from pilothouse.app.api import Api
+from pilothouse.app.gate import Gate
+from pilothouse.app.mounting import beside_asgi, beside_wsgi
+from pilothouse.core.settings import load_settings, user_data_root
+from pilothouse.telemetry.exporter.own_spans import ignore_current_span
+from pilothouse.traces.feature import Traces
+
+if TYPE_CHECKING:
+    from pilothouse.telemetry.exporter.instrument import Options
+    from pilothouse.telemetry.exporter.processor import Instrumentation
+
+
+class Pilothouse:
+    """Making one migrates its database and checks its secret key. docs/settings.md explains each keyword.
+
+    It needs no lifespan: the trace store and the jobs start with the first request in each process.
+    """
+
+    def __init__(
+        self,
+        *,
+        auth: Auth,
+        data_dir: str | Path | None = None,
+        database_url: str | None = None,
+        public_url: str | None = None,
+        secret_key: str | None = None,
+        operator_token: str | None = None,
+        ingest_api_key: str | None = None,
+        multi_tenant: bool | None = None,
+        traces_only: bool | None = None,
+        demo: bool | None = None,
+        trace_retention: timedelta | str | float | Callable[[str], timedelta | None] | None = None,
+        sign_in_path: str | None = None,
+        sign_out_path: str | None = None,
+        job_lease: timedelta | str | float | None = None,
+        tenant_resolver: Callable[[Any], Any] | None = None,
+        actor_resolver: Callable[[str], Any] | None = None,
+        permission_checker: Callable[[Any, str, Any], Any] | None = None,
+        quota_checker: Callable[[str, str], bool | str | None] | None = None,
+        usage_recorder: Callable[[str, str, int], None] | None = None,
+    ) -> None:
+        settings = load_settings(
+            data_dir=data_dir or os.environ.get("PILOTHOUSE_DATA_DIR") or _own_data_dir(sys._getframe(1).f_globals),
+            database_url=database_url,
+            public_url=public_url,
+            secret_key=secret_key,
+            operator_token=operator_token,
+            ingest_api_key=ingest_api_key,
+            multi_tenant=True if multi_tenant is None and tenant_resolver else multi_tenant,
+            traces_only=traces_only,
+            demo=demo,
+            trace_retention=None if callable(trace_retention) else trace_retention,
+            sign_in_path=sign_in_path,
+            sign_out_path=sign_out_path,
+            job_lease=job_lease,
+        )
+        hooks = Hooks(
+            auth=auth,
+            tenant_resolver=tenant_resolver,
+            actor_resolver=actor_resolver,
+            permission_checker=permission_checker,
+            quota_checker=quota_checker,
+            usage_recorder=usage_recorder,
+            trace_retention=trace_retention if callable(trace_retention) else None,
+        )
+        self.platform = open_platform(settings, hooks)
+        self._api = Api(traces_only=settings.traces_only)
+        self._gate = Gate(self._api, self.platform, self._ensure_started)
+        # By process id. After a fork the parent's store stays here unused: closing it could harm the parent's.
+        self._traces: dict[int, Traces] = {}
+        self._locks: dict[int, threading.Lock] = {}
+        self._instrumentations: set[Instrumentation] = set()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            ignore_current_span()
+            await self._gate(scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await self._lifespan(receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+    @cached_property
+    def wsgi(self) -> WSGIApplication:
+        """The console as a WSGI app. Its pages poll, so that no request holds a worker."""
+        from pilothouse.app.wsgi import as_wsgi
+
+        return as_wsgi(self)
+
+    def wrap_asgi(self, host: ASGIApp, prefix: str = "/pilothouse") -> ASGIApp:
+        """An app that sends `prefix` to the console and all else to `host`, for a host with no `mount`."""
+        return beside_asgi(host, self, prefix)
+
+    def wrap_wsgi(self, host: WSGIApplication, prefix: str = "/pilothouse") -> WSGIApplication:
+        return beside_wsgi(host, self.wsgi, prefix)
+
+    def instrument(
+        self, *, capture_bodies: bool = True, tenant: str | None = None, **options: "Unpack[Options]"
+    ) -> "Instrumentation":
+        """Stores this process's OpenTelemetry spans here, with no HTTP hop. docs/connect.md explains the options."""
+        from pilothouse.app.direct import instrument_directly
+
+        instrumentation = instrument_directly(self.platform, lambda: self.traces, tenant, capture_bodies, options)
+        self._instrumentations.add(instrumentation)
+        return instrumentation
+
+    @property
+    def traces(self) -> Traces:
+        """This process's trace store. The first use blocks while it opens."""
+        self.start()
+        return self._traces[os.getpid()]
+
+    def start(self) -> None:
+        """Opens the trace store and starts taking jobs, once in each process."""
+        with self._lock():
+            if os.getpid() not in self._traces:
+                traces = self._api.state.traces = self._traces[os.getpid()] = Traces(self.platform)
+                self.platform.jobs.start()
+                threading.Thread(target=traces.warm, name="pilothouse-warm", daemon=True).start()
+
+    def close(self) -> None:
+        """Stops the jobs and closes the files. Nothing acknowledged is lost if a process ends without it."""
+        for instrumentation in self._instrumentations:
+            instrumentation.shutdown()
+        with self._lock():
+            self.platform.jobs.close()
+            if traces := self._traces.pop(os.getpid(), None):
+                traces.close()
+            self.platform.database.close()
+
+    def _lock(self) -> threading.Lock:
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
+    async def _ensure_started(self) -> None:
+        if os.getpid() not in self._traces:
+            await to_thread.run_sync(self.start)
+
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await to_thread.run_sync(self.close)
+        await send({"type": "lifespan.shutdown.complete"})
+
+
+def _own_data_dir(module: dict[str, Any]) -> Path:
+    """Named after the file that makes the console, so that two apps of one user never share data."""
+    source = Path(module.get("__file__") or "console").resolve()
+    return user_data_root() / "apps" / f"{source.parent.name}-{hashlib.sha256(bytes(source)).hexdigest()[:8]}"

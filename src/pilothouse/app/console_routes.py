@@ -1,0 +1,58 @@
+"""What the console says of itself."""
+
+from fastapi import APIRouter, Request
+from starlette.responses import RedirectResponse
+
+from pilothouse import __version__
+from pilothouse.access import tokens
+from pilothouse.access.authentication import CallerDep, PlatformDep, ingest_needs_key
+from pilothouse.access.browser_tokens import csrf_token, operator_cookie
+from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
+from pilothouse.app.mounting import base_url, is_wsgi, prefix
+from pilothouse.app.schemas import ConsoleInfo, Health, ScopeInfo
+from pilothouse.core.errors import Unauthorized
+
+router = APIRouter(tags=["Console"])
+
+OPERATOR_COOKIE_SECONDS = 30 * 86_400
+
+
+@router.get("/healthz")
+async def get_health() -> Health:
+    return Health(status="ok")
+
+
+@router.get("/api/console")
+def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> ConsoleInfo:
+    settings, retention_of = platform.settings, platform.hooks.trace_retention
+    retention = retention_of(caller.tenant_id) if retention_of else settings.trace_retention
+    return ConsoleInfo(
+        version=__version__,
+        mode="local" if platform.policy.is_local else "shared",
+        demo=settings.demo,
+        traces_only=settings.traces_only,
+        live="poll" if is_wsgi(request) else "stream",
+        base_url=base_url(request, settings.public_url),
+        needs_key=ingest_needs_key(platform),
+        csrf_token=csrf_token(platform, caller),
+        user=caller.label,
+        sign_in_path=settings.sign_in_path,
+        sign_out_path=settings.sign_out_path,
+        trace_retention_days=retention.total_seconds() / 86_400 if retention else None,
+        permissions=caller.permissions(),
+        scopes=[
+            ScopeInfo(name=name, description=text, default=name in DEFAULT_SCOPES) for name, text in SCOPES.items()
+        ],
+    )
+
+
+@router.get("/api/operator", status_code=303, response_class=RedirectResponse)
+async def become_operator(token: str, request: Request, platform: PlatformDep) -> RedirectResponse:
+    """The link that `pilothouse serve` prints. It trades the operator token for a cookie."""
+    if not tokens.matches(token, platform.operator_token):
+        raise Unauthorized("This is not the operator token. Use the link that `pilothouse serve` printed.")
+    home = f"{prefix(request)}/"
+    response = RedirectResponse(home, status_code=303)
+    name, value = operator_cookie(platform)
+    response.set_cookie(name, value, max_age=OPERATOR_COOKIE_SECONDS, path=home, httponly=True, samesite="strict")
+    return response

@@ -1,0 +1,57 @@
+"""What every request passes before any route. Authenticating here means that no route can forget to."""
+
+from collections.abc import Awaitable, Callable
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pilothouse.access.authentication import PLATFORM, authenticate, is_ingest
+from pilothouse.access.platform import Platform
+from pilothouse.app.failures import as_our_error, error_response
+from pilothouse.app.headers import with_default_headers
+from pilothouse.app.mounting import own_scope, route_path
+from pilothouse.app.pages import is_page, refusal_page
+
+LARGEST_BODY = 1024 * 1024
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, platform: Platform, ensure_started: Callable[[], Awaitable[None]]) -> None:
+        self._app = app
+        self._platform = platform
+        self._ensure_started = ensure_started
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope = own_scope(scope, self._platform.settings.public_url)
+        scope[PLATFORM] = self._platform
+        request, send = Request(scope), with_default_headers(send)
+        try:
+            # Ingest authenticates and limits bodies itself, so as to record its refusals and reply as OTLP says.
+            if not is_ingest(request):
+                receive = _limited(receive)
+                if route_path(request) != "/healthz":
+                    await authenticate(request)
+            await self._ensure_started()
+        except Exception as raised:
+            if is_page(request):
+                response = refusal_page(as_our_error(request, raised), self._platform)
+            else:
+                response = await error_response(request, raised)
+            await response(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+
+def _limited(receive: Receive) -> Receive:
+    received = 0
+
+    async def counted() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > LARGEST_BODY:  # FastAPI would turn any other kind of error into a 400.
+            raise HTTPException(413, f"The body is over this route's limit of {LARGEST_BODY >> 20} MB.")
+        return message
+
+    return counted

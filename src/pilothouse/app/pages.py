@@ -1,0 +1,95 @@
+"""The web app: its hashed assets, and its one page for every path that no route has."""
+
+import gzip
+import html
+import re
+import secrets
+from functools import lru_cache
+from pathlib import Path
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from pilothouse.access.platform import Platform
+from pilothouse.app.headers import page_policy
+from pilothouse.app.mounting import prefix, route_path
+from pilothouse.core.errors import NotFound, PilothouseError, Unauthorized
+
+STATIC = Path(__file__).with_name("static")
+FOR_PROGRAMS = ("/api/", "/v1/", "/mcp/", "/healthz/", "/openapi.json/", "/.well-known/")
+ASSET = re.compile(r"/assets/\w[\w.-]{0,200}(\.\w+)", re.ASCII)
+# Not `mimetypes`, which takes its answers from the machine, and some machines call JavaScript plain text.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png"}
+NOTICE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>{title} · Pilothouse</title>
+<style nonce="{nonce}">
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 34rem; margin: 20vh auto; padding: 0 1rem }}
+h1 {{ font-size: 1.25rem }}
+</style>
+<main><h1>{title}</h1><p>{text}</p></main>
+</html>
+"""
+
+
+def is_page(request: Request) -> bool:
+    return request.method in ("GET", "HEAD") and not f"{route_path(request)}/".startswith(FOR_PROGRAMS)
+
+
+async def serve_web_app(scope: Scope, receive: Receive, send: Send) -> None:
+    request = Request(scope)
+    path = route_path(request)
+    if is_page(request) and (asset := ASSET.fullmatch(path)):
+        response = await to_thread.run_sync(_asset, request, path, MEDIA_TYPES.get(asset[1]))
+    elif is_page(request) and not f"{path}/".startswith(("/assets/", "/console/")):
+        response = await to_thread.run_sync(_index, request)
+    else:
+        raise NotFound("Nothing is at this path. /openapi.json lists the routes.")
+    await response(scope, receive, send)
+
+
+def refusal_page(error: PilothouseError, platform: Platform) -> Response:
+    if not isinstance(error, Unauthorized):
+        return _notice("This page cannot be shown", error.message, error.status, error.headers)
+    if platform.settings.sign_in_path:
+        return RedirectResponse(platform.settings.sign_in_path, status_code=302)
+    if callable(platform.hooks.auth):
+        text = "Your session has expired, or you have not signed in. Sign in to the app, then reload this page."
+        return _notice("Sign in to continue", text, 401, error.headers)
+    return _notice("This console takes API keys only", error.message, 401, error.headers)
+
+
+def _index(request: Request) -> Response:
+    try:
+        page = (STATIC / "index.html").read_text("utf-8")
+    except FileNotFoundError:
+        return _notice("The web app is not built", "Run `make web`, or use the plain pages under /console.", 503, {})
+    nonce = secrets.token_urlsafe(16)
+    page = page.replace("__CSP_NONCE__", nonce).replace('<base href="/"', f'<base href="{prefix(request)}/"', 1)
+    return HTMLResponse(page, headers={"Content-Security-Policy": page_policy(nonce)})
+
+
+def _asset(request: Request, path: str, media_type: str | None) -> Response:
+    headers = {"Cache-Control": "private, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+    file = STATIC / path.lstrip("/")
+    if not file.is_file():
+        raise NotFound("This file is not part of the running version. Reload the page.")
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(_gzipped(file), 200, {**headers, "Content-Encoding": "gzip"}, media_type)
+    return Response(file.read_bytes(), 200, headers, media_type)
+
+
+@lru_cache(maxsize=256)
+def _gzipped(file: Path) -> bytes:
+    return gzip.compress(file.read_bytes(), 6)
+
+
+def _notice(title: str, text: str, status: int, headers: dict[str, str]) -> Response:
+    nonce = secrets.token_urlsafe(16)
+    page = NOTICE.format(title=title, nonce=nonce, text=re.sub("`(.+?)`", r"<code>\1</code>", html.escape(text)))
+    return HTMLResponse(page, status, {**headers, "Content-Security-Policy": page_policy(nonce)})

@@ -1,0 +1,49 @@
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from pilothouse.access.grants import Action, Scope
+
+
+class ErrorReply(BaseModel):
+    error: str = Field(description="What went wrong, and what to do next")
+    code: str
+    errors: list[str] = Field([], description="On a 422, each thing that is wrong")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class ScopeInfo(BaseModel):
+    name: Scope
+    description: str
+    default: bool
+
+
+class ConsoleInfo(BaseModel):
+    version: str
+    mode: Literal["local", "shared"]
+    demo: bool
+    traces_only: bool
+    live: Literal["stream", "poll"]
+    base_url: str
+    needs_key: bool = Field(description="Whether a program needs a key to send traces")
+    csrf_token: str = Field(description="A browser sends it as X-CSRF-Token with each write")
+    user: str | None
+    sign_in_path: str | None
+    sign_out_path: str | None
+    trace_retention_days: float | None
+    permissions: list[Action]
+    scopes: list[ScopeInfo]
+
+
+class LiveEvent(BaseModel):
+    type: str
+    id: str | None
+    status: str | None
+
+
+class EventPage(BaseModel):
+    events: list[LiveEvent]
+    last: int = Field(description="Send it as `after` next time")

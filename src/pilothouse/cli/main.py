@@ -1,0 +1,47 @@
+"""The command's entry point. Each command imports what it needs as it runs."""
+
+import json
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from pilothouse import __version__
+from pilothouse.cli import keys
+from pilothouse.cli.demo import demo
+from pilothouse.cli.serve import serve
+from pilothouse.core.errors import PilothouseError
+
+# Typer's own tracebacks print local variables, and with them keys and database URLs.
+commands = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+commands.command()(serve)
+commands.command()(demo)
+commands.add_typer(keys.commands, name="keys")
+
+
+@commands.command()
+def openapi() -> None:
+    """Print the OpenAPI document of the HTTP API."""
+    from pilothouse.app.api import Api
+
+    print(json.dumps(Api().openapi(), indent=2))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pilothouse {__version__}")
+        raise Exit
+
+
+@commands.callback()
+def pilothouse(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """See, test and steer AI agents."""
+
+
+def main() -> None:
+    try:
+        commands(prog_name="pilothouse")
+    except PilothouseError as error:
+        sys.exit(f"Error: {error.message}")

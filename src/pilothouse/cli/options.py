@@ -1,0 +1,23 @@
+"""Flags that several commands share. Each has its variable."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 4318  # OTLP/HTTP's own, where exporters send unless told otherwise.
+
+Host = Annotated[str, Option(envvar="PILOTHOUSE_HOST", help="Any but a loopback address makes the console shared.")]
+Port = Annotated[int, Option(envvar="PILOTHOUSE_PORT", min=0, max=65535, help="0 takes any free one.")]
+DataDir = Annotated[Path | None, Option(envvar="PILOTHOUSE_DATA_DIR", help="Default: your user's data folder.")]
+DatabaseUrl = Annotated[
+    str | None, Option(envvar="PILOTHOUSE_DATABASE_URL", help="postgresql://... Default: SQLite in the data folder.")
+]
+PublicUrl = Annotated[
+    str | None, Option(envvar="PILOTHOUSE_PUBLIC_URL", help="Where others reach the console. Makes it shared.")
+]
+App = Annotated[
+    str | None, Option(envvar="PILOTHOUSE_APP", metavar="MODULE:NAME", help="Use a Pilothouse from your own code.")
+]
+Tenant = Annotated[str, Option(envvar="PILOTHOUSE_TENANT", help="On a multi-tenant console, whose keys.")]

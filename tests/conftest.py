@@ -1,0 +1,126 @@
+import os
+import re
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from pilothouse import Pilothouse
+from tests.support.hosting import asgi_client
+from tests.support.postgres import Postgres
+from tests.support.processes import Server
+from tests.support.tenants import SECRET_KEY, SharedConsole
+
+DATABASES = ["sqlite", "postgres"]
+PROVIDER_VARIABLE = re.compile(r"PILOTHOUSE_|OTEL_|OPENAI_|ANTHROPIC_|OPENROUTER_|OLLAMA_|.*_API_KEY$")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_settings(tmp_path_factory):
+    """Consoles made inside the tests' own process see neither the developer's settings nor their data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in filter(PROVIDER_VARIABLE.match, list(os.environ)):
+            patch.delenv(name)
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("user-data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres_url(postgres):
+    """Call it for the URL of a new, empty database."""
+    return postgres.new_database
+
+
+@pytest.fixture(params=DATABASES)
+def database_url(request):
+    """A new, empty database of each kind. SQLite's is None, which means the data folder."""
+    return request.getfixturevalue("postgres_url")() if request.param == "postgres" else None
+
+
+@pytest.fixture(scope="session")
+def sqlite_console(tmp_path_factory):
+    console = SharedConsole(tmp_path_factory.mktemp("sqlite"))
+    yield console
+    console.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres_console(tmp_path_factory, postgres_url):
+    console = SharedConsole(tmp_path_factory.mktemp("postgres"), postgres_url())
+    yield console
+    console.stop()
+
+
+@pytest.fixture
+def new_tenant(request):
+    """Call it for a client of a new tenant on the session's console."""
+
+    def make(database="sqlite"):
+        client = request.getfixturevalue(f"{database}_console").new_tenant()
+        client.database = database
+        clients.callback(client.close)
+        return client
+
+    with ExitStack() as clients:
+        yield make
+
+
+@pytest.fixture
+def api(new_tenant):
+    return new_tenant()
+
+
+@pytest.fixture(params=DATABASES)
+def any_api(request, new_tenant):
+    return new_tenant(request.param)
+
+
+@pytest.fixture
+def serve(tmp_path_factory):
+    """Call it with the flags of `pilothouse serve`, for a test that needs a server of its own."""
+    with ExitStack() as servers:
+
+        def start(*flags, env=None, command="serve", wait=True):
+            server = Server(tmp_path_factory.mktemp("serve"), *flags, env=env, command=command).launch()
+            servers.callback(server.kill)
+            return server.wait_until_ready() if wait else server
+
+        yield start
+
+
+@pytest.fixture
+def new_console(tmp_path_factory):
+    """Call it as you would `Pilothouse`, for a console in the tests' own process."""
+    with ExitStack() as consoles:
+
+        def make(**options):
+            defaults = {"data_dir": tmp_path_factory.mktemp("console"), "secret_key": SECRET_KEY}
+            console = Pilothouse(**defaults | options)
+            consoles.callback(console.close)
+            return console
+
+        yield make
+
+
+@pytest.fixture
+def hosted(new_console):
+    """Call it as you would `Pilothouse`, for a keyless HTTP client of that console, which is its `console`."""
+    with ExitStack() as servers:
+
+        def start(**options):
+            console = new_console(**options)
+            client = servers.enter_context(asgi_client(console))
+            client.console = console
+            return client
+
+        yield start

@@ -1,0 +1,56 @@
+"""A real PostgreSQL server of the tests' own, in a temporary folder."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from tests.support.processes import REPOSITORY, free_port
+
+PASSWORD = "made-up-Pg-password-4471"
+
+
+def find_binaries():
+    finder = subprocess.run([REPOSITORY / "scripts/find-postgres"], capture_output=True, text=True, check=False)
+    assert finder.returncode == 0, "PostgreSQL is not installed. `make services` installs it."
+    return Path(finder.stdout.strip())
+
+
+class Postgres:
+    def __init__(self):
+        self._binaries = find_binaries()
+        self._folder = Path(tempfile.mkdtemp(prefix="pilothouse-postgres-"))
+        self._port = free_port()
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        (self._folder / "password").write_text(PASSWORD)
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run(
+            "initdb", "-U", "pilothouse", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N"
+        )
+        # Far from UTC, so that a time stored without its zone shows.
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -c timezone=Asia/Tokyo -c fsync=off -c max_connections=200"
+        self._run("pg_ctl", "start", "--wait", "-l", "log", "-o", options)
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(6)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--wait", "-m", "immediate")
+        shutil.rmtree(self._folder)
+
+    def _url(self, name):
+        return f"postgresql://pilothouse:{PASSWORD}@127.0.0.1:{self._port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [self._binaries / program, "-D", "data", *arguments]
+        done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
