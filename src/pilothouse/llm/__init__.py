@@ -1,0 +1,1 @@
+"""Model names and prices. Needs no database and no server."""
