@@ -14,6 +14,7 @@ from pilothouse.access.secret_forms import forms_of
 MASK = b"[REDACTED]"
 SHORTEST_SECRET = 4
 NEEDLE_LENGTH = 10  # The automaton finds the start of a form, which keeps it small, and the rest is then compared.
+WINDOW = 256 * 1024  # Scanned at a time, so that text made of needles does not become one huge list of hits.
 
 # `://user:password@`, with JSON's escapes allowed. A port that runs into a later mail address is no password.
 URL_PASSWORD = re.compile(
@@ -60,9 +61,11 @@ class Scrubber:
         """False only if `scrub` would change no string in this protobuf or JSON, so that none needs a look."""
         return any(needle in NEEDLESS_ESCAPES or any(self._spans(data, needle, at)) for needle, at in self._hits(data))
 
-    def _hits(self, data: bytes) -> list[tuple[bytes, int]]:
-        found = self._automaton.find_matches_as_indexes(data, overlapping=True)
-        return [(self._needles[index], start) for index, start, _ in found]
+    def _hits(self, data: bytes) -> Iterator[tuple[bytes, int]]:
+        for offset in range(0, len(data), WINDOW):
+            window = data[offset : offset + WINDOW + NEEDLE_LENGTH]
+            for index, start, _ in self._automaton.find_matches_as_indexes(window, overlapping=True):
+                yield self._needles[index], offset + start
 
     def _spans(self, data: bytes, needle: bytes, at: int) -> Iterator[tuple[int, int]]:
         for form in self._forms.get(needle, ()):

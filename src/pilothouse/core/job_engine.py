@@ -1,6 +1,7 @@
 """DBOS, which runs each try of a job as a workflow and continues it after a crash. No other module imports it."""
 
 import logging
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -23,10 +24,11 @@ class Claim(NamedTuple):
 class JobEngine:
     """Launched by the first job, from that job's thread: after any fork, and away from the host's event loop."""
 
-    _launching: ClassVar[threading.Lock] = threading.Lock()
+    _locks: ClassVar[dict[int, threading.Lock]] = {}  # By process id, since a fork may copy one that is held.
 
     def __init__(self, database: Database, data_dir: Path, perform: Perform) -> None:
         self.worker_id = new_id()
+        self._launching = self._locks.setdefault(os.getpid(), threading.Lock())
         self._database = database
         self._data_dir = data_dir
         self._perform = perform

@@ -1,0 +1,85 @@
+import sys
+from subprocess import run
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import create_engine, inspect, text
+
+from pilothouse import KeysOnly, PilothouseError
+from pilothouse.core.database import Base
+from pilothouse.core.migrate import migrate
+from tests.support.processes import clean_environment
+
+REVISION = """
+from alembic import op
+revision = "{number}"
+down_revision = {before!r}
+def upgrade():
+    op.execute("CREATE TABLE made_by_{number} (id integer)")
+    {then}
+"""
+
+
+@pytest.fixture
+def reopen(new_console, database_url, tmp_path):
+    return lambda: new_console(auth=KeysOnly(), database_url=database_url, data_dir=tmp_path).platform.database
+
+
+def test_the_migrations_make_what_the_models_describe(any_api):
+    def is_ours(name, kind, _):
+        return kind != "table" or name in Base.metadata.tables
+
+    with any_api.platform.database.across_tenants() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
+        assert compare_metadata(context, Base.metadata) == []
+
+
+def test_a_rerun_completes_after_tables_were_left_by_a_partial_migration(reopen):
+    with reopen().across_tenants(write=True) as connection:
+        connection.execute(text("DROP TABLE pilothouse_agents"))
+        connection.execute(text("DELETE FROM pilothouse_version"))
+    with reopen().across_tenants() as connection:
+        assert inspect(connection).has_table("pilothouse_agents")
+
+
+def test_a_newer_database_is_refused(reopen):
+    with reopen().across_tenants(write=True) as connection:
+        connection.execute(text("UPDATE pilothouse_version SET version_num = 'from-the-future'"))
+    with pytest.raises(PilothouseError, match="newer Pilothouse"):
+        reopen()
+
+
+def test_a_revision_that_fails_leaves_nothing_behind(database_url, tmp_path):
+    url = database_url.replace("://", "+psycopg://") if database_url else f"sqlite:///{tmp_path}/own.db"
+    engine = create_engine(url)
+    (tmp_path / "1.py").write_text(REVISION.format(number=1, before=None, then="pass"))
+    migrate(engine, tmp_path, "version")
+    (tmp_path / "2.py").write_text(REVISION.format(number=2, before="1", then="raise OSError('power cut')"))
+    with pytest.raises(OSError, match="power cut"):
+        migrate(engine, tmp_path, "version")
+    assert sorted(inspect(engine).get_table_names()) == ["made_by_1", "version"]
+    (tmp_path / "2.py").write_text(REVISION.format(number=2, before="1", then="pass"))
+    migrate(engine, tmp_path, "version")
+    assert sorted(inspect(engine).get_table_names()) == ["made_by_1", "made_by_2", "version"]
+    engine.dispose()
+
+
+def test_servers_that_start_at_once_all_come_up(serve, database_url, tmp_path):
+    env = {"PILOTHOUSE_DATA_DIR": tmp_path / "data"}
+    if database_url:
+        env |= {"PILOTHOUSE_DATABASE_URL": database_url, "PILOTHOUSE_SECRET_KEY": "made-up-4242"}
+    servers = [server.wait_until_ready() for server in [serve(env=env, wait=False) for _ in range(3)]]
+    key = servers[0].run("keys", "create", "--name", "shared").stdout.strip()
+    for server in servers:
+        with server.client(key) as http:
+            assert http.get("/api/traces").status_code == 200
+        assert "Traceback" not in server.output
+
+
+def test_a_start_with_nothing_to_migrate_imports_only_what_it_needs(tmp_path):
+    start = "import sys, pilothouse as p; p.Pilothouse(auth=p.LocalOnly()).start(); print(*sys.modules)"
+    options = {"env": clean_environment(tmp_path), "cwd": tmp_path, "capture_output": True, "text": True}
+    first, second = (set(run([sys.executable, "-c", start], check=True, **options).stdout.split()) for _ in range(2))
+    assert "alembic" in first
+    assert not second & {"alembic", "dbos", "cryptography", "psycopg", "jinja2", "rich", "opentelemetry.sdk"}
