@@ -1,0 +1,48 @@
+export const NONE = "–";
+
+// Figures keep one style beside the English words; dates follow the viewer's locale (see time.ts).
+const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en-US", options).format;
+const whole = number({ maximumFractionDigits: 0 });
+const compact = number({ notation: "compact", maximumSignificantDigits: 3 });
+const threeDigits = number({ maximumSignificantDigits: 3 });
+const twoDigits = number({ maximumSignificantDigits: 2, minimumSignificantDigits: 2 });
+const cents = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const exact = number({ minimumFractionDigits: 2, maximumFractionDigits: 8 });
+const tenths = number({ maximumFractionDigits: 1 });
+
+type Figure = number | null | undefined;
+
+export const formatCount = (value: Figure): string => (value == null ? NONE : whole(value));
+
+export const formatCompact = (value: Figure): string => (value == null ? NONE : compact(value));
+
+export const formatQuantity = (value: Figure): string =>
+  (value != null && value < 10_000 ? whole : formatCompact)(value ?? 0);
+
+export const formatPercent = (value: number): string =>
+  `${value > 0 && value < 0.1 ? twoDigits(value) : tenths(value)}%`;
+
+export const plural = (count: number, noun: string): string => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Small costs keep two significant digits ($0.0024) rather than rounding to nothing. */
+export function formatCost(dollars: Figure): string {
+  if (dollars == null) return NONE;
+  if (dollars === 0) return "$0";
+  if (dollars < 0.1) return `$${twoDigits(dollars)}`;
+  return `$${dollars < 1000 ? cents(dollars) : whole(dollars)}`;
+}
+
+export const formatExactCost = (dollars: Figure): string => (dollars == null ? NONE : `$${exact(dollars)}`);
+
+export function formatDuration(ms: Figure): string {
+  if (ms == null) return NONE;
+  if (ms < 999.5) return `${ms < 10 ? Number(ms.toFixed(2)) : whole(ms)}ms`;
+  if (ms < 59_950) return `${threeDigits(ms / 1000)}s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 3600) return twoUnits(seconds, "m", "s");
+  return twoUnits(Math.round(seconds / 60), "h", "m");
+}
+
+function twoUnits(amount: number, large: string, small: string): string {
+  return `${whole(Math.floor(amount / 60))}${large}${amount % 60 ? ` ${amount % 60}${small}` : ""}`;
+}

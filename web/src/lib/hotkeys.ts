@@ -1,0 +1,21 @@
+import { useEffect, useEffectEvent } from "react";
+
+const KEEPS_ITS_KEYS = "input:not([type=checkbox]), textarea, select, [role=dialog], [role=alertdialog], [role=menu]";
+
+/** Page-wide keys. Plain ones rest while someone types or a dialog is open; `mod+k` is Ctrl or ⌘ with K, anywhere. */
+export function useHotkeys(handlers: Record<string, (() => void) | undefined>): void {
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    const mod = event.ctrlKey || event.metaKey;
+    const handler = handlers[mod ? `mod+${event.key}` : event.key];
+    if (!handler || event.altKey || event.defaultPrevented || event.isComposing) return;
+    if (!mod && event.target instanceof Element && event.target.closest(KEEPS_ITS_KEYS)) return;
+    event.preventDefault();
+    handler();
+  });
+  useEffect(() => {
+    window.addEventListener("keydown", onKeyDown);
+    return () => window.removeEventListener("keydown", onKeyDown);
+  }, []);
+}
+
+export const MOD_KEY = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";

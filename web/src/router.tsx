@@ -1,0 +1,46 @@
+import { createRootRoute, createRoute, createRouter, lazyRouteComponent, redirect } from "@tanstack/react-router";
+import { consoleQuery } from "./api/console";
+import { startEventCursor } from "./api/live";
+import { MOUNT_PATH } from "./api/mount";
+import { queryClient } from "./api/query-client";
+import { parseSearch, type Search, stringifySearch } from "./lib/search";
+import { Crashed, NotFound } from "./shell/dead-ends";
+import { Shell } from "./shell/shell";
+
+const root = createRootRoute({
+  component: Shell,
+  validateSearch: (search): Search => search as Search,
+  loader: async () => void (await Promise.all([queryClient.ensureQueryData(consoleQuery), startEventCursor()])),
+  shouldReload: false,
+});
+
+const page = <Path extends string>(path: Path, load: () => Promise<{ default: () => React.ReactNode }>) =>
+  createRoute({ getParentRoute: () => root, path, component: lazyRouteComponent(load) });
+
+const forward = <Path extends string>(path: Path, to: string) =>
+  createRoute({ getParentRoute: () => root, path, beforeLoad: () => redirect({ to, replace: true }) });
+
+export const router = createRouter({
+  routeTree: root.addChildren([
+    forward("/", "/traces"),
+    page("/traces", () => import("./traces/list/page")),
+    page("/traces/$traceId", () => import("./traces/detail/page")),
+    page("/metrics", () => import("./metrics/page")),
+    forward("/settings", "/settings/keys"),
+    page("/settings/keys", () => import("./settings/keys/page")),
+    page("/settings/prices", () => import("./settings/prices/page")),
+    page("/settings/general", () => import("./settings/general/page")),
+  ]),
+  basepath: MOUNT_PATH,
+  parseSearch,
+  stringifySearch,
+  defaultPreload: "intent",
+  defaultErrorComponent: Crashed,
+  defaultNotFoundComponent: NotFound,
+});
+
+declare module "@tanstack/react-router" {
+  interface Register {
+    router: typeof router;
+  }
+}

@@ -1,0 +1,93 @@
+import { Link } from "@tanstack/react-router";
+import { LogOut, Search } from "lucide-react";
+import { useConsole } from "@/api/console";
+import { MOD_KEY } from "@/lib/hotkeys";
+import { Kbd } from "@/ui/badge";
+import { IconButton } from "@/ui/button";
+import logo from "./logo.svg";
+import { NAVIGATION } from "./navigation";
+import { setTheme, THEMES, useTheme } from "./theme";
+
+const ITEM =
+  "flex h-7 w-full items-center gap-2 rounded-md px-2 font-medium text-soft hover:bg-pressed/60 hover:text-ink";
+
+export function Brand() {
+  return (
+    <span className="flex flex-1 items-center gap-2 px-1.5 text-lg font-semibold tracking-tight">
+      <img src={logo} alt="" className="size-5" />
+      Pilothouse
+    </span>
+  );
+}
+
+export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavigate?: () => void }) {
+  return (
+    <nav aria-label="Main" className="flex h-full flex-col gap-4 overflow-y-auto p-2">
+      <div className="space-y-1">
+        <div className="flex h-11 items-center">
+          <Brand />
+        </div>
+        <button
+          type="button"
+          onClick={onSearch}
+          className="flex h-7 w-full items-center gap-2 rounded-md border bg-surface pr-1 pl-2 text-muted shadow-control hover:text-ink"
+        >
+          <Search />
+          <span className="flex-1 text-left">Jump to…</span>
+          <Kbd>{MOD_KEY} K</Kbd>
+        </button>
+      </div>
+      {NAVIGATION.map(({ group, pages }) => (
+        <div key={group} className="space-y-px">
+          <p className="px-2 pb-1 text-xs font-medium text-muted">{group}</p>
+          {pages.map(({ to, label, icon: Icon }) => (
+            <Link
+              key={to}
+              to={to}
+              onClick={onNavigate}
+              className={`${ITEM} aria-[current]:bg-pressed aria-[current]:text-ink`}
+            >
+              <Icon />
+              {label}
+            </Link>
+          ))}
+        </div>
+      ))}
+      <Account />
+    </nav>
+  );
+}
+
+function Account() {
+  const { user, mode, version, sign_out_path, csrf_token } = useConsole();
+  const theme = useTheme();
+  const index = THEMES.findIndex(({ value }) => value === theme);
+  const [current = THEMES[0], next = THEMES[0]] = [THEMES[index], THEMES[index + 1]];
+  return (
+    <div className="mt-auto space-y-1">
+      {sign_out_path && (
+        <form method="post" action={sign_out_path}>
+          <input type="hidden" name="_method" value="delete" />
+          <input type="hidden" name="csrf_token" value={csrf_token} />
+          <button type="submit" className={ITEM}>
+            <LogOut />
+            Sign out
+          </button>
+        </form>
+      )}
+      <div className="flex items-center gap-2 pl-2">
+        <p className="min-w-0 flex-1 text-sm">
+          <span className="block truncate font-medium text-soft">
+            {user ?? (mode === "local" ? "Local console" : "Shared console")}
+          </span>
+          <span className="block truncate text-xs text-muted">Version {version}</span>
+        </p>
+        <IconButton
+          icon={current.icon}
+          label={`Theme: ${current.label}. Switch to ${next.label}`}
+          onClick={() => setTheme(next.value)}
+        />
+      </div>
+    </div>
+  );
+}

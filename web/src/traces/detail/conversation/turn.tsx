@@ -1,0 +1,157 @@
+import clsx from "clsx";
+import { Brain, ScrollText, Sparkles, User, Wrench } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { formatDuration, formatQuantity } from "@/lib/format";
+import { readable } from "@/lib/json";
+import { Badge } from "@/ui/badge";
+import { Value } from "@/ui/code";
+import { CopyButton } from "@/ui/copy-button";
+import { Fold, type FoldSize } from "@/ui/fold";
+import { Markdown } from "@/ui/markdown";
+import { Media } from "@/ui/media";
+import { Tooltip } from "@/ui/tooltip";
+import { CostWorking, spanCost } from "../../cost";
+import type { Span } from "../../queries";
+import { totalTokens } from "../../tokens";
+import type { Call, Part, Said, Turn } from "./turns";
+
+const FULL: FoldSize = { characters: 3000, lines: 40 };
+const BRIEF: FoldSize = { characters: 320, lines: 4 };
+
+const ROLES = {
+  system: { label: "System", icon: ScrollText, style: "bg-hover text-muted" },
+  user: { label: "User", icon: User, style: "bg-pressed text-ink" },
+  assistant: { label: "Assistant", icon: Sparkles, style: "bg-accent-wash text-accent" },
+  tool: { label: "Tool", icon: Wrench, style: "bg-hover text-muted" },
+};
+
+type Props = { turn: Turn; span?: Span; onSelect?: (spanId: string) => void };
+
+export const TurnView = memo(function TurnView({ turn, span, onSelect }: Props) {
+  const link = span && onSelect && <SpanLink span={span} onSelect={onSelect} />;
+  return turn.kind === "call" ? <ToolCall call={turn} link={link} /> : <Speech said={turn} link={link} />;
+});
+
+function Speech({ said: { role, text, parts }, link }: { said: Said; link: ReactNode }) {
+  const { label, icon: Icon, style } = ROLES[role];
+  const reasoning = parts.filter((part) => part.type === "reasoning");
+  return (
+    <article aria-label={label} className="group/turn">
+      <div className="flex h-6 items-center gap-2">
+        <span className={clsx("grid size-5.5 shrink-0 place-items-center rounded-md", style)}>
+          <Icon className="size-3" />
+        </span>
+        <span className="text-sm font-semibold">{label}</span>
+        <span className="flex flex-1 opacity-0 focus-within:opacity-100 group-hover/turn:opacity-100">
+          {text && <CopyButton text={text} label="Copy the message" />}
+        </span>
+        {link}
+      </div>
+      <div className={clsx("mt-1 space-y-2 pl-7.5 empty:hidden", role === "system" && "text-soft")}>
+        <Parts parts={reasoning} />
+        {text && <Text text={text} size={role === "system" ? BRIEF : FULL} />}
+        <Parts parts={parts.filter((part) => part.type !== "reasoning")} />
+      </div>
+    </article>
+  );
+}
+
+function Text({ text, size }: { text: string; size: FoldSize }) {
+  if (readable(text, 0).isJson) return <Value value={text} />;
+  return (
+    <div>
+      <Fold text={text} size={size}>
+        {(shown) => <Markdown text={shown} />}
+      </Fold>
+    </div>
+  );
+}
+
+function Parts({ parts }: { parts: Part[] }) {
+  return parts.map((part, index) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: parts have no id and never move
+    <PartView key={index} part={part} />
+  ));
+}
+
+function PartView({ part }: { part: Part }) {
+  if (part.type === "image" || part.type === "file") return <Media kind={part.type} url={part.url} name={part.name} />;
+  if (part.type !== "reasoning") return <Value value={part.content ?? part} />;
+  return (
+    <div className="border-l-2 pl-3 text-muted">
+      <p className="flex items-center gap-1.5 text-sm font-medium">
+        <Brain className="size-3" />
+        Reasoning{!part.content && " (not disclosed)"}
+      </p>
+      {part.content && <Text text={part.content} size={BRIEF} />}
+    </div>
+  );
+}
+
+function ToolCall({ call, link }: { call: Call; link: ReactNode }) {
+  const failed = call.error !== null;
+  const repeatsError = typeof call.result === "string" && call.result === call.error;
+  const hasResult = (call.result !== null && !repeatsError) || call.attachments.length > 0;
+  return (
+    <article
+      aria-label={`Tool call ${call.name}`}
+      className={clsx("-mt-1.5 ml-7.5 divide-y overflow-hidden rounded-lg border", failed && "border-danger/40")}
+    >
+      <div className="flex h-8 items-center gap-2 bg-sunken pr-1 pl-2.5">
+        <Wrench className={failed ? "text-danger" : "text-muted"} />
+        <span className="truncate font-mono text-sm font-semibold">{call.name}</span>
+        {failed && <Badge tone="danger">failed</Badge>}
+        <span className="flex-1" />
+        {link}
+      </div>
+      {call.arguments !== null && (
+        <Line name="Input">
+          <Value value={call.arguments} />
+        </Line>
+      )}
+      {hasResult && (
+        <Line name="Result">
+          {call.result !== null && !repeatsError && <Value value={call.result} />}
+          <Parts parts={call.attachments} />
+        </Line>
+      )}
+      {call.error && (
+        <Line name="Error">
+          <div className="text-danger">
+            <Value value={call.error} />
+          </div>
+        </Line>
+      )}
+    </article>
+  );
+}
+
+function Line({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    <div className="flex gap-2 px-2.5 py-1.5">
+      <span className="w-11 shrink-0 text-sm text-muted">{name}</span>
+      <div className="min-w-0 flex-1 space-y-2">{children}</div>
+    </div>
+  );
+}
+
+function SpanLink({ span, onSelect }: { span: Span; onSelect: (spanId: string) => void }) {
+  const tokens = span.tokens && totalTokens(span.tokens);
+  const facts = [
+    span.model,
+    formatDuration(span.duration),
+    tokens && `${formatQuantity(tokens)} tokens`,
+    span.cost !== null && spanCost(span),
+  ];
+  return (
+    <Tooltip content={span.cost_source ? <CostWorking spans={[span]} /> : "Show its span"}>
+      <button
+        type="button"
+        onClick={() => onSelect(span.span_id)}
+        className="h-6 truncate rounded px-1.5 text-sm text-muted tabular-nums hover:bg-hover hover:text-ink"
+      >
+        {facts.filter(Boolean).join(" · ")}
+      </button>
+    </Tooltip>
+  );
+}

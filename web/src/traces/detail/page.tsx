@@ -1,0 +1,112 @@
+import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { Link, useNavigate, useParams } from "@tanstack/react-router";
+import { ChevronRight, SearchX } from "lucide-react";
+import { useEffect } from "react";
+import { ApiError } from "@/api/client";
+import { plural } from "@/lib/format";
+import { useHotkeys } from "@/lib/hotkeys";
+import { useUrlState } from "@/lib/search";
+import { buttonStyle } from "@/ui/button";
+import { CopyButton } from "@/ui/copy-button";
+import { Page } from "@/ui/page";
+import { EmptyState, Loaded } from "@/ui/states";
+import { DeleteTraces } from "../delete";
+import { ExportMenu } from "../export";
+import { lastPlace } from "../list/place";
+import { type Trace, type TraceRow, traceQuery, traceRowQuery } from "../queries";
+import { StatusBadge } from "../status";
+import { Facts } from "./facts";
+import { Thumbs } from "./feedback";
+import { Panes } from "./panes";
+
+const revision = (row: TraceRow | null | undefined) =>
+  row && JSON.stringify([row.span_count, row.tool_call_count, row.input_preview, row.output_preview]);
+
+/** The whole trace is read again only when its small row shows that spans or messages have joined it. */
+function useLiveTrace(traceId: string) {
+  const client = useQueryClient();
+  const trace = useQuery(traceQuery(traceId));
+  const row = useQuery({ ...traceRowQuery(traceId), enabled: trace.isFetched });
+  const behind =
+    row.dataUpdatedAt > Math.max(trace.dataUpdatedAt, trace.errorUpdatedAt) &&
+    (revision(row.data) ?? null) !== (trace.error ? null : revision(trace.data));
+  useEffect(() => {
+    if (behind) void client.invalidateQueries({ queryKey: traceQuery(traceId).queryKey }, { cancelRefetch: false });
+  }, [behind, client, traceId]);
+  return trace;
+}
+
+export default function TracePage() {
+  const { traceId } = useParams({ from: "/traces/$traceId" });
+  const [search, update] = useUrlState();
+  const navigate = useNavigate();
+  const query = useLiveTrace(traceId);
+  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const trace = missing ? undefined : query.data;
+  const list = { to: "/traces", search: lastPlace.search } as const;
+  useHotkeys({ Escape: () => (search.span ? update({ span: undefined }, { replace: true }) : navigate(list)) });
+
+  return (
+    <Page
+      title={trace ? (trace.agent ?? trace.name) : "Trace"}
+      before={
+        <>
+          <Link {...list} activeOptions={{ exact: true }} className="rounded font-medium text-muted hover:text-ink">
+            Traces
+          </Link>
+          <ChevronRight className="-mx-1 text-muted" />
+        </>
+      }
+      beside={trace && <Identity trace={trace} />}
+      actions={
+        trace && (
+          <>
+            <Thumbs trace={trace} />
+            <ExportMenu target={{ ids: [trace.trace_id] }} />
+            <DeleteTraces
+              target={{ ids: [trace.trace_id] }}
+              title={`Delete this trace of ${plural(trace.span_count, "span")}?`}
+              onDeleted={() => navigate({ ...list, replace: true })}
+            />
+          </>
+        )
+      }
+    >
+      {missing ? (
+        <EmptyState
+          icon={SearchX}
+          title="There is no such trace"
+          description="It may have been deleted, or not have arrived yet. If it comes, it shows here."
+        >
+          <Link {...list} className={buttonStyle()}>
+            Back to traces
+          </Link>
+        </EmptyState>
+      ) : (
+        <Loaded query={query}>
+          {(loaded) => (
+            <>
+              <Facts trace={loaded} />
+              <Panes key={loaded.trace_id} trace={loaded} />
+            </>
+          )}
+        </Loaded>
+      )}
+    </Page>
+  );
+}
+
+function Identity({ trace }: { trace: Trace }) {
+  const search = trace.error_class ? { error_class: trace.error_class } : { status: trace.status };
+  return (
+    <>
+      <Link to="/traces" search={search} className="flex shrink-0 rounded">
+        <StatusBadge trace={trace} />
+      </Link>
+      <span className="flex items-center gap-0.5 font-mono text-sm text-muted" title={trace.trace_id}>
+        {trace.trace_id.slice(0, 8)}
+        <CopyButton text={trace.trace_id} label="Copy the trace id" />
+      </span>
+    </>
+  );
+}

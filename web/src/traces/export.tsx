@@ -1,0 +1,48 @@
+import { useMutation } from "@tanstack/react-query";
+import { Download } from "lucide-react";
+import { api } from "@/api/client";
+import { chunks } from "@/lib/collections";
+import { Button } from "@/ui/button";
+import { Menu } from "@/ui/menu";
+import { IDS_PER_REQUEST, type Target } from "./target";
+
+const FORMATS = [
+  { format: "jsonl", label: "JSON Lines", hint: "One trace a line, with its messages" },
+  { format: "otlp", label: "OTLP", hint: "The spans, for another collector" },
+] as const;
+
+type Format = (typeof FORMATS)[number]["format"];
+
+function save(href: string, name = ""): void {
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
+async function exportTraces(target: Target, format: Format): Promise<void> {
+  // An export of any size streams to disk, with the browser's own progress and cancel.
+  if ("filter" in target) return save(api.url("/api/traces/export", { query: { ...target.filter, format } }));
+
+  const pieces: Blob[] = [];
+  let name: string | undefined;
+  for (const trace_id of chunks(target.ids, IDS_PER_REQUEST)) {
+    const response = await api.file("/api/traces/export", { query: { trace_id, format } });
+    name = response.headers.get("Content-Disposition")?.match(/filename="?([^";]+)/)?.[1];
+    pieces.push(await response.blob());
+  }
+  const href = URL.createObjectURL(new Blob(pieces));
+  save(href, name);
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function ExportMenu({ target }: { target: Target }) {
+  const download = useMutation({ mutationFn: (format: Format) => exportTraces(target, format) });
+  return (
+    <Menu
+      trigger={
+        <Button icon={Download} disabled={download.isPending}>
+          Export
+        </Button>
+      }
+      items={FORMATS.map(({ format, label, hint }) => ({ label, hint, onSelect: () => download.mutate(format) }))}
+    />
+  );
+}

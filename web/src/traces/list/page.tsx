@@ -1,0 +1,72 @@
+import { hashKey, useQuery } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { SearchX } from "lucide-react";
+import { lazy, Suspense } from "react";
+import { useUrlState } from "@/lib/search";
+import { Button } from "@/ui/button";
+import { LiveIndicator } from "@/ui/live-indicator";
+import { Page } from "@/ui/page";
+import { SearchField } from "@/ui/search-field";
+import { EmptyState, Loading } from "@/ui/states";
+import { RecentRefusal } from "../connect/refusal";
+import { ExportMenu } from "../export";
+import { AddFilter, FilterChips } from "../filters/controls";
+import { FIELDS, toTraceFilter } from "../filters/fields";
+import { TimeRange } from "../filters/time-range";
+import { ingestStatusQuery } from "../queries";
+import { TraceTable } from "./table";
+
+const FirstTrace = lazy(() => import("../connect/first-trace"));
+
+export default function TracesPage() {
+  const [search, update] = useUrlState();
+  const navigate = useNavigate();
+  const filter = toTraceFilter(search);
+  const status = useQuery(ingestStatusQuery).data;
+
+  if (status && !status.has_traces) {
+    return (
+      <Page title="Traces" beside={<LiveIndicator />}>
+        <Suspense fallback={<Loading />}>
+          <FirstTrace refusal={status.last_refusal} />
+        </Suspense>
+      </Page>
+    );
+  }
+
+  const noMatch = (
+    <EmptyState
+      icon={SearchX}
+      title="No traces match"
+      description="Search finds whole words: end one with * to match its beginning, or put a phrase in quotes."
+    >
+      <Button onClick={() => navigate({ to: "/traces" })}>Clear the search and filters</Button>
+    </EmptyState>
+  );
+
+  return (
+    <Page
+      title="Traces"
+      beside={<LiveIndicator />}
+      actions={
+        <>
+          {status?.last_refusal && <RecentRefusal refusal={status.last_refusal} />}
+          <ExportMenu target={{ filter }} />
+        </>
+      }
+    >
+      <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">
+        <SearchField
+          label="Search traces"
+          placeholder="Search prompts, answers, tool results or a trace id"
+          value={search.q ?? ""}
+          onChange={(q) => update({ q: q || undefined }, { replace: Boolean(search.q) })}
+        />
+        <TimeRange />
+        <AddFilter fields={FIELDS} />
+        <FilterChips fields={FIELDS} />
+      </div>
+      <TraceTable key={hashKey([filter])} filter={filter} empty={Object.keys(filter).length ? noMatch : <Loading />} />
+    </Page>
+  );
+}

@@ -1,0 +1,25 @@
+import { CircleCheck, CircleDashed, CircleX } from "lucide-react";
+import { Badge } from "@/ui/badge";
+import { TONE_TEXT } from "@/ui/tone";
+import type { TraceRow } from "./queries";
+
+function statusOf(trace: TraceRow) {
+  if (trace.status === "error") return { icon: CircleX, tone: "danger", label: "Error" } as const;
+  if (!trace.complete) return { icon: CircleDashed, tone: "accent", label: "Incomplete" } as const;
+  return { icon: CircleCheck, tone: "success", label: "OK" } as const;
+}
+
+export function StatusIcon({ trace }: { trace: TraceRow }) {
+  const { icon: Icon, tone, label } = statusOf(trace);
+  return <Icon role="img" aria-label={label} className={TONE_TEXT[tone]} />;
+}
+
+export function StatusBadge({ trace }: { trace: TraceRow }) {
+  const { icon, tone, label } = statusOf(trace);
+  const title = trace.complete ? undefined : "Its root span has not arrived. New spans show here as they come.";
+  return (
+    <Badge icon={icon} tone={tone} title={title}>
+      {trace.error_class ?? label}
+    </Badge>
+  );
+}

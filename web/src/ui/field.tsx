@@ -1,0 +1,86 @@
+import clsx from "clsx";
+import { ChevronDown } from "lucide-react";
+import { type ComponentProps, type FormEvent, type ReactNode, useId } from "react";
+
+export const CONTROL = "w-full min-w-0 rounded-md border border-line-strong bg-surface shadow-control";
+
+type Bare<Tag extends "input" | "textarea" | "select"> = Omit<ComponentProps<Tag>, "className">;
+
+export function Field({ label, hint, ...props }: Bare<"input"> & { label: string; hint?: string }) {
+  const id = useId();
+  return (
+    <div className="min-w-0 space-y-1">
+      <label htmlFor={id} className="block text-sm font-medium text-soft">
+        {label}
+      </label>
+      <input
+        id={id}
+        aria-describedby={hint && `${id}-hint`}
+        autoComplete="off"
+        className={clsx(CONTROL, "h-8 px-2.5")}
+        {...props}
+      />
+      {hint && (
+        <p id={`${id}-hint`} className="text-sm text-muted">
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function TextArea({ label, ...props }: Bare<"textarea"> & { label: string }) {
+  const style = clsx(CONTROL, "field-sizing-content block max-h-40 min-h-7 resize-none px-2.5 py-0.75");
+  return <textarea aria-label={label} rows={1} className={style} {...props} />;
+}
+
+export function Select({ label, ...props }: Bare<"select"> & { label: string }) {
+  return (
+    <span className="relative inline-flex max-w-44 items-center">
+      <select
+        aria-label={label}
+        className="h-7 w-full appearance-none truncate rounded-md border border-line-strong bg-raised pr-7 pl-2.5 text-sm font-medium shadow-control hover:bg-hover"
+        {...props}
+      />
+      <ChevronDown className="pointer-events-none absolute right-2 text-muted" />
+    </span>
+  );
+}
+
+export function Checkbox(props: Bare<"input">) {
+  return (
+    <input
+      type="checkbox"
+      className="block size-3.5 shrink-0 cursor-pointer accent-accent-solid focus-visible:outline-offset-1"
+      {...props}
+    />
+  );
+}
+
+type FormProps = { onSubmit: (values: FormData) => void; error?: Error | null; children: ReactNode };
+
+/** Fields are read by name when it is sent, and the server's refusal shows above them. */
+export function Form({ onSubmit, error, children }: FormProps) {
+  const submit = (event: FormEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    onSubmit(new FormData(event.currentTarget));
+  };
+  return (
+    <form onSubmit={submit} className="space-y-3">
+      {error && <FormError error={error} />}
+      {children}
+    </form>
+  );
+}
+
+export function FormError({ error }: { error: Error }) {
+  return (
+    <p role="alert" className="rounded-md bg-danger-wash px-2.5 py-1.5 text-sm text-danger">
+      {error.message}
+    </p>
+  );
+}
+
+export function Actions({ children }: { children: ReactNode }) {
+  return <div className="flex items-center justify-end gap-2 pt-1">{children}</div>;
+}

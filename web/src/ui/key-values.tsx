@@ -1,0 +1,35 @@
+import { type ReactNode, useState } from "react";
+import { formatCount } from "@/lib/format";
+import { Button } from "./button";
+import { Value } from "./code";
+
+const STEP = 100;
+
+type Props = { values: Record<string, unknown>; action?: (key: string, value: unknown) => ReactNode };
+
+export function KeyValues({ values, action }: Props) {
+  const [limit, setLimit] = useState(STEP);
+  const entries = Object.entries(values);
+  return (
+    <div className="@container space-y-2">
+      <dl className="divide-y rounded-md border">
+        {entries.slice(0, limit).map(([key, value]) => (
+          <div key={key} className="group/row grid gap-x-3 px-2.5 py-1.5 @md:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]">
+            <dt className="flex items-start justify-between gap-1 font-mono text-sm text-muted wrap-anywhere">
+              {key}
+              <span className="-my-0.75 flex opacity-0 focus-within:opacity-100 group-hover/row:opacity-100 pointer-coarse:opacity-100">
+                {action?.(key, value)}
+              </span>
+            </dt>
+            <dd>
+              <Value value={value} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+      {entries.length > limit && (
+        <Button onClick={() => setLimit(limit + STEP)}>Show more ({formatCount(entries.length - limit)} left)</Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,30 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import tailwindcss from "@tailwindcss/vite";
+import react from "@vitejs/plugin-react";
+import { defineConfig, type Plugin } from "vite";
+
+/** The saved theme must apply before the first paint. Modules run too late and the CSP forbids inline scripts. */
+function blockingThemeScript(): Plugin {
+  const source = readFileSync(new URL("src/shell/theme-boot.js", import.meta.url), "utf8");
+  const fileName = `assets/theme-${createHash("sha256").update(source).digest("hex").slice(0, 8)}.js`;
+  return {
+    name: "blocking-theme-script",
+    apply: "build",
+    buildStart() {
+      this.emitFile({ type: "asset", fileName, source });
+    },
+    transformIndexHtml: () => [{ tag: "script", attrs: { src: `./${fileName}` }, injectTo: "head" }],
+  };
+}
+
+const server = process.env.PILOTHOUSE_URL ?? "http://127.0.0.1:4318";
+
+export default defineConfig({
+  base: "./",
+  plugins: [react(), tailwindcss(), blockingThemeScript()],
+  resolve: { tsconfigPaths: true },
+  html: { cspNonce: "__CSP_NONCE__" },
+  build: { outDir: "../src/pilothouse/app/static", emptyOutDir: true },
+  server: { proxy: { "/api": { target: server, changeOrigin: true, headers: { origin: server } } } },
+});
