@@ -1,4 +1,5 @@
 import { createRootRoute, createRoute, createRouter, lazyRouteComponent, redirect } from "@tanstack/react-router";
+import type { ReactNode } from "react";
 import { consoleQuery } from "./api/console";
 import { startEventCursor } from "./api/live";
 import { MOUNT_PATH } from "./api/mount";
@@ -14,7 +15,7 @@ const root = createRootRoute({
   shouldReload: false,
 });
 
-const page = <Path extends string>(path: Path, load: () => Promise<{ default: () => React.ReactNode }>) =>
+const page = <Path extends string>(path: Path, load: () => Promise<{ default: () => ReactNode }>) =>
   createRoute({ getParentRoute: () => root, path, component: lazyRouteComponent(load) });
 
 const forward = <Path extends string>(path: Path, to: string) =>

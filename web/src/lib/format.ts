@@ -8,6 +8,7 @@ const threeDigits = number({ maximumSignificantDigits: 3 });
 const twoDigits = number({ maximumSignificantDigits: 2, minimumSignificantDigits: 2 });
 const cents = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const exact = number({ minimumFractionDigits: 2, maximumFractionDigits: 8 });
+const millionths = number({ minimumFractionDigits: 6, maximumFractionDigits: 6 });
 const tenths = number({ maximumFractionDigits: 1 });
 
 type Figure = number | null | undefined;
@@ -32,7 +33,11 @@ export function formatCost(dollars: Figure): string {
   return `$${dollars < 1000 ? cents(dollars) : whole(dollars)}`;
 }
 
-export const formatExactCost = (dollars: Figure): string => (dollars == null ? NONE : `$${exact(dollars)}`);
+export const formatRate = (dollars: Figure): string => (dollars == null ? NONE : `$${exact(dollars)}`);
+
+/** For a column of costs that add up. */
+export const formatExactCost = (dollars: Figure): string =>
+  dollars == null || (dollars > 0 && dollars < 1e-6) ? formatCost(dollars) : `$${millionths(dollars)}`;
 
 export function formatDuration(ms: Figure): string {
   if (ms == null) return NONE;

@@ -42,7 +42,7 @@ export function Controls({ report }: { report: Report | undefined }) {
         options={[...RANGES, ...custom]}
         onChange={(range) => range !== "custom" && update({ range, hours: undefined })}
       />
-      <span className="min-w-33">
+      <span className="min-w-34 pl-1">
         <LiveIndicator
           detail={report && `${bucketSize(report.bucket_seconds)} buckets`}
           title={`Refreshed every ${REFRESH_SECONDS} seconds`}

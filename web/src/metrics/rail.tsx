@@ -22,7 +22,7 @@ export function Rail({ title, columns, empty, children }: RailProps) {
                 <th
                   key={column}
                   scope="col"
-                  className="w-12 whitespace-nowrap text-right text-xs font-normal text-muted last:w-18 last:pr-4"
+                  className="w-13 whitespace-nowrap text-right text-xs font-normal text-muted last:w-19 last:pr-4"
                 >
                   {column}
                 </th>

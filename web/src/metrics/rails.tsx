@@ -32,7 +32,7 @@ export function Rails({ report, drill }: Props) {
   const errorShare = shareOfLargest(errors, (row) => row.count);
 
   return (
-    <div className="grid shrink-0 gap-px bg-line max-xl:border-t md:max-xl:grid-cols-2 md:max-xl:*:last:col-span-2 xl:flex xl:min-h-fit xl:w-92 xl:flex-col xl:border-l">
+    <div className="grid shrink-0 gap-px bg-line max-xl:border-t md:max-xl:grid-cols-2 md:max-xl:*:last:col-span-2 xl:flex xl:min-h-fit xl:w-96 xl:flex-col xl:border-l">
       <Agents report={report} drill={drill} />
       <Rail title="Models" columns={["tokens", "cost"]} empty="No model calls">
         {models.map((row) => (

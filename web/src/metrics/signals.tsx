@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ArrowDown, ArrowUp } from "lucide-react";
+import { ArrowDown, ArrowUp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatCompact, formatCost, formatDuration, formatPercent, formatQuantity, plural } from "@/lib/format";
 import type { Search } from "@/lib/search";
@@ -18,15 +18,7 @@ export function Signals({ report, drill }: { report: Report; drill: Drill }) {
   const period = formatMinutes(report.window_minutes);
   const rateLimited = report.errors_by_type.find(({ type }) => type === "429 rate limit")?.count ?? 0;
   const perMinute = totals.requests_per_minute < 0.01 ? "<0.01" : formatCompact(totals.requests_per_minute);
-  const unpriced = totals.unpriced_calls > 0 && (
-    <Link
-      to="/settings/prices"
-      title={`${plural(totals.unpriced_calls, "call")} with no price. Set one.`}
-      className="relative text-warning underline underline-offset-2"
-    >
-      {formatQuantity(totals.unpriced_calls)} unpriced
-    </Link>
-  );
+  const unpriced = totals.unpriced_calls > 0 && <Unpriced calls={totals.unpriced_calls} />;
 
   return (
     <section aria-label="Signals" className="grid shrink-0 grid-cols-2 gap-px border-b bg-line md:grid-cols-5">
@@ -149,6 +141,21 @@ function Delta({ change, period, unit = "%", rising = "neutral", falling = "neut
         {formatCompact(size)}
         {unit}
       </span>
+    </Tooltip>
+  );
+}
+
+function Unpriced({ calls }: { calls: number }) {
+  const label = `Leaves out ${plural(calls, "unpriced call")}. Set a price.`;
+  return (
+    <Tooltip content={label}>
+      <Link
+        to="/settings/prices"
+        aria-label={label}
+        className="relative self-center rounded p-1 text-warning hover:bg-warning-wash"
+      >
+        <TriangleAlert />
+      </Link>
     </Tooltip>
   );
 }

@@ -57,11 +57,10 @@ function DemoBanner() {
     <p className="flex shrink-0 items-center gap-2 border-b bg-accent-wash px-4 py-1 text-sm text-soft">
       <FlaskConical className="text-accent" />
       <span>
-        <strong className="font-medium text-accent">Demo.</strong> This traffic is made up and kept apart from real
-        data.
+        <strong className="font-medium text-accent">Demo.</strong> This traffic is made up.
         <span className="max-sm:hidden">
           {" "}
-          Run <code>pilothouse serve</code> for a console of your own.
+          It is kept apart from real data: run <code>pilothouse serve</code> for a console of your own.
         </span>
       </span>
     </p>

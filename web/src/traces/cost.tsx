@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Fragment } from "react";
 import type { Schemas } from "@/api/client";
 import { sum } from "@/lib/collections";
-import { formatCost, formatCount, formatExactCost, NONE, plural } from "@/lib/format";
+import { formatCost, formatCount, formatExactCost, formatRate, NONE, plural } from "@/lib/format";
 import { Tooltip } from "@/ui/tooltip";
 import { type Span, type TraceRow, traceQuery } from "./queries";
 
@@ -89,7 +89,7 @@ function WorkingLines({ calls }: { calls: Span[] }) {
       <Fragment key={key}>
         <span className="text-soft">{PARTS[part]}</span>
         <span className="text-right text-muted">
-          {formatCount(tokens)} × {formatExactCost(rate)} / 1M
+          {formatCount(tokens)} × {formatRate(rate)} / 1M
         </span>
         <span className="text-right">{formatExactCost((tokens * rate) / 1e6)}</span>
       </Fragment>

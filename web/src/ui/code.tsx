@@ -7,7 +7,7 @@ const CODE = "whitespace-pre-wrap font-mono text-sm wrap-anywhere";
 const FOLD = { characters: 1200, lines: 12 };
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*"?)(:)?|-?\d[\d.e+-]*|true|false|null/g;
 const MOST_HIGHLIGHTED = 20_000;
-const ONE_LINE = 72;
+const MOST_RUN_TOGETHER = 260;
 
 function highlight(json: string): ReactNode {
   if (json.length > MOST_HIGHLIGHTED) return json;
@@ -28,8 +28,7 @@ function highlight(json: string): ReactNode {
 
 function layOut(value: unknown) {
   const { text, isJson } = readable(value);
-  const oneLine = isJson && text.length < ONE_LINE * 2 ? text.replace(/\n */g, " ") : text;
-  return { text: oneLine.length <= ONE_LINE ? oneLine : text, isJson };
+  return { text: isJson && text.length <= MOST_RUN_TOGETHER ? text.replace(/\n */g, " ") : text, isJson };
 }
 
 /** Any value from a trace: JSON is indented and highlighted, long text is folded, and all of it can be copied. */

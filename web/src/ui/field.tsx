@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { ChevronDown } from "lucide-react";
+import { Check, ChevronDown } from "lucide-react";
 import { type ComponentProps, type FormEvent, type ReactNode, useId } from "react";
 
 export const CONTROL = "w-full min-w-0 rounded-md border border-line-strong bg-surface shadow-control";
@@ -49,11 +49,17 @@ export function Select({ label, ...props }: Bare<"select"> & { label: string }) 
 
 export function Checkbox(props: Bare<"input">) {
   return (
-    <input
-      type="checkbox"
-      className="block size-3.5 shrink-0 cursor-pointer accent-accent-solid focus-visible:outline-offset-1"
-      {...props}
-    />
+    <span className="relative grid size-3.5 shrink-0 place-items-center">
+      <input
+        type="checkbox"
+        className="peer size-3.5 cursor-pointer appearance-none rounded border border-muted/60 bg-surface checked:border-accent-solid checked:bg-accent-solid hover:border-accent focus-visible:outline-offset-1"
+        {...props}
+      />
+      <Check
+        strokeWidth={3.5}
+        className="pointer-events-none invisible absolute size-2.5 text-on-solid peer-checked:visible"
+      />
+    </span>
   );
 }
 

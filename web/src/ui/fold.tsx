@@ -21,7 +21,7 @@ export function Fold({ text, size, children }: Props) {
   const style = "font-sans text-sm font-medium text-accent hover:underline";
   return (
     <>
-      {children(text.slice(0, end))}
+      {children(hidden > 0 ? `${text.slice(0, end).trimEnd()}…` : text)}
       {(hidden > 0 || steps > 0) && (
         <div className="mt-1 flex gap-3">
           {hidden > 0 && (

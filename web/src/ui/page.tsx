@@ -11,12 +11,12 @@ export function Page({ title, before, beside, actions, children }: PageProps) {
   return (
     <>
       <header className="flex min-h-11 shrink-0 flex-wrap items-center gap-x-4 gap-y-2 border-b px-4 py-1.75">
-        <div className="flex min-w-0 max-w-full items-center gap-2">
+        <div className="flex min-w-0 max-w-full grow items-center gap-2">
           {before}
           <h1 className="truncate font-semibold sm:max-w-md">{title}</h1>
           {beside}
         </div>
-        {actions && <div className="flex flex-1 flex-wrap items-center justify-end gap-2">{actions}</div>}
+        {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
       </header>
       {children}
     </>

@@ -24,7 +24,7 @@ export function SearchField({ label, placeholder, value, onChange }: Props) {
   useHotkeys({ "/": () => input.current?.select() });
 
   return (
-    <search className="relative flex min-w-48 flex-1 items-center sm:max-w-md">
+    <search className="relative flex min-w-32 flex-1 items-center sm:min-w-64 sm:max-w-md">
       <Search className="pointer-events-none absolute left-2.5 text-muted" />
       <input
         ref={input}
@@ -40,7 +40,7 @@ export function SearchField({ label, placeholder, value, onChange }: Props) {
           if (draft !== null) onChange(draft);
           event.currentTarget.blur();
         }}
-        className={clsx(CONTROL, "peer h-7 pr-2 pl-8")}
+        className={clsx(CONTROL, "peer h-7 text-ellipsis pr-2 pl-8")}
       />
       <span className="pointer-events-none absolute right-1.5 hidden sm:peer-placeholder-shown:flex">
         <Kbd>/</Kbd>

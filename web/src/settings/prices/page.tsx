@@ -4,7 +4,7 @@ import { CircleDollarSign, Pencil, Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
-import { formatExactCost } from "@/lib/format";
+import { formatRate } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
@@ -167,7 +167,7 @@ function RateRow({ name, rates, children }: { name: ReactNode; rates: Rates; chi
       <Td>{name}</Td>
       {RATES.map(({ key, required }) => (
         <Td key={key} numeric from={required ? undefined : "md"}>
-          {formatExactCost(rates[key])}
+          {formatRate(rates[key])}
         </Td>
       ))}
       <Td numeric>{children}</Td>

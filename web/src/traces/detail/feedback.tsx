@@ -2,6 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { ThumbsDown, ThumbsUp, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
+import { useConsole } from "@/api/console";
 import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
@@ -30,16 +31,17 @@ function useScores({ trace_id }: Trace) {
 
 const newestFirst = (scores: Score[]) => scores.toSorted((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
 
-/** Pressing a thumb again takes it back, but only the one given from this page: another person's is not ours to undo. */
+/** Pressing your own thumb again takes it back. Other thumbs stay on record, and the newest one counts. */
 export function Thumbs({ trace }: { trace: Trace }) {
   const { add, remove } = useScores(trace);
+  const { user } = useConsole();
   const newest = newestFirst(trace.scores).find((score) => score.name === "feedback");
 
-  async function press(value: number) {
+  function press(value: number) {
     if (add.isPending || remove.isPending) return;
-    const own = trace.scores.find((score) => score.id === add.data?.score.id);
-    if (own) remove.mutate(own);
-    if (own !== newest || own?.value !== value) add.mutate({ name: "feedback", value });
+    if (newest?.value === value && newest.author === user && !newest.comment) return remove.mutate(newest);
+    if (newest && newest.id === add.data?.score.id) remove.mutate(newest);
+    add.mutate({ name: "feedback", value });
   }
 
   return (

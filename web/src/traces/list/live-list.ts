@@ -1,5 +1,5 @@
-import { type InfiniteData, queryOptions, useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { useEffect, useEffectEvent, useMemo } from "react";
+import { hashKey, type InfiniteData, queryOptions, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { onServerEvent, refreshOn } from "@/api/live";
 import { queryClient } from "@/api/query-client";
@@ -54,6 +54,16 @@ onServerEvent(({ type, id }) => {
   touched.add(id);
 });
 
+/** The last filter whose answer has come, so that its rows stay up while the next one loads. */
+export function useAnsweredFilter(filter: TraceFilter): TraceFilter {
+  const { isPending } = useQuery(newestQuery(filter));
+  const [answered, setAnswered] = useState(filter);
+  if (!isPending && hashKey([answered]) !== hashKey([filter])) setAnswered(filter);
+  return answered;
+}
+
+const onePage = (page: TracePage): Pages => ({ pages: [page], pageParams: [null] });
+
 export type LiveList = ReturnType<typeof useLiveList>;
 
 /**
@@ -62,7 +72,7 @@ export type LiveList = ReturnType<typeof useLiveList>;
  */
 export function useLiveList(filter: TraceFilter, holding: boolean) {
   const queryKey = [...SHOWN, filter];
-  const newest = useQuery(newestQuery(filter));
+  const newest = useQuery({ ...newestQuery(filter), refetchOnMount: false });
   const shown = useInfiniteQuery({
     queryKey,
     initialPageParam: null as string | null,
@@ -70,13 +80,14 @@ export function useLiveList(filter: TraceFilter, holding: boolean) {
       before === null
         ? queryClient.fetchQuery(newestQuery(filter))
         : api.get("/api/traces", { query: { ...filter, per_page: PER_PAGE, before }, signal }),
+    initialData: newest.data && onePage(newest.data),
     getNextPageParam: (page) => page.next_before,
     staleTime: Number.POSITIVE_INFINITY,
     retry: false,
   });
   const rows = useMemo(() => [...byId(shown.data?.pages.flatMap((page) => page.traces) ?? []).values()], [shown.data]);
 
-  const show = (page: TracePage) => queryClient.setQueryData<Pages>(queryKey, { pages: [page], pageParams: [null] });
+  const show = (page: TracePage) => queryClient.setQueryData<Pages>(queryKey, onePage(page));
   const follow = useEffectEvent((page: TracePage, held: boolean) => {
     const fresh = byId(page.traces);
     if (held && rows.length) reviseRows((row) => fresh.get(row.trace_id) ?? row);

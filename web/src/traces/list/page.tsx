@@ -1,5 +1,6 @@
 import { hashKey, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
+import clsx from "clsx";
 import { SearchX } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useUrlState } from "@/lib/search";
@@ -14,6 +15,7 @@ import { AddFilter, FilterChips } from "../filters/controls";
 import { FIELDS, toTraceFilter } from "../filters/fields";
 import { TimeRange } from "../filters/time-range";
 import { ingestStatusQuery } from "../queries";
+import { useAnsweredFilter } from "./live-list";
 import { TraceTable } from "./table";
 
 const FirstTrace = lazy(() => import("../connect/first-trace"));
@@ -22,6 +24,8 @@ export default function TracesPage() {
   const [search, update] = useUrlState();
   const navigate = useNavigate();
   const filter = toTraceFilter(search);
+  const answered = useAnsweredFilter(filter);
+  const stale = hashKey([answered]) !== hashKey([filter]);
   const status = useQuery(ingestStatusQuery).data;
 
   if (status && !status.has_traces) {
@@ -66,7 +70,16 @@ export default function TracesPage() {
         <AddFilter fields={FIELDS} />
         <FilterChips fields={FIELDS} />
       </div>
-      <TraceTable key={hashKey([filter])} filter={filter} empty={Object.keys(filter).length ? noMatch : <Loading />} />
+      <div
+        inert={stale}
+        className={clsx("flex min-h-0 flex-1 flex-col", stale && "opacity-60 transition-opacity delay-200")}
+      >
+        <TraceTable
+          key={hashKey([answered])}
+          filter={answered}
+          empty={Object.keys(answered).length ? noMatch : <Loading />}
+        />
+      </div>
     </Page>
   );
 }

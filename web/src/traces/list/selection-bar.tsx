@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import { plural } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
-import { formatMoment } from "@/lib/time";
+import { formatMoment, withZone } from "@/lib/time";
 import { Button, IconButton } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { DeleteTraces } from "../delete";
@@ -19,7 +19,8 @@ type Props = { list: LiveList; filter: TraceFilter; selection: Selection; onSele
 export function SelectionBar({ list, filter, selection, onSelect }: Props) {
   // "All" ends at the newest row on screen, so that traces which nobody has seen are not deleted with it.
   const justAfterNewest = Date.parse(list.rows[0]?.timestamp ?? "") + 1;
-  const until = filter.until ?? new Date(justAfterNewest).toISOString();
+  const endsSooner = filter.until && Date.parse(withZone(filter.until)) < justAfterNewest;
+  const until = endsSooner ? filter.until : new Date(justAfterNewest).toISOString();
   const target = selection === "all" ? { filter: { ...filter, until } } : { ids: [...selection] };
   const subject = selection === "all" ? "all matching traces" : plural(selection.size, "trace");
   const clear = () => onSelect(new Set());

@@ -19,7 +19,7 @@ export type ChartData = {
 };
 
 const MARGIN = { top: 8, right: 4, bottom: 18, left: 44 };
-const MARKER_ROW = 13;
+export const MARKER_ROW = 12;
 
 export type Geometry = ReturnType<typeof layOut>;
 
@@ -29,7 +29,7 @@ export function layOut(data: ChartData, width: number, height: number) {
   const plot = {
     left: MARGIN.left,
     right: width - MARGIN.right,
-    top: MARGIN.top + (data.markers?.length ? MARKER_ROW : 0),
+    top: MARGIN.top + Math.min(data.markers?.length ?? 0, 2) * MARKER_ROW,
     bottom: height - MARGIN.bottom,
   };
   const step = (plot.right - plot.left) / times.length;

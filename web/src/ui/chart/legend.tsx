@@ -4,11 +4,11 @@ export function Swatch({ color }: { color: string }) {
 
 export function Legend({ series }: { series: { name: string; color: string }[] }) {
   return (
-    <ul className="flex h-4 flex-wrap gap-x-2.5 overflow-hidden text-xs text-muted">
+    <ul className="flex min-w-0 gap-x-2 text-xs text-muted">
       {series.map(({ name, color }) => (
-        <li key={name} className="flex items-center gap-1">
+        <li key={name} title={name} className="flex min-w-0 items-center gap-1">
           <Swatch color={color} />
-          <span className="max-w-28 truncate">{name}</span>
+          <span className="truncate">{name}</span>
         </li>
       ))}
     </ul>

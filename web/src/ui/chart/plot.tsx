@@ -1,7 +1,7 @@
 import { memo } from "react";
 import { formatDay, formatMinute } from "@/lib/time";
 import { TONE_TEXT } from "../tone";
-import type { ChartData, ChartMarker, Geometry } from "./geometry";
+import { type ChartData, type ChartMarker, type Geometry, MARKER_ROW } from "./geometry";
 
 const CHARACTER_WIDTH = 5.6;
 const LONGEST_LABEL = 36;
@@ -42,24 +42,31 @@ export const Plot = memo(function Plot({ data, geometry }: { data: ChartData; ge
   );
 });
 
-/** Labels share one row, newest first. One with no room keeps its line, and the tooltip names it. */
+/** Labels fill two rows, newest first. One with no room keeps its line, and the tooltip names it. */
 function Markers({ markers, geometry: { plot, centre } }: { markers: ChartMarker[]; geometry: Geometry }) {
-  let freeUntil = plot.right;
+  const freeUntil = [plot.right, plot.right];
   return markers
     .toSorted((a, b) => b.bucket - a.bucket)
     .map((marker) => {
       const x = Math.round(centre(marker.bucket)) + 0.5;
       const label = marker.label.length > LONGEST_LABEL ? `${marker.label.slice(0, LONGEST_LABEL - 1)}…` : marker.label;
       const width = label.length * CHARACTER_WIDTH;
-      const end = Math.min(freeUntil, Math.max(x + width / 2, width));
-      const fits = end >= x && end >= width;
-      if (fits) freeUntil = end - width - 8;
+      const row = freeUntil.findIndex((free) => free >= Math.max(x, width));
+      const end = Math.min(freeUntil[row] ?? 0, Math.max(x + width / 2, width));
+      const fits = row >= 0;
+      if (fits) freeUntil[row] = end - width - 8;
       return (
         <g key={`${marker.at} ${marker.label}`} className={TONE_TEXT[marker.tone]}>
           <line x1={x} x2={x} y1={plot.top - 4} y2={plot.bottom} stroke="currentColor" strokeDasharray="2 3" />
           <path d={`M${x - 3},${plot.top - 7}h6l-3,4Z`} fill="currentColor" />
           {fits && (
-            <text x={end - width / 2} y={plot.top - 11} textAnchor="middle" fill="currentColor" className="font-medium">
+            <text
+              x={end - width / 2}
+              y={plot.top - 10 - row * MARKER_ROW}
+              textAnchor="middle"
+              fill="currentColor"
+              className="font-medium"
+            >
               {label}
             </text>
           )}
