@@ -1,0 +1,1 @@
+"""The trace and metrics pages that need no JavaScript, under /console."""

@@ -1,0 +1,38 @@
+import os
+from typing import Annotated
+
+from typer import Option
+
+from pilothouse.cli.opening import console_for
+from pilothouse.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, Host, Port, PublicUrl
+
+UnusedDatabaseUrl = Annotated[
+    str | None, Option(envvar="PILOTHOUSE_DATABASE_URL", help="Not used: the demo never writes to your database.")
+]
+FOR_REAL_DATA = ("PILOTHOUSE_DATABASE_URL", "PILOTHOUSE_MULTI_TENANT", "PILOTHOUSE_TRACE_RETENTION")
+
+
+def demo(
+    host: Host = DEFAULT_HOST,
+    port: Port = DEFAULT_PORT,
+    data_dir: DataDir = None,
+    database_url: UnusedDatabaseUrl = None,
+    public_url: PublicUrl = None,
+) -> None:
+    """Run a console with a week of made-up traffic, kept in the `demo` subfolder of the data folder."""
+    from pilothouse.app.demo.folder import demo_folder
+    from pilothouse.app.demo.traffic import fill, trickle
+    from pilothouse.cli.server import run_server
+    from pilothouse.core.settings import load_settings
+
+    for name in FOR_REAL_DATA:
+        os.environ.pop(name, None)
+    os.environ["PILOTHOUSE_DEMO"] = "true"
+    console = console_for(host, None, demo_folder(load_settings(data_dir=data_dir).data_dir), None, public_url)
+    if database_url:
+        print("The demo keeps to its own folder, and leaves your database alone.")
+    print("Making up a week of traffic for the demo...", flush=True)
+    traces, caller = console.traces, console.platform.own_caller(label="demo")
+    fill(traces, caller)
+    with trickle(traces, caller):
+        run_server(console, host, port)

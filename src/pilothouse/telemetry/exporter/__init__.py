@@ -1,0 +1,1 @@
+"""Sends this process's OpenTelemetry spans to a console."""

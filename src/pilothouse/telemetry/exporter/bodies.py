@@ -1,0 +1,39 @@
+"""Which attributes may hold what was said: prompts, answers, tool arguments and results.
+
+In the namespaces of AI libraries, text counts as a body unless it is known not to be. So a key that a library adds
+tomorrow is withheld, not leaked.
+"""
+
+import re
+from functools import lru_cache
+
+from pilothouse.telemetry.vocabulary import CONTENT_KEYS, meanings
+
+AI_KEY = re.compile(
+    r"""(gen_ai|llm|ai|langfuse|langsmith|traceloop|pydantic_ai|litellm|smolagents|crewai|mlflow|gcp\.vertex|mcp
+        |openai|anthropic|input|output|prompt|completion|tool|message|retrieval|reranker|embedding|document)(\.|$)
+    |(system_prompt|model_request_parameters|hidden_params)$
+    |metadata\.(mcp_tool_call|vector_store_request|prompt_management|requester)_metadata$""",
+    re.VERBOSE,
+)
+HARMLESS_MEANINGS = frozenset({"usage_object", "cost_object", "metadata", "error_message"})
+HARMLESS_KEY = re.compile(r"(gen_ai|llm|ai)\.(usage\..+|\w+\.(usage|model|id)|(response\.)?finish_?[rR]easons?)")
+EVENT_LABELS = frozenset({"id", "role", "finish_reason"})
+
+
+def is_body(key: str, value: object, *, event: str | None = None) -> bool:
+    """`event` names the span event that the attribute is on. Events other than exceptions mostly carry messages."""
+    if key in CONTENT_KEYS:
+        return not _is_harmless(key)
+    if isinstance(value, int | float) or _is_harmless(key):
+        return False
+    return bool(AI_KEY.match(key)) if event in (None, "exception") else key not in EVENT_LABELS
+
+
+@lru_cache(maxsize=4096)
+def _is_harmless(key: str) -> bool:
+    """Names, ids and counts: all that the console reads from a span, apart from its content."""
+    known = meanings({key: "1"})
+    if key in CONTENT_KEYS:
+        return HARMLESS_MEANINGS.issuperset(known)
+    return bool(known or HARMLESS_KEY.fullmatch(key))
