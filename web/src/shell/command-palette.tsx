@@ -5,7 +5,7 @@ import { type Choice, Picker } from "@/ui/picker";
 import { NAVIGATION } from "./navigation";
 import { setTheme, THEMES } from "./theme";
 
-const TRACE_ID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i;
+const TRACE_ID = /^[0-9a-f]{8}[0-9a-f-]{0,28}$/i;
 
 export function CommandPalette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();

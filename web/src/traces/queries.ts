@@ -25,8 +25,8 @@ export const traceQuery = (traceId: string) =>
   queryOptions({
     queryKey: ["trace", traceId],
     async queryFn({ signal }) {
-      const request = { path: { trace_id: traceId }, query: { attributes: false }, signal };
-      return (await api.get("/api/traces/{trace_id}", request)).trace;
+      const request = { path: { id: traceId }, query: { attributes: false }, signal };
+      return (await api.get("/api/traces/{id}", request)).trace;
     },
     gcTime: 60_000,
     meta: { refreshOn: changes(traceId) },
@@ -36,8 +36,8 @@ export const spanQuery = (traceId: string, spanId: string) =>
   queryOptions({
     queryKey: ["trace", traceId, spanId],
     async queryFn({ signal }) {
-      const path = { trace_id: traceId, span_id: spanId };
-      return (await api.get("/api/traces/{trace_id}/spans/{span_id}", { path, signal })).span;
+      const path = { id: traceId, span_id: spanId };
+      return (await api.get("/api/traces/{id}/spans/{span_id}", { path, signal })).span;
     },
     gcTime: 60_000,
   });

@@ -33,4 +33,4 @@ function usePriceChange<T>(mutationFn: (subject: T) => Promise<unknown>) {
 export const useSavePrice = () => usePriceChange((body: Schemas["NewPrice"]) => api.put("/api/prices", { body }));
 
 export const useRemovePrice = () =>
-  usePriceChange((price: Price) => api.delete("/api/prices/{price_id}", { path: { price_id: price.id } }));
+  usePriceChange((price: Price) => api.delete("/api/prices/{id}", { path: { id: price.id } }));

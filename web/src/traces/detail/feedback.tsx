@@ -17,13 +17,12 @@ function useScores({ trace_id }: Trace) {
   const onSuccess = () => client.invalidateQueries({ queryKey: traceQuery(trace_id).queryKey.slice(0, 2) });
   return {
     add: useMutation({
-      mutationFn: (body: Schemas["NewScore"]) =>
-        api.post("/api/traces/{trace_id}/scores", { path: { trace_id }, body }),
+      mutationFn: (body: Schemas["NewScore"]) => api.post("/api/traces/{id}/scores", { path: { id: trace_id }, body }),
       onSuccess,
     }),
     remove: useMutation({
       mutationFn: (score: Score) =>
-        api.delete("/api/traces/{trace_id}/scores/{score_id}", { path: { trace_id, score_id: score.id } }),
+        api.delete("/api/traces/{id}/scores/{score_id}", { path: { id: trace_id, score_id: score.id } }),
       onSuccess,
     }),
   };

@@ -1,5 +1,5 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { Link, useNavigate, useParams } from "@tanstack/react-router";
+import { Link, Navigate, useNavigate, useParams } from "@tanstack/react-router";
 import { ChevronRight, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { ApiError } from "@/api/client";
@@ -45,6 +45,11 @@ export default function TracePage() {
   const trace = missing ? undefined : query.data;
   const list = { to: "/traces", search: lastPlace.search } as const;
   useHotkeys({ Escape: () => (search.span ? update({ span: undefined }, { replace: true }) : navigate(list)) });
+
+  // The start of an id opens its trace too, but events name the whole of it.
+  if (trace && trace.trace_id !== traceId) {
+    return <Navigate to="/traces/$traceId" params={{ traceId: trace.trace_id }} search={search} replace />;
+  }
 
   return (
     <Page

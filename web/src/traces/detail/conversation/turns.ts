@@ -90,7 +90,7 @@ export function turnsOf(messages: Message[]): Turn[] {
   return turns;
 }
 
-/** The whole run. Tool spans lend calls their timing and outcome; those that no message mentions go in by time. */
+/** The whole run. Tool spans lend calls their timing and outcome; those that no message mentions come last. */
 export function conversationOf(trace: Trace, spans: ReadonlyMap<string, Span>): Turn[] {
   const turns = turnsOf(trace.messages);
   const recorded = new Pending<Schemas["ToolCall"]>();
@@ -104,17 +104,13 @@ export function conversationOf(trace: Trace, spans: ReadonlyMap<string, Span>): 
     });
   for (const turn of turns) if (turn.kind === "call") complete(turn, recorded.take(turn));
 
-  const startOf = (turn: Turn) => spans.get(turn.spanId ?? "")?.start ?? 0;
-  const unmentioned = trace.tool_calls
-    .filter((record) => recorded.has(record))
-    .map((record) => complete(newCall(record), record))
-    .sort((a, b) => startOf(b) - startOf(a));
-  const merged = turns.flatMap((turn) => {
-    const earlier: Turn[] = [];
-    const isAnswer = turn.kind === "said" && turn.role === "assistant";
-    while (isAnswer && unmentioned.length && startOf(unmentioned.at(-1) as Call) < startOf(turn))
-      earlier.push(unmentioned.pop() as Call);
-    return [...earlier, turn];
-  });
-  return [...merged, ...unmentioned.reverse()];
+  const unmentioned = trace.tool_calls.filter((record) => recorded.has(record));
+  return [...turns.filter(isWorthShowing), ...unmentioned.map((record) => complete(newCall(record), record))];
+
+  // A turn with no words of its own still heads the calls of the model call that made it.
+  function isWorthShowing(turn: Turn): boolean {
+    return (
+      turn.kind === "call" || turn.text !== "" || turn.parts.length > 0 || spans.get(turn.spanId ?? "")?.type !== "tool"
+    );
+  }
 }
