@@ -92,9 +92,9 @@ def read_span(span: Span) -> tuple[Facts, Exchange]:
     facts.agent = _agent_name(span, found, kind)
     if "waiting_ms" in found:
         facts.waiting_us = int(found["waiting_ms"] * 1000)
-    if span.status == STATUS_ERROR or get("tool_status") == "error" or get("level") == "ERROR":
-        _read_failure(span, found, facts)
-    elif "error_type" in found and span.status == 0:
+    # Some libraries mark a failure only with attributes, and leave the status unset.
+    marked = get("tool_status") == "error" or get("level") == "ERROR" or ("error_type" in found and not span.status)
+    if span.status == STATUS_ERROR or marked:
         _read_failure(span, found, facts)
     if usage or kind != "step":
         _read_model(span, found, facts, usage)

@@ -8,6 +8,9 @@ from pilothouse.telemetry.values import as_dict, as_list, as_name, as_text, stru
 
 Role = Literal["system", "user", "assistant", "tool"]
 
+# Begins the name of a file that was taken out of a span and stored apart.
+FILE_MARK = "pilothouse-file:"
+
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
@@ -231,7 +234,7 @@ def _media(block: dict[str, Any], kind: str) -> Part:
     if url and ":" not in url[:30]:
         url = f"data:{media_type or ('image/png' if is_image else 'application/octet-stream')};base64,{url}"
     is_image = is_image or url.startswith("data:image/")
-    safe = url.startswith(("data:", "http://", "https://"))
+    safe = url.startswith(("data:", "http://", "https://", FILE_MARK))
     return Part("image" if is_image else "file", name=as_name(block.get("filename")), url=url if safe else None)
 
 

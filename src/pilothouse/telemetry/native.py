@@ -71,7 +71,9 @@ def _span(sent: Json, trace_id: str, number: int, trace_ended_ns: int, origin: O
         _storable(as_dict(sent.get("attributes"))),
         origin,
         [
-            Event(str(e.get("name")), max(_time(e, "timestamp") or start_ns, 0), _storable(as_dict(e.get("attributes"))))
+            Event(
+                str(e.get("name")), max(_time(e, "timestamp") or start_ns, 0), _storable(as_dict(e.get("attributes")))
+            )
             for e in sent.get("events") or []
         ],
         implied={"pilothouse.span.type": str(sent.get("type") or "root").lower()} | _usage(as_dict(sent.get("tokens"))),

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from google.protobuf.descriptor import Descriptor, FileDescriptor
 from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -101,6 +100,7 @@ def _attributes(pairs: Iterable[KeyValue]) -> Attributes:
 
 
 def _value(value: AnyValue) -> Any:
+    """Protobuf refuses a message nested 100 deep, which keeps these well within our own limit."""
     match value.WhichOneof("value"):
         case None:
             return None
@@ -123,7 +123,7 @@ def _parse(kind: type[M], body: bytes) -> M:
         pass
     # One string that is not UTF-8 fails the whole parse, and must not cost the other spans.
     try:
-        loose = _with_bytes_for_strings(kind).FromString(body)
+        loose = _with_bytes_for_strings(kind.DESCRIPTOR).FromString(body)
         _mend_strings(loose, kind.DESCRIPTOR)
         return kind.FromString(loose.SerializeToString())
     except DecodeError:
@@ -132,10 +132,10 @@ def _parse(kind: type[M], body: bytes) -> M:
 
 
 @cache
-def _with_bytes_for_strings(kind: type[Message]) -> type[Message]:
+def _with_bytes_for_strings(strict: Any) -> type[Message]:
     pool, field_type = descriptor_pool.DescriptorPool(), descriptor_pb2.FieldDescriptorProto
 
-    def add(file: FileDescriptor) -> None:
+    def add(file: Any) -> None:
         for dependency in file.dependencies:
             add(dependency)
         copy = descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb)
@@ -145,11 +145,11 @@ def _with_bytes_for_strings(kind: type[Message]) -> type[Message]:
                     field.type = field_type.TYPE_BYTES
         pool.Add(copy)
 
-    add(kind.DESCRIPTOR.file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(kind.DESCRIPTOR.full_name))
+    add(strict.file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(strict.full_name))
 
 
-def _mend_strings(message: Message, strict: Descriptor) -> None:
+def _mend_strings(message: Message, strict: Any) -> None:
     for loose, value in message.ListFields():
         field = strict.fields_by_name[loose.name]
         if field.message_type:

@@ -1,0 +1,1 @@
+"""The service overview: signals, series and rankings over a window of traces."""

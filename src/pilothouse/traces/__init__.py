@@ -1,0 +1,1 @@
+"""Traces: ingest, the store, search, scores and prices."""

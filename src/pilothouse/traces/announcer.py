@@ -1,0 +1,64 @@
+"""What follows ingest, at most once a second and off its path: telling pages, and registering the agents seen."""
+
+import logging
+import threading
+from collections import defaultdict
+
+from pilothouse.access.platform import Platform
+from pilothouse.agents.observed import register_sightings
+from pilothouse.traces.sightings import Sightings
+from pilothouse.traces.store.interface import Summary, TraceStore
+
+logger = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 1.0
+
+
+class Announcer:
+    def __init__(self, platform: Platform, store: TraceStore) -> None:
+        self._platform, self._store = platform, store
+        self._sightings = Sightings(store)
+        self._changed: dict[str, list[Summary]] = defaultdict(list)
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def note(self, tenant_id: str, summaries: list[Summary]) -> None:
+        if not summaries:
+            return
+        with self._lock:
+            self._changed[tenant_id] += summaries
+            if self._thread is not None:
+                return
+            try:
+                self._thread = threading.Thread(target=self._run, name="pilothouse-announce", daemon=True)
+                self._thread.start()
+                return
+            except RuntimeError:  # Python is exiting, and starts no more threads.
+                self._thread = None
+        self._announce()
+
+    def close(self) -> None:
+        self._closing.set()
+        if thread := self._thread:
+            thread.join()
+
+    def _run(self) -> None:
+        while True:
+            self._announce()
+            self._closing.wait(_PAUSE_SECONDS)
+            with self._lock:
+                if not self._changed:
+                    self._thread = None
+                    return
+
+    def _announce(self) -> None:
+        with self._lock:
+            changed, self._changed = self._changed, defaultdict(list)
+        try:
+            for tenant_id, summaries in changed.items():
+                register_sightings(self._platform.database, tenant_id, self._sightings.among(tenant_id, summaries))
+                self._platform.events.publish(tenant_id, "traces")
+            self._store.keep_up()
+        except Exception:
+            logger.exception("New traces could not be announced. They are stored all the same.")

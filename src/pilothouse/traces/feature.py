@@ -1,0 +1,58 @@
+"""What a console holds of traces: the store, the prices, and the work that goes on beside requests."""
+
+import logging
+from functools import partial
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from pilothouse.access.platform import Platform
+from pilothouse.llm.prices import load_catalog
+from pilothouse.traces.admission import Admission
+from pilothouse.traces.announcer import Announcer
+from pilothouse.traces.price_list import price_book
+from pilothouse.traces.repricing import REPRICE_JOB, reprice
+from pilothouse.traces.retention import apply_retention
+from pilothouse.traces.store.interface import TraceStore
+from pilothouse.traces.store.sql_store import SqlTraceStore
+
+logger = logging.getLogger(__name__)
+
+RECLAIM_JOB = "traces.reclaim"
+
+
+class Traces:
+    """One for each process."""
+
+    def __init__(self, platform: Platform) -> None:
+        self.platform = platform
+        self.store: TraceStore = SqlTraceStore(platform.database.url, partial(price_book, platform.database))
+        self.admission = Admission()
+        self.announcer = Announcer(platform, self.store)
+        # For each tenant, a second and how many refusals it has had.
+        self.refusal_rates: dict[str, tuple[int, int]] = {}
+        platform.jobs.register(REPRICE_JOB, lambda tenant_id, job: reprice(platform, self.store, tenant_id, **job))
+        platform.jobs.register(RECLAIM_JOB, lambda _tenant, _job: self.store.reclaim_space())
+        if platform.settings.trace_retention or platform.hooks.trace_retention:
+            platform.jobs.schedule("traces.retention", "*/10 * * * *", partial(apply_retention, platform, self.store))
+
+    def warm(self) -> None:
+        """Does what the first requests would otherwise wait for."""
+        try:
+            load_catalog()
+            apply_retention(self.platform, self.store)
+        except Exception:
+            logger.exception("Old traces could not be deleted. The next round tries again.")
+
+    def close(self) -> None:
+        self.admission.close()
+        self.announcer.close()
+        self.store.close()
+
+
+async def _traces_of(request: Request) -> Traces:
+    traces: Traces = request.app.state.traces
+    return traces
+
+
+TracesDep = Annotated[Traces, Depends(_traces_of)]

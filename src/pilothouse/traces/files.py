@@ -1,0 +1,97 @@
+"""Images and documents that spans carry as Base64. They are stored apart, and a marker takes their place."""
+
+import base64
+import binascii
+import re
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+
+from pilothouse.core.blobs import Blobs
+from pilothouse.core.errors import NotFound
+from pilothouse.telemetry.messages import FILE_MARK, Message, Part
+from pilothouse.telemetry.spans import Span
+from pilothouse.telemetry.values import map_strings
+
+MEDIA_TYPES = {
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    "gif": "image/gif",
+    "webp": "image/webp",
+    "pdf": "application/pdf",
+    "wav": "audio/wav",
+}
+# How each kind of file begins in Base64, in its standard and URL-safe alphabets.
+_BEGINNINGS = {"iVBORw0KGgo": "png", "/9j/": "jpg", "_9j_": "jpg", "R0lGOD": "gif", "UklGR": "webp", "JVBERi0": "pdf"}
+_SHORTEST = 2048
+_ENCODED = re.compile(rf"(?<![\w+/-])({'|'.join(_BEGINNINGS)})[A-Za-z0-9+/_-]{{{_SHORTEST},}}={{0,2}}")
+_NAME = rf"[0-9a-f]{{32}}u?\.(?:{'|'.join(MEDIA_TYPES)})"
+_MARKER = re.compile(rf"{FILE_MARK}({_NAME})")
+_SMALL_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/]{20,}={0,2}")
+
+
+def may_hold_files(body: bytes) -> bool:
+    return any(beginning.encode() in body for beginning in _BEGINNINGS)
+
+
+def set_aside(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
+    stored: set[str] = set()
+
+    def replace(match: re.Match[str]) -> str:
+        url_safe = "-" in match[0] or "_" in match[0]
+        try:
+            data = base64.b64decode(match[0], b"-_" if url_safe else None, validate=True)
+        except binascii.Error:
+            return match[0]  # Cut off by the sender, and so no image.
+        kind = "wav" if data[8:12] == b"WAVE" else _BEGINNINGS[match[1]]
+        name = f"{sha256(data).hexdigest()[:32]}{'u' if url_safe else ''}.{kind}"
+        if (key := f"{folder_of(span.trace_id)}/{name}") not in stored:
+            blobs.put(tenant_id, key, data)
+            stored.add(key)
+        return FILE_MARK + name
+
+    for span in spans:
+        _change_content(span, lambda text: _ENCODED.sub(replace, text) if len(text) > _SHORTEST else text)
+
+
+def put_back(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
+    def replace(match: re.Match[str]) -> str:
+        try:
+            data, _ = read_file(blobs, tenant_id, span.trace_id, match[1])
+        except NotFound:
+            return match[0]
+        return base64.b64encode(data, b"-_" if "u." in match[1] else None).decode()
+
+    for span in spans:
+        _change_content(span, lambda text: _MARKER.sub(replace, text) if FILE_MARK in text else text)
+
+
+def _change_content(span: Span, change: Callable[[str], str]) -> None:
+    span.attributes = map_strings(span.attributes, change)
+    for event in span.events:
+        event.attributes = map_strings(event.attributes, change)
+
+
+def read_file(blobs: Blobs, tenant_id: str, trace_id: str, name: str) -> tuple[bytes, str]:
+    """The file and its media type."""
+    if not re.fullmatch(_NAME, name):
+        raise NotFound("There is no such file.")
+    return blobs.get(tenant_id, f"{folder_of(trace_id)}/{name}"), MEDIA_TYPES[name.rpartition(".")[2]]
+
+
+def folder_of(trace_id: str) -> str:
+    digest = sha256(trace_id.encode()).hexdigest()
+    return f"traces/{digest[:2]}/{digest[2:32]}"
+
+
+def link_files(trace_id: str, messages: Iterable[Message]) -> None:
+    """Points parts at their stored files, and adds a part for each file that a message's text holds."""
+    for message in messages:
+        if FILE_MARK in message.content:
+            message.parts = message.parts + [Part("file", url=found[0]) for found in _MARKER.finditer(message.content)]
+        if "data:image/" in message.content:
+            small = (found[0] for found in _SMALL_IMAGE.finditer(message.content))
+            message.parts = message.parts + [Part("image", url=url) for url in small]
+        for part in message.parts:
+            if part.url and (marker := _MARKER.search(part.url, 0, 200)):
+                part.url = f"api/traces/{trace_id}/files/{marker[1]}"
+                part.type = "image" if MEDIA_TYPES[marker[1].rpartition(".")[2]].startswith("image") else "file"

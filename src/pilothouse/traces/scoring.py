@@ -1,0 +1,51 @@
+"""Thumbs, notes and other scores. People, programs and judges share one table."""
+
+import re
+
+from pilothouse.access.caller import Caller
+from pilothouse.core.database import new_id, now
+from pilothouse.core.errors import NotFound
+from pilothouse.telemetry.native import TRACE_ID
+from pilothouse.telemetry.values import printable
+from pilothouse.traces.feature import Traces
+from pilothouse.traces.schemas import NewScore
+from pilothouse.traces.store.interface import Score
+
+_HEX_ID = re.compile(r"[0-9a-fA-F]{32}")
+
+
+def add_score(traces: Traces, caller: Caller, trace_id: str, new: NewScore) -> Score:
+    caller.require_scope("traces:write")
+    scrub = traces.platform.vault.scrubber(caller.tenant_id).scrub
+    comment = scrub(printable(new.comment)) if new.comment else None
+    trace_id = _stored_id(traces, caller, trace_id)
+    span_id = new.span_id and scrub(new.span_id)
+    score = Score(new_id(), trace_id, scrub(new.name), new.value, comment, span_id, caller.label, now())
+    traces.store.add_score(caller.tenant_id, score)
+    traces.platform.events.publish(caller.tenant_id, "trace", trace_id)
+    return score
+
+
+def delete_score(traces: Traces, caller: Caller, trace_id: str, score_id: str) -> None:
+    caller.require_scope("traces:write")
+    caller.require_scope("traces:read")
+    trace_id = _stored_id(traces, caller, trace_id)
+    score = next((each for each in traces.store.scores(caller.tenant_id, [trace_id]) if each.id == score_id), None)
+    if score is None:
+        raise NotFound("This trace has no such score.")
+    if score.author != caller.label:
+        caller.require("delete_traces", score)
+    traces.store.delete_score(caller.tenant_id, trace_id, score_id)
+    traces.platform.events.publish(caller.tenant_id, "trace", trace_id)
+
+
+def _stored_id(traces: Traces, caller: Caller, trace_id: str) -> str:
+    """The id that the trace has, or will have when it comes."""
+    if not TRACE_ID.fullmatch(trace_id):
+        raise NotFound("This is not a trace id.")
+    ids = traces.store.ids_starting(caller.tenant_id, trace_id)
+    if trace_id in ids:
+        return trace_id
+    if len(ids) == 1:
+        return ids[0]
+    return trace_id.lower() if _HEX_ID.fullmatch(trace_id) else trace_id

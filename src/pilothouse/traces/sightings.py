@@ -1,0 +1,58 @@
+"""What new traces say about the agents that made them."""
+
+import time
+from collections import defaultdict
+
+from pilothouse.agents.observed import MOST_OBSERVED_AGENTS, Sighting
+from pilothouse.telemetry.content import offered_tools
+from pilothouse.telemetry.facts import read_span, span_meanings
+from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.values import as_name
+from pilothouse.traces.store.interface import Summary, TraceStore, moment_at
+
+_LOOK_AGAIN_SECONDS = 60
+_Identity = tuple[str | None, str | None, str | None, str | None]
+
+
+class Sightings:
+    def __init__(self, store: TraceStore) -> None:
+        self._store = store
+        # When each agent's spans were last read for its instructions and tools.
+        self._looked: dict[tuple[str, _Identity], float] = {}
+
+    def among(self, tenant_id: str, summaries: list[Summary]) -> list[Sighting]:
+        runs: dict[_Identity, list[Summary]] = defaultdict(list)
+        for summary in summaries:
+            # A nameless run may yet turn out to have a name, until its root has come.
+            if summary.is_request and (summary.agent or summary.complete):
+                action = summary.action if summary.declared_action else None
+                runs[summary.service, summary.agent, action, summary.agent_id].append(summary)
+        sightings = []
+        for identity, seen in list(runs.items())[: 2 * MOST_OBSERVED_AGENTS]:
+            first, last = min(seen, key=lambda run: run.start_us), max(seen, key=lambda run: run.start_us)
+            sample = next((run for run in seen if run.model), first)
+            tools = list(dict.fromkeys(tool for run in seen for tool in run.tools))
+            for run in (first, last):
+                sightings.append(
+                    Sighting(*identity, None, sample.provider, sample.model, None, tools, moment_at(run.start_us))
+                )
+            self._look_closer(tenant_id, identity, sample, sightings[-1])
+        return sightings
+
+    def _look_closer(self, tenant_id: str, identity: _Identity, sample: Summary, sighting: Sighting) -> None:
+        key, moment = (tenant_id, identity), time.monotonic()
+        if key in self._looked and moment - self._looked[key] < _LOOK_AGAIN_SECONDS:
+            return
+        if len(self._looked) > 10_000:
+            self._looked.clear()
+        _, spans = self._store.read(tenant_id, sample.trace_id) or (None, [])
+        for span in sorted(join_logs(spans), key=lambda span: span.start_ns)[:50]:
+            facts, exchange = read_span(span)
+            if facts.agent not in (None, sample.agent):
+                continue
+            sighting.source = sighting.source or as_name(span.origin.resource.get("telemetry.sdk.name"))
+            system = next((message.content for message in exchange.input if message.role == "system"), None)
+            sighting.instructions = sighting.instructions or system
+            sighting.tools = list(dict.fromkeys(offered_tools(span, span_meanings(span)) + sighting.tools))
+        if sample.complete or sighting.instructions:
+            self._looked[key] = moment

@@ -1,0 +1,102 @@
+"""What the search index is told of a chunk: its new texts, and a word for each attribute and name in it."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_64_intdigest
+
+from pilothouse.core.database import DEFAULT_TENANT
+from pilothouse.telemetry.content import Exchange
+from pilothouse.telemetry.facts import Facts, read_span
+from pilothouse.telemetry.spans import Attributes, Origin, Span
+from pilothouse.telemetry.values import as_text
+from pilothouse.traces.store.interface import MAX_ATTRIBUTE_LENGTH, UNFILTERED_KEYS
+from pilothouse.traces.store.words import MARK, facet_word, fold, unescaped
+
+# The summary's fields that a filter narrows through the index, as ":field=value".
+FACET_FIELDS = ("model", "tool", "service", "environment", "release", "user", "conversation")
+
+_BETWEEN_TEXTS = f" {MARK} ".encode()
+
+
+class ReadSpan(NamedTuple):
+    span: Span
+    facts: Facts
+    exchange: Exchange
+
+    @classmethod
+    def of(cls, span: Span) -> "ReadSpan":
+        return cls(span, *read_span(span))
+
+
+def document(tenant_id: str, chunk: Iterable[ReadSpan], known_texts: set[int]) -> tuple[bytes, list[int]]:
+    """The chunk's words, and the hashes of the texts that it adds to `known_texts`."""
+    texts: dict[str, None] = {}
+    pairs: set[str] = set()
+    for span, facts, exchange in chunk:
+        for message in exchange.input + exchange.output:
+            texts[message.content] = None
+            for part in message.parts:
+                texts[as_text(part.arguments) or part.content or ""] = None
+        if facts.error:
+            texts[facts.error] = texts[facts.error_type or ""] = None
+        _add_attributes(pairs, span.attributes)
+        _add_names(pairs, facts)
+        pairs |= _resource_pairs(span.origin)
+    if tenant_id != DEFAULT_TENANT:
+        pairs.add(f":tenant={tenant_id}")
+    # Sorted, because deleting a chunk must give the index the very words that it was given.
+    words, added = [" ".join(sorted(map(facet_word, pairs))).encode()], []
+    for text in texts:
+        if text and (digest := xxh3_64_intdigest(encoded := text.encode())) not in known_texts:
+            known_texts.add(digest)
+            added.append(digest)
+            words.append(encoded if text.isascii() and "\\" not in text else fold(unescaped(text)).encode())
+    return _BETWEEN_TEXTS.join(words), added
+
+
+def _add_attributes(pairs: set[str], attributes: Attributes) -> None:
+    for key, value in attributes.items():
+        if type(value) is str:
+            if len(value) <= MAX_ATTRIBUTE_LENGTH and not key.startswith(UNFILTERED_KEYS):
+                pairs.add(f"{key}={value}")
+        elif type(value) is int:
+            pairs.add(f"{key}={value}")
+        elif type(value) is list:
+            pairs.update(f"{key}={_spelled(item)}" for item in value[:100] if not isinstance(item, dict | list))
+        elif type(value) is not dict:
+            pairs.add(f"{key}={_spelled(value)}")
+
+
+def _spelled(value: Any) -> str:
+    """As a page shows it, and so as a person would type it."""
+    return as_text(int(value) if type(value) is float and value.is_integer() else value)
+
+
+def _add_names(pairs: set[str], facts: Facts) -> None:
+    if facts.model:
+        pairs.add(f":model={facts.model}")
+    if facts.tool:
+        pairs.add(f":tool={facts.tool}")
+    if facts.requested:
+        pairs.update(f":tool={name}" for _, name in facts.requested)
+    if facts.user:
+        pairs.add(f":user={facts.user}")
+    if facts.conversation:
+        pairs.add(f":conversation={facts.conversation}")
+    place = facts.place
+    if place.service:
+        pairs.add(f":service={place.service}")
+    if place.environment:
+        pairs.add(f":environment={place.environment}")
+    if place.release:
+        pairs.add(f":release={place.release}")
+
+
+def _resource_pairs(origin: Origin) -> set[str]:
+    cache = origin.__dict__
+    if "pairs" not in cache:
+        cache["pairs"] = set()
+        _add_attributes(cache["pairs"], origin.resource)
+    pairs: set[str] = cache["pairs"]
+    return pairs

@@ -1,0 +1,39 @@
+"""The search index, as the rest of the store sees it."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from pilothouse.traces.store.sql import Sql
+from pilothouse.traces.store.words import Term
+
+
+class Document(NamedTuple):
+    chunk_id: int
+    tenant_id: str
+    words: bytes
+
+
+class Finder(Protocol):
+    """May also give other tenants' chunks, and chunks that are gone."""
+
+    def newest(self, term: Term, low: int, high: int, limit: int) -> list[int]:
+        """The ids of the chunks that hold the term, from `high` down to `low`."""
+
+    def having(self, term: Term, keys: list[int]) -> list[int]:
+        """Those of a few traces that hold the term."""
+
+
+class TextIndex(Protocol):
+    def change(self, sql: Sql, added: Sequence[Document] = (), removed: Sequence[Document] = ()) -> None:
+        """Part of the store's transaction."""
+
+    def committed(self) -> None:
+        """Call after that transaction."""
+
+    def finder(self, sql: Sql, tenant_id: str) -> AbstractContextManager[Finder]:
+        """Sees all that is committed."""
+
+    def reclaim_space(self) -> None: ...
+
+    def close(self) -> None: ...

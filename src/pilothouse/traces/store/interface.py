@@ -1,0 +1,225 @@
+"""What a trace store does, and the values that cross its edge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from pilothouse.llm.prices import PriceBook
+from pilothouse.telemetry.spans import Span
+from pilothouse.telemetry.usage import Usage
+
+MAX_SPANS_PER_TRACE = 50_000
+# Attribute filters match values up to this length, and none under these keys: each call repeats its whole history
+# there, and text search finds what they hold.
+MAX_ATTRIBUTE_LENGTH = 256
+UNFILTERED_KEYS = ("llm.input_messages.", "llm.output_messages.", "gen_ai.prompt.", "gen_ai.completion.")
+# A duration and its label's number share one integer, so that one sort orders both.
+DURATION_BITS = 42
+
+Integers = NDArray[np.int64]
+PricesOf = Callable[[str], PriceBook]
+
+_EPOCH, _MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+
+
+def micros(moment: datetime) -> int:
+    """The store's times are microseconds since the epoch. A moment with no zone is in UTC."""
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND
+
+
+def moment_at(time_us: int) -> datetime:
+    return _EPOCH + _MICROSECOND * time_us
+
+
+class Preview(Struct, array_like=True, frozen=True, order=True, gc=False):
+    """A line of text for lists. The greatest one that any span offers wins, so order of arrival does not matter."""
+
+    rank: int
+    text: str
+
+
+class Summary(Struct, array_like=True, gc=False):
+    """A row of the list. It is stored: add fields only at the end, with a default."""
+
+    trace_id: str
+    name: str
+    start_us: int
+    duration_us: int
+    waiting_us: int
+    error_class: str | None
+    error: str | None
+    complete: bool
+    is_request: bool
+    agent: str | None
+    action: str | None
+    declared_action: bool
+    model: str | None
+    provider: str | None
+    service: str | None
+    environment: str | None
+    release: str | None
+    source: str
+    agent_id: str | None
+    user: str | None
+    conversation: str | None
+    span_count: int
+    llm_calls: int
+    tool_call_count: int
+    tool_errors: int
+    tools: list[str]
+    usage: Usage
+    cost: float | None
+    cost_estimated: bool
+    unpriced_calls: int
+    question: Preview | None
+    answer: Preview | None
+
+    @property
+    def agent_name(self) -> str:
+        """What filters and metrics call the agent."""
+        return self.agent or self.service or "unknown"
+
+
+class Written(NamedTuple):
+    # The traces that changed.
+    summaries: list[Summary]
+    # How many spans were left out because their trace is full.
+    refused: int
+
+
+class Cursor(NamedTuple):
+    """A place in the list, which is ordered by both, newest first."""
+
+    start_us: int
+    key: int
+
+
+class Page(NamedTuple):
+    summaries: list[Summary]
+    next: Cursor | None
+
+
+@dataclass(slots=True)
+class Search:
+    """Every condition must hold."""
+
+    text: str = ""
+    trace_ids: list[str] = field(default_factory=list)
+    # By agent, action, error_class, model, tool, service, environment, release, user and conversation.
+    equal: dict[str, str] = field(default_factory=dict)
+    attributes: list[tuple[str, str]] = field(default_factory=list)
+    # The newest score of each name has this value.
+    scores: list[tuple[str, float]] = field(default_factory=list)
+    noted: bool = False
+    sources: list[str] = field(default_factory=list)
+    failed: bool | None = None
+    requests_only: bool = False
+    # Inclusive bounds.
+    start_us: tuple[int | None, int | None] = (None, None)
+    duration_us: tuple[int | None, int | None] = (None, None)
+    tokens: tuple[int | None, int | None] = (None, None)
+
+    def narrows(self) -> bool:
+        return self != Search()
+
+
+class Score(Struct):
+    id: str
+    trace_id: str
+    name: str
+    value: float | None
+    comment: str | None
+    span_id: str | None
+    author: str | None
+    created_at: datetime
+
+
+class Label(NamedTuple):
+    """What a measure is about. `other` is a trace that is no request."""
+
+    kind: Literal["request", "model", "tool", "other"]
+    # The error class of a request, or the model's or tool's name; empty for none.
+    name: str
+    provider: str | None
+    agent: str
+    action: str
+    service: str | None
+    environment: str | None
+    release: str | None
+    source: str
+
+
+# The columns of `Aggregate.sums`.
+COUNT = 0  # Traces, or for a tool its calls.
+FLAGGED = 1  # A model's unpriced calls, or a tool's failed ones.
+TOKENS_IN = TOOL_US = 2
+TOKENS_OUT = TIMED_CALLS = 3
+NANODOLLARS = 4
+
+
+class Aggregate(NamedTuple):
+    """Sums for each bucket and label that has any, ordered by bucket and then label."""
+
+    labels: list[Label]
+    bucket: Integers
+    label: Integers
+    sums: Integers
+    # Microseconds. The `request` rows' durations end to end, each row's in rising order.
+    durations: Integers
+
+
+class Release(NamedTuple):
+    service: str | None
+    release: str
+    agent: str
+    environment: str | None
+    source: str
+    first_minute: int
+
+
+class TraceStore(Protocol):
+    def write(self, tenant_id: str, spans: Sequence[Span]) -> Written:
+        """On disk and searchable when this returns. A span that is stored already changes nothing."""
+
+    def read(self, tenant_id: str, trace_id: str) -> tuple[Summary, list[Span]] | None: ...
+
+    def ids_starting(self, tenant_id: str, prefix: str) -> list[str]:
+        """At most a hundred, and none for a prefix shorter than eight characters."""
+
+    def search(self, tenant_id: str, search: Search, limit: int, before: Cursor | None = None) -> Page: ...
+
+    def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
+        """Buckets are numbered from the epoch, and both ends are included."""
+
+    def labels(self, tenant_id: str) -> list[Label]: ...
+
+    def releases(self, tenant_id: str) -> list[Release]: ...
+
+    def reprice(self, tenant_id: str, trace_ids: Sequence[str]) -> None: ...
+
+    def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
+        """With their scores."""
+
+    def add_score(self, tenant_id: str, score: Score) -> None: ...
+
+    def scores(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Score]:
+        """Oldest first."""
+
+    def delete_score(self, tenant_id: str, trace_id: str, score_id: str) -> bool: ...
+
+    def delete_stray_scores(self, tenant_id: str, before: datetime) -> None:
+        """Those whose trace never came."""
+
+    def tenants(self) -> list[str]: ...
+
+    def keep_up(self) -> None:
+        """Small upkeep, to call now and then while spans arrive."""
+
+    def reclaim_space(self) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,167 @@
+"""The newest traces that match: by SQL alone, or by walking the search index from the newest key down."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from pilothouse.traces.store import keys
+from pilothouse.traces.store.documents import FACET_FIELDS
+from pilothouse.traces.store.index import Finder, TextIndex
+from pilothouse.traces.store.interface import Cursor, Page, Search, Summary
+from pilothouse.traces.store.sql import Row, Sql
+from pilothouse.traces.store.words import Term, facet, parse_query
+from pilothouse.traces.store.writing import part_entry
+
+_COLUMNS = {"user": "end_user"}
+_ID_START = re.compile(r"[A-Za-z0-9]{2}[\w.:-]{6,126}", re.ASCII)
+_MAX_STEP = 32_768
+# Asking the index about one trace costs about as much as reading this many of a word's matches.
+_PROBE_COST = 400
+_decode_found = msgspec.json.Decoder(list[tuple[int, Summary]]).decode
+
+Found = list[tuple[int, Summary]]
+
+
+def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int, before: Cursor | None) -> Page:
+    select = _Select(sql, tenant_id, search, before)
+    words = parse_query(search.text)
+    facets = [facet(key, value) for key, value in search.attributes]
+    facets += [facet(f":{field}", value) for field, value in search.equal.items() if field in FACET_FIELDS]
+    if search.text and not words:
+        return Page([], None)
+    if not (words or facets):
+        found = select.newest(limit + 1)
+    else:
+        with index.finder(sql, tenant_id) as finder:
+            named = [key for key, _ in starting_with(sql, tenant_id, search.text.strip())]
+            for term in facets:
+                named = named and finder.having(term, named)
+            found = select.newest(limit + 1, named) if named else []
+            for candidates, reached in _matches(finder, words + facets, *select.key_range(), limit + 1):
+                if candidates := [key for key in candidates if key not in named]:
+                    found = _in_order(found + select.newest(limit + 1, candidates))[: limit + 1]
+                if len(found) > limit and found[-1][1].start_us >= keys.latest_start(reached):
+                    break
+    last = found[limit - 1] if len(found) > limit else None
+    return Page([summary for _, summary in found[:limit]], last and Cursor(last[1].start_us, last[0]))
+
+
+def starting_with(sql: Sql, tenant_id: str, text: str) -> list[Row]:
+    """The key and id of the traces whose id begins so. A UUID also finds the same id written as plain hex."""
+    if not _ID_START.fullmatch(text):
+        return []
+    select = "SELECT key, trace_id FROM {}summaries WHERE tenant_id = ? AND trace_id BETWEEN ? AND ? LIMIT 100"
+    spellings = dict.fromkeys([text, text.lower(), text.lower().replace("-", "")])
+    return next((rows for start in spellings if (rows := sql.rows(select, tenant_id, start, start + "\x7f"))), [])
+
+
+def _matches(finder: Finder, terms: list[Term], low: int, high: int, wanted: int) -> Iterator[tuple[list[int], int]]:
+    """The keys of the traces that hold every term, a stretch at a time, each with the key at which it stopped."""
+    # The index gathers all of a prefix's matches whatever the limit, so it is asked for many at once.
+    step = _MAX_STEP // 8 if any(term.prefix for term in terms) else wanted * 2
+    while high >= low:
+        pages = {}
+        for term in terms:
+            if not (ids := finder.newest(term, low, high, step)):
+                return
+            pages[term] = ids, keys.key_of(ids[-1]) if len(ids) == step else low
+            high = min(high, keys.key_of(ids[0]) + keys.LAST_CHUNK)
+        # The rarest term's page reaches furthest back, and sets the stretch.
+        rarest = min(terms, key=lambda term: (pages[term][1], len(pages[term][0])))
+        ids, floor = pages.pop(rarest)
+        candidates = {keys.key_of(each) for each in ids}
+        for term, (ids, reached) in pages.items():
+            matching = {keys.key_of(each) for each in ids}
+            if unknown := [key for key in candidates if key < reached]:
+                density = step / (keys.key_of(ids[0]) + keys.LAST_CHUNK - reached)
+                matching |= _among(finder, term, unknown, density)
+            candidates &= matching
+        yield list(candidates), floor
+        high, step = floor - 1, min(step * 4, _MAX_STEP)
+
+
+def _among(finder: Finder, term: Term, unknown: list[int], density: float) -> set[int]:
+    low, high = min(unknown), max(unknown) + keys.LAST_CHUNK
+    if not term.prefix and density * (high - low) > _PROBE_COST * len(unknown):
+        return set(finder.having(term, unknown))
+    return set(unknown).intersection(map(keys.key_of, finder.newest(term, low, high, 2**31)))
+
+
+def _in_order(found: Found) -> Found:
+    return sorted(found, key=lambda pair: (pair[1].start_us, pair[0]), reverse=True)
+
+
+class _Select:
+    """The conditions that the summaries and scores can answer."""
+
+    def __init__(self, sql: Sql, tenant_id: str, search: Search, before: Cursor | None) -> None:
+        self._sql, self._tenant_id = sql, tenant_id
+        self._since, until = search.start_us[0] or 0, search.start_us[1]
+        limits = [time_us for time_us in (until, before and before.start_us) if time_us is not None]
+        self._until = min(limits, default=None)
+        self._conditions: list[tuple[str, tuple[Any, ...]]] = []
+        # A few known traces are quicker to fetch and sort than to look for among all, newest first.
+        self._from_ids = bool(search.trace_ids or search.scores or search.noted)
+        self._add_bounds("start_us", (self._since, self._until))
+        self._add_bounds("duration_us", search.duration_us)
+        self._add_bounds("tokens", search.tokens)
+        if before:
+            self._add("(start_us < ? OR key < ?)", *before)
+        self._add_fields(search)
+        self._add_scores(search)
+
+    def _add(self, condition: str, *parameters: Any) -> None:
+        self._conditions.append((condition, parameters))
+
+    def _add_bounds(self, column: str, bounds: tuple[int | None, int | None]) -> None:
+        for comparison, bound in zip((">=", "<="), bounds, strict=True):
+            if bound is not None:
+                self._add(f"{column} {comparison} ?", bound)
+
+    def _add_fields(self, search: Search) -> None:
+        for field, value in search.equal.items():
+            if field in ("model", "tool"):
+                self._add(self._sql.contains("parts"), part_entry(field, value))
+            else:
+                self._add(f"{_COLUMNS.get(field, field)} = ?", value)
+        if search.failed is not None:
+            self._add(f"error_class IS {'NOT' if search.failed else ''} NULL")
+        if search.requests_only:
+            self._add("is_request = 1")
+        if search.sources:
+            self._add(self._sql.among("source"), list(search.sources))
+        if search.trace_ids:
+            self._add(self._sql.among("trace_id"), list(search.trace_ids))
+
+    def _add_scores(self, search: Search) -> None:
+        scored = "trace_id IN (SELECT s.trace_id FROM {}scores s WHERE s.tenant_id = ? AND "
+        newest = """s.position = (SELECT max(later.position) FROM {}scores later
+            WHERE later.tenant_id = s.tenant_id AND later.trace_id = s.trace_id AND later.name = s.name)"""
+        for name, value in search.scores:
+            self._add(f"{scored} s.name = ? AND s.value = ? AND {newest})", self._tenant_id, name, value)
+        if search.noted:
+            self._add(f"{scored} s.comment IS NOT NULL)", self._tenant_id)
+
+    def newest(self, limit: int, among_keys: list[int] | None = None) -> Found:
+        sql, table = self._sql, "{}summaries"
+        conditions = [("tenant_id = ?", (self._tenant_id,)), *self._conditions]
+        if among_keys is not None:
+            conditions.append((sql.among("key"), (among_keys,)))
+        if sql.is_sqlite and (among_keys is not None or self._from_ids):
+            # Without statistics, SQLite would rather walk an index that is already in order.
+            table += " NOT INDEXED" if among_keys is not None else " INDEXED BY {}summaries_by_id"
+        select = f"""SELECT '[' || key || ',' || summary || ']' AS item FROM {table}
+            WHERE {" AND ".join(condition for condition, _ in conditions)} ORDER BY start_us DESC, key DESC LIMIT ?"""
+        parameters = [parameter for _, parameters in conditions for parameter in parameters]
+        return _in_order(_decode_found(sql.gather(select, *parameters, limit)))
+
+    def key_range(self) -> tuple[int, int]:
+        """The keys that a trace of this time range can have."""
+        low = keys.first_key_at(self._since)
+        if self._until is None:
+            return low, keys.LAST_KEY
+        select = "SELECT max(key + 0) FROM {}summaries WHERE tenant_id = ? AND late = 1 AND start_us BETWEEN ? AND ?"
+        latest = self._sql.value(select, self._tenant_id, self._since, self._until) or 0
+        return low, max(keys.first_key_at(self._until + keys.LATE_US + 10**6), latest + keys.LAST_CHUNK)

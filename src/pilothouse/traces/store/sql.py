@@ -1,0 +1,166 @@
+"""Plain SQL on pooled connections. An ORM object for each row would cost more than the rest of ingest."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from sqlalchemy import URL, Engine, event
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from pilothouse.core.engines import postgres_engine, sqlite_engine
+from pilothouse.core.errors import Overloaded
+
+Row = tuple[Any, ...]
+
+_POSTGRES_WRITER_LOCK = 0x70685F7472616365
+# Small enough that the log adds little to the store's size, large enough for a few batches between checkpoints.
+_WAL_PAGES = 400
+_SQLITE_MAX_PARAMETERS = 32_000
+
+
+class Sql:
+    """One transaction. Statements take `?` parameters, and `{}` stands for the prefix of our tables."""
+
+    def __init__(self, cursor: Any, is_sqlite: bool) -> None:
+        self._cursor = cursor
+        self.is_sqlite = is_sqlite
+
+    def run(self, statement: str, *parameters: Any) -> int:
+        """Gives the number of rows changed."""
+        return int(self._execute(statement, parameters).rowcount)
+
+    def rows(self, statement: str, *parameters: Any) -> list[Row]:
+        rows: list[Row] = self._execute(statement, parameters).fetchall()
+        return rows
+
+    def value(self, statement: str, *parameters: Any) -> Any:
+        rows = self.rows(statement, *parameters)
+        return rows[0][0] if rows else None
+
+    def gather(self, select: str, *parameters: Any) -> str:
+        """A JSON list of the column `item`, whose values must be JSON.
+
+        Python's SQLite driver gives up the GIL for each row, and beside a busy thread must wait each time to get it
+        back. One row waits once.
+        """
+        joined = "group_concat(item, ',')" if self.is_sqlite else "string_agg(item::text, ',')"
+        return f"[{self.value(f'SELECT {joined} FROM ({select}) AS items', *parameters) or ''}]"
+
+    def concatenated(self, select: str, *parameters: Any) -> bytes:
+        """The bytes of the column `item` end to end, in one row for the same reason."""
+        if self.is_sqlite:
+            return bytes.fromhex(self.value(f"SELECT group_concat(hex(item), '') FROM ({select})", *parameters) or "")
+        return self.value(f"SELECT string_agg(item, '') FROM ({select}) AS items", *parameters) or b""
+
+    def insert(self, target: str, rows: Sequence[Row], conflict: str = "") -> None:
+        if not rows:
+            return
+        width = len(rows[0])
+        places = f"({','.join('?' * width)})"
+        if not self.is_sqlite and not conflict:
+            with self._cursor.copy(_translated(f"COPY {target} FROM STDIN", False)) as copy:
+                for row in rows:
+                    copy.write_row(row)
+            return
+        # Few statement sizes, so that each is compiled once, and few statements, so that the GIL is rarely lost.
+        done = 0
+        while done < len(rows):
+            count = 1 << min(len(rows) - done, 256, _SQLITE_MAX_PARAMETERS // width).bit_length() - 1
+            values = [value for row in rows[done : done + count] for value in row]
+            self.run(f"INSERT INTO {target} VALUES {','.join([places] * count)} {conflict}", *values)
+            done += count
+
+    def among(self, column: str) -> str:
+        """A condition whose one parameter is a list."""
+        return f"{column} IN (SELECT value FROM json_each(?))" if self.is_sqlite else f"{column} = ANY(?)"
+
+    def contains(self, column: str) -> str:
+        return f"{'instr' if self.is_sqlite else 'strpos'}({column}, ?) > 0"
+
+    def _execute(self, statement: str, parameters: Row) -> Any:
+        if not self.is_sqlite:
+            # A prepared statement's plan would not know how rare this word or agent is.
+            return self._cursor.execute(_translated(statement, False), parameters, prepare=False)
+        if list in map(type, parameters):
+            parameters = tuple(msgspec.json.encode(p).decode() if type(p) is list else p for p in parameters)
+        return self._cursor.execute(_translated(statement, True), parameters)
+
+
+@lru_cache(maxsize=512)
+def _translated(statement: str, is_sqlite: bool) -> str:
+    statement = statement.replace("{}", "pilothouse_trace_")
+    return statement if is_sqlite else statement.replace("?", "%s")
+
+
+class Connections:
+    """One writer at a time, across processes too, so that changes commit in the order of their versions."""
+
+    def __init__(self, location: Path | URL) -> None:
+        self.is_sqlite = isinstance(location, Path)
+        if isinstance(location, Path):
+            self.writer, self._reader = sqlite_engine(location), sqlite_engine(location, read_only=True)
+            event.listen(self.writer, "connect", _configure_writer, insert=True)
+        else:
+            self.writer = self._reader = postgres_engine(location)
+
+    @contextmanager
+    def read(self) -> Iterator[Sql]:
+        """Each statement sees what is committed when it starts."""
+        with self._transaction(self._reader, None) as sql:
+            yield sql
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Sql]:
+        """All statements see the same moment."""
+        begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self._transaction(self._reader, begin) as sql:
+            yield sql
+
+    @contextmanager
+    def write(self) -> Iterator[Sql]:
+        begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_POSTGRES_WRITER_LOCK})"
+        with self._transaction(self.writer, begin) as sql:
+            yield sql
+
+    def shrink(self) -> None:
+        """Gives SQLite's free pages back to the file system, a slice at a time so that ingest goes on."""
+        free = 1
+        while free:
+            with self._transaction(self.writer, None) as sql:
+                sql._cursor.executescript("PRAGMA incremental_vacuum(4096)")
+                free = sql.value("PRAGMA freelist_count") if sql.value("PRAGMA auto_vacuum") else 0
+                sql.rows(f"PRAGMA wal_checkpoint({'PASSIVE' if free else 'TRUNCATE'})")
+
+    def close(self) -> None:
+        self.writer.dispose()
+        self._reader.dispose()
+
+    @contextmanager
+    def _transaction(self, engine: Engine, begin: str | None) -> Iterator[Sql]:
+        unavailable = (engine.dialect.loaded_dbapi.OperationalError, OperationalError, PoolTimeout)
+        try:
+            connection = engine.raw_connection()
+            try:
+                sql = Sql(connection.cursor(), self.is_sqlite)
+                if begin:
+                    sql.run(begin)
+                yield sql
+                connection.commit()
+            finally:
+                connection.close()
+        except unavailable as error:
+            raise Overloaded("The trace store is busy, full or out of reach. Try again shortly.") from error
+
+
+def _configure_writer(connection: sqlite3.Connection, _: object) -> None:
+    if not connection.execute("PRAGMA page_count").fetchone()[0]:
+        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
+    connection.executescript(
+        f"PRAGMA wal_autocheckpoint={_WAL_PAGES}; PRAGMA journal_size_limit={_WAL_PAGES * 4096};"
+        "PRAGMA cache_size=-16000; PRAGMA secure_delete=FAST; PRAGMA temp_store=MEMORY"
+    )

@@ -1,0 +1,154 @@
+"""The trace store on SQLite or PostgreSQL."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import URL
+
+from pilothouse.core.migrate import migrate
+from pilothouse.telemetry.spans import Span
+from pilothouse.traces.store import bodies, keys, measures, scores, searching
+from pilothouse.traces.store.documents import ReadSpan
+from pilothouse.traces.store.group_commit import GroupCommit
+from pilothouse.traces.store.index import TextIndex
+from pilothouse.traces.store.index_postgres import PostgresIndex
+from pilothouse.traces.store.index_sqlite import SqliteIndex
+from pilothouse.traces.store.interface import (
+    Aggregate,
+    Cursor,
+    Label,
+    Page,
+    PricesOf,
+    Release,
+    Score,
+    Search,
+    Summary,
+    Written,
+)
+from pilothouse.traces.store.sql import Connections, Sql
+from pilothouse.traces.store.windows import Windows
+from pilothouse.traces.store.writing import Change, decode_summary
+
+_Request = tuple[str, dict[str, list[ReadSpan]]]
+
+
+class SqlTraceStore:
+    def __init__(self, url: URL, prices_of: PricesOf) -> None:
+        """On SQLite the store has files of its own beside the console's, so ingest never delays another write."""
+        self._index: TextIndex
+        main = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+        self._connections = Connections(main.with_suffix(".traces.db") if main else url)
+        migrate(self._connections.writer, Path(__file__).with_name("migrations"), "pilothouse_trace_version")
+        self._index = SqliteIndex(self._connections, main.with_suffix(".search.db")) if main else PostgresIndex()
+        self._prices_of = prices_of
+        self._windows = Windows(self._connections)
+        self._packer = bodies.Packer()
+        self._requests = GroupCommit(self._write_group)
+        self._turn = threading.Lock()
+
+    def write(self, tenant_id: str, spans: Sequence[Span]) -> Written:
+        by_trace: dict[str, list[ReadSpan]] = defaultdict(list)
+        for span in spans:
+            by_trace[span.trace_id].append(ReadSpan.of(span))
+        return self._requests.submit((tenant_id, by_trace)) if by_trace else Written([], 0)
+
+    def _write_group(self, requests: list[_Request]) -> list[Written]:
+        merged: dict[str, dict[str, list[ReadSpan]]] = defaultdict(lambda: defaultdict(list))
+        for tenant_id, by_trace in requests:
+            for trace_id, spans in by_trace.items():
+                merged[tenant_id][trace_id] += spans
+        with self._changing() as sql:
+            # Prices are read under the lock, so a write and a change of price cannot pass each other.
+            results = {
+                tenant_id: self._change(sql, tenant_id).add(arrivals, self._prices_of(tenant_id))
+                for tenant_id, arrivals in merged.items()
+            }
+        written = []
+        for tenant_id, by_trace in requests:
+            summaries, refused = results[tenant_id]
+            left_out = sum(min(count, len(by_trace.get(trace_id, ()))) for trace_id, count in refused.items())
+            written.append(Written([summaries[trace_id] for trace_id in by_trace if trace_id in summaries], left_out))
+        return written
+
+    def read(self, tenant_id: str, trace_id: str) -> tuple[Summary, list[Span]] | None:
+        select = f"""SELECT c.id, p.body, CASE WHEN c.id = s.key THEN s.summary END FROM {{}}summaries s
+            JOIN {{}}chunks c ON c.id BETWEEN s.key AND s.key + {keys.LAST_CHUNK} JOIN {{}}packs p ON p.id = c.pack_id
+            WHERE s.tenant_id = ? AND s.trace_id = ? AND s.start_us IS NOT NULL"""
+        with self._connections.read() as sql:
+            rows = sorted(sql.rows(select, tenant_id, trace_id))
+        if not rows:
+            return None
+        chunks = bodies.decode_chunks(trace_id, (bodies.unpack(pack)[chunk_id] for chunk_id, pack, _ in rows))
+        return decode_summary(rows[0][2]), [span for chunk in chunks for span in chunk]
+
+    def ids_starting(self, tenant_id: str, prefix: str) -> list[str]:
+        with self._connections.read() as sql:
+            return [trace_id for _, trace_id in searching.starting_with(sql, tenant_id, prefix)]
+
+    def search(self, tenant_id: str, search: Search, limit: int, before: Cursor | None = None) -> Page:
+        with self._connections.read() as sql:
+            return searching.find(sql, self._index, tenant_id, search, limit, before)
+
+    def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
+        return self._windows.aggregate(tenant_id, bucket_minutes, first, last)
+
+    def labels(self, tenant_id: str) -> list[Label]:
+        with self._connections.read() as sql:
+            return measures.labels_of(sql, tenant_id)
+
+    def releases(self, tenant_id: str) -> list[Release]:
+        with self._connections.read() as sql:
+            return measures.releases_of(sql, tenant_id)
+
+    def reprice(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
+        with self._changing() as sql:
+            self._change(sql, tenant_id).reprice(trace_ids, self._prices_of(tenant_id))
+
+    def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
+        with self._changing() as sql:
+            self._change(sql, tenant_id).delete(trace_ids)
+
+    def add_score(self, tenant_id: str, score: Score) -> None:
+        with self._connections.write() as sql:
+            scores.add(sql, tenant_id, score)
+
+    def scores(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Score]:
+        with self._connections.read() as sql:
+            return scores.of_traces(sql, tenant_id, trace_ids)
+
+    def delete_score(self, tenant_id: str, trace_id: str, score_id: str) -> bool:
+        with self._connections.write() as sql:
+            return scores.delete(sql, tenant_id, trace_id, score_id)
+
+    def delete_stray_scores(self, tenant_id: str, before: datetime) -> None:
+        with self._connections.write() as sql:
+            scores.delete_strays(sql, tenant_id, before)
+
+    def tenants(self) -> list[str]:
+        with self._connections.read() as sql:
+            return [row[0] for row in sql.rows("SELECT DISTINCT tenant_id FROM {}labels")]
+
+    def keep_up(self) -> None:
+        self._windows.keep_up()
+
+    def reclaim_space(self) -> None:
+        self._index.reclaim_space()
+        if self._connections.is_sqlite:
+            self._connections.shrink()
+
+    def close(self) -> None:
+        self._index.close()
+        self._connections.close()
+
+    def _change(self, sql: Sql, tenant_id: str) -> Change:
+        return Change(sql, self._index, self._packer, tenant_id)
+
+    @contextmanager
+    def _changing(self) -> Iterator[Sql]:
+        with self._turn, self._connections.write() as sql:
+            yield sql
+        self._index.committed()

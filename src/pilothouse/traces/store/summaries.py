@@ -1,0 +1,142 @@
+"""A trace's summary and its measures, worked out again from its facts whenever it changes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pilothouse.llm.prices import PriceBook
+from pilothouse.telemetry.facts import Facts
+from pilothouse.telemetry.run import Run, price_call, read_run
+from pilothouse.traces.store.documents import ReadSpan
+from pilothouse.traces.store.interface import DURATION_BITS, Preview, Summary
+from pilothouse.traces.store.measures import RECORD, label_id
+
+_PREVIEW_LENGTH = 140
+_MAX_DURATION_US = (1 << DURATION_BITS) - 1
+# A bound for one trace, so that sums over many cannot overflow: ten thousand dollars.
+_MAX_NANODOLLARS = 10**13
+
+Previews = tuple[Preview | None, Preview | None]
+
+
+class Summarised(NamedTuple):
+    summary: Summary
+    measures: bytes
+    # The labels of the measures, as plain tuples, by id.
+    labels: dict[int, tuple[str | None, ...]]
+    models: list[str]
+
+
+def previews(earlier: Previews, chunk: Iterable[ReadSpan]) -> Previews:
+    """The question that the first call was asked last, and the last answer."""
+    question, answer = earlier
+    for _, facts, exchange in chunk:
+        if not facts.has_messages:
+            continue
+        if question is None or -facts.start_us >= question.rank:
+            asked = next((m.content for m in reversed(exchange.input) if m.role == "user" and m.content), None)
+            question = _better(question, -facts.start_us, asked)
+        if answer is None or facts.end_us >= answer.rank:
+            said = next((m.content for m in reversed(exchange.output) if m.role == "assistant" and m.content), None)
+            answer = _better(answer, facts.end_us, said)
+    return question, answer
+
+
+def _better(best: Preview | None, rank: int, text: str | None) -> Preview | None:
+    if text is None:
+        return best
+    offered = Preview(rank, text[:_PREVIEW_LENGTH])
+    return offered if best is None or offered > best else best
+
+
+def summarise(
+    tenant_id: str, trace_id: str, facts: list[Facts], shown: Previews, prices: PriceBook
+) -> Summarised | None:
+    """None while the trace has only log records."""
+    if (run := read_run(facts)) is None:
+        return None
+    models, cost, estimated = _by_model(run, prices)
+    tools = _by_tool(run)
+    place, first, root = run.place, run.first_call, run.tree.root
+    summary = Summary(
+        trace_id,
+        (root or run.lead).name,
+        run.start_us,
+        min(run.duration_us, _MAX_DURATION_US),
+        run.waiting_us,
+        run.error_class,
+        run.error,
+        root is not None,
+        run.is_request,
+        run.agent,
+        run.action or (root.name if root and root.kind == "step" and root.name else "run"),
+        run.action is not None,
+        first.model if first else run.lead.model,
+        first.provider if first else run.lead.provider,
+        place.service,
+        place.environment,
+        place.release,
+        place.source or "app",
+        place.agent_id,
+        run.user,
+        run.conversation,
+        len(run.tree.spans),
+        sum(call.is_request for call in run.calls),
+        len(run.tools),
+        sum(sums[1] for sums in tools.values()),
+        list(tools),
+        run.usage(),
+        cost,
+        estimated,
+        sum(sums[0] for sums in models.values()),
+        *shown,
+    )
+    return _measured(tenant_id, summary, models, tools)
+
+
+def _by_model(run: Run, prices: PriceBook) -> tuple[dict[tuple[str, str | None], list[int]], float | None, bool]:
+    """For each model: unpriced calls, tokens in, tokens out and nanodollars. Whole numbers add up in any order."""
+    models: dict[tuple[str, str | None], list[int]] = {}
+    priced = estimated = False
+    for call in run.calls:
+        sums = models.setdefault((call.model or "", call.provider), [0, 0, 0, 0])
+        cost, quote = price_call(call, prices)
+        if call.usage:
+            sums[1] += call.usage.input or 0
+            sums[2] += call.usage.output or 0
+        if quote and cost is None:
+            sums[0] += 1
+        elif quote and cost is not None:
+            sums[3] = min(sums[3] + round(cost * 1e9), _MAX_NANODOLLARS)
+            priced, estimated = True, estimated or quote.source not in ("reported", "free")
+    return models, sum(sums[3] for sums in models.values()) / 1e9 if priced else None, estimated
+
+
+def _by_tool(run: Run) -> dict[str, list[int]]:
+    """For each tool: calls, failures, microseconds, and the calls that those were timed over."""
+    tools: dict[str, list[int]] = {}
+    for call in run.tools:
+        sums = tools.setdefault(call.name, [0, 0, 0, 0])
+        sums[0] += 1
+        sums[1] += call.failed
+        if call.span:
+            sums[2] += min(call.span.end_us - call.span.start_us, _MAX_DURATION_US)
+            sums[3] += 1
+    return tools
+
+
+def _measured(
+    tenant_id: str, summary: Summary, models: dict[tuple[str, str | None], list[int]], tools: dict[str, list[int]]
+) -> Summarised:
+    minute = summary.start_us // 60_000_000
+    # A trace that is no request is often named after a URL, and would make a label for each.
+    action = summary.action if summary.is_request else ""
+    about = (summary.agent_name, action, summary.service, summary.environment, summary.release, summary.source)
+    kind = "request" if summary.is_request else "other"
+    rows: list[tuple[tuple[str | None, ...], list[int]]] = [
+        ((kind, summary.error_class or "", None, *about), [1, 0, summary.duration_us, 0, 0])
+    ]
+    rows += [(("model", *model, *about), [1, *sums]) for model, sums in models.items()]
+    rows += [(("tool", tool, None, *about), [*sums, 0]) for tool, sums in tools.items()]
+    labels = {label_id(tenant_id, label): label for label, _ in rows}
+    measures = b"".join([RECORD.pack(minute, key, *sums) for key, (_, sums) in zip(labels, rows, strict=True)])
+    return Summarised(summary, measures, labels, [model for model, _ in models if model])

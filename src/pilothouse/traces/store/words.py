@@ -1,0 +1,89 @@
+"""What counts as a word, for both the index and the query, so that both databases give the same answer."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+import regex
+from xxhash import xxh3_64_hexdigest
+
+# Folding removes this sign from text. Alone it keeps a phrase from running on into the next text; as a first
+# character it marks a facet.
+MARK = "§"
+MAX_PHRASE_WORDS = 200
+
+_ACCENTS = regex.compile(
+    r"[\p{Mn}&&[\p{Inherited}\p{Arabic}\p{Hebrew}]--[\u3099\u309a]]+|[\u0640\u00ad\u200c\u200d]", regex.V1
+)
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}\x00-\x7f]+")
+_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Extended_Pictographic}]+"
+)
+# Letters with a stroke, which Unicode does not take apart.
+_STROKED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "ħ": "h"}
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+(?: [^\x00-\x7f]+)*")
+_WORD = re.compile(r"[a-z0-9\x80-\U0010ffff]+")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
+_QUERY_PART = re.compile(r'["“”„]([^"“”„]*)["“”„]?(\*?)|([^\s"“”„]+)')
+
+
+class Term(NamedTuple):
+    """Words that must follow one another."""
+
+    words: tuple[str, ...]
+    # The last word need only begin a word.
+    prefix: bool = False
+
+
+def fold(text: str) -> str:
+    """Leaves ASCII as it is. In the result, any other character is a lower-case, unaccented part of a word."""
+    return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)
+
+
+def _fold_run(match: re.Match[str]) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", match[0]).casefold()))
+    for stroked, plain in _STROKED.items():
+        bare = bare.replace(stroked, plain)
+    letters = _NOT_LETTERS.sub(" ", unicodedata.normalize("NFC", bare))
+    # In a script without spaces each character is a word, so any run of them is a phrase.
+    return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", letters)
+
+
+def split(folded: str) -> list[str]:
+    return _WORD.findall(folded.lower())
+
+
+def unescaped(text: str) -> str:
+    """Text as JSON's escapes spell it, so that a word is found however it was written."""
+    for _ in range(3):  # JSON is often inside JSON.
+        if "\\" not in text or ('"' not in text and "'" not in text and "\\u" not in text):
+            break
+        text = _ESCAPE.sub(_escaped_character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if '\\"' not in text and "\\u" not in text:
+            break
+    return text
+
+
+def _escaped_character(match: re.Match[str]) -> str:
+    if match[1]:
+        return chr(int(match[1], 16) or 32)
+    return " " if match[2] in "nrt" else match[2] if match[2] in '\\"' else match[0]
+
+
+def parse_query(query: str) -> list[Term]:
+    """Any input is a query. What holds no word is left out."""
+    terms = []
+    for phrase, phrase_star, bare in _QUERY_PART.findall(query):
+        text = phrase or bare
+        if words := split(fold(text))[:MAX_PHRASE_WORDS]:
+            terms.append(Term(tuple(words), bool(phrase_star) or text.endswith("*")))
+    return list(dict.fromkeys(terms))
+
+
+def facet_word(pair: str) -> str:
+    """The word that stands in the index for `name=value`."""
+    return MARK + xxh3_64_hexdigest(pair.encode())[:12]
+
+
+def facet(name: str, value: str) -> Term:
+    return Term((facet_word(f"{name}={value}"),))

@@ -1,0 +1,202 @@
+"""The store's write transactions: new spans, new prices and deletion."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from pilothouse.llm.prices import PriceBook
+from pilothouse.telemetry.facts import Facts
+from pilothouse.traces.store import bodies, keys
+from pilothouse.traces.store.bodies import ChunkFacts, Packer
+from pilothouse.traces.store.documents import ReadSpan, document
+from pilothouse.traces.store.index import Document, TextIndex
+from pilothouse.traces.store.interface import MAX_SPANS_PER_TRACE, Preview, Summary
+from pilothouse.traces.store.measures import log_change
+from pilothouse.traces.store.sql import Row, Sql
+from pilothouse.traces.store.summaries import Previews, previews, summarise
+
+_SUMMARY_COLUMNS = """key, tenant_id, trace_id, start_us, duration_us, tokens, is_request, late, error_class, agent,
+    action, service, environment, release, source, end_user, conversation, parts, summary, measures"""
+_encode = msgspec.json.Encoder().encode
+decode_summary = msgspec.json.Decoder(Summary).decode
+_decode_previews = msgspec.json.Decoder(tuple[Preview | None, Preview | None]).decode
+
+
+def part_entry(kind: str, name: str) -> str:
+    """How a summary's `parts` column lists one of the trace's models or tools."""
+    return f"\x1f{kind[0]}{name}\x1f"
+
+
+@dataclass(slots=True)
+class StoredTrace:
+    key: int
+    is_new: bool = False
+    shown: Previews = (None, None)
+    measures: bytes = b""
+    chunks: int = 0
+    facts: list[Facts] = field(default_factory=list)
+    piece_hashes: list[int] = field(default_factory=list)
+    text_hashes: set[int] = field(default_factory=set)
+
+
+class Change:
+    """What one transaction does to one tenant's traces."""
+
+    def __init__(self, sql: Sql, index: TextIndex, packer: Packer, tenant_id: str) -> None:
+        self._sql, self._index, self._packer, self._tenant_id = sql, index, packer, tenant_id
+
+    def add(self, arrivals: dict[str, list[ReadSpan]], prices: PriceBook) -> tuple[dict[str, Summary], dict[str, int]]:
+        """Gives the summaries that changed, and how many spans each full trace refused."""
+        traces = self._load(list(arrivals))
+        starts = {
+            (self._tenant_id, trace_id): min(read.facts.start_us for read in spans)
+            for trace_id, spans in arrivals.items()
+            if trace_id not in traces
+        }
+        traces |= {trace_id: StoredTrace(key, True) for (_, trace_id), key in keys.allocate(self._sql, starts).items()}
+        changed: dict[str, StoredTrace] = {}
+        refused: dict[str, int] = {}
+        chunks: list[tuple[int, bytes, bytes]] = []
+        documents: list[Document] = []
+        for trace_id, spans in arrivals.items():
+            trace = traces[trace_id]
+            known = {facts.id for facts in trace.facts}
+            fresh = [read for read in spans if not (read.facts.id in known or known.add(read.facts.id))]  # type: ignore[func-returns-value]
+            room = MAX_SPANS_PER_TRACE - len(trace.facts)
+            if len(fresh) > room:
+                fresh, refused[trace_id] = fresh[:room], len(fresh) - room
+            if not fresh:
+                continue
+            chunk_id = trace.key + trace.chunks
+            body, piece_hashes = bodies.encode_chunk([read.span for read in fresh], trace.piece_hashes, trace.is_new)
+            words, text_hashes = document(self._tenant_id, fresh, trace.text_hashes)
+            facts = [read.facts for read in fresh]
+            chunks.append((chunk_id, body, self._packer.facts(ChunkFacts(facts, piece_hashes, text_hashes))))
+            documents.append(Document(chunk_id, self._tenant_id, words))
+            trace.facts += facts
+            trace.shown = previews(trace.shown, fresh)
+            changed[trace_id] = trace
+        if changed:
+            self._store_chunks(chunks)
+            self._index.change(self._sql, added=documents)
+        return self._summarise(changed, prices), refused
+
+    def reprice(self, trace_ids: Sequence[str], prices: PriceBook) -> None:
+        self._summarise(self._load(list(trace_ids)), prices)
+
+    def delete(self, trace_ids: Sequence[str]) -> None:
+        sql, tenant_id, ids = self._sql, self._tenant_id, list(trace_ids)
+        sql.run(f"DELETE FROM {{}}scores WHERE tenant_id = ? AND {sql.among('trace_id')}", tenant_id, ids)
+        select = f"SELECT key, trace_id, measures FROM {{}}summaries WHERE tenant_id = ? AND {sql.among('trace_id')}"
+        if not (traces := sql.rows(select, tenant_id, ids)):
+            return
+        trace_keys = [key for key, _, _ in traces]
+        chunks = self._chunks_of(trace_keys, "pack_id")
+        pack_ids = list({pack_id for _, pack_id in chunks})
+        packs = {
+            pack_id: bodies.unpack(body)
+            for pack_id, body in sql.rows(f"SELECT id, body FROM {{}}packs WHERE {sql.among('id')}", pack_ids)
+        }
+        removed: dict[int, dict[int, msgspec.Raw]] = defaultdict(dict)
+        for chunk_id, pack_id in chunks:
+            removed[keys.key_of(chunk_id)][chunk_id] = packs[pack_id].pop(chunk_id)
+        documents = [each for key, trace_id, _ in traces for each in self._documents(trace_id, removed[key])]
+        self._index.change(sql, removed=documents)
+        sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", trace_keys)
+        sql.run(f"DELETE FROM {{}}chunks WHERE {sql.among('id')}", [chunk_id for chunk_id, _ in chunks])
+        sql.run(f"DELETE FROM {{}}packs WHERE {sql.among('id')}", pack_ids)
+        sql.insert(
+            "{}packs", [(pack_id, tenant_id, self._packer.pack(rest)) for pack_id, rest in packs.items() if rest]
+        )
+        log_change(sql, tenant_id, b"", b"".join(measures for _, _, measures in traces), {})
+
+    def _documents(self, trace_id: str, chunks: dict[int, msgspec.Raw]) -> list[Document]:
+        known: set[int] = set()
+        return [
+            Document(chunk_id, self._tenant_id, document(self._tenant_id, map(ReadSpan.of, spans), known)[0])
+            for chunk_id, spans in zip(chunks, bodies.decode_chunks(trace_id, chunks.values()), strict=True)
+        ]
+
+    def _load(self, trace_ids: list[str]) -> dict[str, StoredTrace]:
+        sql, traces = self._sql, {}
+        select = f"""SELECT key, trace_id, start_us, summary, measures FROM {{}}summaries
+            WHERE tenant_id = ? AND {sql.among("trace_id")}"""
+        for key, trace_id, start_us, stored, measures in sql.rows(select, self._tenant_id, trace_ids):
+            if start_us is None:
+                shown = _decode_previews(stored)
+            else:
+                shown = (summary := decode_summary(stored)).question, summary.answer
+            traces[trace_id] = StoredTrace(key, False, shown, measures)
+        by_key = {trace.key: trace for trace in traces.values()}
+        for chunk_id, stored in self._chunks_of(list(by_key), "facts") if traces else ():
+            trace, chunk = by_key[keys.key_of(chunk_id)], bodies.unpack_facts(stored)
+            trace.chunks += 1
+            trace.facts += chunk.facts
+            trace.piece_hashes += chunk.piece_hashes
+            trace.text_hashes.update(chunk.text_hashes)
+        return traces
+
+    def _chunks_of(self, trace_keys: list[int], column: str) -> list[Row]:
+        select = f"""SELECT c.id, c.{column} FROM {{}}summaries s
+            JOIN {{}}chunks c ON c.id BETWEEN s.key AND s.key + {keys.LAST_CHUNK} WHERE {self._sql.among("s.key")}"""
+        return sorted(self._sql.rows(select, trace_keys))
+
+    def _store_chunks(self, chunks: list[tuple[int, bytes, bytes]]) -> None:
+        pack_id = self._sql.value("SELECT max(id) FROM {}packs") or 0
+        packs: dict[int, dict[int, bytes]] = defaultdict(dict)
+        rows, room = [], 0
+        # Neighbours in time share a pack, so that retention removes whole packs.
+        for chunk_id, body, facts in sorted(chunks):
+            if len(body) > room:
+                pack_id, room = pack_id + 1, bodies.PACK_BYTES
+            room -= len(body)
+            packs[pack_id][chunk_id] = body
+            rows.append((chunk_id, self._tenant_id, pack_id, facts))
+        self._sql.insert("{}chunks", rows)
+        self._sql.insert("{}packs", [(each, self._tenant_id, self._packer.pack(held)) for each, held in packs.items()])
+
+    def _summarise(self, traces: dict[str, StoredTrace], prices: PriceBook) -> dict[str, Summary]:
+        sql, tenant_id = self._sql, self._tenant_id
+        summaries: dict[str, Summary] = {}
+        rows: list[Row] = []
+        added, removed, labels = [], [], {}
+        for trace_id, trace in traces.items():
+            if (result := summarise(tenant_id, trace_id, trace.facts, trace.shown, prices)) is None:
+                # Log records came first. With no start, the row is in no list until a span follows.
+                rows.append((trace.key, tenant_id, trace_id, *[None] * 15, _encode(trace.shown).decode(), b""))
+                continue
+            summary = summaries[trace_id] = result.summary
+            rows.append((trace.key, tenant_id, *_columns(trace.key, summary, result.models), result.measures))
+            if result.measures != trace.measures:
+                added.append(result.measures)
+                removed.append(trace.measures)
+                labels.update(result.labels)
+        if replaced := [trace.key for trace in traces.values() if not trace.is_new]:
+            sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", replaced)
+        sql.insert(f"{{}}summaries ({_SUMMARY_COLUMNS})", sorted(rows))
+        log_change(sql, tenant_id, b"".join(added), b"".join(removed), labels)
+        return summaries
+
+
+def _columns(key: int, summary: Summary, models: list[str]) -> Row:
+    return (
+        summary.trace_id,
+        summary.start_us,
+        summary.duration_us,
+        (summary.usage.input or 0) + (summary.usage.output or 0),
+        int(summary.is_request),
+        int(keys.latest_start(key) - summary.start_us > keys.LATE_US),
+        summary.error_class,
+        summary.agent_name,
+        summary.action,
+        summary.service,
+        summary.environment,
+        summary.release,
+        summary.source,
+        summary.user,
+        summary.conversation,
+        "".join([part_entry("model", name) for name in models] + [part_entry("tool", name) for name in summary.tools]),
+        _encode(summary).decode(),
+    )
