@@ -15,7 +15,7 @@ JSON = {"Content-Type": "application/json"}
         ("GET", "/api", {}, 404, "not_found"),
         ("GET", "/assets/gone.js", {}, 404, "not_found"),
         ("GET", "/assets/..%2F..%2Fpages.py", {}, 404, "not_found"),
-        ("POST", "/v1/nothing", {}, 404, "not_found"),
+        ("POST", "/api/public/otel/nothing", {}, 404, "not_found"),
         ("POST", "/traces", {}, 404, "not_found"),
         ("PUT", "/api/console", {}, 405, "method_not_allowed"),
         ("POST", "/api/api_keys", {"content": "{", "headers": JSON}, 400, "bad_request"),

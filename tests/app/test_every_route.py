@@ -2,7 +2,6 @@
 
 import base64
 import json
-import random
 import re
 import secrets
 from dataclasses import dataclass, field
@@ -52,6 +51,7 @@ ROUTES = [
     Route("POST /v1/traces", WRITE, send=OTLP),
     Route("POST /v1/logs", WRITE, send=OTLP),
     Route("POST /v1/metrics", WRITE, send=OTLP),
+    Route("POST /v1/{unknown_signal}", ANY_KEY, send=OTLP),
     Route("POST /api/public/otel/v1/traces", WRITE, send=OTLP),
     Route("POST /api/traces", WRITE, send={"json": {"traces": []}}),
     Route("GET /api/ingest_status", READ),
@@ -61,7 +61,7 @@ ROUTES = [
     Route("GET /api/traces/{trace}", READ),
     Route("GET /api/traces/{trace}/spans/{span}", READ),
     Route("GET /api/traces/{trace}/files/{file}", READ),
-    Route("DELETE /api/traces/{trace}/scores/{score}", WRITE),
+    Route("DELETE /api/traces/{trace}/scores/{score}", FULL_KEY, "delete_traces"),  # Of another author.
     Route("DELETE /api/traces/{trace}", FULL_KEY, "delete_traces"),
     Route("DELETE /api/traces", FULL_KEY, "delete_traces", {"params": {"all": True}}),
     Route("POST /api/traces/{trace}/scores", WRITE, send={"json": {"name": "feedback", "value": 0}}),
@@ -77,13 +77,13 @@ ROUTES = [
     Route("GET /console/metrics", READ),
 ]
 # Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
-REPORTING = re.compile(r"POST (/api/public/otel)?/v1/\w+|POST /api/traces|\w+ /api/traces/{trace}/scores.*")
+REPORTING = re.compile(r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?")
 MARK = "private"
 
 
 def fill(http):
     """Gives the tenant one of everything, each with MARK in its text, and returns their ids."""
-    image = base64.b64encode(b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(300_000)).decode()
+    image = base64.b64encode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(100_000)).decode()
     parts = [
         {"type": "text", "text": MARK},
         {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}},
@@ -95,6 +95,7 @@ def fill(http):
     detail = http.get(f"/api/traces/{trace}")
     score = http.post(f"/api/traces/{trace}/scores", json={"name": MARK, "value": 1})
     return {
+        "unknown_signal": "profiles",
         "trace": trace,
         "span": detail.json()["trace"]["spans"][0]["span_id"],
         "file": re.search(r'/files/([^"]+)"', detail.text)[1],
@@ -169,8 +170,12 @@ def test_a_key_reaches_only_the_routes_of_its_scope(api, scope):
 
 def test_each_write_asks_for_its_action_and_no_read_is_refused(hosted):
     denied = set()
-    http = hosted(auth=lambda request: "someone", permission_checker=lambda user, action, _: action not in denied)
+    http = hosted(
+        auth=lambda request: request.headers.get("x-user", "author"),
+        permission_checker=lambda user, action, _: action not in denied,
+    )
     ids = fill(http)
+    http.headers["x-user"] = "someone else"
     before = holdings(http, ids)
     for route in ROUTES:
         denied = {route.action} if route.action else set(ACTIONS)

@@ -23,7 +23,7 @@ def test_settings_keywords_and_docs_agree():
 
 
 def test_the_docs_list_every_action_and_scope():
-    assert names_in_tables("access.md") >= {*ACTIONS, *SCOPES}
+    assert set(re.findall(r"`([\w:]+)`", (REPOSITORY / "docs/access.md").read_text())) >= {*ACTIONS, *SCOPES}
 
 
 @pytest.mark.parametrize("written", ["12h", " 12 H ", "0.5d", "720m", "43200", "PT12H", 43200, timedelta(hours=12)])
