@@ -1,0 +1,85 @@
+"""Every page passes axe-core in both themes, and fits a phone."""
+
+from playwright.sync_api import expect
+
+from tests.browser.runs import exchange, order_run, send
+from tests.browser.screens import button, rows
+from tests.support.processes import REPOSITORY
+
+AXE = REPOSITORY / "web/node_modules/axe-core/axe.min.js"
+PHONE = {"width": 390, "height": 844}
+VIOLATIONS = """async (scope) => (await axe.run(scope, {resultTypes: ["violations"]})).violations
+    .flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html} ${node.failureSummary}`))"""
+# The strips of facts and of tabs scroll sideways on purpose.
+TOO_WIDE = """[...document.querySelectorAll("main, main *")]
+    .filter((box) => box.getBoundingClientRect().right > innerWidth + 1)
+    .filter((box) => !box.parentElement.closest("dl, [role=tablist], .truncate"))
+    .map((box) => box.outerHTML.slice(0, 200))"""
+
+
+def check(page, scope="html"):
+    expect(page.get_by_role("status", name="Loading")).to_have_count(0)
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(VIOLATIONS, scope) == [], f"{page.url} in {scheme}"
+    assert page.evaluate(TOO_WIDE) == [], page.url
+
+
+def test_pages_with_traffic(serve, visit):
+    demo = serve(env={"PILOTHOUSE_DEMO": "true"})
+    run = order_run()
+    span = run.spans[1]["spanId"]
+    with demo.client() as client:
+        failures = [exchange("Pay", agent="Billing", ago=9000, error="Timed out") for _ in range(6)]
+        send(client, run, *failures, *(exchange("Hi", model="house-model", ago=n * 9000) for n in range(20)))
+        client.post(f"/api{run.path}/scores", json={"name": "feedback", "value": 0, "comment": "Too curt"})
+    pages = {
+        "/traces?service=shop&minutes=10080": "table",
+        run.path: "article",
+        f"{run.path}?span={span}&tab=attributes": "tabpanel",
+        "/metrics": "slider",
+        "/settings/prices": "table",
+    }
+    desktop, phone = visit(demo.url), visit(demo.url, viewport=PHONE)
+    expect(desktop.get_by_text("This traffic is made up")).to_be_visible()
+    for page in (desktop, phone):
+        for path, role in pages.items():
+            page.goto(path)
+            expect(page.get_by_role(role).first).to_be_visible()
+            check(page)
+
+    button(phone, "Open the menu").click()
+    phone.get_by_role("link", name="Traces", exact=True).click()
+    rows(phone).first.get_by_role("checkbox").check()
+    check(phone)
+    for opener in ("Filter", "Delete"):
+        button(phone, opener).click()
+        check(phone, "[role=dialog]")
+        phone.keyboard.press("Escape")
+
+
+def test_empty_pages_and_dialogs(console, visit):
+    console.post("/v1/traces", content="not a trace")
+    console.post("/api/api_keys", json={"name": "Nightly report"})
+    pages = {
+        "/traces": "A request was refused",
+        "/traces/0123": "There is no such trace",
+        "/metrics": "No traffic yet",
+        "/settings/prices": "No model calls yet",
+        "/settings/general": "Traces are kept",
+        "/nowhere": "There is no such page",
+        "/settings/keys": "Nightly report",
+    }
+    page = visit(console.url, expecting=[404], viewport=PHONE)
+    for path, text in pages.items():
+        page.goto(path)
+        expect(page.get_by_text(text)).to_be_visible()
+        check(page)
+
+    for opener in ("New key", "Search or jump to", "Open the menu"):
+        button(page, opener).click()
+        check(page, "[role=dialog]")
+        page.keyboard.press("Escape")
+        expect(button(page, opener)).to_be_focused()
