@@ -29,7 +29,7 @@ def signal(page, name):
 def point_at_bar(page, panel):
     """Moves the pointer to the foot of the first bar of a chart."""
     chart = region(page, f"{panel} chart").get_by_role("slider")
-    bars = chart.locator("path[fill^=var]:not([d=''])").first.bounding_box()
+    bars = chart.locator("path[fill^=var]:not([d=''])").last.bounding_box()
     page.mouse.move(bars["x"] + 1, bars["y"] + bars["height"] - 2)
     return chart
 

@@ -127,7 +127,7 @@ def test_a_selection_is_exported_and_deleted(console, visit):
 
     button(selection, "Export").click()
     with page.expect_download() as download:
-        page.get_by_role("menuitem", name="JSON Lines").click()
+        page.get_by_role("button", name="JSON Lines").click()
     exported = [json.loads(line) for line in download.value.path().read_text().splitlines()]
     assert {trace["input_preview"] for trace in exported} == {"Question 0", "Question 2"}
 
@@ -154,7 +154,7 @@ def test_all_matching_traces_are_exported_and_deleted_with_a_way_to_stop(console
 
     button(page, "Export").click()
     with page.expect_download() as download:
-        page.get_by_role("menuitem", name="JSON Lines").click()
+        page.get_by_role("button", name="JSON Lines").click()
     assert len(download.value.path().read_text().splitlines()) == 2100
 
     held = []

@@ -73,6 +73,16 @@ def test_the_selected_span_is_in_the_url_and_shows_all_that_was_sent(console, vi
     expect(rows(page)).to_have_count(1)
 
 
+def test_a_subagents_turns_carry_its_name(console, visit):
+    run = exchange("Write a brief")
+    checker = run.span(
+        "invoke_agent Checker", {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "Checker"}
+    )
+    run.chat([says("user", "Check this claim")], "Supported.", parent=checker, start=200)
+    questions = visit(console.url + send(console, run).path).get_by_role("article", name="User")
+    expect(questions).to_have_text(["UserWrite a brief", "UserCheckerCheck this claim"])
+
+
 def test_markup_stays_text_and_no_remote_image_loads(console, visit):
     markup = '<img src="x" id="injected"><script>document.title = "injected"</script>'
     run = Run(markup)
@@ -160,7 +170,7 @@ def test_a_trace_is_rated_noted_exported_and_deleted(console, visit):
 
     button(page, "Export").click()
     with page.expect_download() as download:
-        page.get_by_role("menuitem", name="OTLP").click()
+        page.get_by_role("button", name="OTLP").click()
     assert b"Rate me" in download.value.path().read_bytes()
 
     button(page, "Delete").click()

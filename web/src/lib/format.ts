@@ -5,7 +5,7 @@ const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en-
 const whole = number({ maximumFractionDigits: 0 });
 const compact = number({ notation: "compact", maximumSignificantDigits: 3 });
 const threeDigits = number({ maximumSignificantDigits: 3 });
-const twoDigits = number({ maximumSignificantDigits: 2, minimumSignificantDigits: 2 });
+const twoDigits = number({ maximumSignificantDigits: 2 });
 const cents = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const exact = number({ minimumFractionDigits: 2, maximumFractionDigits: 8 });
 const millionths = number({ minimumFractionDigits: 6, maximumFractionDigits: 6 });
@@ -29,7 +29,7 @@ export const plural = (count: number, noun: string): string => `${whole(count)} 
 export function formatCost(dollars: Figure): string {
   if (dollars == null) return NONE;
   if (dollars === 0) return "$0";
-  if (dollars < 0.1) return `$${twoDigits(dollars)}`;
+  if (dollars < 0.095) return `$${twoDigits(dollars)}`;
   return `$${dollars < 1000 ? cents(dollars) : whole(dollars)}`;
 }
 

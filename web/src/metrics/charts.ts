@@ -9,6 +9,8 @@ import type { Bucket, Report } from "./queries";
 /** `filter` is what narrows a bucket's traces to those of this chart, or of one series in it. */
 export type Panel = Omit<ChartData, "series"> & {
   title: string;
+  /** Stands in for a legend that would not fit. */
+  caption?: string;
   filter?: Search;
   series: (Series & { filter?: Search })[];
 };
@@ -31,7 +33,8 @@ export function panelsOf(report: Report): Panel[] {
 
   const requestsOf = (bucket: Bucket, agent: string) =>
     (Object.hasOwn(bucket.requests_by_agent, agent) && bucket.requests_by_agent[agent]) || 0;
-  const named = report.agents.slice(0, SERIES_COLORS.length).map(({ name }) => name);
+  const room = report.agents.length === SERIES_COLORS.length + 1 ? undefined : SERIES_COLORS.length;
+  const named = report.agents.slice(0, room).map(({ name }) => name);
   const byAgent = named.map((agent) =>
     series(agent, agentColor(report, agent), (bucket) => requestsOf(bucket, agent), { agent }),
   );
@@ -45,6 +48,7 @@ export function panelsOf(report: Report): Panel[] {
     {
       ...counts,
       title: "Requests",
+      caption: named.length > 3 ? "stacked by agent" : undefined,
       series: others.values.some(Boolean) ? [...byAgent, others] : byAgent,
       markers: markers("deploy"),
     },

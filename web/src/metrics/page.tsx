@@ -51,7 +51,7 @@ function Dashboard({ report, stale }: { report: Report; stale: boolean }) {
         stale && "opacity-60 transition-opacity delay-200",
       )}
     >
-      <div className="flex min-w-0 flex-col xl:min-h-160 xl:flex-1">
+      <div className="flex min-w-0 flex-col xl:min-h-185 xl:flex-1">
         <Signals report={report} drill={drill} />
         <Panels report={report} drill={drill} />
       </div>

@@ -20,7 +20,7 @@ export function Panels({ report, drill }: { report: Report; drill: Drill }) {
         >
           <div className="flex items-center justify-between gap-3">
             <h2 className="shrink-0 text-sm font-medium">{panel.title}</h2>
-            <Legend series={panel.series} />
+            {panel.caption ? <p className="text-xs text-muted">{panel.caption}</p> : <Legend series={panel.series} />}
           </div>
           <TimeChart
             label={`${panel.title} over time. Enter opens a bucket’s traces.`}

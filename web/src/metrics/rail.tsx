@@ -9,7 +9,7 @@ export function Rail({ title, columns, empty, children }: RailProps) {
   return (
     <section
       aria-label={title}
-      className={clsx("flex min-w-0 grow flex-col bg-surface py-1.5", children.length > 5 ? "xl:min-h-32" : "shrink-0")}
+      className={clsx("flex min-w-0 grow flex-col bg-surface py-1", children.length > 5 ? "xl:min-h-35.5" : "shrink-0")}
     >
       <div className="relative min-h-0 overflow-y-auto">
         <table className="w-full table-fixed text-sm">

@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { formatCost, formatDuration, formatPercent, formatQuantity } from "@/lib/format";
 import { type Search, useUrlState } from "@/lib/search";
 import { agentColor, errorColor } from "./colors";
+import { formatKnownCost } from "./cost";
 import type { Drill } from "./drill";
 import type { Report } from "./queries";
 import { Rail, RailRow, ROW_TARGET } from "./rail";
@@ -32,7 +33,7 @@ export function Rails({ report, drill }: Props) {
   const errorShare = shareOfLargest(errors, (row) => row.count);
 
   return (
-    <div className="grid shrink-0 gap-px bg-line max-xl:border-t md:max-xl:grid-cols-2 md:max-xl:*:last:col-span-2 xl:flex xl:min-h-fit xl:w-96 xl:flex-col xl:border-l">
+    <div className="grid shrink-0 gap-px bg-line max-xl:border-t md:max-xl:grid-cols-2 md:max-xl:*:last:col-span-2 xl:flex xl:min-h-185 xl:w-96 xl:flex-col xl:border-l">
       <Agents report={report} drill={drill} />
       <Rail title="Models" columns={["tokens", "cost"]} empty="No model calls">
         {models.map((row) => (
@@ -119,7 +120,7 @@ function Agents({ report, drill }: Props) {
           runs,
           p95: formatDuration(row.p95_ms),
           errors: errorRate(row.error_rate),
-          cost: formatCost(row.cost),
+          cost: formatKnownCost(row.cost, report),
         };
         return (
           <RailRow

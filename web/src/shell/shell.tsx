@@ -60,7 +60,7 @@ function DemoBanner() {
         <strong className="font-medium text-accent">Demo.</strong> This traffic is made up.
         <span className="max-sm:hidden">
           {" "}
-          It is kept apart from real data: run <code>pilothouse serve</code> for a console of your own.
+          Run <code>pilothouse serve</code> for a console of your own.
         </span>
       </span>
     </p>

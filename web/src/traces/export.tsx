@@ -37,6 +37,7 @@ export function ExportMenu({ target }: { target: Target }) {
   const download = useMutation({ mutationFn: (format: Format) => exportTraces(target, format) });
   return (
     <Menu
+      label="Export as"
       trigger={
         <Button icon={Download} disabled={download.isPending}>
           Export

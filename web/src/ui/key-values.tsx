@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { Children, type ReactNode, useState } from "react";
 import { formatCount } from "@/lib/format";
 import { Button } from "./button";
 import { Value } from "./code";
@@ -7,6 +7,15 @@ const STEP = 100;
 
 type Props = { values: Record<string, unknown>; action?: (key: string, value: unknown) => ReactNode };
 
+/** Lets a long key wrap after its dots. */
+const breakable = (key: string) =>
+  Children.map(key.split(/(?<=\.)/), (part) => (
+    <>
+      {part}
+      <wbr />
+    </>
+  ));
+
 export function KeyValues({ values, action }: Props) {
   const [limit, setLimit] = useState(STEP);
   const entries = Object.entries(values);
@@ -14,10 +23,10 @@ export function KeyValues({ values, action }: Props) {
     <div className="@container space-y-2">
       <dl className="divide-y rounded-md border">
         {entries.slice(0, limit).map(([key, value]) => (
-          <div key={key} className="group/row grid gap-x-3 px-2.5 py-1.5 @md:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]">
-            <dt className="flex items-start justify-between gap-1 font-mono text-sm text-muted wrap-anywhere">
-              {key}
-              <span className="-my-0.75 flex opacity-0 focus-within:opacity-100 group-hover/row:opacity-100 pointer-coarse:opacity-100">
+          <div key={key} className="group/row grid gap-x-3 px-2.5 py-1.5 @md:grid-cols-[minmax(0,3fr)_minmax(0,4fr)]">
+            <dt className="relative font-mono text-sm text-muted wrap-anywhere">
+              {breakable(key)}
+              <span className="absolute -top-0.75 right-0 flex rounded-md bg-surface opacity-0 focus-within:opacity-100 group-hover/row:opacity-100 pointer-coarse:opacity-100">
                 {action?.(key, value)}
               </span>
             </dt>

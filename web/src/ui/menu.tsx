@@ -1,26 +1,30 @@
-import * as Radix from "@radix-ui/react-dropdown-menu";
 import type { ReactElement } from "react";
+import { Popover } from "./popover";
 
 type Item = { label: string; hint?: string; onSelect: () => void };
 
-export function Menu({ trigger, items }: { trigger: ReactElement; items: Item[] }) {
+/** A few actions behind one button. A long list belongs in a `Picker`. */
+export function Menu({ label, trigger, items }: { label: string; trigger: ReactElement; items: Item[] }) {
   return (
-    <Radix.Root modal={false}>
-      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
-      <Radix.Portal>
-        <Radix.Content align="end" sideOffset={6} collisionPadding={8} className="floating min-w-44 p-1">
+    <Popover label={label} trigger={trigger}>
+      {(close) => (
+        <div className="p-1">
           {items.map((item) => (
-            <Radix.Item
+            <button
               key={item.label}
-              onSelect={item.onSelect}
-              className="cursor-pointer rounded-md px-2.5 py-1.5 outline-none data-highlighted:bg-pressed"
+              type="button"
+              onClick={() => {
+                close();
+                item.onSelect();
+              }}
+              className="block w-full rounded-md px-2.5 py-1.5 text-left hover:bg-pressed"
             >
               {item.label}
               {item.hint && <span className="block text-sm text-muted">{item.hint}</span>}
-            </Radix.Item>
+            </button>
           ))}
-        </Radix.Content>
-      </Radix.Portal>
-    </Radix.Root>
+        </div>
+      )}
+    </Popover>
   );
 }

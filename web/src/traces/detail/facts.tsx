@@ -5,6 +5,7 @@ import type { Search } from "@/lib/search";
 import { Time } from "@/ui/time";
 import { TraceCost } from "../cost";
 import type { Trace } from "../queries";
+import { withoutDate } from "../shorten";
 import { describeTokens, totalTokens } from "../tokens";
 
 const AROUND_MS = 5 * 60_000;
@@ -27,7 +28,7 @@ export function Facts({ trace }: { trace: Trace }) {
   } as const;
 
   return (
-    <dl className="flex shrink-0 gap-x-6 gap-y-2 overflow-x-auto border-b px-4 py-2.5 lg:flex-wrap">
+    <dl className="flex shrink-0 gap-x-5 overflow-x-auto border-b px-4 py-2.5">
       <Fact name="Began" search={around} title="Traces within five minutes of this one">
         <Time at={trace.timestamp} />
       </Fact>
@@ -50,8 +51,8 @@ export function Facts({ trace }: { trace: Trace }) {
       {Object.entries(shared).map(
         ([name, [key, value]]) =>
           value && (
-            <Fact key={key} name={name} search={{ [key]: value }} title={`Traces with the ${key} ${value}`}>
-              {value}
+            <Fact key={key} shrinks name={name} search={{ [key]: value }} title={`Traces with the ${key} ${value}`}>
+              {key === "model" ? withoutDate(value) : value}
             </Fact>
           ),
       )}
@@ -59,13 +60,13 @@ export function Facts({ trace }: { trace: Trace }) {
   );
 }
 
-type FactProps = { name: string; search?: Search; title?: string; children: ReactNode };
+type FactProps = { name: string; search?: Search; title?: string; shrinks?: boolean; children: ReactNode };
 
-function Fact({ name, search, title, children }: FactProps) {
+function Fact({ name, search, title, shrinks, children }: FactProps) {
   return (
-    <div className="max-w-52 shrink-0">
+    <div className={shrinks ? "grid max-w-52 shrink-0 xl:shrink" : "shrink-0"}>
       <dt className="text-xs text-muted">{name}</dt>
-      <dd className="font-medium">
+      <dd className="grid grid-cols-1 font-medium">
         {search ? (
           <Link
             to="/traces"

@@ -10,6 +10,7 @@ import { Time } from "@/ui/time";
 import { Tooltip } from "@/ui/tooltip";
 import { TraceCost } from "../cost";
 import type { TraceRow } from "../queries";
+import { withoutDate, withoutMarks } from "../shorten";
 import { StatusIcon } from "../status";
 import { totalTokens } from "../tokens";
 
@@ -19,11 +20,11 @@ export function Headings() {
       <Th from="sm" className="w-24">
         Time
       </Th>
-      <Th from="md" className="w-44">
+      <Th from="md" className="w-38">
         Agent
       </Th>
       <Th>Input and output</Th>
-      <Th from="xl" className="w-44">
+      <Th from="xl" className="w-42">
         Model
       </Th>
       <Th from="lg" numeric className="w-18">
@@ -107,7 +108,9 @@ export const Row = memo(function Row({ trace, active, selected, onToggle, onOpen
       </Td>
       <Td from="xl">
         <TwoLines under={<Calls trace={trace} />}>
-          <span className="text-soft">{trace.model ?? NONE}</span>
+          <span title={trace.model ?? undefined} className="text-soft">
+            {withoutDate(trace.model ?? NONE)}
+          </span>
         </TwoLines>
       </Td>
       <Td from="lg" numeric>
@@ -131,7 +134,7 @@ function Outcome({ trace, agent }: { trace: TraceRow; agent: string }) {
   return (
     <>
       <span className="font-medium md:hidden">{agent} · </span>
-      {trace.status === "error" ? <span className="text-danger">{failure}</span> : trace.output_preview}
+      {trace.status === "error" ? <span className="text-danger">{failure}</span> : withoutMarks(trace.output_preview)}
     </>
   );
 }

@@ -19,6 +19,7 @@ export type ChartData = {
 };
 
 const MARGIN = { top: 8, right: 4, bottom: 18, left: 44 };
+const TICK_WIDTH = 44;
 export const MARKER_ROW = 12;
 
 export type Geometry = ReturnType<typeof layOut>;
@@ -51,6 +52,9 @@ export function layOut(data: ChartData, width: number, height: number) {
     return times.map(bar).join("");
   }
 
+  const ticks = x.ticks(8);
+  const stride = Math.ceil((ticks.length * TICK_WIDTH) / (plot.right - plot.left));
+
   const curve = line<number | null>()
     .defined((value) => value !== null)
     .x((_, bucket) => centre(bucket))
@@ -64,7 +68,7 @@ export function layOut(data: ChartData, width: number, height: number) {
     centre,
     paths: series.map((one, index) => (kind === "bars" ? bars(index) : (curve(one.values) ?? ""))),
     yTicks: y.ticks(3).filter((tick) => !data.whole || Number.isInteger(tick)),
-    xTicks: x.ticks(Math.max(2, Math.floor(width / 85))).filter((tick) => x(tick) < plot.right - 14),
+    xTicks: ticks.filter((tick, index) => index % stride === 0 && x(tick) < plot.right - 14),
     bucketAt: (pixel: number) => clamp(Math.floor((pixel - plot.left) / step), 0, times.length - 1),
     /** The part of a stacked bar that is drawn at this height. */
     seriesAt: (bucket: number, pixel: number) =>

@@ -26,17 +26,19 @@ export const Plot = memo(function Plot({ data, geometry }: { data: ChartData; ge
           {tickLabel(tick)}
         </text>
       ))}
-      {data.series.map(({ name, color }, index) =>
-        data.kind === "bars" ? (
-          <path key={name} d={paths[index]} fill={color} />
-        ) : (
-          <g key={name} fill="none" stroke={color} strokeLinejoin="round" strokeLinecap="round">
-            <path d={paths[index]} strokeWidth={1.5} />
-            {/* A bucket between two empty ones has no line, so it gets a dot. */}
-            <path d={paths[index]?.match(/M[^MLZ]+Z/g)?.join("")} strokeWidth={3.5} />
-          </g>
-        ),
-      )}
+      {data.series
+        .map(({ name, color }, index) =>
+          data.kind === "bars" ? (
+            <path key={name} d={paths[index]} fill={color} />
+          ) : (
+            <g key={name} fill="none" stroke={color} strokeLinejoin="round" strokeLinecap="round">
+              <path d={paths[index]} strokeWidth={1.5} />
+              {/* A bucket between two empty ones has no line, so it gets a dot. */}
+              <path d={paths[index]?.match(/M[^MLZ]+Z/g)?.join("")} strokeWidth={3.5} />
+            </g>
+          ),
+        )
+        .reverse()}
       <Markers markers={data.markers ?? []} geometry={geometry} />
     </g>
   );

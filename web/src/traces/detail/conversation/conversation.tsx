@@ -1,4 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
 import { MessagesSquare } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import { plural } from "@/lib/format";
@@ -8,6 +9,7 @@ import { Snippet, Value } from "@/ui/code";
 import { PaneHeader } from "@/ui/page";
 import { EmptyState } from "@/ui/states";
 import type { Span, Trace } from "../../queries";
+import { subagentsOf } from "./subagents";
 import { TurnView } from "./turn";
 import { conversationOf, type Turn } from "./turns";
 
@@ -29,6 +31,7 @@ export function Conversation({ trace, spans, selectedId, onSelect }: Props) {
   const turns = useMemo(() => conversationOf(trace, spans), [trace, spans]);
   // Answers in a resent history share a span too: only the last one is its own.
   const turnOfSpan = useMemo(() => new Map(turns.map((turn, index) => [ownSpanId(turn), index])), [turns]);
+  const subagents = useMemo(() => subagentsOf(trace), [trace]);
   const virtual = useVirtualizer({
     count: turns.length,
     getScrollElement: () => scroller.current,
@@ -53,15 +56,18 @@ export function Conversation({ trace, spans, selectedId, onSelect }: Props) {
             {items.map(({ index }) => {
               const turn = turns[index] as Turn;
               const spanId = ownSpanId(turn);
+              const subagent = subagents.get(turn.spanId ?? "");
               const span = spanId && turnOfSpan.get(spanId) === index ? spans.get(spanId) : undefined;
               return (
                 <div
                   key={index}
                   ref={virtual.measureElement}
                   data-index={index}
-                  className={`border-l-2 py-2 pr-4 pl-3.5 ${index === current ? "border-accent" : "border-transparent"}`}
+                  className={clsx("border-l-2 pr-4 pl-3.5", index === current ? "border-accent" : "border-transparent")}
                 >
-                  <TurnView turn={turn} span={span} onSelect={onSelect} />
+                  <div className={clsx("py-2", subagent && "ml-7.5 border-l border-line-strong border-dashed pl-3")}>
+                    <TurnView turn={turn} span={span} subagent={subagent} onSelect={onSelect} />
+                  </div>
                 </div>
               );
             })}

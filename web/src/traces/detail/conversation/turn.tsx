@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Brain, ScrollText, Sparkles, User, Wrench } from "lucide-react";
+import { Bot, Brain, ScrollText, Sparkles, User, Wrench } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { formatDuration, formatQuantity } from "@/lib/format";
 import { readable } from "@/lib/json";
@@ -12,6 +12,7 @@ import { Media } from "@/ui/media";
 import { Tooltip } from "@/ui/tooltip";
 import { CostWorking, spanCost } from "../../cost";
 import type { Span } from "../../queries";
+import { withoutDate } from "../../shorten";
 import { totalTokens } from "../../tokens";
 import type { Call, Part, Said, Turn } from "./turns";
 
@@ -25,14 +26,18 @@ const ROLES = {
   tool: { label: "Tool", icon: Wrench, style: "bg-hover text-muted" },
 };
 
-type Props = { turn: Turn; span?: Span; onSelect?: (spanId: string) => void };
+type Props = { turn: Turn; span?: Span; subagent?: string; onSelect?: (spanId: string) => void };
 
-export const TurnView = memo(function TurnView({ turn, span, onSelect }: Props) {
+export const TurnView = memo(function TurnView({ turn, span, subagent, onSelect }: Props) {
   const link = span && onSelect && <SpanLink span={span} onSelect={onSelect} />;
-  return turn.kind === "call" ? <ToolCall call={turn} link={link} /> : <Speech said={turn} link={link} />;
+  return turn.kind === "call" ? (
+    <ToolCall call={turn} link={link} />
+  ) : (
+    <Speech said={turn} subagent={subagent} link={link} />
+  );
 });
 
-function Speech({ said: { role, text, parts }, link }: { said: Said; link: ReactNode }) {
+function Speech({ said: { role, text, parts }, subagent, link }: { said: Said; subagent?: string; link: ReactNode }) {
   const { label, icon: Icon, style } = ROLES[role];
   const reasoning = parts.filter((part) => part.type === "reasoning");
   return (
@@ -42,6 +47,7 @@ function Speech({ said: { role, text, parts }, link }: { said: Said; link: React
           <Icon className="size-3" />
         </span>
         <span className="text-sm font-semibold">{label}</span>
+        {subagent && <Badge icon={Bot}>{subagent}</Badge>}
         <span className="flex flex-1 opacity-0 focus-within:opacity-100 group-hover/turn:opacity-100">
           {text && <CopyButton text={text} label="Copy the message" />}
         </span>
@@ -138,7 +144,7 @@ function Line({ name, children }: { name: string; children: ReactNode }) {
 function SpanLink({ span, onSelect }: { span: Span; onSelect: (spanId: string) => void }) {
   const tokens = span.tokens && totalTokens(span.tokens);
   const facts = [
-    span.model,
+    span.model && withoutDate(span.model),
     formatDuration(span.duration),
     tokens && `${formatQuantity(tokens)} tokens`,
     span.cost !== null && spanCost(span),

@@ -71,7 +71,7 @@ export function Waterfall({ spans, selectedId, onSelect }: Props) {
   const at = (ms: number) => ({ left: `${(ms / total) * 100}%` });
 
   return (
-    <section aria-label="Waterfall" className="flex max-h-[50%] shrink-0 flex-col">
+    <section aria-label="Waterfall" className="flex max-h-[52%] shrink-0 flex-col">
       <div className={`${COLUMNS} h-9 shrink-0 overflow-hidden border-b bg-sunken text-sm [scrollbar-gutter:stable]`}>
         <div className="flex min-w-0 items-center gap-2 pl-4">
           <h2 className="font-medium">Waterfall</h2>
