@@ -63,5 +63,5 @@ def test_events_lose_their_bodies_and_exceptions_keep_their_cause(instrument, tr
 
     assert SAID.encode() not in b"".join(receiver.bodies)
     events = {event.name: attributes(event) for event in receiver.spans[0].events}
-    assert events["gen_ai.choice"] == {"finish_reason": "stop"}
+    assert list(events) == ["exception"]
     assert events["exception"]["exception.message"] == "timed out"

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from pilothouse import KeysOnly, Pilothouse, PilothouseError
+from tests.support.processes import wait_for
 
 PRELUDE = """
 import multiprocessing, os
@@ -47,3 +48,41 @@ def test_a_multi_tenant_console_needs_to_know_whose_traces_they_are(tmp_path):
     console = Pilothouse(auth=KeysOnly(), data_dir=tmp_path, multi_tenant=True)
     with pytest.raises(PilothouseError, match="tenant"):
         console.instrument()
+
+
+def test_a_traced_wsgi_host_stores_its_own_requests_and_not_the_consoles(host):
+    app = """
+        from flask import Flask
+        console.instrument()
+        mounted = console.wrap_wsgi(Flask(__name__))
+        def application(environ, start_response):
+            with tracer.start_as_current_span(environ["PATH_INFO"]):
+                return list(mounted(environ, start_response))
+    """
+    (host.folder / "shop.py").write_text(PRELUDE + textwrap.dedent(app))
+    host.serve("gunicorn", "shop")
+    host.traces()
+    host.http.get("/checkout")
+    assert [trace["name"] for trace in wait_for(host.traces)] == ["/checkout"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["over HTTP", "directly"])
+def test_a_span_past_the_consoles_limit_costs_only_its_largest_value(how, host, serve):
+    server = serve("--data-dir", host.folder / "data")
+    start = "console.instrument()" if how == "directly" else f"pilothouse.instrument({server.url!r})"
+    main = f"""
+        import pilothouse
+        sending = {start}
+        with tracer.start_as_current_span("run"):
+            tracer.start_span("huge", attributes={{"page": os.urandom(35 * 2**20).hex(), "kept": 1}}).end()
+            work("small")
+        assert sending.flush(100)
+    """
+    host.python("-c", PRELUDE + textwrap.dedent(main))
+
+    with server.client() as http:
+        [row] = http.get("/api/traces").json()["traces"]
+        spans = http.get(f"/api/traces/{row['trace_id']}").json()["trace"]["spans"]
+    assert [span["name"] for span in spans] == ["run", "huge", "small"]
+    assert spans[1]["attributes"] == {"page": "[73,400,325 bytes left out: too large to send]", "kept": 1}

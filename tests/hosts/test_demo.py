@@ -64,8 +64,9 @@ def test_it_shows_each_kind_of_trace(demo):
     assert len(demo.get("/api/traces", params={"conversation": conversation}).json()["traces"]) == 3
 
 
+@pytest.mark.slow
 def test_traces_keep_coming(demo):
-    started = (demo.server.data_dir / "demo" / "DEMO.txt").stat().st_mtime
+    started = time.time()
     wait_for(lambda: datetime.fromisoformat(first(demo)["timestamp"]).timestamp() > started, 90)
 
 

@@ -72,6 +72,7 @@ def test_flask_with_one_sync_worker(host):
     assert host.http.get("/pilothouse/api/console").json()["live"] == "poll"
 
 
+@pytest.mark.slow
 def test_flask_preloaded_into_two_workers_loses_no_run(host):
     host.serve(
         "gunicorn", "--preload", "--workers=2", "--access-logfile=-", "--access-logformat=%(p)s %(U)s", "flask_app:app"

@@ -1,5 +1,7 @@
 """`console.instrument()`: the exporter, with the console's own ingest in place of HTTP."""
 
+import os
+import threading
 from collections.abc import Callable
 
 from pilothouse.access.platform import Platform
@@ -10,6 +12,11 @@ from pilothouse.telemetry.exporter.instrument import Options, attach
 from pilothouse.telemetry.exporter.processor import Instrumentation
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.ingest import ingest_otlp
+
+# A fork in the middle of a write would leave the child with locks that nobody releases.
+_storing = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_storing.acquire, after_in_parent=_storing.release, after_in_child=_storing.release)
 
 
 def instrument_directly(
@@ -22,7 +29,8 @@ def instrument_directly(
 
     def send(body: bytes) -> None:
         try:
-            ingest_otlp(traces(), caller, body)
+            with _storing:
+                ingest_otlp(traces(), caller, body)
         except TooLarge:
             raise RequestTooLarge from None
         except (Overloaded, RateLimited) as refusal:

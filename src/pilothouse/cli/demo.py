@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import Annotated
 
@@ -20,6 +21,7 @@ def demo(
     public_url: PublicUrl = None,
 ) -> None:
     """Run a console with a week of made-up traffic, kept in the `demo` subfolder of the data folder."""
+    gc.disable()  # Until the server runs: the fill makes many objects and few cycles.
     from pilothouse.app.demo.folder import demo_folder
     from pilothouse.app.demo.traffic import fill, trickle
     from pilothouse.cli.server import run_server

@@ -18,7 +18,6 @@ class Agent(BaseModel):
     service: str
     provider: str
     model: str
-    response_model: str | None = None
     audience: str
     instructions: str
     prompt_tokens: int

@@ -115,7 +115,7 @@ class Performance:
             output = len(answer) // 5 + reasoning
             self._spend((320 + output * agent.ms_per_token) * self._visit.slowness)
             attributes |= {
-                "gen_ai.response.model": agent.response_model or agent.model,
+                "gen_ai.response.model": agent.model,
                 "gen_ai.output.messages": answer,
                 "gen_ai.usage.input_tokens": agent.prompt_tokens + min(len(prompt) // 4, 1100),
                 "gen_ai.usage.output_tokens": output,

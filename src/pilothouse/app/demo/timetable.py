@@ -13,10 +13,10 @@ from random import Random
 from pilothouse.app.demo.cast import Script, cast
 
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
-CONVERSATIONS_AN_HOUR = 22
-EARLIER_WEEK_SHARE = 0.8
+CONVERSATIONS_AN_HOUR = 42
+WEEKLY_GROWTH = 2.2  # Spends the traces where they are seen most: on the last day.
 INCIDENT_SECONDS = 25 * MINUTE
-RELEASE_EVERY_DAYS = {"storefront": 3, "analytics": 7, "research": 11, "back-office": 30}
+RELEASE_EVERY_DAYS = {"storefront": 1, "analytics": 7, "research": 11, "back-office": 30}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ RATE_LIMIT = Failure(
 )
 FAILURES = (
     RATE_LIMIT,
-    Failure("APITimeoutError", "Request timed out.", 15),
+    Failure("APITimeoutError", "Request timed out.", 10),
     Failure("InternalServerError", "Error code: 503 - The model is overloaded. Try again later.", 1.4),
     Failure("ContentFilterError", "The response was stopped by the content filter.", 1.1),
     Failure("ConnectionRefusedError", "The tool's backend refused the connection.", 0.9, in_tool=True),
@@ -54,7 +54,7 @@ def history(now: float) -> Iterator[Visit]:
     """Two weeks up to now: the earlier one is what the 7-day view compares with."""
     for hour in range(int(now - 2 * WEEK) // HOUR * HOUR, int(now), HOUR):
         planned = CONVERSATIONS_AN_HOUR * _busyness(hour) * Random(hour).uniform(0.85, 1.15)
-        for number in range(round(planned * (EARLIER_WEEK_SHARE if hour < now - WEEK else 1))):
+        for number in range(round(planned * WEEKLY_GROWTH ** ((hour - now) / WEEK))):
             random = Random(hour * 1000 + number)
             yield ordinary_visit(hour + random.uniform(0, HOUR), random)
     yield from _incident(now)
@@ -64,7 +64,7 @@ def ordinary_visit(at: float, random: Random) -> Visit:
     scripts = cast().scripts
     [script] = random.choices(scripts, [script.weight for script in scripts])
     possible = [failure for failure in FAILURES if script.turns[0].calls or not failure.in_tool]
-    return Visit(script, at, random, random.choice(possible) if random.random() < 0.025 else None)
+    return Visit(script, at, random, random.choice(possible) if random.random() < 0.02 else None)
 
 
 def release(service: str, at: float) -> str:

@@ -18,7 +18,7 @@ def count(value: float | None) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M")):
         if value >= size:
             return f"{value / size:,.1f}{suffix}"
-    return f"{value / 1000:.1f}k" if value >= 10_000 else f"{value:,.0f}"
+    return f"{round(value / 1000, 1):g}k" if value >= 10_000 else f"{value:,.0f}"
 
 
 def duration(ms: float | None) -> str:
@@ -41,7 +41,10 @@ def moment(at: datetime, pattern: str = "%b %d, %H:%M:%S") -> str:
 
 
 def data(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= 80 else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def markdown(text: str) -> str:

@@ -18,7 +18,6 @@ AI_KEY = re.compile(
 )
 HARMLESS_MEANINGS = frozenset({"usage_object", "cost_object", "metadata", "error_message"})
 HARMLESS_KEY = re.compile(r"(gen_ai|llm|ai)\.(usage\..+|\w+\.(usage|model|id)|(response\.)?finish_?[rR]easons?)")
-EVENT_LABELS = frozenset({"id", "role", "finish_reason"})
 
 
 def is_body(key: str, value: object, *, event: str | None = None) -> bool:
@@ -27,7 +26,7 @@ def is_body(key: str, value: object, *, event: str | None = None) -> bool:
         return not _is_harmless(key)
     if isinstance(value, int | float) or _is_harmless(key):
         return False
-    return bool(AI_KEY.match(key)) if event in (None, "exception") else key not in EVENT_LABELS
+    return event not in (None, "exception") or bool(AI_KEY.match(key))
 
 
 @lru_cache(maxsize=4096)

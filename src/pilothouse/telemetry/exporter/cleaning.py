@@ -37,8 +37,9 @@ class Cleaner:
             resource=resource,
             attributes=self._attributes(span.attributes),
             events=[
-                Event(text(event.name), self._attributes(event.attributes, event.name), event.timestamp)
+                Event(text(event.name), kept, event.timestamp)
                 for event in span.events
+                if (kept := self._attributes(event.attributes, event.name)) or not event.attributes
             ],
             links=[Link(link.context, self._attributes(link.attributes)) for link in span.links],
             kind=span.kind,
