@@ -8,6 +8,7 @@ WEB_APP := src/pilothouse/app/static/index.html
 WEB_PACKAGES := web/node_modules/.package-lock.json
 WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f ! -name openapi.json -print)
 CLIENT := web/src/api/schema.gen.ts
+export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: demo test test-slow check format web client services pins
 .DELETE_ON_ERROR:
@@ -25,7 +26,7 @@ check: .venv/installed-dev $(WEB_PACKAGES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	cd web && npm run --silent check
 	$(BIN)/pilothouse openapi > web/openapi.json
 	@cd web && npm run --silent generate -- --check || { echo "$(CLIENT) is out of date. Run make client."; exit 1; }
@@ -68,4 +69,4 @@ $(WEB_PACKAGES): web/package.json web/package-lock.json
 	cd web && npm ci --include=dev --no-audit --no-fund
 
 $(WEB_APP): $(WEB_PACKAGES) $(WEB_SOURCES)
-	cd web && npm run --silent build
+	cd web && npm run --silent build -- --logLevel warn

@@ -12,7 +12,7 @@ from tests.support.processes import Server
 from tests.support.tenants import SECRET_KEY, SharedConsole
 
 DATABASES = ["sqlite", "postgres"]
-PROVIDER_VARIABLE = re.compile(r"PILOTHOUSE_|OTEL_|OPENAI_|ANTHROPIC_|OPENROUTER_|OLLAMA_|.*_API_KEY$")
+PROVIDER_VARIABLE = re.compile(r"PILOTHOUSE_(?!BROWSER_PATH)|OTEL_|OPENAI_|ANTHROPIC_|OPENROUTER_|OLLAMA_|.*_API_KEY$")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

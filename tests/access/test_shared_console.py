@@ -5,9 +5,10 @@ from pilothouse import KeysOnly
 PUBLIC_URL = "https://console.example"
 
 
-@pytest.mark.parametrize("reason", ["public URL", "tenants", "PostgreSQL"])
+@pytest.mark.parametrize("reason", ["address", "public URL", "tenants", "PostgreSQL"])
 def test_what_makes_a_standalone_console_shared(serve, postgres_url, reason):
     env = {
+        "address": {"PILOTHOUSE_HOST": "0.0.0.0"},
         "public URL": {"PILOTHOUSE_PUBLIC_URL": PUBLIC_URL},
         "tenants": {"PILOTHOUSE_MULTI_TENANT": "true"},
         "PostgreSQL": {"PILOTHOUSE_DATABASE_URL": postgres_url(), "PILOTHOUSE_SECRET_KEY": "made-up-4242"},

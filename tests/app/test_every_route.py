@@ -143,6 +143,13 @@ def test_nobody_gets_401(any_api):
             assert route.call(nobody, ids)[0] == (200 if route.scope == OPEN else 401), route.line
 
 
+@pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.parametrize("path", ["/", "/api/nothing", "/api/public/otel/nothing", "/assets/any.js", "/healthz/more"])
+def test_nobody_gets_401_where_there_is_no_route_too(api, method, path):
+    with api.server.client() as nobody:
+        assert nobody.request(method, path).status_code == 401
+
+
 def test_another_tenant_sees_and_changes_nothing(any_api, new_tenant):
     ids, other = fill(any_api), new_tenant(any_api.database)
     before = holdings(any_api, ids)

@@ -7,6 +7,7 @@ import pytest
 from tests.support.processes import clean_environment, client, free_port, wait_for
 from tests.support.sample_trace import sample_trace
 
+PRICED = {"llm.model": "gpt-4o", "gen_ai.usage.input_tokens": 10}
 APP = """
 import os
 from pilothouse import Pilothouse
@@ -38,7 +39,7 @@ def test_workers_forked_from_a_preloaded_console_share_its_data(tmp_path, databa
             wait_for(is_up)
             while sent < 10 or len(workers) < 2:
                 assert sent < 400, "One worker took every request."
-                assert http.post("/api/traces", json=sample_trace()).status_code == 202
+                assert http.post("/api/traces", json=sample_trace(**PRICED)).status_code == 202
                 assert http.post("/api/api_keys", json={"name": "new"}).status_code == 201
                 sent += 1
                 workers.add(http.get("/api/console").json()["user"])

@@ -53,7 +53,9 @@ PlatformDep = Annotated[Platform, Depends(platform_of)]
 
 def is_ingest(request: Request) -> bool:
     path = request.scope["path"].removeprefix(request.scope["root_path"])
-    return request.method == "POST" and (path == "/api/traces" or path.startswith(("/v1/", "/api/public/otel/")))
+    return request.method == "POST" and (
+        path.startswith("/v1/") or path in ("/api/traces", "/api/public/otel/v1/traces")
+    )
 
 
 def ingest_needs_key(platform: Platform) -> bool:

@@ -19,6 +19,7 @@ from pilothouse.access.platform import open_platform
 from pilothouse.app.api import Api
 from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
+from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
@@ -134,7 +135,7 @@ class Pilothouse:
             if os.getpid() not in self._traces:
                 traces = self._api.state.traces = self._traces[os.getpid()] = Traces(self.platform)
                 self.platform.jobs.start()
-                threading.Thread(target=traces.warm, name="pilothouse-warm", daemon=True).start()
+                warm_up(traces.warm)
 
     def close(self) -> None:
         """Stops the jobs and closes the files. Nothing acknowledged is lost if a process ends without it."""

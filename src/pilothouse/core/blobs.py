@@ -15,7 +15,7 @@ from pilothouse.core.data_dir import sync_folder
 from pilothouse.core.errors import NotFound
 
 KEY_PART = re.compile(r"[\w-][\w.-]{0,199}", re.ASCII)
-SHOWN_INLINE = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "application/pdf", "text/plain"}
+SHOWN_INLINE = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "text/plain"}
 MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
