@@ -53,6 +53,8 @@ def test_it_shows_each_kind_of_trace(demo):
         part["type"] for turn in first(demo, action="report_damage")["messages"] for part in turn["parts"]
     ]
     assert "invoke_agent FactChecker" in [span["name"] for span in first(demo, agent="Researcher", **ok)["spans"]]
+    brief = demo.get(f"/console/traces/{first(demo, agent='Researcher', **ok)['trace_id']}").text
+    assert brief.count("Assistant, in invoke_agent FactChecker") == 1
     assert first(demo, agent="InvoiceReader", **ok)["capture_hint"]
     recovered = first(demo, action="explain_change", **ok)
     assert recovered["tool_errors"] == 1

@@ -63,6 +63,7 @@ def test_django(server, host):
     assert_shows_its_own_run(host)
 
 
+@pytest.mark.slow
 def test_flask_with_one_sync_worker(host):
     host.serve("gunicorn", "flask_app:app")
     assert host.sign_in(password="wrong").status_code == 200

@@ -84,6 +84,13 @@ def test_a_trace_shows_its_conversation_waterfall_and_raw_attributes(api, record
     assert "107505301260286111" in Page(api.get(page.links("?span=")[1])).text
 
 
+def test_a_trace_without_messages_names_the_switch(api, provider, record):
+    pilothouse.instrument(api.server.url, api.key, tracer_provider=provider)
+    text = Page(api.get(record("Where is it?"))).text
+    assert "capture_bodies=True" in text
+    assert "Where is it?" not in text
+
+
 def test_metrics_lead_to_their_traces(api, record):
     record("fine")
     failed = record("slow", agent="Guide", error="timed out")

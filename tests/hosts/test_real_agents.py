@@ -92,7 +92,7 @@ def test_the_official_instrumentation_with_messages_as_log_events(run):
 @pytest.mark.slow
 def test_the_hinted_switch_turns_messages_on(run, api):
     trace = run("with_openai.py", "official", **{CAPTURE: "false"})
-    assert trace["messages"] == []
+    assert not any(turn["content"] for turn in trace["messages"])
     api.delete(f"/api/traces/{trace['trace_id']}").raise_for_status()
 
     switch = dict(setting.split("=") for setting in trace["capture_hint"]["switch"].split())

@@ -12,11 +12,12 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from pilothouse.access.caller import Caller
 from pilothouse.app.demo.cast import Script
 from pilothouse.app.demo.performance import Performance, Recording
-from pilothouse.app.demo.timetable import DAY, history, ordinary_visit
+from pilothouse.app.demo.timetable import DAY, MINUTE, WEEK, history, ordinary_visit
 from pilothouse.core.errors import PilothouseError
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.ingest import ingest_otlp
-from pilothouse.traces.schemas import NewScore
+from pilothouse.traces.reading import MAX_PAGE, list_traces
+from pilothouse.traces.schemas import NewScore, TraceQuery
 from pilothouse.traces.scoring import add_score
 
 logger = logging.getLogger(__name__)
@@ -29,10 +30,12 @@ SECONDS_BETWEEN_VISITS = (8, 30)
 def fill(traces: Traces, caller: Caller) -> None:
     """Adds what is missing from the last two weeks. It deletes nothing, so a second start keeps the user's notes."""
     now = time.time()
+    stored = set(_stored_ids(traces, caller))
     batch: list[Recording] = []
     thumbs: dict[str, NewScore] = {}
     for visit in sorted(history(now), key=lambda visit: visit.at):
-        recordings = [recording for recording in Performance(visit).recordings() if recording.ended <= now]
+        planned = Performance(visit).recordings()
+        recordings = [each for each in planned if each.ended <= now and each.trace_id not in stored]
         batch += recordings
         if recordings and visit.at > now - RATED_DAYS * DAY and (thumb := _thumb(visit.script, recordings[-1])):
             thumbs[recordings[-1].trace_id] = thumb
@@ -40,10 +43,8 @@ def fill(traces: Traces, caller: Caller) -> None:
             _send(traces, caller, batch)
             batch = []
     _send(traces, caller, batch)
-    rated = {score.trace_id for score in traces.store.scores(caller.tenant_id, list(thumbs))}
     for trace_id, thumb in thumbs.items():
-        if trace_id not in rated:
-            add_score(traces, caller, trace_id, thumb)
+        add_score(traces, caller, trace_id, thumb)
 
 
 @contextmanager
@@ -70,6 +71,16 @@ def trickle(traces: Traces, caller: Caller) -> Iterator[None]:
         yield
     finally:
         stopped.set()
+
+
+def _stored_ids(traces: Traces, caller: Caller) -> Iterator[str]:
+    query = TraceQuery(per_page=MAX_PAGE, minutes=(2 * WEEK + DAY) // MINUTE)
+    while True:
+        page = list_traces(traces, caller, query)
+        yield from (row["trace_id"] for row in page["traces"])
+        query.before = page["next_before"]
+        if query.before is None:
+            return
 
 
 def _send(traces: Traces, caller: Caller, recordings: list[Recording]) -> None:

@@ -52,6 +52,7 @@ class Page:
             return {
                 "trace": trace,
                 "chosen": span and SpanDetail.model_validate(span),
+                "subagents": _subagents(trace),
                 "extent": max((span.start + span.duration for span in trace.spans), default=0) or 1,
                 "here": self._link("console/traces", trace.trace_id),
                 "full_page": f"traces/{quote(trace.trace_id, safe='')}",
@@ -100,3 +101,12 @@ class Page:
     def _link(self, path: str, identifier: str | None = None, /, **query: str) -> str:
         last = "" if identifier is None else f"/{quote(identifier, safe='')}"
         return f"{prefix(self._request)}/{path}{last}{'?' if query else ''}{urlencode(query)}"
+
+
+def _subagents(trace: TraceDetail) -> dict[str | None, str]:
+    """For each span inside an agent that another agent called, the name of the inner one's span."""
+    agents_around: dict[str | None, tuple[str, ...]] = {}
+    for span in trace.spans:
+        outer = agents_around.get(span.parent_span_id, ())
+        agents_around[span.span_id] = (*outer[-1:], span.name) if span.type == "agent" else outer
+    return {span_id: names[-1] for span_id, names in agents_around.items() if len(names) > 1}

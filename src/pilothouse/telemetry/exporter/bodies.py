@@ -5,9 +5,8 @@ tomorrow is withheld, not leaked.
 """
 
 import re
-from functools import lru_cache
 
-from pilothouse.telemetry.vocabulary import CONTENT_KEYS, meanings
+from pilothouse.telemetry.vocabulary import KEYS
 
 AI_KEY = re.compile(
     r"""(gen_ai|llm|ai|langfuse|langsmith|traceloop|pydantic_ai|litellm|smolagents|crewai|mlflow|gcp\.vertex|mcp
@@ -22,17 +21,9 @@ HARMLESS_KEY = re.compile(r"(gen_ai|llm|ai)\.(usage\..+|\w+\.(usage|model|id)|(r
 
 def is_body(key: str, value: object, *, event: str | None = None) -> bool:
     """`event` names the span event that the attribute is on. Events other than exceptions mostly carry messages."""
-    if key in CONTENT_KEYS:
-        return not _is_harmless(key)
-    if isinstance(value, int | float) or _is_harmless(key):
+    if key in KEYS:
+        _, _, meaning, read_as_name_or_number = KEYS[key]
+        return read_as_name_or_number is None and meaning not in HARMLESS_MEANINGS
+    if isinstance(value, int | float) or HARMLESS_KEY.fullmatch(key):
         return False
     return event not in (None, "exception") or bool(AI_KEY.match(key))
-
-
-@lru_cache(maxsize=4096)
-def _is_harmless(key: str) -> bool:
-    """Names, ids and counts: all that the console reads from a span, apart from its content."""
-    known = meanings({key: "1"})
-    if key in CONTENT_KEYS:
-        return HARMLESS_MEANINGS.issuperset(known)
-    return bool(known or HARMLESS_KEY.fullmatch(key))
