@@ -86,3 +86,20 @@ def test_a_span_past_the_consoles_limit_costs_only_its_largest_value(how, host, 
         spans = http.get(f"/api/traces/{row['trace_id']}").json()["trace"]["spans"]
     assert [span["name"] for span in spans] == ["run", "huge", "small"]
     assert spans[1]["attributes"] == {"page": "[73,400,325 bytes left out: too large to send]", "kept": 1}
+
+
+@pytest.mark.slow
+def test_children_forked_while_the_store_is_busy_lose_nothing(host, serve):
+    main = """
+        sending = console.instrument()
+        for _ in range(20):
+            work("parent")
+            assert sending.flush(60)
+            child = multiprocessing.get_context("fork").Process(target=work, args=["child"])
+            child.start()
+            child.join()
+    """
+    host.python("-c", PRELUDE + textwrap.dedent(main))
+
+    with serve("--data-dir", host.folder / "data").client() as http:
+        assert [trace["name"] for trace in http.get("/api/traces").json()["traces"]] == ["child", "parent"] * 20
