@@ -101,6 +101,12 @@ def test_markup_stays_text_and_no_remote_image_loads(console, visit):
     expect(page).to_have_title(f"{markup} · Pilothouse")
 
 
+def test_a_prompt_keeps_its_tags_and_lines(console, visit):
+    prompt = "<rules>\nBe brief.\n</rules>\n\n[secret]: hidden"
+    page = visit(console.url + send(console, exchange(prompt)).path)
+    assert page.get_by_role("article", name="User").inner_text().endswith(prompt)
+
+
 def test_large_images_and_texts_leave_the_page_light(console, visit):
     run = Run()
     content = base64.b64encode(noise_png(1000)).decode()
@@ -153,7 +159,8 @@ def test_a_trace_fills_in_while_its_spans_arrive(console, visit):
 
 def test_a_trace_is_rated_noted_exported_and_deleted(console, visit):
     run = send(console, exchange("Rate me"), exchange("Another"))
-    page = visit(console.url + run.path)
+    # The event about the deletion may outrun its reply, and the page then looks for the trace once more.
+    page = visit(console.url + run.path, expecting=[404])
     scores = page.get_by_role("list", name="Thumbs, notes and scores").get_by_role("listitem")
 
     for thumb, shown in [("Good answer", ["Good"]), ("Bad answer", ["Bad"]), ("Bad answer", [])]:

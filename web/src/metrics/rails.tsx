@@ -1,8 +1,8 @@
 import { Link } from "@tanstack/react-router";
-import { formatCost, formatDuration, formatPercent, formatQuantity } from "@/lib/format";
+import { formatCost, formatDuration, formatPercent, formatQuantity, NONE } from "@/lib/format";
 import { type Search, useUrlState } from "@/lib/search";
 import { agentColor, errorColor } from "./colors";
-import { formatKnownCost } from "./cost";
+
 import type { Drill } from "./drill";
 import type { Report } from "./queries";
 import { Rail, RailRow, ROW_TARGET } from "./rail";
@@ -120,7 +120,8 @@ function Agents({ report, drill }: Props) {
           runs,
           p95: formatDuration(row.p95_ms),
           errors: errorRate(row.error_rate),
-          cost: formatKnownCost(row.cost, report),
+          // The report does not say whether an agent's tokens were free or unpriced.
+          cost: row.cost || !row.tokens ? formatCost(row.cost) : NONE,
         };
         return (
           <RailRow

@@ -2,14 +2,14 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ArrowDown, ArrowUp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { formatCompact, formatDuration, formatPercent, formatQuantity, plural } from "@/lib/format";
+import { formatCompact, formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
 import type { Search } from "@/lib/search";
 import { formatMinutes } from "@/lib/time";
 import { CHART_COLORS } from "@/ui/chart/colors";
 import { Sparkline } from "@/ui/chart/sparkline";
 import { TONE_TEXT, type Tone } from "@/ui/tone";
 import { Tooltip } from "@/ui/tooltip";
-import { formatKnownCost } from "./cost";
+
 import type { Drill } from "./drill";
 import type { Report } from "./queries";
 import { amountLine, perRequestLine } from "./sparklines";
@@ -20,6 +20,7 @@ export function Signals({ report, drill }: { report: Report; drill: Drill }) {
   const rateLimited = report.errors_by_type.find(({ type }) => type === "429 rate limit")?.count ?? 0;
   const perMinute =
     totals.requests_per_minute < 0.01 ? "<0.01" : formatCompact(Number(totals.requests_per_minute.toFixed(2)));
+  const knownCost = (dollars: number) => (dollars === 0 && totals.unpriced_calls > 0 ? NONE : formatCost(dollars));
   const unpriced = totals.unpriced_calls > 0 && <Unpriced calls={totals.unpriced_calls} />;
 
   return (
@@ -63,9 +64,9 @@ export function Signals({ report, drill }: { report: Report; drill: Drill }) {
       />
       <Signal
         name="Cost"
-        value={`${totals.cost ? "~" : ""}${formatKnownCost(totals.cost, report)}`}
+        value={`${totals.cost ? "~" : ""}${knownCost(totals.cost)}`}
         hint={`The sum over ${plural(totals.requests, "request")}: each call’s reported cost, or its tokens times its model’s rates.`}
-        detail={`${formatKnownCost(totals.cost_per_request, report)} a request`}
+        detail={`${knownCost(totals.cost_per_request)} a request`}
         note={unpriced}
         delta={<Delta change={deltas.cost_pct} period={period} />}
         line={amountLine(series, (bucket) => bucket.cost)}

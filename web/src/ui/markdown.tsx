@@ -1,3 +1,4 @@
+/// <reference types="remark-parse" />
 import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components, type Options } from "react-markdown";
 import remarkBreaks from "remark-breaks";
@@ -9,7 +10,16 @@ const MOST_PARSED = 20_000;
 // So does the parser's stack with each level of quotes or lists.
 const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+] |\d+[.)] )){20}|[[*_]{80}/m;
 
-const PLUGINS: Options["remarkPlugins"] = [[remarkGfm, { singleTilde: false }], remarkBreaks];
+// Prompts are full of <tags>, whose lines would run together, and a link definition would vanish from view.
+const READ_AS_TEXT = { disable: { null: ["htmlFlow", "htmlText", "definition"] } };
+
+const PLUGINS: Options["remarkPlugins"] = [
+  [remarkGfm, { singleTilde: false }],
+  remarkBreaks,
+  function () {
+    this.data().micromarkExtensions?.push(READ_AS_TEXT);
+  },
+];
 
 // A model's headings must not join the page's outline.
 const Heading = ({ children }: { children?: ReactNode }) => <p className="font-semibold">{children}</p>;
@@ -21,6 +31,12 @@ const COMPONENTS: Components = {
   h4: Heading,
   h5: Heading,
   h6: Heading,
+  table: ({ children }) => (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll a wide table
+    <div tabIndex={0} className="overflow-x-auto">
+      <table>{children}</table>
+    </div>
+  ),
   input: ({ checked }) => (checked ? "☑" : "☐"),
   img: ({ src, alt }) => <Media kind="image" url={src} name={alt} />,
   a: ({ href = "", children }) =>

@@ -94,7 +94,7 @@ export function Notes({ trace }: { trace: Trace }) {
       )}
       {doomed && (
         <ConfirmDialog
-          title={`Remove this ${{ feedback: "thumb", note: "note" }[doomed.name] ?? "score"}?`}
+          title={`Remove this ${doomed.name === "feedback" ? "thumb" : doomed.value === null ? "note" : "score"}?`}
           description={
             doomed.comment ? `“${doomed.comment.slice(0, 200)}” goes for everyone.` : "It goes for everyone."
           }

@@ -133,7 +133,7 @@ function Outcome({ trace, agent }: { trace: TraceRow; agent: string }) {
   const failure = [trace.error_class, trace.error].filter(Boolean).join(" · ");
   return (
     <>
-      <span className="font-medium md:hidden">{agent} · </span>
+      <span className="mr-2 font-medium md:hidden">{agent}</span>
       {trace.status === "error" ? <span className="text-danger">{failure}</span> : withoutMarks(trace.output_preview)}
     </>
   );
