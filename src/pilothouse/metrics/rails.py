@@ -3,6 +3,7 @@
 from collections import Counter
 from operator import attrgetter
 
+from pilothouse.llm.names import undated
 from pilothouse.metrics.period import ERROR_CLASSES, Json, Period, percent
 from pilothouse.metrics.schemas import Sort
 from pilothouse.traces.store.interface import (
@@ -33,6 +34,7 @@ def agents(period: Period, sort: Sort) -> list[Json]:
             "errors": (errors := failures.get(name, _NOTHING)[COUNT]),
             "error_rate": percent(errors, sums[COUNT]),
             "cost": (used := usage.get(name, _NOTHING))[NANODOLLARS] / 1e9,
+            "unpriced_calls": used[FLAGGED],
             "tokens": used[TOKENS_IN] + used[TOKENS_OUT],
         }
         for name, sums in requests.items()
@@ -56,7 +58,9 @@ def models(period: Period) -> list[Json]:
             period.models.sums_by(lambda label: (label.name or "unknown", label.provider or "")).items()
         )
     ]
-    return _ranked(rows, "tokens", "model")[:8]
+    # A refused call has only the name that it asked for, which is no second model.
+    answered = {undated(str(row["model"])) for row in rows if row["tokens"]}
+    return _ranked([row for row in rows if row["tokens"] or row["model"] not in answered], "tokens", "model")[:8]
 
 
 def actions(period: Period, agent_rows: list[Json]) -> list[Json]:

@@ -74,6 +74,7 @@ class AgentRank(BaseModel):
     errors: int
     error_rate: float
     cost: float
+    unpriced_calls: int
     tokens: int
 
 

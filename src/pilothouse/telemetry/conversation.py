@@ -1,5 +1,6 @@
 """A run as one conversation: each turn once, though every call sends the history again."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -49,12 +50,13 @@ class Conversation:
         if not (tellers or frame.input or frame.output):
             unasked.clear()
         for span in tellers:
-            self._add_history(exchanges[span.id].input, span.id)
-            while unasked and unasked[0].span and unasked[0].span.end_us <= span.end_us:
-                self._add_unasked(unasked.popleft())
+            history = exchanges[span.id].input
+            if self.messages and not any(message.role == "tool" for message in history):
+                self._add_unasked(unasked, span.start_us)
+            self._add_history(history, span.id)
+            self._add_unasked(unasked, span.end_us)
             self._add_output(exchanges[span.id].output, span.id)
-        while unasked:
-            self._add_unasked(unasked.popleft())
+        self._add_unasked(unasked, math.inf)
         self.tool_uses = [self._tool_use(tool) for tool in run.tools]
         self._place_results()
         last = self.messages[-1] if self.messages else None
@@ -96,16 +98,15 @@ class Conversation:
                 self._asked[span_id, place] = part
                 place += 1
 
-    def _add_unasked(self, tool: ToolCall) -> None:
-        assert tool.span
-        request = self._exchanges[tool.span.id].input[0]
-        key = self._key(request.parts[0])
-        shown = (part for message in reversed(self.messages[-50:]) for part in message.parts)
-        known = next((p for p in shown if p.type == "tool_call" and (p.id, p.name) == (tool.id, tool.name)), None)
-        if not (known and tool.id):
-            self._seen[key] += 1
-            known = self._append(Message("assistant", "", request.parts, tool.span.id))[0]
-        self._asked[tool.span.id, -1] = known
+    def _add_unasked(self, tools: deque[ToolCall], until_us: float) -> None:
+        while tools and (span := tools[0].span) and span.end_us <= until_us:
+            tool, request = tools.popleft(), self._exchanges[span.id].input[0]
+            shown = (part for message in reversed(self.messages[-50:]) for part in message.parts)
+            call = next((p for p in shown if p.type == "tool_call" and (p.id, p.name) == (tool.id, tool.name)), None)
+            if not (call and tool.id):
+                self._seen[self._key(request.parts[0])] += 1
+                call = self._append(Message("assistant", "", request.parts, span.id))[0]
+            self._asked[span.id, -1] = call
 
     def _append(self, message: Message) -> list[Part]:
         """Gives the message's tool calls, with their arguments parsed."""

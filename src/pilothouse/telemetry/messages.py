@@ -70,11 +70,23 @@ def read_messages(sent: Any, role: Role, depth: int = 0) -> list[Message]:
         return _from_object(value, role, depth)
     messages: list[Message] = []
     for item in value if isinstance(value, list) else ():
-        if isinstance(item, dict):
-            messages += _from_object(item, role, depth)
-        else:
+        if not isinstance(item, dict):
             messages += read_messages(item, role, depth + 1)
+        elif "parts" in item and (plain := _plain_text(item)):
+            messages.append(plain)
+        else:
+            messages += _from_object(item, role, depth)
     return messages
+
+
+def _plain_text(sent: dict[str, Any]) -> Message | None:
+    """Most messages are one piece of text in the GenAI conventions' form, and need no closer look."""
+    try:
+        [part], role = sent["parts"], _ROLES[sent["role"]]
+        is_plain = part["type"] == "text" and role != "tool" and len(sent) == 2 + ("finish_reason" in sent)
+        return Message(role, text) if is_plain and type(text := part["content"]) is str and text else None
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 def _from_object(sent: dict[str, Any], role: Role, depth: int) -> list[Message]:
@@ -110,8 +122,6 @@ def _from_message(sent: dict[str, Any], role: Role) -> list[Message]:
     for block in blocks if isinstance(blocks, list) else [blocks] if blocks else ():
         if not isinstance(block, dict):
             texts.append(as_text(block))
-        elif block.get("type") == "text" and isinstance(text := block.get("content"), str):
-            texts.append(text)
         elif isinstance(read := _read_block(block), str):
             texts.append(read)
         elif isinstance(read, Message):
@@ -213,7 +223,7 @@ def _tool_result(block: dict[str, Any]) -> Message:
 
 def result_content(result: Any) -> tuple[str, list[Part]]:
     """A tool's result as text, with any images that its content blocks hold."""
-    if not _are_blocks(result, "tool"):
+    if type(result) is str or not _are_blocks(result, "tool"):
         return as_text(result), []
     read = [_read_block(block) if isinstance(block, dict) else as_text(block) for block in result]
     texts = [item if isinstance(item, str) else item.content for item in read if isinstance(item, str | Message)]

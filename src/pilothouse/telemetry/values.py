@@ -38,7 +38,7 @@ def map_strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any
 def load_json(text: str) -> Any:
     """Raises ValueError. Integers keep all their digits, and every string comes back printable."""
     try:
-        if "\\u0000" not in text:
+        if "\\" not in text or "\\u0000" not in text:  # One character is far quicker to look for.
             try:
                 return _decode(text)
             except msgspec.DecodeError:
@@ -50,7 +50,7 @@ def load_json(text: str) -> Any:
 
 def structured(value: Any) -> Any:
     """The object or list that a JSON string or a Python repr spells; any other value as it is."""
-    if not isinstance(value, str) or value.lstrip()[:1] not in ("{", "["):
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
     try:
         return load_json(value)
@@ -91,7 +91,7 @@ def as_list(value: Any) -> list[Any]:
 def as_name(value: Any) -> str | None:
     """A short label. Ids are often sent as numbers, and JSON strings sometimes keep their quotes."""
     if type(value) is str:
-        return (value[1:-1] if value[:1] == '"' == value[-1:] else value)[:200] or None
+        return (value.strip('"') if '"' in value else value)[:200] or None
     return str(value) if type(value) is int else None
 
 

@@ -1,6 +1,7 @@
 """The names under which instrumentation libraries say the same things. Supporting a new library starts here."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from pilothouse.telemetry.spans import Attributes
@@ -124,20 +125,28 @@ _READERS: list[tuple[dict[str, str], Callable[[Any], Any] | None]] = [
     (_AMOUNTS, as_amount),
     (_CONTENT, None),
 ]
-_KEYS = {
+KEYS = {
     key: (-rank, key, meaning, read)
     for table, read in _READERS
     for meaning, keys in table.items()
     for rank, key in enumerate(keys.split())
 }
+_REMEMBERED_KEYS = 64
 CONTENT_KEYS = frozenset(key for keys in _CONTENT.values() for key in keys.split())
 
 
 def meanings(attributes: Attributes) -> Meanings:
     """What these attributes say, by meaning. A value of the wrong type counts as not sent."""
     found: Meanings = {}
-    for _, key, meaning, read in sorted([_KEYS[key] for key in attributes if key in _KEYS]):
-        value = read(attributes[key]) if read else attributes[key]
-        if value is not None:
+    keys = tuple(attributes)
+    for key, meaning, read in _known(keys) if len(keys) <= _REMEMBERED_KEYS else _known.__wrapped__(keys):
+        value = attributes[key]
+        if read is None or (value := read(value)) is not None:
             found[meaning] = value
     return found
+
+
+@lru_cache(maxsize=512)
+def _known(keys: tuple[str, ...]) -> list[tuple[str, str, Callable[[Any], Any] | None]]:
+    """Least trusted first. A library sends the same few sets of keys again and again."""
+    return [entry[1:] for entry in sorted(KEYS[key] for key in keys if key in KEYS)]

@@ -5,6 +5,7 @@ import binascii
 import re
 from collections.abc import Callable, Iterable
 from hashlib import sha256
+from typing import Any
 
 from pilothouse.core.blobs import Blobs
 from pilothouse.core.errors import NotFound
@@ -24,13 +25,11 @@ MEDIA_TYPES = {
 _BEGINNINGS = {"iVBORw0KGgo": "png", "/9j/": "jpg", "_9j_": "jpg", "R0lGOD": "gif", "UklGR": "webp", "JVBERi0": "pdf"}
 _SHORTEST = 2048
 _ENCODED = re.compile(rf"(?<![\w+/-])({'|'.join(_BEGINNINGS)})[A-Za-z0-9+/_-]{{{_SHORTEST},}}={{0,2}}")
+# Reading all of every long text would be slow. Base64 leaves a run in a sample of it, and prose rarely does.
+_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{32}")
 _NAME = rf"[0-9a-f]{{32}}u?\.(?:{'|'.join(MEDIA_TYPES)})"
 _MARKER = re.compile(rf"{FILE_MARK}({_NAME})")
 _SMALL_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/]{20,}={0,2}")
-
-
-def may_hold_files(body: bytes) -> bool:
-    return any(beginning.encode() in body for beginning in _BEGINNINGS)
 
 
 def set_aside(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
@@ -50,7 +49,20 @@ def set_aside(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
         return FILE_MARK + name
 
     for span in spans:
-        _change_content(span, lambda text: _ENCODED.sub(replace, text) if len(text) > _SHORTEST else text)
+        if _may_hold_file(span.attributes.values()) or (
+            span.events and _may_hold_file(e.attributes for e in span.events)
+        ):
+            _change_content(span, lambda text: _ENCODED.sub(replace, text) if len(text) > _SHORTEST else text)
+
+
+def _may_hold_file(values: Iterable[Any]) -> bool:
+    for value in values:
+        if type(value) is str:
+            if len(value) > _SHORTEST and _LONG_RUN.search(value[:: _SHORTEST // 32]):
+                return True
+        elif isinstance(value, dict | list) and _may_hold_file(value.values() if type(value) is dict else value):
+            return True
+    return False
 
 
 def put_back(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:

@@ -42,8 +42,7 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     except TooManySpansError as error:
         raise TooLarge(str(error)) from None
     spans = [span for span in batch.spans if not is_placeholder(span)]
-    if files.may_hold_files(body):
-        files.set_aside(platform.blobs, tenant_id, spans)
+    files.set_aside(platform.blobs, tenant_id, spans)
     if scrubber.suspects(body):
         _mask(spans, scrubber.scrub)
     summaries, refused = traces.store.write(tenant_id, spans)

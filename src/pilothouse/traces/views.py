@@ -11,6 +11,7 @@ from pilothouse.telemetry.capture_hints import capture_hint
 from pilothouse.telemetry.conversation import Conversation
 from pilothouse.telemetry.facts import Facts, read_span
 from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.messages import Message
 from pilothouse.telemetry.run import price_call, read_run
 from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.usage import Usage
@@ -94,7 +95,9 @@ class TraceView:
         link_files(trace_id, conversation.messages)
         resource = self._spans[run.lead.id].origin.resource
         hint = None
-        if not conversation.messages and (requests := [call for call in run.calls if call.is_request]):
+        if not any(map(_says_something, conversation.messages)) and (
+            requests := [call for call in run.calls if call.is_request]
+        ):
             span = self._spans[requests[0].spans[0].id]
             hint = capture_hint(span.origin, native=span.implied is not None)._asdict()
         unpriced = (call["model"] for call in self._calls.values() if call["cost_source"] == "unpriced")
@@ -145,6 +148,11 @@ class TraceView:
                 for e in span.events
             ]
         return shown
+
+
+def _says_something(message: Message) -> bool:
+    """With capture off, some libraries still send each turn's role and its tool calls' names."""
+    return bool(message.content) or any(part.arguments or part.content or part.url for part in message.parts)
 
 
 def _cost_lines(usage: Usage, rates: Rates) -> list[Json]:

@@ -167,12 +167,14 @@ class Packer:
 
     def __init__(self) -> None:
         self._compress = zstandard.ZstdCompressor(level=1).compress
+        # Facts are mostly ids and hashes, on which entropy coding spends time for little.
+        self._compress_quickly = zstandard.ZstdCompressor(level=-1).compress
 
     def pack(self, bodies: dict[int, bytes] | dict[int, msgspec.Raw]) -> bytes:
         return self._compress(_encode({chunk_id: msgspec.Raw(body) for chunk_id, body in bodies.items()}))
 
     def facts(self, facts: ChunkFacts) -> bytes:
-        return self._compress(_encode(facts))
+        return self._compress_quickly(_encode(facts))
 
 
 def unpack(pack: bytes) -> dict[int, msgspec.Raw]:

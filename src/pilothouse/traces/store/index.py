@@ -28,8 +28,8 @@ class TextIndex(Protocol):
     def change(self, sql: Sql, added: Sequence[Document] = (), removed: Sequence[Document] = ()) -> None:
         """Part of the store's transaction."""
 
-    def committed(self) -> None:
-        """Call after that transaction."""
+    def following(self) -> AbstractContextManager[None]:
+        """Goes around that transaction."""
 
     def finder(self, sql: Sql, tenant_id: str) -> AbstractContextManager[Finder]:
         """Sees all that is committed."""

@@ -1,7 +1,7 @@
 """The search index on PostgreSQL: a GIN index of our own words finds candidates, and their text settles phrases."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import msgspec
 
@@ -25,8 +25,8 @@ class PostgresIndex:
             sql.run("DELETE FROM {}words WHERE chunk_id = ANY(?)", [document.chunk_id for document in removed])
         sql.insert("{}words (chunk_id, tenant_id, words, text)", [row for each in added for row in _rows(each)])
 
-    def committed(self) -> None:
-        """The transaction did it all."""
+    def following(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     @contextmanager
     def finder(self, sql: Sql, tenant_id: str) -> Iterator[Finder]:

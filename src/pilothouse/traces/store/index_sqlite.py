@@ -1,8 +1,8 @@
 """The search index on SQLite: FTS5, in a file of its own.
 
-Indexing is a third of the work of ingest and needs no GIL, so it runs beside the next batch. A write leaves its
-documents in an outbox in the store's own transaction, and a search first waits for the outbox, so nothing that was
-acknowledged is ever missed, even after a crash.
+Indexing is a third of the work of ingest and needs no GIL, so it runs beside the next batch. A write lists its chunks
+in an outbox in the store's own transaction, and a search first waits for the outbox, so nothing that was acknowledged
+is ever missed. The words wait in memory; after a crash they are read again from the stored spans.
 """
 
 import logging
@@ -14,11 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
-import zstandard
 
 from pilothouse.core.database import DEFAULT_TENANT, NO_TENANT
+from pilothouse.traces.store.chunks import stored_documents
 from pilothouse.traces.store.index import Document, Finder
-from pilothouse.traces.store.keys import LAST_CHUNK
+from pilothouse.traces.store.keys import LAST_CHUNK, key_of
 from pilothouse.traces.store.sql import Connections, Sql
 from pilothouse.traces.store.words import Term, facet
 
@@ -35,18 +35,19 @@ _SCHEMA = (
 )
 
 _Documents = list[tuple[int, bytes]]
-_decode = msgspec.msgpack.Decoder(tuple[_Documents, _Documents]).decode
+_decode = msgspec.msgpack.Decoder(tuple[list[int], _Documents]).decode
 _decode_ids = msgspec.json.Decoder(list[int]).decode
 
 
 class SqliteIndex:
     def __init__(self, store: Connections, path: Path) -> None:
         self._store, self._file = store, Connections(path)
-        self._compress = zstandard.ZstdCompressor(level=-1).compress
         self._worker = ThreadPoolExecutor(1, "pilothouse-index")
         self._next_round: Future[None] | None = None
         self._applying = threading.Lock()
-        self._waiting_bytes = 0
+        # The words of this process's writes, by outbox id: those in the open transaction, and those committed.
+        self._staged: dict[int, _Documents] = {}
+        self._waiting: dict[int, _Documents] = {}
         with self._file.write() as sql:
             if not sql.value("SELECT 1 FROM sqlite_master WHERE name = 'progress'"):
                 for statement in _SCHEMA:
@@ -54,25 +55,27 @@ class SqliteIndex:
             self._applied: int = sql.value("SELECT applied FROM progress")
 
     def change(self, sql: Sql, added: Sequence[Document] = (), removed: Sequence[Document] = ()) -> None:
-        both = [[(document.chunk_id, document.words) for document in documents] for documents in (added, removed)]
-        encoded = msgspec.msgpack.encode(both)
-        self._waiting_bytes += len(encoded)
-        self._append(sql, self._compress(encoded))
-
-    def _append(self, sql: Sql, documents: bytes | None) -> None:
+        if removed:
+            self._apply()  # While their spans can still be read.
+        entry = [each.chunk_id for each in added], [(each.chunk_id, each.words) for each in removed]
         # The newest row always stays, so that ids never go back.
-        last = max(sql.value("SELECT max(id) FROM {}outbox") or 0, self._applied)
+        number = max(sql.value("SELECT max(id) FROM {}outbox") or 0, self._applied) + 1
         sql.run("DELETE FROM {}outbox WHERE id <= ?", self._applied)
-        sql.run("INSERT INTO {}outbox VALUES (?, ?, ?)", last + 1, NO_TENANT, documents)
+        sql.run("INSERT INTO {}outbox VALUES (?, ?, ?)", number, NO_TENANT, msgspec.msgpack.encode(entry))
+        self._staged[number] = [(each.chunk_id, each.words) for each in added]
 
-    def committed(self) -> None:
-        if self._waiting_bytes > _MAX_WAITING_BYTES:
-            self._apply()
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        self._staged = {}
+        yield
+        self._waiting |= self._staged
+        if sum(len(words) for each in list(self._waiting.values()) for _, words in each) > _MAX_WAITING_BYTES:
+            self._apply_or_log()
         elif self._next_round is None or self._next_round.running() or self._next_round.done():
             try:
-                self._next_round = self._worker.submit(self._apply_in_background)
+                self._next_round = self._worker.submit(self._apply_or_log)
             except RuntimeError:  # Python is exiting, and starts no more threads.
-                self._apply()
+                self._apply_or_log()
 
     @contextmanager
     def finder(self, sql: Sql, tenant_id: str) -> Iterator[Finder]:
@@ -84,7 +87,7 @@ class SqliteIndex:
     def reclaim_space(self) -> None:
         self._apply()
         with self._store.write() as sql:
-            self._append(sql, None)
+            self.change(sql)  # Clears the outbox, which may hold the words of deleted traces.
         with self._file.read() as sql:
             added, removed = sql.rows("SELECT added, removed FROM progress")[0]
         # A negative count starts a merge of everything, and a positive one goes on with it.
@@ -102,7 +105,7 @@ class SqliteIndex:
         self._worker.shutdown()
         self._file.close()
 
-    def _apply_in_background(self) -> None:
+    def _apply_or_log(self) -> None:
         try:
             self._apply()
         except Exception:
@@ -112,23 +115,27 @@ class SqliteIndex:
         with self._applying:
             if needed is not None and needed <= self._applied:
                 return
-            self._waiting_bytes = 0
-            with self._file.write() as index:
+            with self._file.write() as index, self._store.snapshot() as sql:
                 applied = index.value("SELECT applied FROM progress")
-                with self._store.read() as sql:
-                    waiting = sql.rows("SELECT id, documents FROM {}outbox WHERE id > ? ORDER BY id", applied)
+                entries = sql.rows("SELECT id, entry FROM {}outbox WHERE id > ? ORDER BY id", applied)
                 added: _Documents = []
-                for applied, stored in waiting:  # noqa: B007
-                    more, removed = _decode(zstandard.decompress(stored)) if stored else ([], [])
-                    if removed:
-                        _add(index, added)
-                        _remove(index, removed)
-                        added = []
-                    added += more
+                for number, entry in entries:
+                    chunk_ids, removed = _decode(entry)
+                    _remove(index, removed)
+                    added += self._waiting.pop(number, None) or _read_again(sql, chunk_ids)
+                    applied = number
                 _add(index, added)
-                if waiting:
+                if entries:
                     index.run("UPDATE progress SET applied = ?", applied)
             self._applied = applied
+            for number in [number for number in list(self._waiting) if number <= applied]:
+                del self._waiting[number]
+
+
+def _read_again(sql: Sql, chunk_ids: list[int]) -> _Documents:
+    wanted = set(chunk_ids)
+    documents = stored_documents(sql, list({key_of(each) for each in wanted})) if wanted else []
+    return [(each.chunk_id, each.words) for each in documents if each.chunk_id in wanted]
 
 
 def _add(index: Sql, documents: _Documents) -> None:
@@ -138,7 +145,8 @@ def _add(index: Sql, documents: _Documents) -> None:
         part = documents[at : at + 4096]
         values = [value for document in part for value in document]
         index.run(f"INSERT INTO words (rowid, text) VALUES {','.join(['(?,?)'] * len(part))}", *values)
-    index.run("UPDATE progress SET added = added + ?", sum(len(words) for _, words in documents))
+    if documents:
+        index.run("UPDATE progress SET added = added + ?", sum(len(words) for _, words in documents))
 
 
 def _remove(index: Sql, documents: _Documents) -> None:
@@ -149,7 +157,8 @@ def _remove(index: Sql, documents: _Documents) -> None:
             # A later release may read more words from a span than were indexed. Leftovers match no trace.
             if error.sqlite_errorcode != sqlite3.SQLITE_CORRUPT_VTAB:
                 raise
-    index.run("UPDATE progress SET removed = removed + ?", sum(len(words) for _, words in documents))
+    if documents:
+        index.run("UPDATE progress SET removed = removed + ?", sum(len(words) for _, words in documents))
 
 
 class _Finder:

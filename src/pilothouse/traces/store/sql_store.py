@@ -149,6 +149,5 @@ class SqlTraceStore:
 
     @contextmanager
     def _changing(self) -> Iterator[Sql]:
-        with self._turn, self._connections.write() as sql:
+        with self._turn, self._index.following(), self._connections.write() as sql:
             yield sql
-        self._index.committed()

@@ -55,11 +55,12 @@ def split(folded: str) -> list[str]:
 
 def unescaped(text: str) -> str:
     """Text as JSON's escapes spell it, so that a word is found however it was written."""
-    for _ in range(3):  # JSON is often inside JSON.
+    for _ in range(3):
         if "\\" not in text or ('"' not in text and "'" not in text and "\\u" not in text):
             break
+        holds_json = '\\":' in text
         text = _ESCAPE.sub(_escaped_character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        if '\\"' not in text and "\\u" not in text:
+        if not holds_json and "\\u" not in text:
             break
     return text
 

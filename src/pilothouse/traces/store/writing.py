@@ -10,6 +10,7 @@ from pilothouse.llm.prices import PriceBook
 from pilothouse.telemetry.facts import Facts
 from pilothouse.traces.store import bodies, keys
 from pilothouse.traces.store.bodies import ChunkFacts, Packer
+from pilothouse.traces.store.chunks import chunks_of, take_out
 from pilothouse.traces.store.documents import ReadSpan, document
 from pilothouse.traces.store.index import Document, TextIndex
 from pilothouse.traces.store.interface import MAX_SPANS_PER_TRACE, Preview, Summary
@@ -62,8 +63,7 @@ class Change:
         documents: list[Document] = []
         for trace_id, spans in arrivals.items():
             trace = traces[trace_id]
-            known = {facts.id for facts in trace.facts}
-            fresh = [read for read in spans if not (read.facts.id in known or known.add(read.facts.id))]  # type: ignore[func-returns-value]
+            fresh = _not_among(spans, trace.facts)
             room = MAX_SPANS_PER_TRACE - len(trace.facts)
             if len(fresh) > room:
                 fresh, refused[trace_id] = fresh[:room], len(fresh) - room
@@ -89,35 +89,16 @@ class Change:
     def delete(self, trace_ids: Sequence[str]) -> None:
         sql, tenant_id, ids = self._sql, self._tenant_id, list(trace_ids)
         sql.run(f"DELETE FROM {{}}scores WHERE tenant_id = ? AND {sql.among('trace_id')}", tenant_id, ids)
-        select = f"SELECT key, trace_id, measures FROM {{}}summaries WHERE tenant_id = ? AND {sql.among('trace_id')}"
-        if not (traces := sql.rows(select, tenant_id, ids)):
+        select = f"SELECT key, measures FROM {{}}summaries WHERE tenant_id = ? AND {sql.among('trace_id')}"
+        if not (measures := dict(sql.rows(select, tenant_id, ids))):
             return
-        trace_keys = [key for key, _, _ in traces]
-        chunks = self._chunks_of(trace_keys, "pack_id")
-        pack_ids = list({pack_id for _, pack_id in chunks})
-        packs = {
-            pack_id: bodies.unpack(body)
-            for pack_id, body in sql.rows(f"SELECT id, body FROM {{}}packs WHERE {sql.among('id')}", pack_ids)
-        }
-        removed: dict[int, dict[int, msgspec.Raw]] = defaultdict(dict)
-        for chunk_id, pack_id in chunks:
-            removed[keys.key_of(chunk_id)][chunk_id] = packs[pack_id].pop(chunk_id)
-        documents = [each for key, trace_id, _ in traces for each in self._documents(trace_id, removed[key])]
+        documents, packs = take_out(sql, list(measures))
         self._index.change(sql, removed=documents)
-        sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", trace_keys)
-        sql.run(f"DELETE FROM {{}}chunks WHERE {sql.among('id')}", [chunk_id for chunk_id, _ in chunks])
-        sql.run(f"DELETE FROM {{}}packs WHERE {sql.among('id')}", pack_ids)
-        sql.insert(
-            "{}packs", [(pack_id, tenant_id, self._packer.pack(rest)) for pack_id, rest in packs.items() if rest]
-        )
-        log_change(sql, tenant_id, b"", b"".join(measures for _, _, measures in traces), {})
-
-    def _documents(self, trace_id: str, chunks: dict[int, msgspec.Raw]) -> list[Document]:
-        known: set[int] = set()
-        return [
-            Document(chunk_id, self._tenant_id, document(self._tenant_id, map(ReadSpan.of, spans), known)[0])
-            for chunk_id, spans in zip(chunks, bodies.decode_chunks(trace_id, chunks.values()), strict=True)
-        ]
+        sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", list(measures))
+        sql.run(f"DELETE FROM {{}}chunks WHERE {sql.among('id')}", [each.chunk_id for each in documents])
+        sql.run(f"DELETE FROM {{}}packs WHERE {sql.among('id')}", list(packs))
+        sql.insert("{}packs", [(each, tenant_id, self._packer.pack(rest)) for each, rest in packs.items() if rest])
+        log_change(sql, tenant_id, b"", b"".join(measures.values()), {})
 
     def _load(self, trace_ids: list[str]) -> dict[str, StoredTrace]:
         sql, traces = self._sql, {}
@@ -130,18 +111,13 @@ class Change:
                 shown = (summary := decode_summary(stored)).question, summary.answer
             traces[trace_id] = StoredTrace(key, False, shown, measures)
         by_key = {trace.key: trace for trace in traces.values()}
-        for chunk_id, stored in self._chunks_of(list(by_key), "facts") if traces else ():
+        for chunk_id, stored in chunks_of(sql, list(by_key), "c.facts") if traces else ():
             trace, chunk = by_key[keys.key_of(chunk_id)], bodies.unpack_facts(stored)
             trace.chunks += 1
             trace.facts += chunk.facts
             trace.piece_hashes += chunk.piece_hashes
             trace.text_hashes.update(chunk.text_hashes)
         return traces
-
-    def _chunks_of(self, trace_keys: list[int], column: str) -> list[Row]:
-        select = f"""SELECT c.id, c.{column} FROM {{}}summaries s
-            JOIN {{}}chunks c ON c.id BETWEEN s.key AND s.key + {keys.LAST_CHUNK} WHERE {self._sql.among("s.key")}"""
-        return sorted(self._sql.rows(select, trace_keys))
 
     def _store_chunks(self, chunks: list[tuple[int, bytes, bytes]]) -> None:
         pack_id = self._sql.value("SELECT max(id) FROM {}packs") or 0
@@ -178,6 +154,15 @@ class Change:
         sql.insert(f"{{}}summaries ({_SUMMARY_COLUMNS})", sorted(rows))
         log_change(sql, tenant_id, b"".join(added), b"".join(removed), labels)
         return summaries
+
+
+def _not_among(spans: list[ReadSpan], stored: list[Facts]) -> list[ReadSpan]:
+    """The first of each id."""
+    fresh = {read.facts.id: read for read in reversed(spans)}
+    if len(fresh) == len(spans) and not stored:
+        return spans
+    known = {facts.id for facts in stored}
+    return [read for read in spans if fresh[read.facts.id] is read and read.facts.id not in known]
 
 
 def _columns(key: int, summary: Summary, models: list[str]) -> Row:

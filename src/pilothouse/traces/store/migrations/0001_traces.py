@@ -87,7 +87,7 @@ def upgrade() -> None:
     index("scores", "by_value", "(tenant_id, name, value)")
 
     if on_sqlite:
-        table("outbox", "id", documents=data)
+        table("outbox", "id", entry=data)
     else:
         table("words", "id", chunk_id=number, words=TSVECTOR, text=text)
         op.execute(f"ALTER TABLE {PREFIX}words ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY")

@@ -1,0 +1,190 @@
+"""A trace as one run: its tree, its outcome and its conversation."""
+
+import random
+
+import pytest
+
+from tests.support.spans import Trace, listed, metrics, page, read, said, send, simple, stored, turn
+
+
+def asks_for(*calls):
+    parts = [{"type": "tool_call", "id": id, "name": name, "arguments": arguments} for id, name, arguments in calls]
+    return {"role": "assistant", "parts": parts}
+
+
+def answers(call_id, result, **more):
+    return {"role": "tool", "parts": [{"type": "tool_call_response", "id": call_id, "response": result, **more}]}
+
+
+def random_trace(rng):
+    trace = Trace()
+    for _ in range(rng.randint(3, 12)):
+        options = {"parent": rng.choice([None, *trace.spans * 3]), "at": rng.randint(0, 4), "took": rng.randint(0, 4)}
+        options["error"] = rng.choice([None, None, "timed out", "429"])
+        name = rng.choice(["ada", "bo"])
+        rng.choice([trace.agent, trace.tool, trace.span, lambda name, **more: trace.chat(name, name * 2, **more)])(
+            name, **options
+        )
+    return trace
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_order_of_arrival_changes_nothing(any_api, new_tenant, seed):
+    rng, other = random.Random(seed), new_tenant()
+    traces = [random_trace(rng) for _ in range(5)]
+    spans = [span for trace in traces for span in trace.spans if rng.random() < 0.9 or span is trace.spans[-1]]
+    send(other, *spans)
+    metrics(any_api)
+    scattered = rng.sample(spans, len(spans)) + rng.sample(spans, 5)
+    while scattered:
+        send(any_api, *scattered[: (count := rng.randint(1, 6))])
+        del scattered[:count]
+    assert [read(any_api, trace) for trace in traces] == [read(other, trace) for trace in traces]
+    ours, theirs = metrics(any_api), metrics(other)
+    for key in ("totals", "agents", "models", "actions", "tools", "errors_by_type"):
+        assert ours[key] == theirs[key]
+
+
+def test_a_trace_shows_while_its_root_is_open_and_when_a_span_never_comes(any_api):
+    trace = Trace()
+    root = trace.agent(took=9)
+    lost = trace.span("lost", parent=root, took=9)
+    first, second = trace.chat("Hello", "Hi", parent=lost, at=1), trace.tool(parent=root, at=3)
+    send(any_api, first, second)
+    [row] = page(any_api)["traces"]
+    assert (row["complete"], row["span_count"], row["duration_ms"]) == (False, 2, 3000)
+    send(any_api, root)
+    shown = read(any_api, trace)
+    assert (shown["complete"], shown["agent"], shown["duration_ms"], listed(any_api)) == (
+        True,
+        "desk",
+        9000,
+        [trace.id],
+    )
+    assert [(span["type"], span["nested"], span["start"]) for span in shown["spans"]] == [
+        ("agent", 0, 0),
+        ("llm", 1, 1000),
+        ("tool", 1, 3000),
+    ]
+
+
+def test_spans_that_are_each_others_parents_or_very_deep_are_all_shown(api):
+    trace = Trace()
+    first = parent = trace.span("first")
+    for _ in range(3000):
+        parent = trace.span("next", parent=parent)
+    first["parentSpanId"] = parent["spanId"]
+    assert len(stored(api, trace)["spans"]) == 3001
+
+
+@pytest.mark.parametrize(
+    ("message", "error_class"),
+    [
+        ("Error code: 429", "429 rate limit"),
+        ("RateLimitError", "429 rate limit"),
+        ("You exceeded your quota", "429 rate limit"),
+        ("Request timed out", "timeout"),
+        ("503 Service Unavailable", "provider 5xx"),
+        ("Overloaded", "provider 5xx"),
+        ("No order 14290", "other"),
+        ('KeyError(1)\nTraceback (most recent call last):\n  File "a.py", line 529', "other"),
+    ],
+)
+def test_error_classes(api, message, error_class):
+    shown = stored(api, simple(error=message))
+    assert (shown["status"], shown["error_class"]) == ("error", error_class)
+
+
+@pytest.mark.parametrize(
+    ("carries_on", "ending", "error_class"),
+    [(True, None, None), (True, "Deadline exceeded", "timeout"), (False, "Run failed", "tool error")],
+)
+def test_only_the_failure_that_ended_the_run_classes_it(api, carries_on, ending, error_class):
+    trace = Trace()
+    root = trace.agent(took=9, error=ending)
+    trace.tool(parent=root, at=1, error="429 from the warehouse")
+    if carries_on:
+        trace.chat(parent=root, at=3)
+    shown = stored(api, trace)
+    assert (shown["error_class"], shown["tool_errors"]) == (error_class, 1)
+    assert shown["tool_calls"][0]["error"] == "429 from the warehouse"
+
+
+def test_the_outermost_agent_names_the_run_and_decides_its_status(api):
+    trace = Trace()
+    request = trace.span("POST /chat", took=9)
+    outer = trace.agent("outer", parent=request, took=8, error="Timeout")
+    trace.agent("inner", {"user.id": 7, "session.id": "s-1"}, parent=outer, at=1)
+    shown = stored(api, trace)
+    assert [shown[key] for key in ("agent", "action", "status", "user", "conversation")] == [
+        *("outer", "POST /chat", "error", "7", "s-1")
+    ]
+
+
+def test_a_wait_for_a_person_is_not_duration(api):
+    shown = stored(api, simple(took=10, attributes={"pilothouse.waiting_ms": 7000}))
+    assert (shown["duration_ms"], shown["waiting_ms"]) == (3000, 7000)
+
+
+def test_each_turn_appears_once_and_a_repeated_one_twice(api):
+    trace = Trace()
+    history = [turn("system", "Be brief"), turn("user", "yes")]
+    trace.chat(history, "Sure?")
+    trace.chat([*history, turn("assistant", "Sure?"), turn("user", "yes")], "Sure?", at=2)
+    expected = [
+        ("system", "Be brief"),
+        ("user", "yes"),
+        ("assistant", "Sure?"),
+        ("user", "yes"),
+        ("assistant", "Sure?"),
+    ]
+    assert said(stored(api, trace)) == expected
+
+
+def test_calls_from_earlier_turns_are_history_and_not_this_runs_calls(api):
+    trace = Trace()
+    trace.chat([turn("user", "One"), asks_for(("c0", "old", {})), answers("c0", "x"), turn("user", "Two")], "Done")
+    shown = stored(api, trace)
+    assert (shown["tool_calls"], shown["input_preview"], len(shown["messages"])) == ([], "Two", 5)
+
+
+def test_parallel_calls_get_their_own_results_and_failures(api):
+    trace, question = Trace(), turn("user", "Both")
+    calls = asks_for(("a", "lookup", {"n": 1}), ("b", "lookup", {"n": 2}))
+    trace.chat([question], [calls])
+    trace.chat([question, calls, answers("b", "No such order", is_error=True), answers("a", "one")], "Done", at=2)
+    shown = stored(api, trace)
+    assert [(call["arguments"], call["result"], call["error"]) for call in shown["tool_calls"]] == [
+        ({"n": 1}, "one", None),
+        ({"n": 2}, None, "No such order"),
+    ]
+    assert shown["tool_errors"] == 1
+
+
+def test_a_provider_that_reuses_one_call_id_still_makes_two_calls(api):
+    trace, history = Trace(), [turn("user", "Twice")]
+    for n in (0, 1):
+        call = asks_for(("call_0", "lookup", {"n": n}))
+        trace.chat(history, [call], at=4 * n)
+        trace.tool("lookup", f'{{"n": {n}}}', f"result {n}", "call_0", at=4 * n + 2)
+        history = [*history, call, answers("call_0", f"result {n}")]
+    shown = stored(api, trace)
+    assert [call["result"] for call in shown["tool_calls"]] == ["result 0", "result 1"]
+    assert [content for role, content in said(shown) if role == "tool"] == ["result 0", "result 1"]
+
+
+def test_a_tool_span_that_no_message_asks_for_takes_its_place_in_time(api):
+    trace = Trace()
+    trace.chat("Hello", "Looking")
+    trace.tool("lookup", "{}", "found", at=2)
+    trace.chat("Hello", "Here it is", at=4)
+    assert [content for _, content in said(stored(api, trace))] == ["Hello", "Looking", "", "found", "Here it is"]
+
+
+def test_one_span_shows_its_own_input_and_output(api):
+    trace = simple("Hello", "Hi")
+    send(api, trace)
+    assert "attributes" not in read(api, trace, attributes=False)["spans"][0]
+    span = api.get(f"/api/traces/{trace.id}/spans/{trace.spans[1]['spanId']}").json()["span"]
+    assert (span["input"][0]["content"], span["output"][0]["content"], span["scope"]) == ("Hello", "Hi", "tests")
+    assert api.get(f"/api/traces/{trace.id}/spans/none").status_code == 404
