@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pilothouse.telemetry.vocabulary import KEYS
 from tests.support.spans import Trace, listed, page, read, request_json
 
-WORDS = """role content parts type text tool_calls function name arguments id message messages user assistant tool system
-    tool_call tool_call_response image_url url blob reasoning output input kwargs args data choices value result
+WORDS = """role content parts type text tool_calls function name arguments id message messages user assistant tool
+    system tool_call tool_call_response image_url url blob reasoning output input kwargs args data choices value result
     message_content contents toolUse toolResult source prompt_tokens total usage chat LLM execute_tool invoke_agent"""
 words = st.sampled_from(WORDS.split())
 scalars = st.one_of(words, st.integers(-(2**63), 2**63 - 1), st.booleans(), st.text("a{['\"\\ é", max_size=5))

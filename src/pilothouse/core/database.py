@@ -1,8 +1,6 @@
 """The console's database. A session belongs to one tenant, and sees and writes only that tenant's rows."""
 
-import os
 import secrets
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -89,7 +87,6 @@ class Database:
             self._writer, self._reader = sqlite_engine(path), sqlite_engine(path, read_only=True)
         else:
             self._writer = self._reader = postgres_engine(url)
-        _databases.add(self)
 
     def migrate(self) -> None:
         try:
@@ -129,20 +126,3 @@ def _retryable() -> Iterator[None]:
         yield
     except (OperationalError, PoolTimeout) as error:
         raise Overloaded("The database is busy or out of reach. Try again shortly.") from error
-
-
-def _close_before_fork() -> None:
-    """Neither database lets two processes share a connection."""
-    for database in list(_databases):
-        database.close()
-
-
-def _forget_after_fork() -> None:
-    for database in list(_databases):
-        database._writer.dispose(close=False)
-        database._reader.dispose(close=False)
-
-
-_databases: weakref.WeakSet[Database] = weakref.WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_before_fork, after_in_child=_forget_after_fork)

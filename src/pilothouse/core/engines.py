@@ -9,6 +9,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make
 from sqlalchemy.exc import ArgumentError
 
 from pilothouse.core.errors import Misconfigured
+from pilothouse.core.forking import ForkSafePool
 from pilothouse.core.settings import Settings
 
 WAIT_SECONDS = 30
@@ -37,6 +38,7 @@ def sqlite_engine(path: Path, *, read_only: bool = False) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": WAIT_SECONDS, "isolation_level": None},
+        poolclass=ForkSafePool,
         pool_size=4 if read_only else 1,
         max_overflow=-1 if read_only else 0,
         pool_timeout=WAIT_SECONDS,
@@ -72,6 +74,7 @@ def postgres_engine(url: URL) -> Engine:
     return create_engine(
         url,
         connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
+        poolclass=ForkSafePool,
         pool_size=5,
         max_overflow=15,
         pool_timeout=WAIT_SECONDS,

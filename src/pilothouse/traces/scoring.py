@@ -33,7 +33,7 @@ def delete_score(traces: Traces, caller: Caller, trace_id: str, score_id: str) -
     score = next((each for each in traces.store.scores(caller.tenant_id, [trace_id]) if each.id == score_id), None)
     if score is None:
         raise NotFound("This trace has no such score.")
-    if score.author != caller.label:
+    if caller.key or score.author != caller.label:  # A key may be given any name.
         caller.require("delete_traces", score)
     traces.store.delete_score(caller.tenant_id, trace_id, score_id)
     traces.platform.events.publish(caller.tenant_id, "trace", trace_id)

@@ -597,6 +597,8 @@ export interface components {
             error_rate: number;
             /** Cost */
             cost: number;
+            /** Unpriced Calls */
+            unpriced_calls: number;
             /** Tokens */
             tokens: number;
         };

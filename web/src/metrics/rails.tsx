@@ -120,8 +120,7 @@ function Agents({ report, drill }: Props) {
           runs,
           p95: formatDuration(row.p95_ms),
           errors: errorRate(row.error_rate),
-          // The report does not say whether an agent's tokens were free or unpriced.
-          cost: row.cost || !row.tokens ? formatCost(row.cost) : NONE,
+          cost: row.unpriced_calls && !row.cost ? <SetPrice /> : formatCost(row.cost),
         };
         return (
           <RailRow
@@ -138,12 +137,12 @@ function Agents({ report, drill }: Props) {
   );
 }
 
-function SetPrice({ model }: { model: string }) {
+function SetPrice({ model }: { model?: string }) {
   return (
     <Link
       to="/settings/prices"
       search={{ model }}
-      title={`Set a price for ${model}`}
+      title={model ? `Set a price for ${model}` : "Set a price"}
       className="relative text-warning underline underline-offset-2"
     >
       unpriced

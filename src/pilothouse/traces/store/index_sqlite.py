@@ -122,7 +122,7 @@ class SqliteIndex:
                 for number, entry in entries:
                     chunk_ids, removed = _decode(entry)
                     _remove(index, removed)
-                    added += self._waiting.pop(number, None) or _read_again(sql, chunk_ids)
+                    added += self._waiting.pop(number, []) or _read_again(sql, chunk_ids)
                     applied = number
                 _add(index, added)
                 if entries:

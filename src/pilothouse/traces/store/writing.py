@@ -90,7 +90,8 @@ class Change:
         sql, tenant_id, ids = self._sql, self._tenant_id, list(trace_ids)
         sql.run(f"DELETE FROM {{}}scores WHERE tenant_id = ? AND {sql.among('trace_id')}", tenant_id, ids)
         select = f"SELECT key, measures FROM {{}}summaries WHERE tenant_id = ? AND {sql.among('trace_id')}"
-        if not (measures := dict(sql.rows(select, tenant_id, ids))):
+        measures: dict[int, bytes] = dict(sql.rows(select, tenant_id, ids))
+        if not measures:
             return
         documents, packs = take_out(sql, list(measures))
         self._index.change(sql, removed=documents)
