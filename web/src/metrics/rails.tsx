@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { formatCost, formatDuration, formatPercent, formatQuantity, NONE } from "@/lib/format";
+import { formatCost, formatDuration, formatPercent, formatQuantity } from "@/lib/format";
 import { type Search, useUrlState } from "@/lib/search";
 import { agentColor, errorColor } from "./colors";
 
