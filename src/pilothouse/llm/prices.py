@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pilothouse.llm.names import provider_of, undated
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import ModelInfo, ModelPrice
 
 CostSource = Literal["custom", "reported", "catalog", "fallback", "free", "unpriced"]
 
@@ -74,6 +74,8 @@ _FAMILIES = [
         (r"llama|mi[sx]tral|qwen|deepseek", 0.20, 0.60),
     ]
 ]
+# By the identity of the catalog's price objects, which last as long as the process.
+_catalog_tiers: dict[int, _Tiers] = {}
 _FREE = Quote("free", Rates.of(0.0, 0.0))
 _REPORTED = Quote("reported", None)
 _UNPRICED = Quote("unpriced", None)
@@ -113,11 +115,15 @@ def _tiers(model: str, provider: str | None, period: int) -> _Tiers:
         price = entry.get_prices(datetime.fromtimestamp(period * _PRICE_PERIOD_S, UTC))
         # A catalog entry with no token rate is billed some other way, which is not the same as free.
         if price.input_mtok is not None:
-            parts = (price.input_mtok, price.output_mtok or 0, price.cache_read_mtok, price.cache_write_mtok)
-            starts = {-1} | {tier.start for part in parts for tier in getattr(part, "tiers", ())}
-            per_call = (_rate_above(price.requests_kcount, -1) or 0.0) / 1000
-            return tuple((start, _catalog_quote(parts, start, per_call)) for start in sorted(starts, reverse=True))
+            return _catalog_tiers.get(id(price)) or _catalog_tiers.setdefault(id(price), _read_tiers(price))
     return next((((-1, quote),) for pattern, quote in _FAMILIES if pattern.search(model)), ())
+
+
+def _read_tiers(price: "ModelPrice") -> _Tiers:
+    parts = (price.input_mtok, price.output_mtok or 0, price.cache_read_mtok, price.cache_write_mtok)
+    starts = {-1} | {tier.start for part in parts for tier in getattr(part, "tiers", ())}
+    per_call = (_rate_above(price.requests_kcount, -1) or 0.0) / 1000
+    return tuple((start, _catalog_quote(parts, start, per_call)) for start in sorted(starts, reverse=True))
 
 
 def _catalog_quote(parts: tuple[Any, ...], start: int, per_call: float) -> Quote:

@@ -68,7 +68,7 @@ def _span(sent: trace_pb2.Span, origin: Origin) -> Span:
         span_id.hex(),
         parent_of(sent.parent_span_id),
         sent.name.replace("\0", "␀"),
-        max(sent.kind, 0),
+        abs(sent.kind),
         sent.start_time_unix_nano,
         sent.end_time_unix_nano,
         status.code,

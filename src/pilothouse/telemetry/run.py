@@ -1,6 +1,7 @@
 """One model of an agent's run, worked out from its spans' facts alone."""
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from pilothouse.llm.prices import PriceBook, Quote
 from pilothouse.telemetry.calls import ModelCall, ToolCall, model_calls, tool_calls
@@ -34,8 +35,10 @@ class Run(Struct):
 
     @property
     def first_call(self) -> ModelCall | None:
-        named = [call for call in self.calls if call.model]
-        return next((call for call in named if call.is_request), named[0] if named else None)
+        for call in self.calls:
+            if call.model and call.is_request:
+                return call
+        return next((call for call in self.calls if call.model), None)
 
     def usage(self) -> Usage:
         counts = [call.usage for call in self.calls if call.usage]
@@ -43,13 +46,7 @@ class Run(Struct):
             # A call that was refused used nothing; one that answered without counts used an unknown number.
             unknown = any(call.spans[0].error is None for call in self.calls)
             return Usage() if unknown else Usage(0, 0, 0, 0, 0)
-        return Usage(
-            _total([usage.input for usage in counts]),
-            _total([usage.cached_input for usage in counts]),
-            _total([usage.cache_write for usage in counts]),
-            _total([usage.output for usage in counts]),
-            _total([usage.reasoning for usage in counts]),
-        )
+        return Usage(*map(_total, zip(*map(astuple, counts), strict=True)))
 
 
 def read_run(facts: list[Facts]) -> Run | None:
@@ -116,5 +113,5 @@ def _place(place: Place, spans: list[Facts]) -> Place:
     return place
 
 
-def _total(counts: list[int | None]) -> int | None:
+def _total(counts: tuple[int | None, ...]) -> int | None:
     return sum(filter(None, counts)) if counts.count(None) < len(counts) else None

@@ -76,7 +76,8 @@ class Batch(Struct):
             raise BadSpanError("its start or end is missing or not a time between 1970 and 2200")
         if len(self.spans) >= MAX_SPANS_PER_REQUEST:
             raise TooManySpansError
-        span.end_ns = max(span.end_ns, span.start_ns)
+        if span.end_ns < span.start_ns:
+            span.end_ns = span.start_ns
         self.spans.append(span)
 
     def reject(self, what: str, why: object, count: int = 1) -> None:

@@ -5,7 +5,7 @@ than they would alone. A large span is cut into pieces at places that its conten
 call sends again falls into the same pieces, in any dialect.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 
 import msgspec
@@ -16,6 +16,7 @@ from xxhash import xxh3_64_intdigest
 
 from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.spans import Attributes, Event, Origin, Span
+from pilothouse.traces.store.helper import Helper
 
 PACK_BYTES = 96_000
 # Below these sizes, compression finds what repeats. It cannot see into earlier chunks, hence the second.
@@ -163,18 +164,31 @@ def _restored(trace_id: str, stored: _StoredSpan, origins: list[Origin], pieces:
 
 
 class Packer:
-    """For one thread at a time."""
+    """For one write at a time."""
 
     def __init__(self) -> None:
-        self._compress = zstandard.ZstdCompressor(level=1).compress
         # Facts are mostly ids and hashes, on which entropy coding spends time for little.
         self._compress_quickly = zstandard.ZstdCompressor(level=-1).compress
+        self._helper = Helper("pilothouse-pack")
 
-    def pack(self, bodies: dict[int, bytes] | dict[int, msgspec.Raw]) -> bytes:
-        return self._compress(_encode({chunk_id: msgspec.Raw(body) for chunk_id, body in bodies.items()}))
+    def pack(self, packs: Mapping[int, Mapping[int, bytes | msgspec.Raw]]) -> Callable[[], dict[int, bytes]]:
+        """Compression needs no GIL, so it goes on beside the caller until they ask for the result."""
+        plain = {
+            pack_id: _encode({chunk_id: msgspec.Raw(body) for chunk_id, body in chunks.items()})
+            for pack_id, chunks in packs.items()
+        }
+
+        def compress() -> dict[int, bytes]:
+            compressor = zstandard.ZstdCompressor(level=1)
+            return {pack_id: compressor.compress(body) for pack_id, body in plain.items()}
+
+        return self._helper.submit(compress).result if len(plain) > 1 else compress
 
     def facts(self, facts: ChunkFacts) -> bytes:
         return self._compress_quickly(_encode(facts))
+
+    def close(self) -> None:
+        self._helper.close()
 
 
 def unpack(pack: bytes) -> dict[int, msgspec.Raw]:

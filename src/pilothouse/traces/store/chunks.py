@@ -5,7 +5,7 @@ from itertools import groupby
 import msgspec
 
 from pilothouse.traces.store import bodies, keys
-from pilothouse.traces.store.documents import ReadSpan, document
+from pilothouse.traces.store.documents import document, read_spans
 from pilothouse.traces.store.index import Document
 from pilothouse.traces.store.sql import Row, Sql
 
@@ -33,5 +33,5 @@ def take_out(sql: Sql, trace_keys: list[int]) -> tuple[list[Document], Packs]:
         own = {chunk_id: packs[pack_id].pop(chunk_id) for chunk_id, pack_id, _, _ in rows}
         known: set[int] = set()
         for chunk_id, spans in zip(own, bodies.decode_chunks(trace_id, own.values()), strict=True):
-            documents.append(Document(chunk_id, tenant_id, document(tenant_id, map(ReadSpan.of, spans), known)[0]))
+            documents.append(Document(chunk_id, tenant_id, document(tenant_id, read_spans(spans), known)[0]))
     return documents, packs

@@ -1,13 +1,15 @@
 """What the search index is told of a chunk: its new texts, and a word for each attribute and name in it."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
+from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from pilothouse.core.database import DEFAULT_TENANT
 from pilothouse.telemetry.content import Exchange
-from pilothouse.telemetry.facts import Facts, read_span
+from pilothouse.telemetry.facts import Facts, Place, read_span
 from pilothouse.telemetry.spans import Attributes, Origin, Span
 from pilothouse.telemetry.values import as_text
 from pilothouse.traces.store.interface import MAX_ATTRIBUTE_LENGTH, UNFILTERED_KEYS
@@ -19,22 +21,24 @@ FACET_FIELDS = ("model", "tool", "service", "environment", "release", "user", "c
 _BETWEEN_TEXTS = f" {MARK} ".encode()
 
 
-class ReadSpan(NamedTuple):
+class ReadSpan(Struct, gc=False):
     span: Span
     facts: Facts
     exchange: Exchange
 
-    @classmethod
-    def of(cls, span: Span) -> "ReadSpan":
-        return cls(span, *read_span(span))
+
+def read_spans(spans: Iterable[Span]) -> list[ReadSpan]:
+    return [ReadSpan(span, *read_span(span)) for span in spans]
 
 
 def document(tenant_id: str, chunk: Iterable[ReadSpan], known_texts: set[int]) -> tuple[bytes, list[int]]:
     """The chunk's words, and the hashes of the texts that it adds to `known_texts`."""
     texts: dict[str, None] = {}
     pairs: set[str] = set()
-    for span, facts, exchange in chunk:
-        for message in exchange.input + exchange.output:
+    origin = place = None
+    for read in chunk:
+        span, facts = read.span, read.facts
+        for message in read.exchange.input + read.exchange.output:
             texts[message.content] = None
             for part in message.parts:
                 texts[as_text(part.arguments) or part.content or ""] = None
@@ -42,7 +46,10 @@ def document(tenant_id: str, chunk: Iterable[ReadSpan], known_texts: set[int]) -
             texts[facts.error] = texts[facts.error_type or ""] = None
         _add_attributes(pairs, span.attributes)
         _add_names(pairs, facts)
-        pairs |= _resource_pairs(span.origin)
+        if span.origin is not origin:
+            pairs |= _resource_pairs(origin := span.origin)
+        if facts.place is not place:
+            pairs |= _place_pairs(place := facts.place)
     if tenant_id != DEFAULT_TENANT:
         pairs.add(f":tenant={tenant_id}")
     # Sorted, because deleting a chunk must give the index the very words that it was given.
@@ -84,13 +91,11 @@ def _add_names(pairs: set[str], facts: Facts) -> None:
         pairs.add(f":user={facts.user}")
     if facts.conversation:
         pairs.add(f":conversation={facts.conversation}")
-    place = facts.place
-    if place.service:
-        pairs.add(f":service={place.service}")
-    if place.environment:
-        pairs.add(f":environment={place.environment}")
-    if place.release:
-        pairs.add(f":release={place.release}")
+
+
+@lru_cache(maxsize=1024)
+def _place_pairs(place: Place) -> set[str]:
+    return {f":{name}={value}" for name in ("service", "environment", "release") if (value := getattr(place, name))}
 
 
 def _resource_pairs(origin: Origin) -> set[str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from pilothouse.traces.store.sql import Sql
 from pilothouse.traces.store.words import Term
 
 
-class Document(NamedTuple):
+class Document(Struct, gc=False):
     chunk_id: int
     tenant_id: str
     words: bytes

@@ -9,7 +9,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +17,7 @@ import msgspec
 
 from pilothouse.core.database import DEFAULT_TENANT, NO_TENANT
 from pilothouse.traces.store.chunks import stored_documents
+from pilothouse.traces.store.helper import Helper
 from pilothouse.traces.store.index import Document, Finder
 from pilothouse.traces.store.keys import LAST_CHUNK, key_of
 from pilothouse.traces.store.sql import Connections, Sql
@@ -24,7 +25,7 @@ from pilothouse.traces.store.words import Term, facet
 
 logger = logging.getLogger(__name__)
 
-_MAX_WAITING_BYTES = 4_000_000
+_LARGE_WRITE_BYTES, _MAX_WAITING_BYTES = 200_000, 4_000_000
 # Deleted words stay in the file until it is rewritten, which is worth it once they are this share of it.
 _REWRITE_SHARE = 0.1
 _SCHEMA = (
@@ -42,7 +43,7 @@ _decode_ids = msgspec.json.Decoder(list[int]).decode
 class SqliteIndex:
     def __init__(self, store: Connections, path: Path) -> None:
         self._store, self._file = store, Connections(path)
-        self._worker = ThreadPoolExecutor(1, "pilothouse-index")
+        self._worker = Helper("pilothouse-index")
         self._next_round: Future[None] | None = None
         self._applying = threading.Lock()
         # The words of this process's writes, by outbox id: those in the open transaction, and those committed.
@@ -69,13 +70,10 @@ class SqliteIndex:
         self._staged = {}
         yield
         self._waiting |= self._staged
-        if sum(len(words) for each in list(self._waiting.values()) for _, words in each) > _MAX_WAITING_BYTES:
-            self._apply_or_log()
+        if self._waiting_bytes() > _MAX_WAITING_BYTES:
+            self._catch_up()
         elif self._next_round is None or self._next_round.running() or self._next_round.done():
-            try:
-                self._next_round = self._worker.submit(self._apply_or_log)
-            except RuntimeError:  # Python is exiting, and starts no more threads.
-                self._apply_or_log()
+            self._next_round = self._worker.submit(self._catch_up)
 
     @contextmanager
     def finder(self, sql: Sql, tenant_id: str) -> Iterator[Finder]:
@@ -102,12 +100,21 @@ class SqliteIndex:
         self._file.shrink()
 
     def close(self) -> None:
-        self._worker.shutdown()
+        self._worker.close()
         self._file.close()
 
-    def _apply_or_log(self) -> None:
+    def _waiting_bytes(self) -> int:
+        return sum([len(words) for documents in list(self._waiting.values()) for _, words in documents])
+
+    def _catch_up(self) -> None:
+        # After a large write, emptying the logs here spares the next request from waiting for that.
+        was_large = self._waiting_bytes() > _LARGE_WRITE_BYTES
         try:
+            if was_large:
+                self._store.checkpoint()
             self._apply()
+            if was_large:
+                self._file.checkpoint()
         except Exception:
             logger.exception("The search index could not be brought up to date. The next write or search tries again.")
 

@@ -127,6 +127,11 @@ class Connections:
         with self._transaction(self.writer, begin) as sql:
             yield sql
 
+    def checkpoint(self) -> None:
+        """Moves SQLite's log into its file, and holds up no writer."""
+        with self.read() as sql:
+            sql.rows("PRAGMA wal_checkpoint(PASSIVE)")
+
     def shrink(self) -> None:
         """Gives SQLite's free pages back to the file system, a slice at a time so that ingest goes on."""
         free = 1

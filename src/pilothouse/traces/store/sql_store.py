@@ -12,7 +12,7 @@ from sqlalchemy import URL
 from pilothouse.core.migrate import migrate
 from pilothouse.telemetry.spans import Span
 from pilothouse.traces.store import bodies, keys, measures, scores, searching
-from pilothouse.traces.store.documents import ReadSpan
+from pilothouse.traces.store.documents import ReadSpan, read_spans
 from pilothouse.traces.store.group_commit import GroupCommit
 from pilothouse.traces.store.index import TextIndex
 from pilothouse.traces.store.index_postgres import PostgresIndex
@@ -52,8 +52,8 @@ class SqlTraceStore:
 
     def write(self, tenant_id: str, spans: Sequence[Span]) -> Written:
         by_trace: dict[str, list[ReadSpan]] = defaultdict(list)
-        for span in spans:
-            by_trace[span.trace_id].append(ReadSpan.of(span))
+        for read in read_spans(spans):
+            by_trace[read.span.trace_id].append(read)
         return self._requests.submit((tenant_id, by_trace)) if by_trace else Written([], 0)
 
     def _write_group(self, requests: list[_Request]) -> list[Written]:
@@ -141,6 +141,7 @@ class SqlTraceStore:
             self._connections.shrink()
 
     def close(self) -> None:
+        self._packer.close()
         self._index.close()
         self._connections.close()
 

@@ -1,10 +1,12 @@
 """A trace's summary and its measures, worked out again from its facts whenever it changes."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pilothouse.llm.prices import PriceBook
 from pilothouse.telemetry.facts import Facts
+from pilothouse.telemetry.messages import Message, Role
 from pilothouse.telemetry.run import Run, price_call, read_run
 from pilothouse.traces.store.documents import ReadSpan
 from pilothouse.traces.store.interface import DURATION_BITS, Preview, Summary
@@ -18,7 +20,7 @@ _MAX_NANODOLLARS = 10**13
 Previews = tuple[Preview | None, Preview | None]
 
 
-class Summarised(NamedTuple):
+class Summarised(Struct):
     summary: Summary
     measures: bytes
     # The labels of the measures, as plain tuples, by id.
@@ -29,23 +31,23 @@ class Summarised(NamedTuple):
 def previews(earlier: Previews, chunk: Iterable[ReadSpan]) -> Previews:
     """The question that the first call was asked last, and the last answer."""
     question, answer = earlier
-    for _, facts, exchange in chunk:
+    for read in chunk:
+        facts = read.facts
         if not facts.has_messages:
             continue
         if question is None or -facts.start_us >= question.rank:
-            asked = next((m.content for m in reversed(exchange.input) if m.role == "user" and m.content), None)
-            question = _better(question, -facts.start_us, asked)
+            question = _better(question, -facts.start_us, read.exchange.input, "user")
         if answer is None or facts.end_us >= answer.rank:
-            said = next((m.content for m in reversed(exchange.output) if m.role == "assistant" and m.content), None)
-            answer = _better(answer, facts.end_us, said)
+            answer = _better(answer, facts.end_us, read.exchange.output, "assistant")
     return question, answer
 
 
-def _better(best: Preview | None, rank: int, text: str | None) -> Preview | None:
-    if text is None:
-        return best
-    offered = Preview(rank, text[:_PREVIEW_LENGTH])
-    return offered if best is None or offered > best else best
+def _better(best: Preview | None, rank: int, messages: list[Message], role: Role) -> Preview | None:
+    for message in reversed(messages):
+        if message.role == role and message.content:
+            offered = Preview(rank, message.content[:_PREVIEW_LENGTH])
+            return offered if best is None or offered > best else best
+    return best
 
 
 def summarise(
@@ -80,14 +82,14 @@ def summarise(
         run.user,
         run.conversation,
         len(run.tree.spans),
-        sum(call.is_request for call in run.calls),
+        sum([call.is_request for call in run.calls]),
         len(run.tools),
-        sum(sums[1] for sums in tools.values()),
+        sum([sums[1] for sums in tools.values()]),
         list(tools),
         run.usage(),
         cost,
         estimated,
-        sum(sums[0] for sums in models.values()),
+        sum([sums[0] for sums in models.values()]),
         *shown,
     )
     return _measured(tenant_id, summary, models, tools)
@@ -108,7 +110,7 @@ def _by_model(run: Run, prices: PriceBook) -> tuple[dict[tuple[str, str | None],
         elif quote and cost is not None:
             sums[3] = min(sums[3] + round(cost * 1e9), _MAX_NANODOLLARS)
             priced, estimated = True, estimated or quote.source not in ("reported", "free")
-    return models, sum(sums[3] for sums in models.values()) / 1e9 if priced else None, estimated
+    return models, sum([sums[3] for sums in models.values()]) / 1e9 if priced else None, estimated
 
 
 def _by_tool(run: Run) -> dict[str, list[int]]:
@@ -132,11 +134,16 @@ def _measured(
     action = summary.action if summary.is_request else ""
     about = (summary.agent_name, action, summary.service, summary.environment, summary.release, summary.source)
     kind = "request" if summary.is_request else "other"
-    rows: list[tuple[tuple[str | None, ...], list[int]]] = [
-        ((kind, summary.error_class or "", None, *about), [1, 0, summary.duration_us, 0, 0])
-    ]
-    rows += [(("model", *model, *about), [1, *sums]) for model, sums in models.items()]
-    rows += [(("tool", tool, None, *about), [*sums, 0]) for tool, sums in tools.items()]
-    labels = {label_id(tenant_id, label): label for label, _ in rows}
-    measures = b"".join([RECORD.pack(minute, key, *sums) for key, (_, sums) in zip(labels, rows, strict=True)])
-    return Summarised(summary, measures, labels, [model for model, _ in models if model])
+    labels: dict[int, tuple[str | None, ...]] = {}
+    records = []
+
+    def add(label: tuple[str | None, ...], *sums: int) -> None:
+        labels[key := label_id(tenant_id, label)] = label
+        records.append(RECORD.pack(minute, key, *sums))
+
+    add((kind, summary.error_class or "", None, *about), 1, 0, summary.duration_us, 0, 0)
+    for model, sums in models.items():
+        add(("model", *model, *about), 1, *sums)
+    for tool, sums in tools.items():
+        add(("tool", tool, None, *about), *sums, 0)
+    return Summarised(summary, b"".join(records), labels, [model for model, _ in models if model])

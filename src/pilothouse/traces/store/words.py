@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -81,6 +82,7 @@ def parse_query(query: str) -> list[Term]:
     return list(dict.fromkeys(terms))
 
 
+@lru_cache(maxsize=4096)
 def facet_word(pair: str) -> str:
     """The word that stands in the index for `name=value`."""
     return MARK + xxh3_64_hexdigest(pair.encode())[:12]

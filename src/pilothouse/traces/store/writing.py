@@ -41,6 +41,10 @@ class StoredTrace:
     piece_hashes: list[int] = field(default_factory=list)
     text_hashes: set[int] = field(default_factory=set)
 
+    @property
+    def next_chunk_id(self) -> int:
+        return self.key + self.chunks
+
 
 class Change:
     """What one transaction does to one tenant's traces."""
@@ -57,31 +61,25 @@ class Change:
             if trace_id not in traces
         }
         traces |= {trace_id: StoredTrace(key, True) for (_, trace_id), key in keys.allocate(self._sql, starts).items()}
-        changed: dict[str, StoredTrace] = {}
+        fresh: dict[str, list[ReadSpan]] = {}
         refused: dict[str, int] = {}
-        chunks: list[tuple[int, bytes, bytes]] = []
-        documents: list[Document] = []
         for trace_id, spans in arrivals.items():
-            trace = traces[trace_id]
-            fresh = _not_among(spans, trace.facts)
-            room = MAX_SPANS_PER_TRACE - len(trace.facts)
-            if len(fresh) > room:
-                fresh, refused[trace_id] = fresh[:room], len(fresh) - room
-            if not fresh:
-                continue
-            chunk_id = trace.key + trace.chunks
-            body, piece_hashes = bodies.encode_chunk([read.span for read in fresh], trace.piece_hashes, trace.is_new)
-            words, text_hashes = document(self._tenant_id, fresh, trace.text_hashes)
-            facts = [read.facts for read in fresh]
-            chunks.append((chunk_id, body, self._packer.facts(ChunkFacts(facts, piece_hashes, text_hashes))))
-            documents.append(Document(chunk_id, self._tenant_id, words))
-            trace.facts += facts
-            trace.shown = previews(trace.shown, fresh)
-            changed[trace_id] = trace
-        if changed:
-            self._store_chunks(chunks)
-            self._index.change(self._sql, added=documents)
-        return self._summarise(changed, prices), refused
+            stored = traces[trace_id].facts
+            spans, room = _not_among(spans, stored), MAX_SPANS_PER_TRACE - len(stored)
+            if len(spans) > room:
+                spans, refused[trace_id] = spans[:room], len(spans) - room
+            if spans:
+                fresh[trace_id] = spans
+        if not fresh:
+            return {}, refused
+        # Neighbours in time share a pack, so that retention removes whole packs.
+        changed = {trace_id: traces[trace_id] for trace_id in sorted(fresh, key=lambda each: traces[each].key)}
+        packs, placed = self._fill_packs(changed, fresh)
+        compressed = self._packer.pack(packs)
+        self._add_chunks(changed, fresh, placed)
+        summaries = self._summarise(changed, prices)
+        self._store_packs(compressed())
+        return summaries, refused
 
     def reprice(self, trace_ids: Sequence[str], prices: PriceBook) -> None:
         self._summarise(self._load(list(trace_ids)), prices)
@@ -98,7 +96,7 @@ class Change:
         sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", list(measures))
         sql.run(f"DELETE FROM {{}}chunks WHERE {sql.among('id')}", [each.chunk_id for each in documents])
         sql.run(f"DELETE FROM {{}}packs WHERE {sql.among('id')}", list(packs))
-        sql.insert("{}packs", [(each, tenant_id, self._packer.pack(rest)) for each, rest in packs.items() if rest])
+        self._store_packs(self._packer.pack({each: rest for each, rest in packs.items() if rest})())
         log_change(sql, tenant_id, b"", b"".join(measures.values()), {})
 
     def _load(self, trace_ids: list[str]) -> dict[str, StoredTrace]:
@@ -120,19 +118,41 @@ class Change:
             trace.text_hashes.update(chunk.text_hashes)
         return traces
 
-    def _store_chunks(self, chunks: list[tuple[int, bytes, bytes]]) -> None:
-        pack_id = self._sql.value("SELECT max(id) FROM {}packs") or 0
+    def _fill_packs(
+        self, traces: dict[str, StoredTrace], fresh: dict[str, list[ReadSpan]]
+    ) -> tuple[dict[int, dict[int, bytes]], dict[str, tuple[int, list[int]]]]:
+        """The bodies by pack and chunk id; and for each trace, its pack and the hashes of its new pieces."""
+        pack_id, room = self._sql.value("SELECT max(id) FROM {}packs") or 0, 0
         packs: dict[int, dict[int, bytes]] = defaultdict(dict)
-        rows, room = [], 0
-        # Neighbours in time share a pack, so that retention removes whole packs.
-        for chunk_id, body, facts in sorted(chunks):
+        placed = {}
+        for trace_id, trace in traces.items():
+            spans = [read.span for read in fresh[trace_id]]
+            body, piece_hashes = bodies.encode_chunk(spans, trace.piece_hashes, trace.is_new)
             if len(body) > room:
                 pack_id, room = pack_id + 1, bodies.PACK_BYTES
             room -= len(body)
-            packs[pack_id][chunk_id] = body
-            rows.append((chunk_id, self._tenant_id, pack_id, facts))
+            packs[pack_id][trace.next_chunk_id] = body
+            placed[trace_id] = pack_id, piece_hashes
+        return packs, placed
+
+    def _add_chunks(
+        self, traces: dict[str, StoredTrace], fresh: dict[str, list[ReadSpan]], placed: dict[str, tuple[int, list[int]]]
+    ) -> None:
+        rows, documents = [], []
+        for trace_id, trace in traces.items():
+            spans, (pack_id, piece_hashes) = fresh[trace_id], placed[trace_id]
+            words, text_hashes = document(self._tenant_id, spans, trace.text_hashes)
+            facts = [read.facts for read in spans]
+            stored = self._packer.facts(ChunkFacts(facts, piece_hashes, text_hashes))
+            rows.append((trace.next_chunk_id, self._tenant_id, pack_id, stored))
+            documents.append(Document(trace.next_chunk_id, self._tenant_id, words))
+            trace.facts += facts
+            trace.shown = previews(trace.shown, spans)
         self._sql.insert("{}chunks", rows)
-        self._sql.insert("{}packs", [(each, self._tenant_id, self._packer.pack(held)) for each, held in packs.items()])
+        self._index.change(self._sql, added=documents)
+
+    def _store_packs(self, packs: dict[int, bytes]) -> None:
+        self._sql.insert("{}packs", [(pack_id, self._tenant_id, body) for pack_id, body in packs.items()])
 
     def _summarise(self, traces: dict[str, StoredTrace], prices: PriceBook) -> dict[str, Summary]:
         sql, tenant_id = self._sql, self._tenant_id
