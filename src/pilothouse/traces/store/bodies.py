@@ -179,7 +179,7 @@ class Packer:
         }
 
         def compress() -> dict[int, bytes]:
-            compressor = zstandard.ZstdCompressor(level=1)
+            compressor = zstandard.ZstdCompressor(level=3)
             return {pack_id: compressor.compress(body) for pack_id, body in plain.items()}
 
         return self._helper.submit(compress).result if len(plain) > 1 else compress
