@@ -3,11 +3,28 @@
 import json
 import random
 import string
+from datetime import timedelta
 
 import pytest
 
+from pilothouse import KeysOnly
+from pilothouse.traces.ingest import ingest_otlp
+from pilothouse.traces.reading import list_traces
+from pilothouse.traces.schemas import TraceQuery
 from tests.support.processes import wait_for
-from tests.support.spans import Trace, listed, metrics, page, read, send, simple, stored, turn
+from tests.support.spans import (
+    Trace,
+    listed,
+    metrics,
+    page,
+    read,
+    request_bytes,
+    request_json,
+    send,
+    simple,
+    stored,
+    turn,
+)
 
 
 def score(api, trace, **body):
@@ -80,6 +97,43 @@ def test_deleting_by_filter_needs_a_real_filter(api):
         {"deleted": 1, "more": False},
     ]
     assert api.delete("/api/traces?all=true").json() == {"deleted": 1, "more": False}
+
+
+def test_deleting_everything_takes_the_logs_and_scores_whose_spans_never_came(any_api):
+    trace = Trace()
+    span = trace.chat()
+    record = {"traceId": trace.id, "spanId": span["spanId"], "timeUnixNano": span["startTimeUnixNano"]}
+    record |= {"eventName": "gen_ai.user.message", "body": {"stringValue": "Private matter"}}
+    any_api.post("/v1/logs", json={"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]})
+    scored = simple()
+    score(any_api, scored, name="feedback", value=1)
+    any_api.delete("/api/traces?all=true").raise_for_status()
+    assert (stored(any_api, trace)["messages"], stored(any_api, scored)["scores"]) == ([], [])
+
+
+def test_ingest_and_pages_answer_while_an_export_of_20000_spans_is_under_way(any_api):
+    for _ in range(10):
+        trace = Trace()
+        for _ in range(2000):
+            trace.span("step", {"note": "x" * 1000})
+        any_api.post("/v1/traces", json=request_json(trace.spans)).raise_for_status()
+    with any_api.stream("GET", "/api/traces/export") as export:
+        lines = export.iter_lines()
+        first = next(lines)
+        assert stored(any_api, simple(ago=0))["span_count"] == 2
+        assert metrics(any_api)["totals"]["requests"] == 1
+        assert sum(len(json.loads(line)["spans"]) for line in [first, *lines]) == 20_000
+
+
+def test_retention_on_postgres_goes_by_each_tenants_own_age(new_console, postgres_url):
+    ages = {"brief": timedelta(days=1), "patient": None}
+    options = {"database_url": postgres_url(), "multi_tenant": True, "trace_retention": ages.get}
+    console = new_console(auth=KeysOnly(), **options)
+    callers = [console.platform.own_caller(tenant_id) for tenant_id in ages]
+    for caller in callers:
+        ingest_otlp(console.traces, caller, request_bytes(simple().spans + simple(ago=3 * 86_400).spans))
+    console.close()
+    wait_for(lambda: [len(list_traces(console.traces, c, TraceQuery(q="hello"))["traces"]) for c in callers] == [1, 2])
 
 
 def test_retention_is_off_until_set_and_then_gives_the_space_back(serve):

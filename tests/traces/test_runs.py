@@ -181,6 +181,14 @@ def test_a_tool_span_that_no_message_asks_for_takes_its_place_in_time(api):
     assert [content for _, content in said(stored(api, trace))] == ["Hello", "Looking", "", "found", "Here it is"]
 
 
+def test_a_tool_that_ran_before_the_next_question_comes_before_it(api):
+    trace = Trace()
+    trace.chat("First", "One")
+    trace.tool("lookup", "{}", "found", at=1)
+    trace.chat("Second", "Two", at=2)
+    assert [content for _, content in said(stored(api, trace))] == ["First", "One", "", "found", "Second", "Two"]
+
+
 def test_one_span_shows_its_own_input_and_output(api):
     trace = simple("Hello", "Hi")
     send(api, trace)

@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from pilothouse import LocalOnly
+from pilothouse.traces.store import index_sqlite
 from tests.support.spans import Trace, listed, page, read, send, simple
 
 TEXTS = {
@@ -147,3 +149,16 @@ def test_paging_gives_what_a_scan_would_newest_first(any_api, seed):
             expected = [id for id in held if terms <= held[id] and (not bound or began[id] < until.timestamp() * 1e9)]
             assert sorted(found) == sorted(expected)
             assert [began[id] for id in found] == sorted((began[id] for id in found), reverse=True)
+
+
+def test_a_search_of_one_day_reads_only_that_day_from_the_index(hosted, monkeypatch):
+    api, newest, read_from_index = hosted(auth=LocalOnly()), index_sqlite._Finder.newest, []
+
+    def watched(*arguments):
+        read_from_index.extend(ids := newest(*arguments))
+        return ids
+
+    monkeypatch.setattr(index_sqlite._Finder, "newest", watched)
+    send(api, *(simple(ago=(day + 0.5) * 86_400) for day in range(30) for _ in range(10)))
+    since, until = ((datetime.now(UTC) - timedelta(days=days)).isoformat() for days in (11, 10))
+    assert len(listed(api, q="hello", since=since, until=until)) == len(read_from_index) == 10

@@ -1,11 +1,12 @@
 """Deleting traces on request."""
 
 from pilothouse.access.caller import Caller
+from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.telemetry.native import TRACE_ID
 from pilothouse.traces.feature import RECLAIM_JOB, Traces
 from pilothouse.traces.filters import search_for, unknown_filters
-from pilothouse.traces.retention import erase
+from pilothouse.traces.retention import erase, erase_strays
 from pilothouse.traces.schemas import DeleteQuery, Deletion
 from pilothouse.traces.store.interface import Search
 
@@ -32,6 +33,8 @@ def delete_traces(traces: Traces, caller: Caller, query: DeleteQuery) -> Deletio
     summaries, more = traces.store.search(caller.tenant_id, search, _TRACES_PER_CALL)
     if summaries:
         _delete(traces, caller.tenant_id, [summary.trace_id for summary in summaries], reclaim=more is None)
+    if not (more or search.narrows()):
+        erase_strays(traces.platform, traces.store, caller.tenant_id, now())
     return Deletion(deleted=len(summaries), more=more is not None)
 
 

@@ -1,6 +1,7 @@
 """Deleting traces for good, and by age."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import now
@@ -17,6 +18,11 @@ def erase(platform: Platform, store: TraceStore, tenant_id: str, trace_ids: Sequ
     store.delete(tenant_id, trace_ids)
 
 
+def erase_strays(platform: Platform, store: TraceStore, tenant_id: str, before: datetime) -> None:
+    while trace_ids := store.strays(tenant_id, before, _TRACES_PER_STEP):
+        erase(platform, store, tenant_id, trace_ids)
+
+
 def apply_retention(platform: Platform, store: TraceStore) -> None:
     retention_of = platform.hooks.trace_retention
     if not (retention_of or platform.settings.trace_retention):
@@ -30,7 +36,7 @@ def apply_retention(platform: Platform, store: TraceStore) -> None:
         while summaries := store.search(tenant_id, expired, _TRACES_PER_STEP).summaries:
             erase(platform, store, tenant_id, [summary.trace_id for summary in summaries])
             changed.append(tenant_id)
-        store.delete_stray_scores(tenant_id, cutoff)
+        erase_strays(platform, store, tenant_id, cutoff)
     if changed:
         store.reclaim_space()
     for tenant_id in set(changed):

@@ -212,8 +212,8 @@ class TraceStore(Protocol):
 
     def delete_score(self, tenant_id: str, trace_id: str, score_id: str) -> bool: ...
 
-    def delete_stray_scores(self, tenant_id: str, before: datetime) -> None:
-        """Those whose trace never came."""
+    def strays(self, tenant_id: str, before: datetime, limit: int) -> list[str]:
+        """The ids of traces that no list shows: only their log records or scores came, all before this time."""
 
     def tenants(self) -> list[str]: ...
 

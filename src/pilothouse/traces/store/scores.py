@@ -1,7 +1,6 @@
 """Scores are kept by trace id alone, so one may come before its trace."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from pilothouse.traces.store.interface import Score, micros, moment_at
 from pilothouse.traces.store.sql import Sql
@@ -25,9 +24,3 @@ def of_traces(sql: Sql, tenant_id: str, trace_ids: Sequence[str]) -> list[Score]
 def delete(sql: Sql, tenant_id: str, trace_id: str, score_id: str) -> bool:
     statement = "DELETE FROM {}scores WHERE tenant_id = ? AND trace_id = ? AND id = ?"
     return sql.run(statement, tenant_id, trace_id, score_id) > 0
-
-
-def delete_strays(sql: Sql, tenant_id: str, before: datetime) -> None:
-    statement = """DELETE FROM {}scores AS s WHERE tenant_id = ? AND created_us < ? AND NOT EXISTS
-        (SELECT 1 FROM {}summaries t WHERE t.tenant_id = s.tenant_id AND t.trace_id = s.trace_id)"""
-    sql.run(statement, tenant_id, micros(before))

@@ -28,6 +28,7 @@ from pilothouse.traces.store.interface import (
     Search,
     Summary,
     Written,
+    micros,
 )
 from pilothouse.traces.store.sql import Connections, Sql
 from pilothouse.traces.store.windows import Windows
@@ -124,13 +125,24 @@ class SqlTraceStore:
         with self._connections.write() as sql:
             return scores.delete(sql, tenant_id, trace_id, score_id)
 
-    def delete_stray_scores(self, tenant_id: str, before: datetime) -> None:
-        with self._connections.write() as sql:
-            scores.delete_strays(sql, tenant_id, before)
+    def strays(self, tenant_id: str, before: datetime, limit: int) -> list[str]:
+        select = """SELECT trace_id FROM {}summaries WHERE tenant_id = ? AND start_us IS NULL AND key < ?
+            UNION SELECT trace_id FROM {}scores s WHERE tenant_id = ? AND NOT EXISTS
+                (SELECT 1 FROM {}summaries t WHERE t.tenant_id = s.tenant_id AND t.trace_id = s.trace_id)
+            GROUP BY trace_id HAVING max(created_us) < ? LIMIT ?"""
+        before_us = micros(before)
+        with self._connections.read() as sql:
+            rows = sql.rows(select, tenant_id, keys.first_key_at(before_us), tenant_id, before_us, limit)
+        return [trace_id for (trace_id,) in rows]
 
     def tenants(self) -> list[str]:
+        # Steps through the index a tenant at a time, where DISTINCT would read all of it.
+        select = """WITH RECURSIVE found (id) AS (
+                SELECT min(tenant_id) FROM {}summaries UNION ALL
+                SELECT (SELECT min(tenant_id) FROM {}summaries WHERE tenant_id > id) FROM found WHERE id IS NOT NULL)
+            SELECT id FROM found WHERE id IS NOT NULL"""
         with self._connections.read() as sql:
-            return [row[0] for row in sql.rows("SELECT DISTINCT tenant_id FROM {}labels")]
+            return [row[0] for row in sql.rows(select)]
 
     def keep_up(self) -> None:
         self._windows.keep_up()

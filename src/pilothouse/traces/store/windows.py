@@ -13,6 +13,7 @@ from pilothouse.traces.store.sql import Connections, Sql
 _LABEL_BITS = 63 - DURATION_BITS
 _LABEL_MASK, _DURATION_MASK = (1 << _LABEL_BITS) - 1, (1 << DURATION_BITS) - 1
 _MAX_WINDOWS, _MAX_BYTES = 64, 200_000_000
+_NOT_LOADED = 2**40
 _NOTHING = np.empty(0, np.int64)
 
 
@@ -22,7 +23,7 @@ class Window:
     def __init__(self, tenant_id: str, bucket_minutes: int) -> None:
         self.lock = threading.Lock()
         self._tenant_id, self._bucket_minutes = tenant_id, bucket_minutes
-        self._reset(first=2**40, version=0)
+        self._reset(first=_NOT_LOADED, version=0)
 
     def _reset(self, first: int, version: int) -> None:
         self.first, self.version = first, version
@@ -55,7 +56,7 @@ class Window:
                 return
             self._name_labels(sql)
         except BaseException:
-            self._reset(first=2**40, version=0)
+            self._reset(first=_NOT_LOADED, version=0)
             raise
 
     def forget_before(self, first: int) -> None:
@@ -151,7 +152,7 @@ class Windows:
         with self._connections.read() as sql:
             version = measures.latest_version(sql)
         for window in windows:
-            if version - window.version > measures.KEPT_RECORDS // 20:
+            if window.first != _NOT_LOADED and version - window.version > measures.KEPT_RECORDS // 20:
                 with window.lock, self._connections.snapshot() as sql:
                     window.update(sql, window.first)
 
