@@ -206,6 +206,9 @@ def test_where_an_agents_name_is(api, name, attributes, agent):
         ("pydantic-ai", "include_content"),
         ("openinference.instrumentation.openai", "OPENINFERENCE_HIDE_INPUTS"),
         ("ai", "recordInputs"),
+        ("gen_ai", "recordInputs"),
+        ("gcp.vertex.agent", "=span_only"),
+        ("opentelemetry.instrumentation.genai.langchain", "=span_only"),
     ],
 )
 def test_a_trace_without_messages_names_the_switch(api, scope, switch):

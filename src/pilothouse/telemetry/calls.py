@@ -52,6 +52,8 @@ def model_calls(tree: Tree) -> list[ModelCall]:
     merged = _merge_nested(calls, inner) if inner else list(calls.values())
     merged.sort(key=lambda call: by_start(call.spans[0]))
     merged = _merge_same_response(merged)
+    if len({call.spans[0].response_id is None for call in merged}) > 1:
+        merged = _merge_same_counts(merged)
     if totals:
         merged += _uncovered_totals(tree, totals, merged)
         merged.sort(key=lambda call: by_start(call.spans[0]))
@@ -95,6 +97,22 @@ def _merge_same_response(calls: list[ModelCall]) -> list[ModelCall]:
                 _absorb(twin, call)
                 continue
             earlier.append(call)
+        kept.append(call)
+    return kept
+
+
+def _merge_same_counts(calls: list[ModelCall]) -> list[ModelCall]:
+    """Where only one of two libraries sends the response's id, twins overlap in time and used the same tokens."""
+    kept: list[ModelCall] = []
+    single: dict[tuple[int | None, int | None, bool], ModelCall] = {}
+    for call in calls:
+        if usage := call.usage:
+            has_id = any(span.response_id for span in call.spans)
+            twin = single.pop((usage.input, usage.output, not has_id), None)
+            if twin and call.spans[0].start_us < twin.spans[0].end_us:
+                _absorb(twin, call)
+                continue
+            single[usage.input, usage.output, has_id] = call
         kept.append(call)
     return kept
 

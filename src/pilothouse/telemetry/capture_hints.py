@@ -31,7 +31,13 @@ _HINTS = {
     ),
     "_v2": _OFFICIAL,
     "opentelemetry.util.genai": _OFFICIAL,
+    "opentelemetry.instrumentation.genai.": _OFFICIAL,
     "google_genai": _OFFICIAL,
+    "gcp.vertex.agent": CaptureHint(
+        "Google ADK",
+        f"{_CAPTURE}=span_only",
+        "Older versions send messages unless ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS is false.",
+    ),
     "botocore": CaptureHint(
         "OpenTelemetry's botocore instrumentation",
         f"{_CAPTURE}=true",
@@ -80,7 +86,7 @@ def capture_hint(origin: Origin, native: bool) -> CaptureHint:
         return _OURS
     if native:
         return _NATIVE
-    if origin.scope == "ai":
+    if origin.scope in ("ai", "gen_ai"):
         return _VERCEL
     unknown = CaptureHint(
         origin.scope or "This library",

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct
 
 from pilothouse.telemetry.messages import Message, Part, Role, read_messages, read_tool_call, result_content
-from pilothouse.telemetry.spans import Attributes, Event, Span
-from pilothouse.telemetry.values import as_dict, as_list, as_name, as_text, structured, unflatten
+from pilothouse.telemetry.spans import STATUS_ERROR, Attributes, Event, Span
+from pilothouse.telemetry.values import as_dict, as_list, as_name, as_text, parsed, structured, unflatten
 from pilothouse.telemetry.vocabulary import Meanings, meanings
 
 _EVENT_ROLES: dict[str, Role] = {
@@ -17,6 +17,7 @@ _EVENT_ROLES: dict[str, Role] = {
 }
 _QUESTION_KEYS = ("task", "input", "query", "question", "prompt", "message", "user_input", "user_msg")
 _ANSWER_KEYS = ("output", "answer", "result", "response", "final_output")
+_ENVELOPE_SIGNS = ('"role"', "'role'", '"generations"')
 _SMOLAGENTS_TASK = "New task:\n"
 
 
@@ -43,10 +44,24 @@ def model_exchange(span: Span, found: Meanings) -> Exchange:
     )
     if "instructions" in found and not (given and given[0].role == "system"):
         given = _instructions(found["instructions"]) + given
+    if not said and "logfire_type" in found and span.status != STATUS_ERROR:
+        # Logfire may list the reply as the end of the history.
+        while given and given[-1].role == "assistant":
+            said.append(given.pop())
+        said.reverse()
     if span.origin.scope.endswith("smolagents"):
         for message in given:
             message.content = message.content.removeprefix(_SMOLAGENTS_TASK)
+    elif span.origin.scope == "opentelemetry.instrumentation.openai_agents":
+        said = [read for message in said for read in _without_repr(message)]
     return Exchange(given, said)
+
+
+def _without_repr(message: Message) -> list[Message]:
+    """A reply that has no text may be sent as the repr of the client's object."""
+    if message.content.startswith("{'content': "):
+        return read_messages(message.content, message.role)
+    return [] if message.content.startswith("Response") and _is_repr(message.content) else [message]
 
 
 def run_exchange(span: Span, found: Meanings) -> Exchange:
@@ -64,10 +79,13 @@ def run_exchange(span: Span, found: Meanings) -> Exchange:
 def tool_exchange(span: Span, found: Meanings, name: str) -> Exchange:
     """The call and its result, as the two messages that would carry them."""
     arguments, result = found.get("arguments"), found.get("result")
-    if arguments is None:
-        arguments = _unwrapped_arguments(found.get("input"))
-    if result is None:
-        result = _unwrapped_result(found.get("output"))
+    failed = False
+    # OpenLLMetry copies its wrappers to the conventions' keys. LangSmith uses a model call's keys.
+    if arguments is None or "entity" in found:
+        arguments = _unwrapped_arguments(found.get("input", arguments or span.attributes.get("gen_ai.prompt")))
+    if result is None or "entity" in found:
+        completion = None if span.status == STATUS_ERROR else span.attributes.get("gen_ai.completion")
+        result, failed = _unwrapped_result(found.get("output", completion if result is None else result))
     for event in span.events:
         if event.name == "gen_ai.tool.message" and arguments is None:
             arguments = event.attributes.get("content")
@@ -81,7 +99,8 @@ def tool_exchange(span: Span, found: Meanings, name: str) -> Exchange:
     exchange = Exchange([Message("assistant", "", [Part("tool_call", call_id, name, arguments)])])
     if result is not None:
         text, media = result_content(result)
-        exchange.output = [Message("tool", text, [Part("tool_result", call_id, name), *media])]
+        named = Part("tool_result", call_id, name, None, (text or "error") if failed else None)
+        exchange.output = [Message("tool", text, [named, *media])]
     return exchange
 
 
@@ -106,7 +125,7 @@ def _raw(sent: Any, role: Role) -> list[Message]:
     if messages := read_messages(sent, role):
         return messages
     text = as_text(sent) if structured(sent) else ""
-    return [Message(role, text)] if text and '"role"' not in text and "'role'" not in text else []
+    return [Message(role, text)] if text and not any(sign in text for sign in _ENVELOPE_SIGNS) else []
 
 
 def _flattened(attributes: Attributes, role: Role, *prefixes: str) -> list[Message]:
@@ -142,7 +161,8 @@ def _from_events(events: list[Event], found: Meanings) -> Exchange:
 
 
 def _loose(sent: Any, role: Role) -> list[Message]:
-    value = structured(sent)
+    # Decorators write even plain text as JSON.
+    value = parsed(sent) if isinstance(sent, str) and sent.startswith('"') else structured(sent)
     if isinstance(value, dict) and "messages" not in value and "role" not in value:
         named = as_dict(value.get("kwargs")) | as_dict(value.get("inputs")) | value
         keys = _QUESTION_KEYS if role == "user" else _ANSWER_KEYS
@@ -166,13 +186,13 @@ def _unwrapped_arguments(sent: Any) -> Any:
     return sent
 
 
-def _unwrapped_result(sent: Any) -> Any:
-    """LangChain and LlamaIndex record the object that they wrap a result in."""
+def _unwrapped_result(sent: Any) -> tuple[Any, bool]:
+    """LangChain and LlamaIndex record the object that they wrap a result in, which may say that the tool failed."""
     wrapper = as_dict(sent)
     wrapper = as_dict(wrapper.get("output")) if wrapper.keys() - {"kwargs"} == {"output"} else wrapper
     if wrapper.get("type") in ("tool", "constructor"):
         message = as_dict(wrapper.get("data") or wrapper.get("kwargs")) or wrapper
-        return message.get("content", sent)
+        return message.get("content", sent), message.get("status") == "error"
     if "tool_name" in wrapper and "blocks" in wrapper:
-        return wrapper["blocks"]
-    return sent
+        return wrapper["blocks"], wrapper.get("is_error") is True
+    return sent, False

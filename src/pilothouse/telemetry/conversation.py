@@ -124,7 +124,8 @@ class Conversation:
         waiting = self._unanswered
         call = next((part for part in reversed(waiting) if named.id and part.id == named.id), None)
         if call is None:
-            nameless = (part for part in waiting if not (part.id and named.id))
+            # OpenLLMetry gives a Responses call its item's id, which no result names.
+            nameless = (part for part in waiting if not (part.id and named.id) or part.id.startswith("fc_"))
             call = next((part for part in nameless if named.name in (None, part.name)), None)
         if call:
             self._unanswered = [part for part in waiting if part is not call]

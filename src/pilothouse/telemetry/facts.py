@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from pilothouse.llm.names import provider_of
 from pilothouse.telemetry.content import Exchange, model_exchange, run_exchange, tool_exchange
+from pilothouse.telemetry.quirks import span_meanings
 from pilothouse.telemetry.spans import KIND_LOG, STATUS_ERROR, Origin, Span
 from pilothouse.telemetry.usage import Usage, read_usage
 from pilothouse.telemetry.values import as_amount, as_dict, as_name, as_text
@@ -90,6 +91,8 @@ def read_span(span: Span) -> tuple[Facts, Exchange]:
     facts.user, facts.conversation, facts.action = get("user"), get("conversation"), get("action")
     facts.remote_parent = span.remote_parent
     facts.agent = _agent_name(span, found, kind)
+    if "streamed_s" in found:
+        facts.start_us = max(facts.start_us - int(found["streamed_s"] * 1e6), 0)
     if "waiting_ms" in found:
         facts.waiting_us = int(found["waiting_ms"] * 1000)
     # Some libraries mark a failure only with attributes, and leave the status unset.
@@ -99,38 +102,6 @@ def read_span(span: Span) -> tuple[Facts, Exchange]:
     if usage or kind != "step":
         _read_model(span, found, facts, usage)
     return facts, _read_exchange(span, found, facts)
-
-
-def span_meanings(span: Span) -> Meanings:
-    attributes = span.all_attributes()
-    found = meanings(attributes)
-    if "metadata" in found:
-        found = meanings({f"metadata.{key}": value for key, value in as_dict(found["metadata"]).items()}) | found
-    if span.name == "raw_gen_ai_request":
-        found |= _litellm_raw_call(span)
-    elif "response_data" in attributes or "request_data" in attributes:
-        # Logfire's client instrumentation keeps the provider's own request and reply.
-        request, response = as_dict(attributes.get("request_data")), as_dict(attributes.get("response_data"))
-        raw = {"operation": "chat", "model": as_name(request.get("model")), "usage_object": response.get("usage")}
-        found = {meaning: value for meaning, value in raw.items() if value} | found
-    return found
-
-
-def _litellm_raw_call(span: Span) -> Meanings:
-    """The provider's own request and reply, as `llm.PROVIDER.FIELD`."""
-    fields = {key.rpartition(".")[2]: value for key, value in span.attributes.items() if key.startswith("llm.")}
-    provider = next((key.split(".")[1] for key in span.attributes if key.startswith("llm.")), None)
-    raw = {
-        "operation": "chat",
-        "provider": as_name(provider) if provider != "None" else None,
-        "answering_model": as_name(fields.get("model")),
-        "response_id": as_name(fields.get("id")),
-        "instructions": fields.get("system"),
-        "messages_in": fields.get("messages"),
-        "messages_out": fields.get("choices") or {"role": "assistant", "content": fields.get("content")},
-        "usage_object": fields.get("usage"),
-    }
-    return {meaning: value for meaning, value in raw.items() if value}
 
 
 def _kind(span: Span, found: Meanings, usage: Usage | None) -> Kind:
@@ -146,6 +117,8 @@ def _kind(span: Span, found: Meanings, usage: Usage | None) -> Kind:
             return "step"  # A graph's node that happens to be called "agent".
         if kind == "llm" and not usage and "._" in span.name:
             return "step"  # LlamaIndex marks a model class's private helpers as calls.
+        if kind == "tool" and "tool" not in found and span.name.startswith("handoff to "):
+            return "step"  # The effect of a transfer call, which is counted already.
         return kind or ("agent" if "graph_agent" in found and "graph_node" not in found else "step")
     if "tool" in found:
         return "tool"
@@ -221,7 +194,10 @@ def _read_exchange(span: Span, found: Meanings, facts: Facts) -> Exchange:
         bare_name = span.name.removeprefix("execute_tool ").removeprefix("tool.")
         facts.tool = tool = found.get("tool") or found.get("entity") or as_name(bare_name) or "unknown"
         facts.call_id = found.get("call_id")
-        return tool_exchange(span, found, tool)
+        exchange = tool_exchange(span, found, tool)
+        if exchange.output and (error := exchange.output[0].parts[0].error):
+            facts.error = facts.error or error[:_MAX_ERROR]
+        return exchange
     if facts.kind in ("llm", "prompt", "log"):
         exchange = model_exchange(span, found)
     elif facts.kind == "agent" or (facts.kind == "step" and (span.parent_id is None or span.remote_parent)):

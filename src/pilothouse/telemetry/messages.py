@@ -95,7 +95,7 @@ def _from_object(sent: dict[str, Any], role: Role, depth: int) -> list[Message]:
             if isinstance(inner := sent.get(wrapper), dict) and (wrapper == "message" or "content" in inner):
                 return read_messages({"type": sent.get("type")} | inner, role, depth + 1)
         for key in _LISTS:
-            if isinstance(sent.get(key), list | str) and sent.get("type") is None:
+            if isinstance(sent.get(key), list | str) and sent.get("type") in (None, "LLMResult"):
                 system = read_messages(_first(sent, *_SYSTEM_KEYS), "system", depth + 1)
                 return (system if role == "user" else []) + read_messages(sent[key], role, depth + 1)
         if isinstance(inner := sent.get("content"), dict) and "parts" in inner:
@@ -131,8 +131,13 @@ def _from_message(sent: dict[str, Any], role: Role) -> list[Message]:
     message.content = "\n".join(texts)
     if role == "assistant":
         _add_assistant_fields(message, sent)
-    elif role == "tool" and not results:
-        return _tool_message(sent, message.content, message.parts)
+    elif role == "tool":
+        if not results:
+            return _tool_message(sent, message.content, message.parts)
+        if message.content not in results[-1].content:
+            results[-1].content += f"\n{message.content}"
+        results[-1].parts += message.parts
+        return results
     if not (message.content or message.parts):
         return results
     return [message, *results] if role == "assistant" else [*results, message]

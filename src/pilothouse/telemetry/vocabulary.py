@@ -113,9 +113,13 @@ _CONTENT = {
     "result": """gen_ai.tool.call.result ai.toolCall.result ai.toolCall.output tool.output.result tool.result
         tool_response gcp.vertex.agent.tool_response""",
     "tools_offered": "gen_ai.tool.definitions gen_ai.agent.tools prompt.input.tools llm.tools ai.prompt.tools",
-    "usage_object": """langfuse.observation.usage_details metadata.usage_object mlflow.chat.tokenUsage""",
+    "usage_object": """langfuse.observation.usage_details metadata.usage_object mlflow.chat.tokenUsage
+        langsmith.metadata.usage_metadata""",
     "cost_object": "langfuse.observation.cost_details",
+    # Never read, but listed so that they stay behind when bodies are not to be sent.
+    "copies": "raw_input response instructions",
     "metadata": "metadata",
+    "parameters": "llm.invocation_parameters",
     "error_message": "error.message langfuse.observation.status_message",
 }
 

@@ -5,8 +5,9 @@ from collections import defaultdict
 
 from pilothouse.agents.observed import MOST_OBSERVED_AGENTS, Sighting
 from pilothouse.telemetry.content import offered_tools
-from pilothouse.telemetry.facts import read_span, span_meanings
+from pilothouse.telemetry.facts import read_span
 from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.quirks import span_meanings
 from pilothouse.telemetry.values import as_name
 from pilothouse.traces.store.interface import Summary, TraceStore, moment_at
 
