@@ -3,6 +3,7 @@
 import json
 import random
 import string
+import uuid
 from datetime import timedelta
 
 import pytest
@@ -59,6 +60,28 @@ def test_a_score_must_say_something(api, body):
     assert score(api, simple(), **body).status_code == 422
 
 
+def test_an_early_score_waits_for_its_own_trace_however_the_id_is_spelled(any_api):
+    def arrive(trace_id):
+        any_api.post("/api/traces", json={"traces": [{"trace_id": trace_id, "timestamp": "2027-01-01"}]})
+
+    as_uuid, sent_as_hex = str(uuid.uuid4()), uuid.uuid4()
+    arrive("order-1000123")
+    for scored, sent in (("order-10001",) * 2, (as_uuid, as_uuid), (str(sent_as_hex), sent_as_hex.hex)):
+        any_api.post(f"/api/traces/{scored}/scores", json={"name": "feedback", "value": 1})
+        arrive(sent)
+    assert set(listed(any_api, feedback=1)) == {"order-10001", as_uuid, sent_as_hex.hex}
+
+
+def test_an_agent_forgets_the_instructions_of_a_deleted_trace(api):
+    def instructions():
+        return [agent["instructions"] for agent in api.get("/api/agents").json()["agents"]]
+
+    send(api, trace := simple([turn("system", "The patient is number 7")]))
+    wait_for(lambda: instructions() == ["The patient is number 7"])
+    api.delete(f"/api/traces/{trace.id}")
+    assert instructions() == [None]
+
+
 def test_an_export_reads_back_the_same_in_another_console(any_api, new_tenant):
     traces, other = (
         [simple("Exported", attributes={"n": [1.5, True], "m": {"k": "v"}}) for _ in range(250)],
@@ -90,8 +113,16 @@ def test_deleting_leaves_nothing_behind_and_spares_the_neighbours(any_api):
 
 def test_deleting_by_filter_needs_a_real_filter(api):
     send(api, simple(agent="kept"), *(simple() for _ in range(1001)))
-    for params in ({}, {"q": " * "}, {"agnet": "desk"}, {"agent": ""}, {"source": "all"}):
+    for params in (
+        {},
+        {"q": " * "},
+        {"agnet": "desk"},
+        {"agent": ""},
+        {"source": "all"},
+        {"user": "", "agent": "desk"},
+    ):
         assert api.delete("/api/traces", params=params).status_code == 422
+    assert api.get("/api/traces/export?usr=7").status_code == 422
     assert [api.delete("/api/traces?agent=desk").json() for _ in range(2)] == [
         {"deleted": 1000, "more": True},
         {"deleted": 1, "more": False},

@@ -196,3 +196,55 @@ def test_one_span_shows_its_own_input_and_output(api):
     span = api.get(f"/api/traces/{trace.id}/spans/{trace.spans[1]['spanId']}").json()["span"]
     assert (span["input"][0]["content"], span["output"][0]["content"], span["scope"]) == ("Hello", "Hi", "tests")
     assert api.get(f"/api/traces/{trace.id}/spans/none").status_code == 404
+
+
+def test_a_question_that_is_asked_again_shows_again(api):
+    separate, trimmed = Trace(), Trace()
+    for at, (asked, answer) in enumerate([("great", "good"), ("awful", "bad"), ("great", "bad")]):
+        separate.chat(asked, answer, at=at)
+    trimmed.chat([turn("assistant", "Sure?"), turn("user", "yes")], "Pay now?")
+    trimmed.chat([turn("assistant", "Pay now?"), turn("user", "yes")], "Paid", at=2)
+    assert [text for _, text in said(stored(api, separate))] == ["great", "good", "awful", "bad", "great", "bad"]
+    assert [text for _, text in said(stored(api, trimmed))] == ["Sure?", "yes", "Pay now?", "yes", "Paid"]
+
+
+def test_a_failed_tool_does_not_fail_a_run_that_is_still_going(api):
+    trace = Trace()
+    root = trace.agent(took=9)
+    send(api, trace.chat(parent=root), trace.tool(parent=root, at=2, error="No"))
+    assert [read(api, trace)[key] for key in ("status", "complete", "tool_errors")] == ["ok", False, 1]
+
+
+def test_background_work_is_not_duration_unless_it_is_the_agent(api):
+    answered, queued = simple(took=1), Trace()
+    answered.span("send mail", parent=answered.spans[0], at=600)
+    queued.agent(parent=queued.span("POST /jobs", took=0.1), took=30)
+    assert [stored(api, trace)["duration_ms"] for trace in (answered, queued)] == [1000, 30_000]
+
+
+@pytest.mark.parametrize(
+    ("root", "action"),
+    [
+        ("POST /v1/chat/31665?lang=en", "POST /v1/chat/{id}"),
+        ("GET /users/7/chat", "GET /users/{id}/chat"),
+        ("ticket #9f1c2a77", "ticket #{id}"),
+        ("handle_ticket", "handle_ticket"),
+        ("Where has my order gone", "run"),
+    ],
+)
+def test_an_action_is_the_roots_name_without_its_ids(api, root, action):
+    trace = Trace()
+    trace.chat(parent=trace.span(root))
+    assert stored(api, trace)["action"] == action
+
+
+def test_a_long_trace_sent_span_by_span_to_two_servers_loses_nothing(serve):
+    first = serve()
+    second = serve(env={"PILOTHOUSE_DATA_DIR": first.data_dir})
+    trace = Trace()
+    with first.client() as one, second.client() as other:
+        for number in range(60):
+            send(other if number % 10 == 9 else one, trace.chat(f"Question {number} " * 100, at=number))
+        shown = read(one, trace)
+    assert shown["tokens"]["input"] == 6000
+    assert [text for _, text in said(shown)] == [f"Question {number} " * 100 for number in range(60)]

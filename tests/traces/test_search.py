@@ -16,6 +16,7 @@ TEXTS = {
     "hindi": "मेरा ऑर्डर कहाँ है",
     "thai": "สถานะคำสั่งซื้อ",
     "near": "ord is not 1042, and orders AND refunds are NEAR",
+    "path": "I can't open C:\\Users\\tom\\reports",
     "long": "x" * 3000,
 }
 
@@ -45,6 +46,8 @@ TEXTS = {
         ("ऑर्डर", "hindi"),
         ("คำสั่ง", "thai"),
         ('AND NEAR( "refunds', "near"),
+        ("tom\\reports", "path"),
+        ("ﾀﾜｰ", "cjk"),
         ("x" * 1999, ""),
         ("x" * 1999 + "*", "long"),
         ("?? ^: \0 § \\ ' &|!", ""),
@@ -63,8 +66,10 @@ def test_terms_may_lie_in_different_spans_and_requests_and_behind_escapes(any_ap
     send(
         any_api, trace.tool(arguments=json.dumps({"q": "订单\nدفع"}), result=json.dumps(json.dumps({"a": "x\nomega"})))
     )
-    send(any_api, trace.span("root", error="Gamma failed"))
-    assert listed(any_api, q="alpha beta 订单 دفع omega gamma") == [trace.id]
+    send(
+        any_api, trace.span("root", error="Gamma", events=[("exception", {"exception.message": "no " * 9000 + "end"})])
+    )
+    assert listed(any_api, q="alpha beta 订单 دفع omega gamma end") == [trace.id]
     assert listed(any_api, q="role parts content") == []
 
 
@@ -96,6 +101,7 @@ def test_each_filter(any_api):
     filters = {"agent": "loans", "action": "renew", "status": "error", "error_class": "tool error", "model": "o3"}
     filters |= {"tool": "renew", "service": "library", "environment": "staging", "release": "v2", "source": "judge"}
     filters |= {"user": "u-7", "conversation": "s-7", "min_duration_ms": 50_000, "min_tokens": 9110, "until": hour_ago}
+    filters |= {"with_tools": True}
     filters |= {"attr.plan": "pro", "attr.seats": 3, "attr.on": "true", "attr.tags": "b", "attr.zone": "eu"}
     for name, value in (filters | {"trace_id": wanted.id}).items():
         assert listed(any_api, **{name: value}) == [wanted.id], name

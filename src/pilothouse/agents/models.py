@@ -18,6 +18,8 @@ class Agent(Base):
     provider: Mapped[str]
     model: Mapped[str]
     instructions: Mapped[str | None]
+    # The trace that the instructions were read from. They go when it does, as they may hold what it held.
+    instructions_trace_id: Mapped[str | None]
     tools: Mapped[list[str]] = mapped_column(JSON, default=list)
     # These three identify an observed agent: there is one for each action.
     service_name: Mapped[str | None]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from pilothouse.agents.models import Agent
@@ -34,6 +34,7 @@ class Sighting:
     instructions: str | None
     tools: list[str]
     at: datetime
+    trace_id: str | None = None
 
 
 def register_sightings(database: Database, tenant_id: str, sightings: Sequence[Sighting]) -> None:
@@ -45,6 +46,13 @@ def register_sightings(database: Database, tenant_id: str, sightings: Sequence[S
             _register(session, sightings)
     except Exception:
         logger.exception("Observed agents could not be registered. Their traces are stored all the same.")
+
+
+def forget_traces(database: Database, tenant_id: str, trace_ids: Sequence[str]) -> None:
+    """Clears the instructions that came from these traces. The next sighting fills them in again."""
+    with database.write(tenant_id) as session:
+        taught = update(Agent).where(Agent.instructions_trace_id.in_(trace_ids))
+        session.execute(taught.values(instructions=None, instructions_trace_id=None))
 
 
 def _register(session: Session, sightings: Sequence[Sighting]) -> None:
@@ -83,7 +91,8 @@ def _learn(agent: Agent, sighting: Sighting) -> None:
     agent.first_observed_at = min(agent.first_observed_at or sighting.at, sighting.at)
     agent.last_observed_at = max(agent.last_observed_at or sighting.at, sighting.at)
     agent.source = agent.source or sighting.source
-    agent.instructions = agent.instructions or sighting.instructions
+    if sighting.instructions and not agent.instructions:
+        agent.instructions, agent.instructions_trace_id = sighting.instructions, sighting.trace_id
     if agent.model == UNKNOWN_MODEL:
         agent.model = sighting.model or UNKNOWN_MODEL
         agent.provider = sighting.provider or agent.provider

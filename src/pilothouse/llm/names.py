@@ -9,11 +9,12 @@ _DATE_SUFFIX = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8})$")
 _MAKERS = [
     (re.compile(pattern), provider)
     for pattern, provider in [
-        (r"([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek)\.[a-z]", "aws.bedrock"),
-        (r"(anthropic/)?claude", "anthropic"),
-        (r"(openai/)?(gpt-|o\d|chatgpt|text-embedding)", "openai"),
-        (r"(models/|google/|gemini/)?gemini", "google"),
-        (r"ollama(_chat)?/|[^/]+:[^/]+$", "ollama"),
+        (r"([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek)\.[a-z]|.*\.[a-z].*-v?\d+:\d+$", "aws.bedrock"),
+        # Ollama costs nothing, so only its own tags count: a size, or `latest`.
+        (r"ollama(_chat)?[/:]|[\w.-]+:(latest|[\d.]+[bm]([-_].*)?)$", "ollama"),
+        (r"(anthropic[/:])?claude", "anthropic"),
+        (r"(openai[/:]|ft:)?(gpt-|o\d|chatgpt|text-embedding)", "openai"),
+        (r"(models/|google[/:]|gemini/)?gemini", "google"),
     ]
 ]
 

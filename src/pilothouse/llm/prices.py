@@ -76,6 +76,7 @@ _FAMILIES = [
 ]
 # By the identity of the catalog's price objects, which last as long as the process.
 _catalog_tiers: dict[int, _Tiers] = {}
+_PROVIDER_AND_COLON = re.compile(r"^(?!ft:)([a-z-]+):(?=[a-z]+[-\d])")
 _FREE = Quote("free", Rates.of(0.0, 0.0))
 _REPORTED = Quote("reported", None)
 _UNPRICED = Quote("unpriced", None)
@@ -142,7 +143,7 @@ def _rate_above(price: Any, start: int) -> float | None:
 def _catalog_entry(model: str, provider: str | None) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot
 
-    prefix, _, bare = model.rpartition("/")
+    prefix, _, bare = _PROVIDER_AND_COLON.sub(r"\1/", model).rpartition("/")
     # A gateway or a compatible host reports its protocol as the provider, so the model's own maker is tried too.
     for name, host in ((model, provider), (bare, prefix or provider), (bare, provider_of(bare)), (bare, None)):
         with suppress(LookupError):

@@ -171,9 +171,12 @@ def tool_calls(tree: Tree, calls: list[ModelCall], logs: list[Facts]) -> list[To
         if span.call_id and times_asked[span.call_id] == 1:
             attempts.clear()  # A call that waited for approval has a span for each attempt.
         attempts.append(span)
+    by_name: dict[str | None, deque[deque[Facts]]] = defaultdict(deque)
+    for (_, name), attempts in by_id.items():
+        by_name[name].append(attempts)
     timed = []
     for asked_us, call in asked:
-        if spans := by_id.get((call.id, call.name)) or by_id.get((None, call.name)) or _by_name(by_id, call):
+        if spans := by_id.get((call.id, call.name)) or by_id.get((None, call.name)) or _first_left(by_name, call):
             call.span = spans.popleft()
             call.id, call.failed = call.id or call.span.call_id, call.span.error is not None
         timed.append((call.span.start_us if call.span else asked_us, call))
@@ -185,10 +188,12 @@ def tool_calls(tree: Tree, calls: list[ModelCall], logs: list[Facts]) -> list[To
     return [call for _, call in sorted(timed, key=lambda pair: pair[0])]
 
 
-def _by_name(by_id: dict[tuple[str | None, str | None], deque[Facts]], call: ToolCall) -> deque[Facts] | None:
-    if call.id is not None:
-        return None
-    return next((spans for (_, name), spans in by_id.items() if name == call.name and spans), None)
+def _first_left(by_name: dict[str | None, deque[deque[Facts]]], call: ToolCall) -> deque[Facts] | None:
+    """For a call that was asked for without an id."""
+    groups = by_name[call.name]
+    while groups and not groups[0]:
+        groups.popleft()
+    return groups[0] if groups and call.id is None else None
 
 
 def _repeats_parent(tree: Tree, span: Facts) -> bool:

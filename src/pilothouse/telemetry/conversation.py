@@ -81,10 +81,25 @@ class Conversation:
                 continue
             text = message.content.strip()
             content = message.content if text and is_new((message.role, text)) else ""
+            if text and not content and message is messages[-1] and self._is_asked_again(messages):
+                content = message.content
+                self._seen["user", text] += 1
             parts = [part for part in message.parts if is_new(self._key(part))]
             # Reasoning that comes back with an old turn is no turn of its own.
             if content or any(part.type != "reasoning" for part in parts):
                 self._append(Message(message.role, content, parts, span_id))
+
+    def _is_asked_again(self, history: list[Message]) -> bool:
+        """Whether a question that was seen before is a new turn: another came between, or it follows a newer answer."""
+        if history[-1].role != "user":
+            return False
+        follows = history[-2].content.strip() if len(history) > 1 and history[-2].role == "assistant" else None
+        for message in reversed(self.messages):
+            if message.role == "user" and message.content:
+                return message.content.strip() != history[-1].content.strip()
+            if follows and message.role == "assistant" and message.content.strip() == follows:
+                return True
+        return False
 
     def _add_output(self, messages: list[Message], span_id: str) -> None:
         place = 0

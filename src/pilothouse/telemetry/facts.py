@@ -9,13 +9,13 @@ from pilothouse.telemetry.content import Exchange, model_exchange, run_exchange,
 from pilothouse.telemetry.quirks import span_meanings
 from pilothouse.telemetry.spans import KIND_LOG, STATUS_ERROR, Origin, Span
 from pilothouse.telemetry.usage import Usage, read_usage
-from pilothouse.telemetry.values import as_amount, as_dict, as_name, as_text
+from pilothouse.telemetry.values import as_amount, as_dict, as_name, as_text, shortened
 from pilothouse.telemetry.vocabulary import Meanings, meanings
 
 Kind = Literal["agent", "llm", "embedding", "tool", "step", "thinking", "prompt", "log"]
 
 SOURCES = ("app", "workbench", "evaluation", "judge", "sandbox", "explorer")
-_MAX_ERROR = 500
+_MAX_ERROR = 10_000
 _OLLAMA_PORT = 11434
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content", "completion", "responses"), "llm"),
@@ -185,7 +185,7 @@ def _read_failure(span: Span, found: Meanings, facts: Facts) -> None:
     if traceback:
         message = before.strip() or after.strip().rpartition("\n")[2]
     kind = as_name(raised.get("exception.type")) or found.get("error_type")
-    facts.error = (message or kind or "")[:_MAX_ERROR]
+    facts.error = shortened(message or kind or "", _MAX_ERROR)
     facts.error_type = " ".join(str(sign) for sign in (kind, found.get("http_status")) if sign) or None
 
 
@@ -196,7 +196,7 @@ def _read_exchange(span: Span, found: Meanings, facts: Facts) -> Exchange:
         facts.call_id = found.get("call_id")
         exchange = tool_exchange(span, found, tool)
         if exchange.output and (error := exchange.output[0].parts[0].error):
-            facts.error = facts.error or error[:_MAX_ERROR]
+            facts.error = facts.error or shortened(error, _MAX_ERROR)
         return exchange
     if facts.kind in ("llm", "prompt", "log"):
         exchange = model_exchange(span, found)

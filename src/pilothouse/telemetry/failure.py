@@ -38,5 +38,5 @@ def explain_failure(tree: Tree, failed: Facts) -> tuple[ErrorClass, str | None]:
     message = failed.error or next((span.error for span in chain if span.error), None)
     if any(span.kind == "tool" for span in chain):
         return "tool error", message
-    text = "\n".join(f"{span.error_type or ''} {span.error}" for span in chain)
+    text = "\n".join(f"{span.error_type or ''} {span.error:.500}" for span in chain)
     return next((name for name, sign in _SIGNS if sign.search(text)), "other"), message

@@ -64,7 +64,9 @@ def read_run(facts: list[Facts]) -> Run | None:
     # Of agents side by side (a hand-over or a second try), the last one says how the run ended.
     peers = [span for span in agents if tree.depth[span.id] == tree.depth[lead.id]]
     ending = max(peers or ([tree.root] if tree.root else tree.tops), key=by_end)
-    error_class, error = explain_failure(tree, ending) if ending.error is not None else (None, None)
+    # A run usually carries on after a failed tool, so that is no verdict while what is around it has yet to come.
+    failed = ending.error is not None and (ending.kind != "tool" or ending is tree.root)
+    error_class, error = explain_failure(tree, ending) if failed else (None, None)
     agent, action, user, conversation = lead.agent, lead.action, lead.user, lead.conversation
     start_us, end_us, waiting_us = lead.start_us, lead.end_us, 0
     for span in outermost:
@@ -73,7 +75,11 @@ def read_run(facts: list[Facts]) -> Run | None:
         start_us = span.start_us if span.start_us < start_us else start_us
         end_us = span.end_us if span.end_us > end_us else end_us
         waiting_us += span.waiting_us
-    waiting_us = min(waiting_us, end_us - start_us)
+    elapsed_us = end_us - start_us
+    if tree.root:  # Work that goes on in the background after the run has answered is not part of its duration.
+        frame = [*tree.tops, lead, ending]
+        elapsed_us = max([span.end_us for span in frame]) - min([span.start_us for span in frame])
+    waiting_us = min(waiting_us, elapsed_us)
     # In a trace that crosses services, the run belongs to the one that did the model's work.
     home = lead if agents or not calls else calls[0].spans[0]
     return Run(
@@ -85,7 +91,7 @@ def read_run(facts: list[Facts]) -> Run | None:
         user,
         conversation,
         start_us,
-        end_us - start_us - waiting_us,
+        elapsed_us - waiting_us,
         waiting_us,
         error_class,
         error,

@@ -78,6 +78,10 @@ def as_text(value: Any) -> str:
     return "" if value is None else _encode(value).decode()
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def as_dict(value: Any) -> dict[str, Any]:
     value = structured(value)
     return value if isinstance(value, dict) else {}

@@ -136,7 +136,6 @@ KEYS = {
     for rank, key in enumerate(keys.split())
 }
 _REMEMBERED_KEYS = 64
-CONTENT_KEYS = frozenset(key for keys in _CONTENT.values() for key in keys.split())
 
 
 def meanings(attributes: Attributes) -> Meanings:

@@ -5,10 +5,10 @@ from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.telemetry.native import TRACE_ID
 from pilothouse.traces.feature import RECLAIM_JOB, Traces
-from pilothouse.traces.filters import search_for, unknown_filters
+from pilothouse.traces.filters import exact_search_for
 from pilothouse.traces.retention import erase, erase_strays
 from pilothouse.traces.schemas import DeleteQuery, Deletion
-from pilothouse.traces.store.interface import Search
+from pilothouse.traces.store.interface import Search, as_hex
 
 _TRACES_PER_CALL = 1000
 
@@ -16,7 +16,7 @@ _TRACES_PER_CALL = 1000
 def delete_trace(traces: Traces, caller: Caller, trace_id: str) -> None:
     """By its whole id: a beginning is not enough to destroy something."""
     caller.require("delete_traces")
-    spellings = Search(trace_ids=[trace_id, trace_id.lower().replace("-", "")])
+    spellings = Search(trace_ids=[trace_id, as_hex(trace_id)])
     found = traces.store.search(caller.tenant_id, spellings, 1).summaries if TRACE_ID.fullmatch(trace_id) else []
     if not found:
         raise NotFound("There is no trace with this id.")
@@ -25,9 +25,7 @@ def delete_trace(traces: Traces, caller: Caller, trace_id: str) -> None:
 
 def delete_traces(traces: Traces, caller: Caller, query: DeleteQuery) -> Deletion:
     caller.require("delete_traces")
-    if unknown := unknown_filters(query):
-        raise Invalid(f"There is no filter called {unknown[0][:100]!r}, so nothing was deleted.")
-    search = search_for(query)
+    search = exact_search_for(query)
     if not query.all and not search.narrows():
         raise Invalid("Give a filter, or all=true to delete every trace.")
     summaries, more = traces.store.search(caller.tenant_id, search, _TRACES_PER_CALL)

@@ -10,7 +10,7 @@ from pilothouse.telemetry.otlp_json import write_resource_spans
 from pilothouse.telemetry.spans import Span
 from pilothouse.traces import files
 from pilothouse.traces.feature import Traces
-from pilothouse.traces.filters import search_for
+from pilothouse.traces.filters import exact_search_for
 from pilothouse.traces.price_list import price_book
 from pilothouse.traces.schemas import ExportQuery
 from pilothouse.traces.store.interface import Search, Summary
@@ -25,7 +25,7 @@ Whole = Iterator[tuple[Summary, list[Span]]]
 def export_traces(traces: Traces, caller: Caller, query: ExportQuery) -> Iterator[bytes]:
     """`otlp` is one OTLP/JSON request, which any console takes back. `jsonl` has a trace on each line."""
     caller.require_scope("traces:read")
-    whole = _whole_traces(traces, caller.tenant_id, search_for(query))
+    whole = _whole_traces(traces, caller.tenant_id, exact_search_for(query))
     return _in_pieces(_otlp(whole) if query.format == "otlp" else _lines(traces, caller.tenant_id, whole))
 
 

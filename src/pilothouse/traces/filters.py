@@ -21,6 +21,7 @@ _EQUAL = (
     "conversation",
 )
 _MAX_NAMED_FILTERS = 50
+_NO_WORDS = '*" \t\r\n'
 
 
 def search_for(wanted: TraceFilter) -> Search:
@@ -28,12 +29,13 @@ def search_for(wanted: TraceFilter) -> Search:
     if wanted.minutes:
         earliest.append(time.time_ns() // 1000 - wanted.minutes * 60_000_000)
     search = Search(
-        text=wanted.q if wanted.q and wanted.q.strip('*" \t\r\n') else "",
+        text=wanted.q if wanted.q and wanted.q.strip(_NO_WORDS) else "",
         trace_ids=wanted.trace_id,
         equal={field: value for field in _EQUAL if (value := getattr(wanted, field))},
         noted=wanted.noted,
         sources=[] if wanted.source in (None, "", "all") else str(wanted.source).replace(" ", "").split(","),
         failed=True if wanted.error_class and not wanted.status else wanted.status and wanted.status == "error",
+        with_tools=wanted.with_tools,
         requests_only=wanted.runs_only,
         start_us=(max(earliest, default=None), micros(wanted.until) - 1 if wanted.until else None),
         duration_us=(_micros(wanted.min_duration_ms), _micros(wanted.max_duration_ms)),
@@ -64,8 +66,15 @@ def _add_named(search: Search, name: str, value: str) -> None:
         raise Invalid(f"Give at most {_MAX_NAMED_FILTERS} attribute and score filters.")
 
 
-def unknown_filters(wanted: TraceFilter) -> list[str]:
-    return [name for name in wanted.model_extra or () if not name.startswith(("attr.", "score."))]
+def exact_search_for(wanted: TraceFilter) -> Search:
+    """For deleting and exporting, where a filter that is passed over would take in traces that nobody meant."""
+    for name in wanted.model_extra or ():
+        if not name.startswith(("attr.", "score.")) or name in ("attr.", "score."):
+            raise Invalid(f"There is no filter called {name[:100]!r}.")
+    for name in wanted.model_fields_set & TraceFilter.model_fields.keys():
+        if isinstance(value := getattr(wanted, name), str) and not value.strip(_NO_WORDS):
+            raise Invalid(f"The filter {name} is empty. Give it a value, or leave it out.")
+    return search_for(wanted)
 
 
 def _micros(milliseconds: float | None) -> int | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from pilothouse.access.platform import Platform
+from pilothouse.agents.observed import forget_traces
 from pilothouse.core.database import now
 from pilothouse.traces.files import folder_of
 from pilothouse.traces.store.interface import Search, TraceStore, micros
@@ -12,9 +13,10 @@ _TRACES_PER_STEP = 500
 
 
 def erase(platform: Platform, store: TraceStore, tenant_id: str, trace_ids: Sequence[str]) -> None:
-    # Files first: if this is cut off, the traces are still there to be deleted again.
+    # The traces go last: if this is cut off, they are still there to be deleted again.
     for trace_id in trace_ids:
         platform.blobs.delete_prefix(tenant_id, folder_of(trace_id))
+    forget_traces(platform.database, tenant_id, trace_ids)
     store.delete(tenant_id, trace_ids)
 
 

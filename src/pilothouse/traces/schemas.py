@@ -34,6 +34,7 @@ class TraceFilter(BaseModel):
     user: Text | None = None
     conversation: Text | None = None
     runs_only: bool = Field(False, description="Leave out traces with no agent, model or tool span, as metrics do")
+    with_tools: bool = Field(False, description="Only traces that called a tool")
     min_duration_ms: float | None = Field(None, ge=0, le=1e12)
     max_duration_ms: float | None = Field(None, ge=0, le=1e12)
     min_tokens: int | None = Field(None, ge=0, le=10**15)

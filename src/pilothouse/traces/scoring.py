@@ -1,7 +1,5 @@
 """Thumbs, notes and other scores. People, programs and judges share one table."""
 
-import re
-
 from pilothouse.access.caller import Caller
 from pilothouse.core.database import new_id, now
 from pilothouse.core.errors import NotFound
@@ -9,9 +7,7 @@ from pilothouse.telemetry.native import TRACE_ID
 from pilothouse.telemetry.values import printable
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.schemas import NewScore
-from pilothouse.traces.store.interface import Score
-
-_HEX_ID = re.compile(r"[0-9a-fA-F]{32}")
+from pilothouse.traces.store.interface import Score, as_hex
 
 
 def add_score(traces: Traces, caller: Caller, trace_id: str, new: NewScore) -> Score:
@@ -40,12 +36,7 @@ def delete_score(traces: Traces, caller: Caller, trace_id: str, score_id: str) -
 
 
 def _stored_id(traces: Traces, caller: Caller, trace_id: str) -> str:
-    """The id that the trace has, or will have when it comes."""
+    """The id that the trace has, or is expected under. Never a longer one, since its own trace may be yet to come."""
     if not TRACE_ID.fullmatch(trace_id):
         raise NotFound("This is not a trace id.")
-    ids = traces.store.ids_starting(caller.tenant_id, trace_id)
-    if trace_id in ids:
-        return trace_id
-    if len(ids) == 1:
-        return ids[0]
-    return trace_id.lower() if _HEX_ID.fullmatch(trace_id) else trace_id
+    return trace_id if trace_id in traces.store.ids_starting(caller.tenant_id, trace_id) else as_hex(trace_id)

@@ -46,6 +46,7 @@ class Sightings:
             return
         if len(self._looked) > 10_000:
             self._looked.clear()
+        sighting.trace_id = sample.trace_id
         _, spans = self._store.read(tenant_id, sample.trace_id) or (None, [])
         for span in sorted(join_logs(spans), key=lambda span: span.start_ns)[:50]:
             facts, exchange = read_span(span)

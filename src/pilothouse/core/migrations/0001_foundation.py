@@ -71,6 +71,7 @@ def upgrade() -> None:
         sa.Column("provider", sa.Text, nullable=False),
         sa.Column("model", sa.Text, nullable=False),
         sa.Column("instructions", sa.Text),
+        sa.Column("instructions_trace_id", sa.Text),
         sa.Column("tools", sa.JSON, nullable=False),
         sa.Column("service_name", sa.Text),
         sa.Column("agent_class_name", sa.Text),

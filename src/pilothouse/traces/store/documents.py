@@ -43,7 +43,8 @@ def document(tenant_id: str, chunk: Iterable[ReadSpan], known_texts: set[int]) -
             for part in message.parts:
                 texts[as_text(part.arguments) or part.content or ""] = None
         if facts.error:
-            texts[facts.error] = texts[facts.error_type or ""] = None
+            raised = [as_text(event.attributes.get("exception.message")) for event in span.events]
+            texts |= dict.fromkeys([facts.error, facts.error_type or "", span.status_message, *raised])
         _add_attributes(pairs, span.attributes)
         _add_names(pairs, facts)
         if span.origin is not origin:

@@ -36,6 +36,12 @@ def moment_at(time_us: int) -> datetime:
     return _EPOCH + _MICROSECOND * time_us
 
 
+def as_hex(trace_id: str) -> str:
+    """A UUID, or hex in upper case, as OTLP writes it. Any other id as it is."""
+    bare = trace_id.replace("-", "").lower()
+    return bare if len(bare) == 32 and not bare.strip("0123456789abcdef") else trace_id
+
+
 class Preview(Struct, array_like=True, frozen=True, order=True, gc=False):
     """A line of text for lists. The greatest one that any span offers wins, so order of arrival does not matter."""
 
@@ -119,6 +125,7 @@ class Search:
     sources: list[str] = field(default_factory=list)
     failed: bool | None = None
     requests_only: bool = False
+    with_tools: bool = False
     # Inclusive bounds.
     start_us: tuple[int | None, int | None] = (None, None)
     duration_us: tuple[int | None, int | None] = (None, None)

@@ -128,6 +128,8 @@ class _Select:
                 self._add(f"{_COLUMNS.get(field, field)} = ?", value)
         if search.failed is not None:
             self._add(f"error_class IS {'NOT' if search.failed else ''} NULL")
+        if search.with_tools:
+            self._add(self._sql.contains("parts"), part_entry("tool", "")[:-1])
         if search.requests_only:
             self._add("is_request = 1")
         if search.sources:

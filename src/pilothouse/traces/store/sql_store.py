@@ -30,9 +30,10 @@ from pilothouse.traces.store.interface import (
     Written,
     micros,
 )
+from pilothouse.traces.store.loading import Loader, decode_summary
 from pilothouse.traces.store.sql import Connections, Sql
 from pilothouse.traces.store.windows import Windows
-from pilothouse.traces.store.writing import Change, decode_summary
+from pilothouse.traces.store.writing import Change
 
 _Request = tuple[str, dict[str, list[ReadSpan]]]
 
@@ -47,7 +48,7 @@ class SqlTraceStore:
         self._index = SqliteIndex(self._connections, main.with_suffix(".search.db")) if main else PostgresIndex()
         self._prices_of = prices_of
         self._windows = Windows(self._connections)
-        self._packer = bodies.Packer()
+        self._packer, self._loader = bodies.Packer(), Loader()
         self._requests = GroupCommit(self._write_group)
         self._turn = threading.Lock()
 
@@ -158,7 +159,7 @@ class SqlTraceStore:
         self._connections.close()
 
     def _change(self, sql: Sql, tenant_id: str) -> Change:
-        return Change(sql, self._index, self._packer, tenant_id)
+        return Change(sql, tenant_id, self._index, self._packer, self._loader)
 
     @contextmanager
     def _changing(self) -> Iterator[Sql]:

@@ -1,6 +1,8 @@
 """A trace's summary and its measures, worked out again from its facts whenever it changes."""
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -8,14 +10,17 @@ from pilothouse.llm.prices import PriceBook
 from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.messages import Message, Role
 from pilothouse.telemetry.run import Run, price_call, read_run
+from pilothouse.telemetry.values import shortened
 from pilothouse.traces.store.documents import ReadSpan
 from pilothouse.traces.store.interface import DURATION_BITS, Preview, Summary
 from pilothouse.traces.store.measures import RECORD, label_id
 
-_PREVIEW_LENGTH = 140
+_PREVIEW_LENGTH, _ERROR_LENGTH = 140, 500
 _MAX_DURATION_US = (1 << DURATION_BITS) - 1
 # A bound for one trace, so that sums over many cannot overflow: ten thousand dollars.
 _MAX_NANODOLLARS = 10**13
+
+_ID = re.compile(r"(?<![^\s/:#=])(?=[^\s/:#=]*(?:\d[^\s/:#=]*\d|@)|\d+(?![^\s/]))[^\s/:#=]+")
 
 Previews = tuple[Preview | None, Preview | None]
 
@@ -66,11 +71,11 @@ def summarise(
         min(run.duration_us, _MAX_DURATION_US),
         run.waiting_us,
         run.error_class,
-        run.error,
+        run.error and shortened(run.error, _ERROR_LENGTH),
         root is not None,
         run.is_request,
         run.agent,
-        run.action or (root.name if root and root.kind == "step" and root.name else "run"),
+        run.action or (_as_action(root.name) if root and root.kind == "step" else "run"),
         run.action is not None,
         first.model if first else run.lead.model,
         first.provider if first else run.lead.provider,
@@ -93,6 +98,13 @@ def summarise(
         *shown,
     )
     return _measured(tenant_id, summary, models, tools)
+
+
+@lru_cache(maxsize=1024)
+def _as_action(root_name: str) -> str:
+    """Metrics keep a row for each action, so a name must lose its ids, and a sentence is no name."""
+    name = _ID.sub("{id}", root_name.partition("?")[0])
+    return name if name and len(name) <= 80 and name.count(" ") <= 2 and name.isascii() else "run"
 
 
 def _by_model(run: Run, prices: PriceBook) -> tuple[dict[tuple[str, str | None], list[int]], float | None, bool]:

@@ -22,9 +22,14 @@ _UNSPACED = regex.compile(
 )
 # Letters with a stroke, which Unicode does not take apart.
 _STROKED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "ħ": "h"}
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+(?: [^\x00-\x7f]+)*")
+# Takes some of what follows along, so that accented prose is folded in stretches and not letter by letter.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f].{0,60}", re.DOTALL)
+_REMEMBERED_CHARACTERS = 100_000
 _WORD = re.compile(r"[a-z0-9\x80-\U0010ffff]+")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
+_CODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+# The start of a JSON or Python object or list of strings, or text that is one JSON string.
+_QUOTED = re.compile(r"""[{\[]\s*\\*["']|\A".*"\Z""", re.DOTALL)
 _QUERY_PART = re.compile(r'["“”„]([^"“”„]*)["“”„]?(\*?)|([^\s"“”„]+)')
 
 
@@ -38,16 +43,22 @@ class Term(NamedTuple):
 
 def fold(text: str) -> str:
     """Leaves ASCII as it is. In the result, any other character is a lower-case, unaccented part of a word."""
-    return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)
+    if text.isascii():
+        return text
+    return _NOT_ASCII.sub(lambda stretch: stretch[0].translate(_folded), unicodedata.normalize("NFKC", text))
 
 
-def _fold_run(match: re.Match[str]) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", match[0]).casefold()))
-    for stroked, plain in _STROKED.items():
-        bare = bare.replace(stroked, plain)
-    letters = _NOT_LETTERS.sub(" ", unicodedata.normalize("NFC", bare))
-    # In a script without spaces each character is a word, so any run of them is a phrase.
-    return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", letters)
+class _FoldedCharacters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", chr(code).casefold()))
+        letters = _NOT_LETTERS.sub(" ", unicodedata.normalize("NFC", _STROKED.get(bare, bare)))
+        if len(self) > _REMEMBERED_CHARACTERS:
+            self.clear()
+        # In a script without spaces each character is a word, so any run of them is a phrase.
+        return self.setdefault(code, f" {letters} " if _UNSPACED.match(letters) else letters)
+
+
+_folded = _FoldedCharacters()
 
 
 def split(folded: str) -> list[str]:
@@ -56,14 +67,21 @@ def split(folded: str) -> list[str]:
 
 def unescaped(text: str) -> str:
     """Text as JSON's escapes spell it, so that a word is found however it was written."""
+    if "\\" not in text or not _QUOTED.search(text):
+        # In plain text a backslash is itself, as in a Windows path.
+        return _decoded(_CODE_ESCAPE, text)
     for _ in range(3):
-        if "\\" not in text or ('"' not in text and "'" not in text and "\\u" not in text):
-            break
         holds_json = '\\":' in text
-        text = _ESCAPE.sub(_escaped_character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = _decoded(_ESCAPE, text)
         if not holds_json and "\\u" not in text:
             break
     return text
+
+
+def _decoded(escapes: re.Pattern[str], text: str) -> str:
+    if "\\" not in text:
+        return text
+    return escapes.sub(_escaped_character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _escaped_character(match: re.Match[str]) -> str:

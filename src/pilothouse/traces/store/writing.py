@@ -2,65 +2,49 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import msgspec
 
 from pilothouse.llm.prices import PriceBook
 from pilothouse.telemetry.facts import Facts
-from pilothouse.traces.store import bodies, keys
+from pilothouse.traces.store import bodies, keys, scores
 from pilothouse.traces.store.bodies import ChunkFacts, Packer
-from pilothouse.traces.store.chunks import chunks_of, take_out
+from pilothouse.traces.store.chunks import take_out
 from pilothouse.traces.store.documents import ReadSpan, document
 from pilothouse.traces.store.index import Document, TextIndex
-from pilothouse.traces.store.interface import MAX_SPANS_PER_TRACE, Preview, Summary
+from pilothouse.traces.store.interface import MAX_SPANS_PER_TRACE, Summary, as_hex
+from pilothouse.traces.store.loading import Loader, StoredTrace
 from pilothouse.traces.store.measures import log_change
 from pilothouse.traces.store.sql import Row, Sql
-from pilothouse.traces.store.summaries import Previews, previews, summarise
+from pilothouse.traces.store.summaries import previews, summarise
 
 _SUMMARY_COLUMNS = """key, tenant_id, trace_id, start_us, duration_us, tokens, is_request, late, error_class, agent,
     action, service, environment, release, source, end_user, conversation, parts, summary, measures"""
 _encode = msgspec.json.Encoder().encode
-decode_summary = msgspec.json.Decoder(Summary).decode
-_decode_previews = msgspec.json.Decoder(tuple[Preview | None, Preview | None]).decode
 
 
 def part_entry(kind: str, name: str) -> str:
     """How a summary's `parts` column lists one of the trace's models or tools."""
-    return f"\x1f{kind[0]}{name}\x1f"
-
-
-@dataclass(slots=True)
-class StoredTrace:
-    key: int
-    is_new: bool = False
-    shown: Previews = (None, None)
-    measures: bytes = b""
-    chunks: int = 0
-    facts: list[Facts] = field(default_factory=list)
-    piece_hashes: list[int] = field(default_factory=list)
-    text_hashes: set[int] = field(default_factory=set)
-
-    @property
-    def next_chunk_id(self) -> int:
-        return self.key + self.chunks
+    return f"\x1e{kind[0]}{name}\x1f"
 
 
 class Change:
     """What one transaction does to one tenant's traces."""
 
-    def __init__(self, sql: Sql, index: TextIndex, packer: Packer, tenant_id: str) -> None:
-        self._sql, self._index, self._packer, self._tenant_id = sql, index, packer, tenant_id
+    def __init__(self, sql: Sql, tenant_id: str, index: TextIndex, packer: Packer, loader: Loader) -> None:
+        self._sql, self._tenant_id = sql, tenant_id
+        self._index, self._packer, self._loader = index, packer, loader
 
     def add(self, arrivals: dict[str, list[ReadSpan]], prices: PriceBook) -> tuple[dict[str, Summary], dict[str, int]]:
         """Gives the summaries that changed, and how many spans each full trace refused."""
-        traces = self._load(list(arrivals))
+        traces = self._loader.load(self._sql, self._tenant_id, list(arrivals))
         starts = {
             (self._tenant_id, trace_id): min(read.facts.start_us for read in spans)
             for trace_id, spans in arrivals.items()
             if trace_id not in traces
         }
         traces |= {trace_id: StoredTrace(key, True) for (_, trace_id), key in keys.allocate(self._sql, starts).items()}
+        self._adopt_early_scores([trace_id for _, trace_id in starts if "-" in trace_id or not trace_id.islower()])
         fresh: dict[str, list[ReadSpan]] = {}
         refused: dict[str, int] = {}
         for trace_id, spans in arrivals.items():
@@ -82,7 +66,7 @@ class Change:
         return summaries, refused
 
     def reprice(self, trace_ids: Sequence[str], prices: PriceBook) -> None:
-        self._summarise(self._load(list(trace_ids)), prices)
+        self._summarise(self._loader.load(self._sql, self._tenant_id, list(trace_ids)), prices)
 
     def delete(self, trace_ids: Sequence[str]) -> None:
         sql, tenant_id, ids = self._sql, self._tenant_id, list(trace_ids)
@@ -99,24 +83,12 @@ class Change:
         self._store_packs(self._packer.pack({each: rest for each, rest in packs.items() if rest})())
         log_change(sql, tenant_id, b"", b"".join(measures.values()), {})
 
-    def _load(self, trace_ids: list[str]) -> dict[str, StoredTrace]:
-        sql, traces = self._sql, {}
-        select = f"""SELECT key, trace_id, start_us, summary, measures FROM {{}}summaries
-            WHERE tenant_id = ? AND {sql.among("trace_id")}"""
-        for key, trace_id, start_us, stored, measures in sql.rows(select, self._tenant_id, trace_ids):
-            if start_us is None:
-                shown = _decode_previews(stored)
-            else:
-                shown = (summary := decode_summary(stored)).question, summary.answer
-            traces[trace_id] = StoredTrace(key, False, shown, measures)
-        by_key = {trace.key: trace for trace in traces.values()}
-        for chunk_id, stored in chunks_of(sql, list(by_key), "c.facts") if traces else ():
-            trace, chunk = by_key[keys.key_of(chunk_id)], bodies.unpack_facts(stored)
-            trace.chunks += 1
-            trace.facts += chunk.facts
-            trace.piece_hashes += chunk.piece_hashes
-            trace.text_hashes.update(chunk.text_hashes)
-        return traces
+    def _adopt_early_scores(self, trace_ids: list[str]) -> None:
+        """A score that came first waits under the id's hex spelling."""
+        if spelled := {as_hex(each): each for each in trace_ids if as_hex(each) != each}:
+            for trace_id in {score.trace_id for score in scores.of_traces(self._sql, self._tenant_id, list(spelled))}:
+                rename = "UPDATE {}scores SET trace_id = ? WHERE tenant_id = ? AND trace_id = ?"
+                self._sql.run(rename, spelled[trace_id], self._tenant_id, trace_id)
 
     def _fill_packs(
         self, traces: dict[str, StoredTrace], fresh: dict[str, list[ReadSpan]]
@@ -142,12 +114,12 @@ class Change:
         for trace_id, trace in traces.items():
             spans, (pack_id, piece_hashes) = fresh[trace_id], placed[trace_id]
             words, text_hashes = document(self._tenant_id, spans, trace.text_hashes)
-            facts = [read.facts for read in spans]
-            stored = self._packer.facts(ChunkFacts(facts, piece_hashes, text_hashes))
-            rows.append((trace.next_chunk_id, self._tenant_id, pack_id, stored))
+            chunk = ChunkFacts([read.facts for read in spans], piece_hashes, text_hashes)
+            rows.append((trace.next_chunk_id, self._tenant_id, pack_id, stored := self._packer.facts(chunk)))
             documents.append(Document(trace.next_chunk_id, self._tenant_id, words))
-            trace.facts += facts
+            trace.extend(chunk, stored)
             trace.shown = previews(trace.shown, spans)
+            self._loader.remember(trace)
         self._sql.insert("{}chunks", rows)
         self._index.change(self._sql, added=documents)
 
