@@ -12,7 +12,7 @@ from pilothouse.telemetry.content import Exchange
 from pilothouse.telemetry.facts import Facts, Place, read_span
 from pilothouse.telemetry.spans import Attributes, Origin, Span
 from pilothouse.telemetry.values import as_text
-from pilothouse.traces.store.interface import MAX_ATTRIBUTE_LENGTH, UNFILTERED_KEYS
+from pilothouse.traces.store.interface import MAX_ATTRIBUTE_LENGTH, UNFILTERED_KEYS, UNKNOWN_AGENT
 from pilothouse.traces.store.words import MARK, facet_word, fold, unescaped
 
 # The summary's fields that a filter narrows through the index, as ":field=value".
@@ -82,6 +82,8 @@ def _spelled(value: Any) -> str:
 
 
 def _add_names(pairs: set[str], facts: Facts) -> None:
+    if facts.agent:
+        pairs.add(f":agent={facts.agent}")
     if facts.model:
         pairs.add(f":model={facts.model}")
     if facts.tool:
@@ -96,7 +98,10 @@ def _add_names(pairs: set[str], facts: Facts) -> None:
 
 @lru_cache(maxsize=1024)
 def _place_pairs(place: Place) -> set[str]:
-    return {f":{name}={value}" for name in ("service", "environment", "release") if (value := getattr(place, name))}
+    # A run with no named agent goes by its service's name.
+    names = {"service": place.service, "agent": place.service or UNKNOWN_AGENT}
+    names |= {"environment": place.environment, "release": place.release}
+    return {f":{name}={value}" for name, value in names.items() if value}
 
 
 def _resource_pairs(origin: Origin) -> set[str]:

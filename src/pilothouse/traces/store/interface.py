@@ -14,6 +14,7 @@ from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.usage import Usage
 
 MAX_SPANS_PER_TRACE = 50_000
+UNKNOWN_AGENT = "unknown"
 # Attribute filters match values up to this length, and none under these keys: each call repeats its whole history
 # there, and text search finds what they hold.
 MAX_ATTRIBUTE_LENGTH = 256
@@ -88,7 +89,7 @@ class Summary(Struct, array_like=True, gc=False):
     @property
     def agent_name(self) -> str:
         """What filters and metrics call the agent."""
-        return self.agent or self.service or "unknown"
+        return self.agent or self.service or UNKNOWN_AGENT
 
 
 class Written(NamedTuple):

@@ -34,6 +34,8 @@ def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int,
     if not (words or facets):
         found = select.newest(limit + 1)
     else:
+        if "agent" in search.equal:  # Alone, it has an index of its own.
+            facets.append(facet(":agent", search.equal["agent"]))
         with index.finder(sql, tenant_id) as finder:
             named = [key for key, _ in starting_with(sql, tenant_id, search.text.strip())]
             for term in facets:

@@ -59,7 +59,8 @@ def upgrade() -> None:
         measures=data,
     )
     index("summaries", "by_id", "(tenant_id, trace_id)", unique=True)
-    index("summaries", "by_time", f"(tenant_id, {newest}")
+    # With the filters that nothing else narrows, so that looking for a rare value reads no rows.
+    index("summaries", "by_time", "(tenant_id, start_us, key, duration_us, tokens, is_request, source, action)")
     index("summaries", "by_agent", f"(tenant_id, agent, {newest}")
     index("summaries", "failed", f"(tenant_id, {newest}", "error_class IS NOT NULL")
     index("summaries", "late", "(tenant_id, start_us)", "late = 1")
