@@ -1,7 +1,8 @@
 import gzip
 import json
 import os
-from base64 import b64encode
+import random
+from base64 import b64encode, encodebytes, urlsafe_b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -66,6 +67,9 @@ def test_every_encoding_gives_the_same_trace(api, new_tenant, path, encode, head
         ("/v1/traces", b"[" * 200_000, JSON, 400, "nested too deeply"),
         ("/v1/traces", b'{"resourceSpans": 4}', JSON, 400, "must be a list"),
         ("/v1/traces", b'{"traces": []}', JSON, 400, "/api/traces"),
+        ("/v1/traces", b'{"resourceSpans": [{"instrumentationLibrarySpans": [{}]}]}', JSON, 400, "where 'scopeSpans'"),
+        ("/v1/traces", b'{"resourceSpans": [{"scope_spans": [{}]}]}', JSON, 400, "has 'scope_spans'"),
+        ("/v1/logs", b'{"resourceLogs": [{"scopeLogs": [{"logs": [{}]}]}]}', JSON, 400, "where 'logRecords'"),
         ("/v1/traces", b"plain", PROTOBUF | GZIP, 400, "gzip"),
         ("/v1/traces", gzip.compress(b"{}" * 99)[:-9], JSON | GZIP, 400, "cut off"),
         ("/v1/traces", b"{}", {"Content-Type": "text/plain"}, 415, "application/x-protobuf"),
@@ -103,6 +107,17 @@ def test_one_bad_span_costs_only_itself(any_api):
     reply = any_api.post("/v1/traces", json=request_json([*bad.spans, 7, *simple().spans]))
     assert reply.json()["partialSuccess"]["rejectedSpans"] == "4"
     assert len(listed(any_api)) == 2
+
+
+@pytest.mark.parametrize("unit", [10**3, 10**6, 10**9])
+def test_times_in_the_wrong_unit_are_named(api, unit):
+    trace = Trace()
+    for keys in (["startTimeUnixNano", "endTimeUnixNano"], ["endTimeUnixNano"]):
+        span = trace.span("early")
+        span |= {key: str(int(span[key]) // unit) for key in keys}
+    reply = api.post("/v1/traces", content=request_bytes(trace.spans), headers=PROTOBUF)
+    left_out = ExportTraceServiceResponse.FromString(reply.content).partial_success
+    assert (left_out.rejected_spans, left_out.error_message.count("nanoseconds"), listed(api)) == (2, 2, [])
 
 
 @pytest.mark.parametrize("encoding", ["declared", "chunked", "gzip"])
@@ -159,6 +174,40 @@ def test_images_are_stored_apart_and_come_back_whole(any_api, new_tenant):
     assert any_api.get("/api/traces/export?format=otlp").text.count(encoded) == 2
     any_api.delete(f"/api/traces/{trace.id}")
     assert any_api.get(urls[0]).status_code == 404
+
+
+SPELLINGS = {
+    "escaped slashes": lambda data: json.dumps([b64encode(data).decode()]).replace("/", "\\/"),
+    "escaped twice": lambda data: json.dumps([SPELLINGS["escaped slashes"](data)]).replace("/", "\\/"),
+    "escaped signs": lambda data: f'["{b64encode(data).decode()}"]'.replace("+", "\\u002B").replace("=", "\\u003d"),
+    "wrapped": lambda data: encodebytes(data).decode() + "Saved",
+    "wrapped with CRLF": lambda data: encodebytes(data).decode().replace("\n", "\r\n") + "Saved",
+    "wrapped in JSON": lambda data: json.dumps([encodebytes(data).decode() + "Saved"]).replace("/", "\\/"),
+    "on its own line": lambda data: json.dumps([f"Here:\n{b64encode(data).decode()}\nSaved"]),
+    "unpadded": lambda data: urlsafe_b64encode(data).decode().rstrip("="),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_file_is_stored_apart_however_its_base64_is_spelt(api, spelling):
+    beginnings = [(b"\x89PNG", "image/png"), (b"\xff\xd8\xff", "image/jpeg")]
+    beginnings += [(b"ID3", "audio/mpeg"), (b"\xff\xfb\x90", "audio/mpeg")]
+    for extra, (beginning, media_type) in zip((0, 1, 2, 56), beginnings, strict=True):
+        data = (beginning + random.Random(extra).randbytes(6000))[: 57 * 100 + extra]
+        trace, text = Trace(), SPELLINGS[spelling](data)
+        trace.chat(text)
+        message = stored(api, trace)["messages"][0]
+        assert (len(message["content"]) < 100, "Saved" in message["content"]) == (True, "Saved" in text)
+        reply = api.get(message["parts"][-1]["url"])
+        assert (reply.content, reply.headers["content-type"]) == (data, media_type)
+        encode = urlsafe_b64encode if spelling == "unpadded" else b64encode
+        assert encode(data).decode() in api.get("/api/traces/export", params={"trace_id": trace.id}).text
+
+
+def test_base64_that_is_no_whole_file_stays_as_it_was_sent(api):
+    noise = random.Random(1).randbytes(9000)
+    texts = {"unknown": encodebytes(noise).decode(), "cut": b64encode(b"\x89PNG" + noise).decode()[:4001]}
+    assert stored(api, simple(attributes=texts))["spans"][0]["attributes"].items() >= texts.items()
 
 
 def test_secrets_are_masked_before_anything_is_stored(serve):

@@ -1,5 +1,7 @@
 import uuid
 
+import pytest
+
 from tests.support.spans import listed, read, said
 
 NOW = "2027-01-04T09:00:02Z"
@@ -49,3 +51,48 @@ def test_there_is_no_silent_cap_and_a_bad_trace_costs_only_itself(api):
     assert "trace 1: 'timestamp' is required" in reply.json()["reason"]
     assert len(listed(api, per_page=500)) == 150
     assert api.post("/api/traces", json={"traces": []}).status_code == 202
+
+
+def post(api, *spans):
+    return api.post("/api/traces", json={"traces": [{"trace_id": "run-42", "timestamp": NOW, "spans": spans}]})
+
+
+@pytest.mark.parametrize(("timed", "began"), [("root", "08:59:57"), ("child", "08:59:57"), (None, "09:00:01")])
+def test_spans_with_no_start_begin_with_their_root(api, timed, began):
+    spans = {"child": {"parent_span_id": "a", "duration_ms": 400}, "root": {"span_id": "a", "duration_ms": 1000}}
+    if timed:
+        spans[timed]["start_time"] = "2027-01-04T08:59:57Z"
+    post(api, *spans.values())
+    trace = read(api, "run-42")
+    assert (trace["timestamp"][11:19], trace["duration_ms"]) == (began, 1000)
+    assert [(span["start"], span["duration"]) for span in trace["spans"]] == [(0, 1000), (0, 400)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"duration_ms": "n/a"}, "duration_ms"),
+        ({"duration_ms": -5}, "duration_ms"),
+        ({"tokens": {"input": "1,200"}}, "tokens.input"),
+        ({"tokens": 1200}, "tokens"),
+        ({"status": "FAILED"}, "status"),
+        ({"attributes": ["a"]}, "attributes"),
+    ],
+)
+def test_a_field_that_cannot_be_read_costs_its_span_and_is_named(api, fields, named):
+    reply = post(api, fields, {"status": "error", "duration_ms": "12", "tokens": {"input": "1200", "output": None}})
+    assert reply.json()["rejected"] == 1
+    assert reply.json()["reason"].startswith(f"span 1 of trace run-42: '{named}' must be")
+    trace = read(api, "run-42")
+    assert (trace["span_count"], trace["status"], trace["duration_ms"]) == (1, "error", 12)
+
+
+@pytest.mark.parametrize("trace_id", ["run-42", "7C1E09D2-AA4B-4F0C-9D3E-5B6A71F20C44", "7c" * 16])
+def test_ids_come_back_from_an_otlp_export(api, new_tenant, trace_id):
+    api.post("/api/traces", json={"traces": [renewal(trace_id)]})
+    before, exported = read(api, trace_id), api.get("/api/traces/export?format=otlp").json()
+    for console in (api, new_tenant()):
+        assert console.post("/v1/traces", json=exported).json() == {}
+        assert listed(console) == [before["trace_id"]]
+        ids = [(span["span_id"], span["parent_span_id"]) for span in read(console, trace_id)["spans"]]
+        assert ids == [(span["span_id"], span["parent_span_id"]) for span in before["spans"]]

@@ -11,7 +11,16 @@ from xxhash import xxh3_128_hexdigest
 
 from pilothouse.telemetry.logs import add_log_record
 from pilothouse.telemetry.otlp_protobuf import FLAG_REMOTE_PARENT, check_ids, parent_of
-from pilothouse.telemetry.spans import Attributes, Batch, Event, MalformedError, Origin, Span, TooManySpansError
+from pilothouse.telemetry.spans import (
+    NATIVE_IDS,
+    Attributes,
+    Batch,
+    Event,
+    MalformedError,
+    Origin,
+    Span,
+    TooManySpansError,
+)
 from pilothouse.telemetry.values import MAX_DEPTH, load_json
 
 _KINDS = ["UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER"]
@@ -69,10 +78,10 @@ def _records(document: Json, signal: str, records: str) -> Iterator[tuple[Any, O
     try:
         for group in _list(document, f"resource{signal}"):
             resource = _attributes(group.get("resource") or {})
-            for scoped in _list(group, f"scope{signal}"):
+            for scoped in _level(group, f"scope{signal}"):
                 scope = scoped.get("scope") or {}
                 origin = Origin(resource, _text(scope, "name"), _text(scope, "version"), _attributes(scope))
-                for record in _list(scoped, records):
+                for record in _level(scoped, records):
                     yield record, origin
     except WRONG_SHAPE as error:
         raise MalformedError(f"The body's 'resource{signal}' is not OTLP: {explain(error)}.") from None
@@ -106,6 +115,15 @@ def _list(parent: Json, key: str) -> list[Any]:
     items = parent.get(key) or []
     if not isinstance(items, list):
         raise ValueError(f"'{key}' must be a list")
+    return items
+
+
+def _level(parent: Json, key: str) -> list[Any]:
+    """Under an old or misspelt key, such as `instrumentationLibrarySpans`, everything would be lost without a word."""
+    if not (items := _list(parent, key)):
+        for other, held in parent.items():
+            if held and isinstance(held, list):
+                raise ValueError(f"it has {other[:100]!r} where '{key}' belongs")
     return items
 
 
@@ -189,17 +207,19 @@ def write_resource_spans(spans: list[Span]) -> list[Json]:
 
 
 def _write_span(span: Span) -> Json:
+    sent = [span.trace_id, span.span_id, span.parent_id or ""]
+    ids = [each and _write_id(each, digits) for each, digits in zip(sent, (32, 16, 16), strict=True)]
     return {
-        "traceId": _write_id(span.trace_id, 32),
-        "spanId": _write_id(span.span_id, 16),
-        "parentSpanId": _write_id(span.parent_id, 16) if span.parent_id else "",
+        "traceId": ids[0],
+        "spanId": ids[1],
+        "parentSpanId": ids[2],
         "name": span.name,
         "kind": span.kind,
         "flags": FLAG_REMOTE_PARENT if span.remote_parent else 0,
         "startTimeUnixNano": str(span.start_ns),
         "endTimeUnixNano": str(span.end_ns),
         "status": {"code": span.status, "message": span.status_message},
-        "attributes": _write_attributes(span.all_attributes()),
+        "attributes": _write_attributes(span.all_attributes() | ({} if ids == sent else {NATIVE_IDS: sent})),
         "events": [
             {"name": e.name, "timeUnixNano": str(e.time_ns), "attributes": _write_attributes(e.attributes)}
             for e in span.events

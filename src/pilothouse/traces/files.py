@@ -1,4 +1,4 @@
-"""Images and documents that spans carry as Base64. They are stored apart, and a marker takes their place."""
+"""Images, sounds and documents that spans carry as Base64. They are stored apart, and a marker takes their place."""
 
 import base64
 import binascii
@@ -20,13 +20,30 @@ MEDIA_TYPES = {
     "webp": "image/webp",
     "pdf": "application/pdf",
     "wav": "audio/wav",
+    "mp3": "audio/mpeg",
 }
-# How each kind of file begins in Base64, in its standard and URL-safe alphabets.
-_BEGINNINGS = {"iVBORw0KGgo": "png", "/9j/": "jpg", "_9j_": "jpg", "R0lGOD": "gif", "UklGR": "webp", "JVBERi0": "pdf"}
+_BEGINNINGS = re.compile(
+    rb"(?P<png>\x89PNG)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF....WEBP)|(?P<pdf>%PDF-)"
+    rb"|(?P<wav>RIFF....WAVE)|(?P<mp3>ID3|\xff[\xe3\xf3\xfb])",
+    re.DOTALL,
+)
 _SHORTEST = 2048
-_ENCODED = re.compile(rf"(?<![\w+/-])({'|'.join(_BEGINNINGS)})[A-Za-z0-9+/_-]{{{_SHORTEST},}}={{0,2}}")
+_STRIDE = _SHORTEST // 32
+# JSON writers may escape "/", "+" and "=", and each level of JSON within JSON doubles the backslashes.
+_PLAIN, _ESCAPED = r"[A-Za-z0-9+/_-]", r"\\{1,8}(?:/|u002[BbFf])"
+_DIGIT, _PAD = rf"(?:{_PLAIN}|{_ESCAPED})", r"(?:=|\\{1,8}u003[Dd])"
+_BREAK = r"(?:\r?\n|(?:\\{1,8}r)?\\{1,8}n)"
+# Only lines of the widths that encoders use, so that the text on the next line is not taken for more of the file.
+_FULL_LINES = "|".join(rf"{_DIGIT}{{{n}}}(?:{_BREAK}{_DIGIT}{{{n}}}){{{_SHORTEST // n},}}+" for n in (76, 64, 60))
+_LAST_LINE = rf"{_BREAK}(?={_DIGIT})(?:{_DIGIT}{{4}}){{0,18}}+(?:{_DIGIT}{{2,3}}{_PAD}{{1,2}}|(?!{_DIGIT}))"
+_ENCODED = re.compile(
+    rf"(?:(?<![\w+/\\-])|(?<=\\[nrt])|(?<=\\u0022))(?={_DIGIT}{{60}})"
+    rf"(?:(?={_DIGIT}{{{_SHORTEST}}})(?:{_PLAIN}++|{_ESCAPED})++{_PAD}{{0,2}}|(?:{_FULL_LINES})(?:{_LAST_LINE})?)"
+)
+_SPELLING = re.compile(r"\\+(?:u00(..)|[nr])?|[\r\n]")
 # Reading all of every long text would be slow. Base64 leaves a run in a sample of it, and prose rarely does.
-_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{32}")
+_SAMPLED_RUN = re.compile(r"[A-Za-z0-9+/_\\\r\n-]{32}")
+_LONG_WORD = re.compile(rf"{_PLAIN}{{16}}")
 _NAME = rf"[0-9a-f]{{32}}u?\.(?:{'|'.join(MEDIA_TYPES)})"
 _MARKER = re.compile(rf"{FILE_MARK}({_NAME})")
 _SMALL_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/]{20,}={0,2}")
@@ -36,13 +53,16 @@ def set_aside(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
     stored: set[str] = set()
 
     def replace(match: re.Match[str]) -> str:
-        url_safe = "-" in match[0] or "_" in match[0]
+        text = _SPELLING.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", match[0])
+        if not (beginning := _BEGINNINGS.match(base64.urlsafe_b64decode(text[:16]))):
+            return match[0]
+        if url_safe := "-" in text or "_" in text:
+            text += "=" * (-len(text) % 4)
         try:
-            data = base64.b64decode(match[0], b"-_" if url_safe else None, validate=True)
+            data = base64.b64decode(text, b"-_" if url_safe else None, validate=True)
         except binascii.Error:
             return match[0]  # Cut off by the sender, and so no image.
-        kind = "wav" if data[8:12] == b"WAVE" else _BEGINNINGS[match[1]]
-        name = f"{sha256(data).hexdigest()[:32]}{'u' if url_safe else ''}.{kind}"
+        name = f"{sha256(data).hexdigest()[:32]}{'u' if url_safe else ''}.{beginning.lastgroup}"
         if (key := f"{folder_of(span.trace_id)}/{name}") not in stored:
             blobs.put(tenant_id, key, data)
             stored.add(key)
@@ -58,8 +78,11 @@ def set_aside(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
 def _may_hold_file(values: Iterable[Any]) -> bool:
     for value in values:
         if type(value) is str:
-            if len(value) > _SHORTEST and _LONG_RUN.search(value[:: _SHORTEST // 32]):
-                return True
+            if len(value) > _SHORTEST and _SAMPLED_RUN.search(sample := value[::_STRIDE]):
+                # Escaped Chinese leaves such runs too, but has no long word in the middle of them.
+                middles = ((run.start() + 16) * _STRIDE for run in _SAMPLED_RUN.finditer(sample))
+                if any(_LONG_WORD.search(value, middle, middle + 2 * _STRIDE) for middle in middles):
+                    return True
         elif isinstance(value, dict | list) and _may_hold_file(value.values() if type(value) is dict else value):
             return True
     return False
