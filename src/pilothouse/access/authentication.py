@@ -22,7 +22,10 @@ from pilothouse.core.errors import Forbidden, PilothouseError, Unauthorized
 PLATFORM = "pilothouse.platform"
 CALLER = "pilothouse.caller"
 INGEST_GRANT = KeyGrant(scopes=frozenset(["traces:write"]), actions=frozenset())
-SEND_A_KEY = "Send an API key as `Authorization: Bearer ph_...`. `pilothouse keys create` makes one."
+SEND_A_KEY = (
+    "Send an API key as `Authorization: Bearer ph_...`. Make one under Settings, or with `pilothouse keys create` "
+    "(for a mounted console, add `--app module:console`)."
+)
 
 
 async def authenticate(request: Request) -> Caller:
