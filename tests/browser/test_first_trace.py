@@ -52,6 +52,12 @@ def test_the_empty_console_shows_a_refusal_and_then_turns_into_the_list(console,
     expect(rows(page)).to_contain_text("Is anyone at the wheel?")
 
 
+def test_a_refusal_shows_its_commands_as_code(keyed):
+    page, client = keyed
+    assert client.post("/v1/traces", json={}, headers={"Authorization": "Bearer made-up"}).status_code == 401
+    expect(page.locator("code", has_text="--app module:console")).to_have_text("--app module:console")
+
+
 def test_the_shell_snippets_work_with_a_key_that_can_only_send(keyed, tmp_path):
     page, client = keyed
     variables, curl = snippet(page, "Environment"), snippet(page, "curl")

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
-from tests.browser.runs import exchange, send
+from tests.browser.runs import Run, exchange, send
 from tests.browser.screens import add_filter, button, region, rows
 
 PANELS = ["Requests", "Latency", "Errors", "Tokens", "Cost", "Tool calls"]
@@ -122,3 +122,50 @@ def test_an_empty_window_says_so_until_traffic_comes_and_a_release_draws_a_marke
     releases = [("1.0.0", 200_000), ("1.1.0", 3600)]
     send(console, *(exchange("Hi", ago=ago, resource={"service.version": release}) for release, ago in releases))
     expect(region(page, "Requests chart").locator("svg")).to_contain_text("1.1.0")
+
+
+def test_a_tool_calls_bar_opens_only_traces_with_tools(console, visit):
+    at = datetime.now(UTC) - timedelta(hours=2)
+    runs = [exchange("With", at=at), exchange("Without", at=at)]
+    runs[0].tool("find_order")
+    send(console, *runs)
+    page = visit(f"{console.url}/console/metrics")
+    page.get_by_role("group", name="Tool calls over time").locator("a").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+    page.goto("/metrics")
+    point_at_bar(page, "Tool calls")
+    page.mouse.down()
+    page.mouse.up()
+    expect(rows(page)).to_have_count(1)
+    page.get_by_role("button", name=re.compile("Remove.*Tool calls")).click()
+    expect(rows(page)).to_have_count(2)
+
+
+def test_long_figures_keep_all_their_characters(console, visit):
+    dear = Run("Dear", ms=800_000)
+    dear.chat(model="gpt-4o", tokens=(4000, 40))
+    cheap = Run("Cheap", error="Timed out")
+    cheap.chat(tokens=(100, 20))
+    send(console, dear, cheap, exchange("Old", at=datetime(2024, 12, 28, tzinfo=UTC)))
+    page = visit(f"{console.url}/metrics")
+    expect(region(page, "Agents")).to_contain_text("$0.0104")
+    axis = region(page, "Latency chart").locator("svg")
+    assert axis.get_by_text("13m 20s").bounding_box()["x"] >= axis.bounding_box()["x"]
+    room = """cell => {
+        const text = new Range();
+        text.selectNodeContents(cell);
+        return text.getBoundingClientRect().left - cell.getBoundingClientRect().left;
+    }"""
+    assert region(page, "Agents").get_by_role("cell", name="$0.000027").evaluate(room) >= 6
+    page.goto("/traces")
+    assert page.get_by_text("Dec 28, 2024").evaluate("date => date.scrollWidth <= date.clientWidth")
+
+
+def test_the_plain_error_sparkline_weighs_buckets_by_their_requests(console, visit):
+    buckets = console.get("/api/metrics").json()["series"]
+    at = [datetime.fromisoformat(bucket["ts"]) + timedelta(seconds=1) for bucket in buckets]
+    failed = [exchange("Hi", at=at[index], error="Timed out") for index in (9, 41)]
+    send(console, *failed, *(exchange("Hi", at=at[10]) for _ in range(3)))
+    signals = visit(f"{console.url}/console/metrics").locator(".signal", has_text="Error rate")
+    expect(signals.locator("path")).to_have_attribute("d", "M2.5,75.0L10.5,0.0h0.001")

@@ -101,10 +101,15 @@ def test_markup_stays_text_and_no_remote_image_loads(console, visit):
     expect(page).to_have_title(f"{markup} · Pilothouse")
 
 
-def test_a_prompt_keeps_its_tags_and_lines(console, visit):
-    prompt = "<rules>\nBe brief.\n</rules>\n\n[secret]: hidden"
-    page = visit(console.url + send(console, exchange(prompt)).path)
+def test_prompts_read_as_they_were_typed(console, visit):
+    prompt = "<rules>\nOpen __init__.py in C:\\dir\\_x\n</rules>\n\n[secret]: hidden"
+    run = Run()
+    run.chat([says("system", prompt[8:]), says("user", prompt)], "Done")
+    page = visit(console.url + send(console, run).path)
     assert page.get_by_role("article", name="User").inner_text().endswith(prompt)
+    assert "Open __init__.py in C:\\dir\\_x" in page.get_by_role("article", name="System").inner_text()
+    page.goto(f"/console{run.path}")
+    expect(page.locator(".turn .text")).to_have_text([prompt[8:], prompt])
 
 
 def test_large_images_and_texts_leave_the_page_light(console, visit):
@@ -149,7 +154,7 @@ def test_a_trace_fills_in_while_its_spans_arrive(console, visit):
     run.spans = [call]
     send(console, run)
     expect(page.get_by_role("article", name="Assistant")).to_contain_text("Yes.")
-    expect(page.get_by_role("link", name="Incomplete")).to_be_visible()
+    expect(page.get_by_role("link", name="Running")).to_be_visible()
 
     run.spans = [root]
     send(console, run)
@@ -159,8 +164,7 @@ def test_a_trace_fills_in_while_its_spans_arrive(console, visit):
 
 def test_a_trace_is_rated_noted_exported_and_deleted(console, visit):
     run = send(console, exchange("Rate me"), exchange("Another"))
-    # The event about the deletion may outrun its reply, and the page then looks for the trace once more.
-    page = visit(console.url + run.path, expecting=[404])
+    page = visit(console.url + run.path)
     scores = page.get_by_role("list", name="Thumbs, notes and scores").get_by_role("listitem")
 
     for thumb, shown in [("Good answer", ["Good"]), ("Bad answer", ["Bad"]), ("Bad answer", [])]:
@@ -180,6 +184,12 @@ def test_a_trace_is_rated_noted_exported_and_deleted(console, visit):
         page.get_by_role("button", name="OTLP").click()
     assert b"Rate me" in download.value.path().read_bytes()
 
+    def reply_after_the_event(route):
+        response = route.fetch()
+        page.wait_for_timeout(1000 if route.request.method == "DELETE" else 0)
+        route.fulfill(response=response)
+
+    page.route(re.compile(r"/api/traces\?trace_id="), reply_after_the_event)
     button(page, "Delete").click()
     confirm(page, "Delete")
     expect(rows(page)).to_have_count(1)

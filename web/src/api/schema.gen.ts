@@ -1695,6 +1695,8 @@ export interface operations {
                 conversation?: string | null;
                 /** @description Leave out traces with no agent, model or tool span, as metrics do */
                 runs_only?: boolean;
+                /** @description Only traces that called a tool */
+                with_tools?: boolean;
                 min_duration_ms?: number | null;
                 max_duration_ms?: number | null;
                 min_tokens?: number | null;
@@ -1794,6 +1796,8 @@ export interface operations {
                 conversation?: string | null;
                 /** @description Leave out traces with no agent, model or tool span, as metrics do */
                 runs_only?: boolean;
+                /** @description Only traces that called a tool */
+                with_tools?: boolean;
                 min_duration_ms?: number | null;
                 max_duration_ms?: number | null;
                 min_tokens?: number | null;
@@ -1889,6 +1893,8 @@ export interface operations {
                 conversation?: string | null;
                 /** @description Leave out traces with no agent, model or tool span, as metrics do */
                 runs_only?: boolean;
+                /** @description Only traces that called a tool */
+                with_tools?: boolean;
                 min_duration_ms?: number | null;
                 max_duration_ms?: number | null;
                 min_tokens?: number | null;

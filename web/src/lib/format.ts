@@ -7,6 +7,7 @@ const compact = number({ notation: "compact", maximumSignificantDigits: 3 });
 const threeDigits = number({ maximumSignificantDigits: 3 });
 const twoDigits = number({ maximumSignificantDigits: 2 });
 const cents = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const subCents = number({ minimumFractionDigits: 2, maximumFractionDigits: 4 });
 const exact = number({ minimumFractionDigits: 2, maximumFractionDigits: 8 });
 const millionths = number({ minimumFractionDigits: 6, maximumFractionDigits: 6 });
 const tenths = number({ maximumFractionDigits: 1 });
@@ -25,11 +26,12 @@ export const formatPercent = (value: number): string =>
 
 export const plural = (count: number, noun: string): string => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Small costs keep two significant digits ($0.0024) rather than rounding to nothing. */
+/** Costs under a dollar keep four places ($0.0104), and at least two significant digits ($0.00027). */
 export function formatCost(dollars: Figure): string {
   if (dollars == null) return NONE;
   if (dollars === 0) return "$0";
-  if (dollars < 0.095) return `$${twoDigits(dollars)}`;
+  if (dollars < 0.001) return `$${twoDigits(dollars)}`;
+  if (dollars < 1) return `$${subCents(dollars)}`;
   return `$${dollars < 1000 ? cents(dollars) : whole(dollars)}`;
 }
 

@@ -93,6 +93,7 @@ export function panelsOf(report: Report): Panel[] {
     {
       ...counts,
       title: "Tool calls",
+      filter: { with_tools: "true" },
       series: [
         series("ok", CHART_COLORS.secondary, (bucket) => bucket.tool_calls - bucket.tool_errors),
         series("errored", CHART_COLORS.failure, (bucket) => bucket.tool_errors),

@@ -12,17 +12,17 @@ export function Rail({ title, columns, empty, children }: RailProps) {
       className={clsx("flex min-w-0 grow flex-col bg-surface py-1", children.length > 5 ? "xl:min-h-35.5" : "shrink-0")}
     >
       <div className="relative min-h-0 overflow-y-auto">
-        <table className="w-full table-fixed text-sm">
+        <table className="w-full text-sm">
           <thead className="sticky top-0 z-10 bg-surface">
             <tr className="h-6">
-              <th scope="col" className="pl-4 text-left font-medium">
+              <th scope="col" className="w-full whitespace-nowrap pl-4 text-left font-medium">
                 {title}
               </th>
               {columns.map((column) => (
                 <th
                   key={column}
                   scope="col"
-                  className="w-13 whitespace-nowrap text-right text-xs font-normal text-muted last:w-19 last:pr-4"
+                  className="min-w-13 whitespace-nowrap text-right text-xs font-normal text-muted last:min-w-19 last:pr-4"
                 >
                   {column}
                 </th>
@@ -46,7 +46,7 @@ type RowProps = { name: ReactNode; cells: Record<string, ReactNode>; share: numb
 export function RailRow({ name, cells, share, color, active }: RowProps) {
   return (
     <tr className={clsx("relative h-5.5", active ? "bg-accent-wash font-medium text-accent" : "hover:bg-hover")}>
-      <th scope="row" className="pl-2.5 [font-weight:inherit]">
+      <th scope="row" className="max-w-0 pl-2.5 [font-weight:inherit]">
         <div className="grid h-4.5 grid-cols-1 *:col-start-1 *:row-start-1">
           <span className="rounded-sm bg-ink/6" style={{ width: `${share * 100}%` }} />
           <span className="flex items-center gap-1.5 pl-1.5">
@@ -56,7 +56,7 @@ export function RailRow({ name, cells, share, color, active }: RowProps) {
         </div>
       </th>
       {Object.entries(cells).map(([key, cell]) => (
-        <td key={key} className="whitespace-nowrap text-right text-soft tabular-nums last:pr-4">
+        <td key={key} className="whitespace-nowrap pl-2 text-right text-soft tabular-nums last:pr-4">
           {cell}
         </td>
       ))}

@@ -1,4 +1,4 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { api } from "@/api/client";
@@ -25,6 +25,10 @@ async function* deleteInBatches(target: Target): AsyncGenerator<number> {
   }
 }
 
+const mutationKey = ["delete-traces"];
+
+export const useIsDeleting = () => useIsMutating({ mutationKey }) > 0;
+
 type Props = { target: Target; title: string; details?: ReactNode; onDeleted: () => unknown };
 
 export function DeleteTraces(props: Props) {
@@ -46,6 +50,7 @@ function DeleteDialog({ target, title, details, onDeleted, onClose }: Props & { 
   const [deleted, setDeleted] = useState(0);
 
   const deletion = useMutation({
+    mutationKey,
     meta: { showsOwnError: true },
     async mutationFn() {
       let count = deleted;

@@ -5,7 +5,7 @@ import type { TraceRow } from "./queries";
 
 function statusOf(trace: TraceRow) {
   if (trace.status === "error") return { icon: CircleX, tone: "danger", label: "Error" } as const;
-  if (!trace.complete) return { icon: CircleDashed, tone: "accent", label: "Incomplete" } as const;
+  if (!trace.complete) return { icon: CircleDashed, tone: "accent", label: "Running" } as const;
   return { icon: CircleCheck, tone: "success", label: "OK" } as const;
 }
 

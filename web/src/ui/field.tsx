@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Check, ChevronDown } from "lucide-react";
 import { type ComponentProps, type FormEvent, type ReactNode, useId } from "react";
+import { ServerMessage } from "./server-message";
 
 export const CONTROL = "w-full min-w-0 rounded-md border border-line-strong bg-surface shadow-control";
 
@@ -82,7 +83,7 @@ export function Form({ onSubmit, error, children }: FormProps) {
 export function FormError({ error }: { error: Error }) {
   return (
     <p role="alert" className="rounded-md bg-danger-wash px-2.5 py-1.5 text-sm text-danger">
-      {error.message}
+      <ServerMessage text={error.message} />
     </p>
   );
 }

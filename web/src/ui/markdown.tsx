@@ -10,7 +10,7 @@ const MOST_PARSED = 20_000;
 // So does the parser's stack with each level of quotes or lists.
 const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+] |\d+[.)] )){20}|[[*_]{80}/m;
 
-// Prompts are full of <tags>, whose lines would run together, and a link definition would vanish from view.
+// Answers may hold <tags>, whose lines would run together, and a link definition would vanish from view.
 const READ_AS_TEXT = { disable: { null: ["htmlFlow", "htmlText", "definition"] } };
 
 const PLUGINS: Options["remarkPlugins"] = [
@@ -52,9 +52,15 @@ const COMPONENTS: Components = {
 // The link and image components above decide which addresses are safe.
 const keepUrl = (url: string) => url;
 
-/** Markdown from a model or a user. Raw HTML in it shows as text. */
+export const PlainText = ({ text }: { text: string }) => (
+  <p dir="auto" className="prose whitespace-pre-wrap">
+    {text}
+  </p>
+);
+
+/** Markdown from a model. Raw HTML in it shows as text. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  if (text.length > MOST_PARSED || DEEP_NESTING.test(text)) return <p className="prose whitespace-pre-wrap">{text}</p>;
+  if (text.length > MOST_PARSED || DEEP_NESTING.test(text)) return <PlainText text={text} />;
   return (
     <div className="prose">
       <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS} urlTransform={keepUrl}>

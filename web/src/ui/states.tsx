@@ -2,6 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./button";
+import { ServerMessage } from "./server-message";
 
 type EmptyProps = { icon: LucideIcon; title: string; description?: ReactNode; children?: ReactNode };
 
@@ -21,7 +22,11 @@ export function EmptyState({ icon: Icon, title, description, children }: EmptyPr
 export function ErrorState({ error, onRetry }: { error: Error; onRetry: () => void }) {
   return (
     <div role="alert" className="flex flex-1">
-      <EmptyState icon={CircleAlert} title="This could not be loaded" description={error.message}>
+      <EmptyState
+        icon={CircleAlert}
+        title="This could not be loaded"
+        description={<ServerMessage text={error.message} />}
+      >
         <Button onClick={onRetry}>Try again</Button>
       </EmptyState>
     </div>

@@ -1,5 +1,6 @@
 import { CircleAlert, CircleCheck } from "lucide-react";
 import { createStore } from "@/lib/store";
+import { ServerMessage } from "./server-message";
 import { TONE_TEXT } from "./tone";
 
 type Toast = { id: number; message: string; tone: "success" | "danger" };
@@ -25,7 +26,9 @@ export function Toaster() {
         return (
           <p key={id} className="floating flex max-w-sm items-center gap-2 px-3 py-2 wrap-anywhere">
             <Icon className={TONE_TEXT[tone]} />
-            {message}
+            <span>
+              <ServerMessage text={message} />
+            </span>
           </p>
         );
       })}

@@ -87,25 +87,24 @@ def panels(report: MetricsReport) -> list[Chart]:
         Chart("Errors", errors, formats.count, markers=incidents, filters={"status": "error"}),
         Chart("Tokens", tokens, formats.count, stacked=False),
         Chart("Cost", [series("spend", "c0", lambda b: b.cost)], formats.money),
-        Chart("Tool calls", tools, formats.count),
+        Chart("Tool calls", tools, formats.count, filters={"with_tools": "true"}),
     ]
 
 
 def sparklines(report: MetricsReport) -> dict[str, str]:
     """A path for each signal, SPARK_POINTS wide."""
     size = len(report.series)
-    edges = [round(point * size / SPARK_POINTS) for point in range(SPARK_POINTS + 1)]
+    edges = [point * size // SPARK_POINTS for point in range(SPARK_POINTS + 1)]
     groups = [report.series[edges[point] : edges[point + 1]] for point in range(SPARK_POINTS)]
 
-    def path(read: Callable[[Bucket], float | None]) -> str:
-        known = [[value for bucket in group if (value := read(bucket)) is not None] for group in groups]
-        means = [sum(values) / len(values) if values else None for values in known]
+    def path(amount: Callable[[Bucket], float], per: Callable[[Bucket], int] = lambda _: 1) -> str:
+        means = [sum(map(amount, group)) / n if (n := sum(map(per, group))) else None for group in groups]
         return Series("", "", means).path(max(filter(None, means), default=1))
 
     return {
         "requests": path(lambda b: b.requests),
-        "latency": path(lambda b: b.p50_ms),
-        "errors": path(lambda b: b.errors / b.requests if b.requests else None),
+        "latency": path(lambda b: (b.p50_ms or 0) * b.requests, per=lambda b: b.requests),
+        "errors": path(lambda b: b.errors, per=lambda b: b.requests),
         "tokens": path(lambda b: b.tokens_in + b.tokens_out),
         "cost": path(lambda b: b.cost),
     }

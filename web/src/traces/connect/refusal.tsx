@@ -3,6 +3,7 @@ import type { Schemas } from "@/api/client";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Popover } from "@/ui/popover";
+import { ServerMessage } from "@/ui/server-message";
 import { Time } from "@/ui/time";
 
 export type Refusal = Schemas["Refusal"];
@@ -12,7 +13,9 @@ const RECENT_MS = 60 * 60_000;
 export function LastRefusal({ refusal }: { refusal: Refusal }) {
   return (
     <Callout tone="warning" title="A request was refused">
-      <p>{refusal.reason}</p>
+      <p>
+        <ServerMessage text={refusal.reason} />
+      </p>
       <p className="text-sm text-muted">
         <code>{refusal.path}</code> answered {refusal.status} at <Time at={refusal.at} />
       </p>

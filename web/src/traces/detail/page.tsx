@@ -10,7 +10,7 @@ import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
-import { DeleteTraces } from "../delete";
+import { DeleteTraces, useIsDeleting } from "../delete";
 import { ExportMenu } from "../export";
 import { lastPlace } from "../list/place";
 import { type Trace, type TraceRow, traceQuery, traceRowQuery } from "../queries";
@@ -25,7 +25,8 @@ const revision = (row: TraceRow | null | undefined) =>
 /** The whole trace is read again only when its small row shows that spans or messages have joined it. */
 function useLiveTrace(traceId: string) {
   const client = useQueryClient();
-  const trace = useQuery(traceQuery(traceId));
+  // The event about a deletion can outrun its reply, and would have this page ask for what it has just deleted.
+  const trace = useQuery({ ...traceQuery(traceId), enabled: !useIsDeleting() });
   const row = useQuery({ ...traceRowQuery(traceId), enabled: trace.isFetched });
   const behind =
     row.dataUpdatedAt > Math.max(trace.dataUpdatedAt, trace.errorUpdatedAt) &&

@@ -17,7 +17,7 @@ import { totalTokens } from "../tokens";
 export function Headings() {
   return (
     <>
-      <Th from="sm" className="w-24">
+      <Th from="sm" className="w-28">
         Time
       </Th>
       <Th from="md" className="w-38">

@@ -20,6 +20,7 @@ export type ChartData = {
 
 const MARGIN = { top: 8, right: 4, bottom: 18, left: 44 };
 const TICK_WIDTH = 44;
+const DIGIT_WIDTH = 6.5;
 export const MARKER_ROW = 12;
 
 export type Geometry = ReturnType<typeof layOut>;
@@ -27,16 +28,15 @@ export type Geometry = ReturnType<typeof layOut>;
 /** Everything about a chart that follows from its data and its size. */
 export function layOut(data: ChartData, width: number, height: number) {
   const { kind, times, bucketMs, series } = data;
-  const plot = {
-    left: MARGIN.left,
-    right: width - MARGIN.right,
-    top: MARGIN.top + Math.min(data.markers?.length ?? 0, 2) * MARKER_ROW,
-    bottom: height - MARGIN.bottom,
-  };
-  const step = (plot.right - plot.left) / times.length;
   const stackTop = (bucket: number, count: number) => sum(series.slice(0, count), (one) => one.values[bucket] ?? 0);
   const peaks = kind === "bars" ? times.map((_, i) => stackTop(i, series.length)) : series.flatMap((one) => one.values);
-  const y = scaleLinear([0, Math.max(...peaks.map((peak) => peak ?? 0)) || 1], [plot.bottom, plot.top]).nice(3);
+  const top = MARGIN.top + Math.min(data.markers?.length ?? 0, 2) * MARKER_ROW;
+  const bottom = height - MARGIN.bottom;
+  const y = scaleLinear([0, Math.max(...peaks.map((peak) => peak ?? 0)) || 1], [bottom, top]).nice(3);
+  const yTicks = y.ticks(3).filter((tick) => !data.whole || Number.isInteger(tick));
+  const left = Math.max(MARGIN.left, ...yTicks.map((tick) => data.format(tick).length * DIGIT_WIDTH + 6));
+  const plot = { left, right: width - MARGIN.right, top, bottom };
+  const step = (plot.right - plot.left) / times.length;
   const start = times[0] ?? 0;
   const x = scaleTime([start, start + times.length * bucketMs], [plot.left, plot.right]);
   const centre = (bucket: number) => plot.left + (bucket + 0.5) * step;
@@ -67,7 +67,7 @@ export function layOut(data: ChartData, width: number, height: number) {
     y,
     centre,
     paths: series.map((one, index) => (kind === "bars" ? bars(index) : (curve(one.values) ?? ""))),
-    yTicks: y.ticks(3).filter((tick) => !data.whole || Number.isInteger(tick)),
+    yTicks,
     xTicks: ticks.filter((tick, index) => index % stride === 0 && x(tick) < plot.right - 14),
     bucketAt: (pixel: number) => clamp(Math.floor((pixel - plot.left) / step), 0, times.length - 1),
     /** The part of a stacked bar that is drawn at this height. */

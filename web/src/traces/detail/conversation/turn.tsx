@@ -7,7 +7,7 @@ import { Badge } from "@/ui/badge";
 import { Value } from "@/ui/code";
 import { CopyButton } from "@/ui/copy-button";
 import { Fold, type FoldSize } from "@/ui/fold";
-import { Markdown } from "@/ui/markdown";
+import { Markdown, PlainText } from "@/ui/markdown";
 import { Media } from "@/ui/media";
 import { Tooltip } from "@/ui/tooltip";
 import { CostWorking, spanCost } from "../../cost";
@@ -55,19 +55,22 @@ function Speech({ said: { role, text, parts }, subagent, link }: { said: Said; s
       </div>
       <div className={clsx("mt-1 space-y-2 pl-7.5 empty:hidden", role === "system" && "text-soft")}>
         <Parts parts={reasoning} />
-        {text && <Text text={text} size={role === "system" ? BRIEF : FULL} />}
+        {text && (
+          <Text text={text} size={role === "system" ? BRIEF : FULL} typed={role === "user" || role === "system"} />
+        )}
         <Parts parts={parts.filter((part) => part.type !== "reasoning")} />
       </div>
     </article>
   );
 }
 
-function Text({ text, size }: { text: string; size: FoldSize }) {
+/** What a person `typed` is not Markdown, which would alter `__init__.py`. */
+function Text({ text, size, typed }: { text: string; size: FoldSize; typed?: boolean }) {
   if (readable(text, 0).isJson) return <Value value={text} />;
   return (
     <div>
       <Fold text={text} size={size}>
-        {(shown) => <Markdown text={shown} />}
+        {(shown) => (typed ? <PlainText text={shown} /> : <Markdown text={shown} />)}
       </Fold>
     </div>
   );
