@@ -62,6 +62,12 @@ def test_what_each_answer_means(team, checker, tenants, status):
     assert create_key(team(permission_checker=checker, **tenants)).status_code == status
 
 
+def test_a_person_needs_permission_to_leave_a_score(team):
+    http = team(permission_checker=lambda user, action, subject: action != "edit_evaluations" or user.admin)
+    thumb = {"url": "/api/traces/5b8aa5a2/scores", "json": {"name": "feedback", "value": 1}}
+    assert [http.post(**thumb, headers=who).status_code for who in ({"x-user": "member"}, {})] == [403, 201]
+
+
 def test_a_checker_that_raises_denies_and_is_logged(team, caplog):
     assert create_key(team(permission_checker=broken)).status_code == 403
     assert "the roles table is gone" in caplog.text

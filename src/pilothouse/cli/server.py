@@ -56,7 +56,7 @@ def _tune_interpreter() -> None:
     gc.freeze()  # What start-up made lives for ever, so collections need not walk it.
     gc.set_threshold(50_000)  # A batch of spans makes many short-lived objects and few cycles.
     gc.enable()
-    sys.setswitchinterval(0.001)  # A read otherwise waits 5 ms behind ingest each time that it needs the GIL.
+    sys.setswitchinterval(0.0002)  # A read otherwise waits 5 ms behind ingest each time that it needs the GIL.
 
 
 def _announce(console: Pilothouse, host: str, port: int) -> None:

@@ -12,6 +12,8 @@ from pilothouse.traces.store.interface import Score, as_hex
 
 def add_score(traces: Traces, caller: Caller, trace_id: str, new: NewScore) -> Score:
     caller.require_scope("traces:write")
+    if caller.key is None:  # A program passes on what its own users said, which is reporting, like ingest.
+        caller.require("edit_evaluations", new)
     scrub = traces.platform.vault.scrubber(caller.tenant_id).scrub
     comment = scrub(printable(new.comment)) if new.comment else None
     trace_id = _stored_id(traces, caller, trace_id)

@@ -3,9 +3,15 @@ import { Badge } from "@/ui/badge";
 import { TONE_TEXT } from "@/ui/tone";
 import type { TraceRow } from "./queries";
 
+/** After this long with no span, the root is probably lost. */
+const GIVE_UP_MS = 3_600_000;
+
 function statusOf(trace: TraceRow) {
   if (trace.status === "error") return { icon: CircleX, tone: "danger", label: "Error" } as const;
-  if (!trace.complete) return { icon: CircleDashed, tone: "accent", label: "Running" } as const;
+  if (!trace.complete) {
+    const quietMs = Date.now() - Date.parse(trace.timestamp) - trace.duration_ms - trace.waiting_ms;
+    return { icon: CircleDashed, tone: "accent", label: quietMs < GIVE_UP_MS ? "Running" : "Incomplete" } as const;
+  }
   return { icon: CircleCheck, tone: "success", label: "OK" } as const;
 }
 
