@@ -16,9 +16,9 @@ addEventListener("securitypolicyviolation", (e) => console.error(`CSP: ${e.viola
 expect.set_options(timeout=15_000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
-    """For this folder only: while Playwright runs, no other test in the thread can start an event loop."""
+    """For one module at a time: while Playwright runs, no other test in the thread can start an event loop."""
     path = os.environ.get("PILOTHOUSE_BROWSER_PATH") or next(filter(None, map(shutil.which, BROWSERS)), None)
     assert path, "Install Chromium, or set PILOTHOUSE_BROWSER_PATH."
     with sync_playwright() as playwright:
