@@ -1,6 +1,6 @@
 """Pilothouse with a million traces in the window and 2,000 spans a second arriving: `python benchmarks/million.py`.
 
-Loading takes about ten minutes and 7 GB. With `--data-dir` the store is kept, and a later run reads it again.
+Loading takes about ten minutes and 6 GB. With `--data-dir` the store is kept, and a later run reads it again.
 """
 
 import argparse

@@ -12,7 +12,7 @@ from tests.browser.test_accessibility import AXE, VIOLATIONS
 from tests.hosts.host_app import PASSWORD
 
 visit = browser_fixtures.visit
-browser = pytest.fixture(scope="module")(browser_fixtures.browser.__wrapped__)
+browser = browser_fixtures.browser
 
 
 @pytest.mark.parametrize(
