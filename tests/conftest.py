@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from pilothouse import Pilothouse
 from tests.support.hosting import asgi_client
+from tests.support.model_server import ModelServer
 from tests.support.postgres import Postgres
 from tests.support.processes import Server
 from tests.support.tenants import SECRET_KEY, SharedConsole
@@ -83,6 +84,12 @@ def api(new_tenant):
 @pytest.fixture(params=DATABASES)
 def any_api(request, new_tenant):
     return new_tenant(request.param)
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
 
 
 @pytest.fixture

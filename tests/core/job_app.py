@@ -1,7 +1,6 @@
 """A console with jobs that write what they do to files. The job tests serve it with `--app`."""
 
 import os
-import sys
 import time
 from pathlib import Path
 
@@ -33,12 +32,8 @@ def fail_once(tenant_id, arguments):
         raise OSError("a passing fault")
 
 
-def ask_engine(tenant_id, arguments):
-    note("workflow", sys.modules["dbos"].DBOS.workflow_id)
-
-
 console = Pilothouse(auth=KeysOnly(), job_lease=2)
-for handler in (echo, hold, fail_once, ask_engine):
+for handler in (echo, hold, fail_once):
     console.platform.jobs.register(handler.__name__, handler)
 if "TICK" in os.environ:
     console.platform.jobs.schedule("tick", "* * * * * *", lambda: note("ticks", int(time.time())))

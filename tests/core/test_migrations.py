@@ -37,10 +37,10 @@ def test_the_migrations_make_what_the_models_describe(any_api):
 
 def test_a_rerun_completes_after_tables_were_left_by_a_partial_migration(reopen):
     with reopen().across_tenants(write=True) as connection:
-        connection.execute(text("DROP TABLE pilothouse_agents"))
+        connection.execute(text("DROP TABLE pilothouse_secrets"))
         connection.execute(text("DELETE FROM pilothouse_version"))
     with reopen().across_tenants() as connection:
-        assert inspect(connection).has_table("pilothouse_agents")
+        assert inspect(connection).has_table("pilothouse_secrets")
 
 
 def test_a_newer_database_is_refused(reopen):
@@ -82,4 +82,13 @@ def test_a_start_with_nothing_to_migrate_imports_only_what_it_needs(tmp_path):
     options = {"env": clean_environment(tmp_path), "cwd": tmp_path, "capture_output": True, "text": True}
     first, second = (set(run([sys.executable, "-c", start], check=True, **options).stdout.split()) for _ in range(2))
     assert "alembic" in first
-    assert not second & {"alembic", "dbos", "cryptography", "psycopg", "jinja2", "rich", "opentelemetry.sdk"}
+    assert not second & {
+        "alembic",
+        "pydantic_ai",
+        "mcp",
+        "cryptography",
+        "psycopg",
+        "jinja2",
+        "rich",
+        "opentelemetry.sdk",
+    }

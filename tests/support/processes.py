@@ -21,7 +21,8 @@ def free_port():
 def clean_environment(home, extra=None):
     home.mkdir(parents=True, exist_ok=True)
     # Far from UTC, so that a time made without its zone shows.
-    base = {"PATH": os.environ["PATH"], "HOME": str(home), "TZ": "Asia/Shanghai", "PYTHONPATH": str(REPOSITORY)}
+    base = {"PATH": os.environ["PATH"], "HOME": str(home), "TZ": "Asia/Shanghai"}
+    base["PYTHONPATH"] = os.pathsep.join([str(REPOSITORY), str(REPOSITORY / "src")])
     return base | {name: str(value) for name, value in (extra or {}).items()}
 
 

@@ -33,6 +33,10 @@ class Caller:
                 code="missing_scope",
             )
 
+    def require_any_scope(self, first: Scope, *others: Scope) -> None:
+        if all(self._missing_scopes(scope) for scope in others):
+            self.require_scope(first)
+
     def require(self, action: Action, subject: object | None = None, *, scope: Scope | None = None) -> None:
         """May call the host's hook, so keep it off the event loop."""
         self.require_scope(scope)

@@ -21,6 +21,14 @@ class KeysOnly:
 
 Auth = Callable[[Request], Any] | LocalOnly | KeysOnly
 
+_CALLED_IN_THREADS = (
+    "permission_checker",
+    "quota_checker",
+    "usage_recorder",
+    "provider_credentials_resolver",
+    "trace_retention",
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Hooks:
@@ -30,6 +38,7 @@ class Hooks:
     permission_checker: Callable[[Any, str, Any], Any] | None = None
     quota_checker: Callable[[str, str], bool | str | None] | None = None
     usage_recorder: Callable[[str, str, int], None] | None = None
+    provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None
     trace_retention: Callable[[str], timedelta | None] | None = None
 
     def __post_init__(self) -> None:
@@ -38,6 +47,6 @@ class Hooks:
                 "auth must be a function that takes the request and returns the signed-in user or None, "
                 "or LocalOnly() for development."
             )
-        for name in ("permission_checker", "quota_checker", "usage_recorder", "trace_retention"):
+        for name in _CALLED_IN_THREADS:
             if inspect.iscoroutinefunction(getattr(self, name)):
                 raise Misconfigured(f"{name} is called in a worker thread, so make it a plain function, not async.")

@@ -1,6 +1,7 @@
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import JSON, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, PrimaryKeyConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.core.database import Base, new_id, now
@@ -21,6 +22,22 @@ class Agent(Base):
     # The trace that the instructions were read from. They go when it does, as they may hold what it held.
     instructions_trace_id: Mapped[str | None]
     tools: Mapped[list[str]] = mapped_column(JSON, default=list)
+    approval_required_tools: Mapped[list[str]] = mapped_column(JSON, default=list)
+    action_prompts: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    mcp_servers: Mapped[list[str | dict[str, Any]]] = mapped_column(JSON, default=list)
+    model_config: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    response_format: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    limits: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    preset_type: Mapped[str | None]
+    appearance: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    instruction_sets: Mapped[list[str]] = mapped_column(JSON, default=list)
+    # The number of the newest version. An observed agent has none.
+    version_number: Mapped[int] = mapped_column(default=0)
+    # How code declares it: "configuration", "pydantic_ai" or "callable". Null for one that lives in the console.
+    declared_as: Mapped[str | None]
+    release_digest: Mapped[str | None]
+    # The approvals that its code asks for, which the console cannot lift.
+    locked_approvals: Mapped[list[str]] = mapped_column(JSON, default=list)
     # These three identify an observed agent: there is one for each action.
     service_name: Mapped[str | None]
     agent_class_name: Mapped[str | None]
@@ -30,3 +47,31 @@ class Agent(Base):
     last_observed_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+
+class AgentVersion(Base):
+    __tablename__ = "pilothouse_agent_versions"
+    __table_args__ = (UniqueConstraint("agent_id", "number"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    agent_id: Mapped[str] = mapped_column(ForeignKey(Agent.id, ondelete="CASCADE"))
+    number: Mapped[int]
+    snapshot: Mapped[dict[str, Any]] = mapped_column(JSON)
+    change_summary: Mapped[str]
+    created_by: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class DeclaredTool(Base):
+    """A tool in the host's code, on record so that a process without that code knows of it. It has no tenant."""
+
+    __tablename__ = "pilothouse_declared_tools"
+    __table_args__ = (PrimaryKeyConstraint("tenant_id", "name"),)
+
+    name: Mapped[str]
+    description: Mapped[str]
+    parameters: Mapped[dict[str, Any]] = mapped_column(JSON)
+    read_only: Mapped[bool]
+    approval: Mapped[bool]
+    # For a schema tool, the name of the model that it reads.
+    model: Mapped[str | None]

@@ -10,6 +10,7 @@ from starlette.middleware import Middleware
 from pilothouse import __version__
 from pilothouse.access import routes as key_routes
 from pilothouse.agents import routes as agent_routes
+from pilothouse.agents.providers import routes as provider_routes
 from pilothouse.app import console_routes, event_routes
 from pilothouse.app.failures import MaskUnexpected, error_response
 from pilothouse.app.pages import serve_web_app
@@ -17,6 +18,12 @@ from pilothouse.app.plain import routes as plain_routes
 from pilothouse.app.schemas import ErrorReply
 from pilothouse.core.errors import PilothouseError
 from pilothouse.metrics import routes as metric_routes
+from pilothouse.metrics.agents import routes as agent_figure_routes
+from pilothouse.metrics.tools import routes as tool_routes
+from pilothouse.runs import routes as run_routes
+from pilothouse.runs.conversations import routes as conversation_routes
+from pilothouse.runs.mcp import routes as mcp_server_routes
+from pilothouse.runs.playground import routes as playground_routes
 from pilothouse.traces import ingest_routes, price_routes
 from pilothouse.traces import routes as trace_routes
 
@@ -30,7 +37,16 @@ TRACE_ROUTERS = [
     key_routes.router,
     plain_routes.router,
 ]
-OTHER_ROUTERS = [agent_routes.router]
+OTHER_ROUTERS = [
+    agent_routes.router,
+    agent_figure_routes.router,
+    provider_routes.router,
+    run_routes.router,
+    conversation_routes.router,
+    playground_routes.router,
+    mcp_server_routes.router,
+    tool_routes.router,
+]
 
 
 class Api(FastAPI):

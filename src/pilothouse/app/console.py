@@ -4,11 +4,11 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 from wsgiref.types import WSGIApplication
 
 from anyio import to_thread
@@ -21,6 +21,7 @@ from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
+from pilothouse.runs.feature import Runs
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
 
@@ -52,11 +53,20 @@ class Pilothouse:
         sign_in_path: str | None = None,
         sign_out_path: str | None = None,
         job_lease: timedelta | str | float | None = None,
+        execution_enabled: bool | None = None,
+        input_request_ttl: timedelta | str | float | None = None,
+        run_max_turns: int | None = None,
+        run_max_time: timedelta | str | float | None = None,
+        run_max_cost: float | None = None,
+        tool_timeout: timedelta | str | float | None = None,
+        allow_private_hosts: Sequence[str] | str | None = None,
+        provider_key_scope: Literal["organization", "personal_override"] | None = None,
         tenant_resolver: Callable[[Any], Any] | None = None,
         actor_resolver: Callable[[str], Any] | None = None,
         permission_checker: Callable[[Any, str, Any], Any] | None = None,
         quota_checker: Callable[[str, str], bool | str | None] | None = None,
         usage_recorder: Callable[[str, str, int], None] | None = None,
+        provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None,
     ) -> None:
         settings = load_settings(
             data_dir=data_dir or os.environ.get("PILOTHOUSE_DATA_DIR") or _own_data_dir(sys._getframe(1).f_globals),
@@ -72,6 +82,14 @@ class Pilothouse:
             sign_in_path=sign_in_path,
             sign_out_path=sign_out_path,
             job_lease=job_lease,
+            execution_enabled=execution_enabled,
+            input_request_ttl=input_request_ttl,
+            run_max_turns=run_max_turns,
+            run_max_time=run_max_time,
+            run_max_cost=run_max_cost,
+            tool_timeout=tool_timeout,
+            allow_private_hosts=allow_private_hosts,
+            provider_key_scope=provider_key_scope,
         )
         hooks = Hooks(
             auth=auth,
@@ -80,6 +98,7 @@ class Pilothouse:
             permission_checker=permission_checker,
             quota_checker=quota_checker,
             usage_recorder=usage_recorder,
+            provider_credentials_resolver=provider_credentials_resolver,
             trace_retention=trace_retention if callable(trace_retention) else None,
         )
         self.platform = open_platform(settings, hooks)
@@ -87,6 +106,7 @@ class Pilothouse:
         self._gate = Gate(self._api, self.platform, self._ensure_started)
         # By process id. After a fork the parent's store stays here unused: closing it could harm the parent's.
         self._traces: dict[int, Traces] = {}
+        self._runs: dict[int, Runs] = {}
         self._locks: dict[int, threading.Lock] = {}
         self._instrumentations: set[Instrumentation] = set()
 
@@ -133,7 +153,9 @@ class Pilothouse:
         """Opens the trace store and starts taking jobs, once in each process."""
         with self._lock():
             if os.getpid() not in self._traces:
-                traces = self._api.state.traces = self._traces[os.getpid()] = Traces(self.platform)
+                traces = self._api.state.traces = Traces(self.platform)
+                self._api.state.runs = self._runs[os.getpid()] = Runs(traces)
+                self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 warm_up(traces.warm)
 
@@ -143,6 +165,8 @@ class Pilothouse:
             instrumentation.shutdown()
         with self._lock():
             self.platform.jobs.close()
+            if runs := self._runs.pop(os.getpid(), None):
+                runs.close()
             if traces := self._traces.pop(os.getpid(), None):
                 traces.close()
             self.platform.database.close()

@@ -31,6 +31,7 @@ def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> C
         mode="local" if platform.policy.is_local else "shared",
         demo=settings.demo,
         traces_only=settings.traces_only,
+        execution_enabled=settings.execution_enabled,
         live="poll" if is_wsgi(request) else "stream",
         base_url=base_url(request, settings.public_url),
         needs_key=ingest_needs_key(platform),

@@ -26,6 +26,7 @@ class ConsoleInfo(BaseModel):
     mode: Literal["local", "shared"]
     demo: bool
     traces_only: bool
+    execution_enabled: bool
     live: Literal["stream", "poll"]
     base_url: str
     needs_key: bool = Field(description="Whether a program needs a key to send traces")
@@ -42,6 +43,8 @@ class LiveEvent(BaseModel):
     type: str
     id: str | None
     status: str | None
+    text: str | None = Field(None, description="On a `run_output` event, a piece of the reply that is streaming")
+    offset: int | None = Field(None, description="How many characters came before that piece. 0 starts anew")
 
 
 class EventPage(BaseModel):

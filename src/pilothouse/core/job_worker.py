@@ -8,8 +8,7 @@ from datetime import timedelta
 
 from sqlalchemy import select, update
 
-from pilothouse.core.database import Database, now
-from pilothouse.core.job_engine import Claim, JobEngine
+from pilothouse.core.database import Database, new_id, now
 from pilothouse.core.models import Job
 
 logger = logging.getLogger(__name__)
@@ -21,10 +20,16 @@ STOP_SECONDS = 5.0
 
 class Worker:
     def __init__(
-        self, database: Database, engine: JobEngine, names: list[str], lease: timedelta, prepare: Callable[[], None]
+        self,
+        database: Database,
+        perform: Callable[[str, str], None],
+        names: list[str],
+        lease: timedelta,
+        prepare: Callable[[], None],
     ) -> None:
+        self._id = new_id()
         self._database = database
-        self._engine = engine
+        self._perform = perform
         self._names = names
         self._lease = lease
         self._prepare = prepare
@@ -60,36 +65,35 @@ class Worker:
         for thread in self._running.copy().values():
             if thread.is_alive():
                 thread.join(max(0, deadline - time.monotonic()))
-        self._engine.close()
 
     def _renew_leases(self) -> None:
         if running := list(self._running):
-            held = Job.id.in_(running) & (Job.worker == self._engine.worker_id)
+            held = Job.id.in_(running) & (Job.worker == self._id)
             with self._database.across_tenants(write=True) as connection:
                 connection.execute(update(Job).where(held).values(due_at=now() + self._lease))
 
     def _start_due_jobs(self) -> None:
         due = (Job.due_at <= now()) & Job.name.in_(self._names) & Job.id.not_in(list(self._running))
-        oldest = select(Job.id, Job.try_id, Job.worker).where(due).order_by(Job.due_at)
+        oldest = select(Job.id).where(due).order_by(Job.due_at)
         with self._database.across_tenants() as connection:
-            claims = [Claim(*row) for row in connection.execute(oldest.limit(JOBS_AT_ONCE - len(self._running)))]
-        for claim in claims:
-            take = update(Job).where(due, Job.id == claim.job_id, Job.try_id == claim.try_id)
-            take = take.values(worker=self._engine.worker_id, due_at=now() + self._lease, starts=Job.starts + 1)
+            job_ids = connection.scalars(oldest.limit(JOBS_AT_ONCE - len(self._running))).all()
+        for job_id in job_ids:
+            take = update(Job).where(due, Job.id == job_id)
+            take = take.values(worker=self._id, due_at=now() + self._lease, starts=Job.starts + 1)
             with self._database.across_tenants(write=True) as connection:
                 won = connection.execute(take).rowcount == 1
             if won:
-                thread = threading.Thread(target=self._run_job, args=[claim], name="pilothouse-job", daemon=True)
-                self._running[claim.job_id] = thread
+                thread = threading.Thread(target=self._run_job, args=[job_id], name="pilothouse-job", daemon=True)
+                self._running[job_id] = thread
                 thread.start()
             else:
                 self.wake()
 
-    def _run_job(self, claim: Claim) -> None:
+    def _run_job(self, job_id: str) -> None:
         try:
-            self._engine.run(claim)
+            self._perform(job_id, self._id)
         except Exception:
-            logger.exception("The job %s could not be run. It is tried again when its lease ends.", claim.job_id)
+            logger.exception("The job %s could not be run. It is tried again when its lease ends.", job_id)
         finally:
-            del self._running[claim.job_id]
+            del self._running[job_id]
             self.wake()

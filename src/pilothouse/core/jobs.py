@@ -10,9 +10,8 @@ from typing import Any
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from pilothouse.core.database import NO_TENANT, Database, after_commit, new_id, now
+from pilothouse.core.database import NO_TENANT, Database, after_commit, now
 from pilothouse.core.engines import take_turn
-from pilothouse.core.job_engine import JobEngine
 from pilothouse.core.job_worker import Worker
 from pilothouse.core.models import Job
 from pilothouse.core.settings import Settings
@@ -49,8 +48,8 @@ class Jobs:
 
     def start(self) -> None:
         """Takes jobs in this process from now on. Register every handler first."""
-        engine = JobEngine(self._database, self._settings.data_dir, self._perform)
-        worker = Worker(self._database, engine, list(self._handlers), self._settings.job_lease, self._plan_schedules)
+        names, lease = list(self._handlers), self._settings.job_lease
+        worker = Worker(self._database, self._perform, names, lease, self._plan_schedules)
         if self._workers.setdefault(os.getpid(), worker) is worker:
             threading.Thread(target=worker.run, name="pilothouse-jobs", daemon=True).start()
 
@@ -67,8 +66,8 @@ class Jobs:
                     job.arguments, job.due_at = {"cron": cron}, _next_time(cron)
                     session.add(job)
 
-    def _perform(self, job_id: str, try_id: str) -> None:
-        this_try = (Job.id == job_id) & (Job.try_id == try_id)
+    def _perform(self, job_id: str, worker_id: str) -> None:
+        this_try = (Job.id == job_id) & (Job.worker == worker_id)
         with self._database.across_tenants() as connection:
             job = connection.execute(select(Job.__table__).where(this_try)).first()
         if job is None:
@@ -81,7 +80,7 @@ class Jobs:
         except Exception:
             logger.exception("The job %s (%s) failed on try %d of %d.", job.name, job.id, job.starts, MOST_STARTS)
             failed = True
-        release = update(Job).where(this_try).values(worker=None, try_id=new_id())
+        release = update(Job).where(this_try).values(worker=None)
         with self._database.across_tenants(write=True) as connection:
             if job.name in self._crons:
                 connection.execute(release.values(due_at=_next_time(self._crons[job.name]), starts=0))

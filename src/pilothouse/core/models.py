@@ -28,6 +28,4 @@ class Job(Base):
     # While a worker holds the job this is the end of its lease. It is null once the job has been given up.
     due_at: Mapped[datetime | None] = mapped_column(default=now, index=True)
     worker: Mapped[str | None]
-    # Names this try to the job engine. It outlives a crash, so that the next worker continues the same try.
-    try_id: Mapped[str] = mapped_column(default=new_id)
     starts: Mapped[int] = mapped_column(default=0)

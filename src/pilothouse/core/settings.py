@@ -3,12 +3,12 @@
 import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pilothouse.core.addresses import is_loopback
 from pilothouse.core.errors import Misconfigured
@@ -20,6 +20,14 @@ def _with_unit(value: object) -> object:
     if isinstance(value, str) and (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", value.strip().lower())):
         return float(match[1]) * SECONDS_IN[match[2]]
     return value
+
+
+def _never_as_none(value: object) -> object:
+    return None if isinstance(value, str) and value.strip().lower() == "never" else value
+
+
+def _split_at_commas(value: object) -> object:
+    return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
 Duration = Annotated[timedelta, BeforeValidator(_with_unit), Field(gt=timedelta(0))]
@@ -46,7 +54,15 @@ class Settings(BaseSettings):
     trace_retention: Duration | None = None
     sign_in_path: str | None = None
     sign_out_path: str | None = None
-    job_lease: Duration = timedelta(seconds=30)
+    job_lease: Duration = timedelta(seconds=15)
+    execution_enabled: bool = True
+    input_request_ttl: Annotated[Duration | None, BeforeValidator(_never_as_none)] = timedelta(days=1)
+    run_max_turns: int = Field(25, ge=1)
+    run_max_time: Duration = timedelta(minutes=10)
+    run_max_cost: float = Field(5.0, gt=0, allow_inf_nan=False)
+    tool_timeout: Duration = timedelta(seconds=60)
+    allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
+    provider_key_scope: Literal["organization", "personal_override"] = "organization"
 
     @field_validator("data_dir")
     @classmethod

@@ -5,14 +5,18 @@ import type { components, paths } from "./schema.gen";
 
 export type Schemas = components["schemas"];
 
-type Method = "get" | "post" | "put" | "delete";
+type Method = "get" | "post" | "put" | "patch" | "delete";
 type PathWith<M extends Method> = { [P in keyof paths]: paths[P][M] extends undefined ? never : P }[keyof paths];
 type Json<T> = T extends { content: { "application/json": infer Body } } ? Body : undefined;
 type Reply<Operation> = Operation extends { responses: infer R } ? Json<R[keyof R & (200 | 201 | 202 | 204)]> : never;
 type Options<Operation> = { signal?: AbortSignal } & (Operation extends { parameters: infer P }
   ? Pick<P, keyof P & ("path" | "query")>
   : unknown) &
-  (Operation extends { requestBody: infer B } ? { body: Json<B> } : unknown);
+  (Operation extends { requestBody: infer B }
+    ? { body: Json<B> | FormData }
+    : Operation extends { requestBody?: infer B }
+      ? { body?: Json<B> }
+      : unknown);
 type AnyOptions = { path?: object; query?: object; body?: unknown; signal?: AbortSignal };
 
 export type QueryOf<P extends PathWith<"get">> = NonNullable<paths[P]["get"]["parameters"]["query"]>;
@@ -21,6 +25,7 @@ export class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,
+    readonly body: Partial<Schemas["ErrorReply"]> & Record<string, unknown> = {},
   ) {
     super(message);
   }
@@ -41,8 +46,9 @@ function urlOf(template: string, { path = {}, query = {} }: AnyOptions): string 
 async function send(method: Method, template: string, options: AnyOptions): Promise<Response> {
   const headers = new Headers({ Accept: "application/json" });
   if (method !== "get") headers.set("X-CSRF-Token", csrfToken.get());
-  if (options.body) headers.set("Content-Type", "application/json");
-  const request = { method: method.toUpperCase(), headers, body: JSON.stringify(options.body), signal: options.signal };
+  const body = options.body instanceof FormData ? options.body : JSON.stringify(options.body);
+  if (typeof body === "string") headers.set("Content-Type", "application/json");
+  const request = { method: method.toUpperCase(), headers, body, signal: options.signal };
   const response = await fetch(urlOf(template, options), request).catch((error) => {
     throw options.signal?.aborted ? error : new ApiError("Pilothouse did not answer. Check that it is running.", 0);
   });
@@ -50,7 +56,7 @@ async function send(method: Method, template: string, options: AnyOptions): Prom
   if (response.status === 401) sessionEnded.set(true);
   // A proxy in front of the console answers with a page of its own.
   const problem = await response.json().catch(() => null);
-  throw new ApiError(problem?.error ?? `The server answered ${response.status}.`, response.status);
+  throw new ApiError(problem?.error ?? `The server answered ${response.status}.`, response.status, problem ?? {});
 }
 
 function operation<M extends Method>(method: M) {
@@ -65,6 +71,7 @@ export const api = {
   get: operation("get"),
   post: operation("post"),
   put: operation("put"),
+  patch: operation("patch"),
   delete: operation("delete"),
   url: <P extends PathWith<"get">>(path: P, options: Options<paths[P]["get"]>) => urlOf(path, options as AnyOptions),
   file: <P extends PathWith<"get">>(path: P, options: Options<paths[P]["get"]>) =>

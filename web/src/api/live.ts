@@ -31,7 +31,16 @@ async function refresh(query: Query): Promise<void> {
   await queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true });
 }
 
+/** Each working run's reply as far as it has streamed, by the run's id. A stream begins with what came before. */
+export const drafts = createStore<Record<string, string>>({});
+
 function dispatch(event: ServerEvent): void {
+  if (event.type === "run_output" && event.id) {
+    const { [event.id]: before = "", ...others } = drafts.get();
+    const text = (event.offset ? before : "") + event.text;
+    drafts.set(text ? { ...others, [event.id]: text } : others);
+    return;
+  }
   for (const query of queryClient.getQueryCache().getAll()) if (query.meta?.refreshOn?.(event)) void refresh(query);
   for (const listener of listeners) listener(event);
 }

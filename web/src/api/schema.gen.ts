@@ -553,6 +553,142 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/agents/{agent_id}/execute": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Execute Agent */
+        post: operations["execute_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test Agent */
+        post: operations["test_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Runs */
+        get: operations["list_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Run */
+        get: operations["get_run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel Run */
+        post: operations["cancel_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/input_requests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Input Requests */
+        get: operations["list_input_requests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/input_requests/{request_id}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer Input Request */
+        post: operations["answer_input_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/input_requests/{request_id}/decline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Decline Input Request */
+        post: operations["decline_input_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -570,6 +706,42 @@ export interface components {
             /** P95 Ms */
             p95_ms: number;
         };
+        /**
+         * Activity
+         * @description A `started` entry stays open until another with the same `eid` comes.
+         */
+        Activity: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Eid */
+            eid: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "llm" | "tool" | "agent";
+            /** Label */
+            label: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "started" | "done" | "error" | "waiting";
+            /** Detail */
+            detail: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+        };
+        /** Actor */
+        Actor: {
+            /** Id */
+            id: string | null;
+            /** Name */
+            name: string | null;
+        };
         /** AgentList */
         AgentList: {
             /** Agents */
@@ -580,6 +752,15 @@ export interface components {
         AgentListMeta: {
             /** Total */
             total: number;
+        };
+        /** AgentName */
+        AgentName: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
         };
         /** AgentRank */
         AgentRank: {
@@ -648,6 +829,14 @@ export interface components {
              */
             updated_at: string;
         };
+        /** Answer */
+        Answer: {
+            /**
+             * Answer
+             * @description Text; for a confirm request true, false or nothing, which approves
+             */
+            answer?: unknown;
+        };
         /** ApiKeyList */
         ApiKeyList: {
             /** Api Keys */
@@ -674,6 +863,27 @@ export interface components {
             created_at: string;
             /** Last Used At */
             last_used_at: string | null;
+        };
+        /** Attachment */
+        Attachment: {
+            /** Id */
+            id: string;
+            /** Filename */
+            filename: string;
+            /** Content Type */
+            content_type: string;
+            /** Byte Size */
+            byte_size: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "image" | "document" | "text" | "file";
+            /**
+             * Url
+             * @description Relative to the mount
+             */
+            url: string;
         };
         /** Bucket */
         Bucket: {
@@ -740,6 +950,8 @@ export interface components {
             demo: boolean;
             /** Traces Only */
             traces_only: boolean;
+            /** Execution Enabled */
+            execution_enabled: boolean;
             /**
              * Live
              * @enum {string}
@@ -769,6 +981,46 @@ export interface components {
             permissions: ("answer_input_request" | "delete_traces" | "edit_agents" | "edit_evaluations" | "manage_api_keys" | "manage_credentials" | "manage_github" | "manage_project_secrets" | "manage_recordings" | "manage_settings" | "publish_pull_request" | "replace_scenarios" | "run_agents" | "run_commands" | "take_over_browser")[];
             /** Scopes */
             scopes: components["schemas"]["ScopeInfo"][];
+        };
+        /**
+         * ConversationMessage
+         * @description An assistant's message lists its `tool_calls`, and each result is a later message of role `tool`.
+         */
+        ConversationMessage: {
+            /** Id */
+            id: number | string;
+            /** Run Id */
+            run_id: string | null;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "system" | "user" | "assistant" | "tool";
+            /** Content */
+            content: string;
+            /** Content Checksum */
+            content_checksum: string;
+            /** Attachments */
+            attachments: components["schemas"]["Attachment"][];
+            /** Tool Calls */
+            tool_calls: components["schemas"]["RequestedCall"][];
+            /** Tool Name */
+            tool_name: string | null;
+            /** Tool Call Id */
+            tool_call_id: string | null;
+            /** Tool Arguments */
+            tool_arguments: unknown;
+            /** Tool Result */
+            tool_result: unknown;
+            /** Tool Error */
+            tool_error: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
         };
         /** CostLine */
         CostLine: {
@@ -882,6 +1134,63 @@ export interface components {
             has_traces: boolean;
             last_refusal: components["schemas"]["Refusal"] | null;
         };
+        /** InputRequestList */
+        InputRequestList: {
+            /** Input Requests */
+            input_requests: components["schemas"]["InputRequestRow"][];
+            meta: components["schemas"]["PageMeta"];
+        };
+        /** InputRequestReply */
+        InputRequestReply: {
+            input_request: components["schemas"]["InputRequestRow"];
+            run: components["schemas"]["RunSummary"];
+        };
+        /** InputRequestRow */
+        InputRequestRow: {
+            /** Id */
+            id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "answered" | "declined" | "expired" | "cancelled";
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "text" | "choice" | "confirm" | "secret";
+            /** Prompt */
+            prompt: string;
+            /** Options */
+            options: string[] | null;
+            /** Tool Name */
+            tool_name: string;
+            /** Tool Call Id */
+            tool_call_id: string;
+            /**
+             * Arguments
+             * @description Of the call that a confirm request is about
+             */
+            arguments: unknown;
+            agent: components["schemas"]["AgentName"];
+            /** Run Id */
+            run_id: string;
+            /** Context Id */
+            context_id: string;
+            /** @description Whom the run acts for */
+            actor: components["schemas"]["Actor"] | null;
+            /** Settled By */
+            settled_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Expires At */
+            expires_at: string | null;
+            /** Settled At */
+            settled_at: string | null;
+        };
         /** LiveEvent */
         LiveEvent: {
             /** Type */
@@ -890,6 +1199,16 @@ export interface components {
             id: string | null;
             /** Status */
             status: string | null;
+            /**
+             * Text
+             * @description On a `run_output` event, a piece of the reply that is streaming
+             */
+            text?: string | null;
+            /**
+             * Offset
+             * @description How many characters came before that piece. 0 starts anew
+             */
+            offset?: number | null;
         };
         /** Marker */
         Marker: {
@@ -1081,6 +1400,26 @@ export interface components {
              */
             cache_write?: number | null;
         };
+        /**
+         * NewRun
+         * @description As a multipart form it also takes files named `attachments[]`, and `params` as JSON.
+         */
+        NewRun: {
+            /**
+             * Prompt
+             * @default
+             */
+            prompt?: string;
+            /** Action Name */
+            action_name?: string | null;
+            /**
+             * Context Id
+             * @description The conversation whose turns the model gets before this one
+             */
+            context_id?: string | null;
+            /** @default {} */
+            params?: components["schemas"]["RunParams"];
+        };
         /** NewScore */
         NewScore: {
             /** Name */
@@ -1091,6 +1430,34 @@ export interface components {
             comment?: string | null;
             /** Span Id */
             span_id?: string | null;
+        };
+        /** OutputMetadata */
+        OutputMetadata: {
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Action */
+            action: string;
+            /** Instructions */
+            instructions: string;
+            /** Requested Provider */
+            requested_provider: string;
+            /** Trace Id */
+            trace_id: string;
+            /** Context Id */
+            context_id: string;
+            /** Tool Calls */
+            tool_calls: string[];
+        };
+        /** PageMeta */
+        PageMeta: {
+            /** Page */
+            page: number;
+            /** Per Page */
+            per_page: number;
+            /** Total */
+            total: number;
         };
         /**
          * Part
@@ -1172,6 +1539,199 @@ export interface components {
             status: number;
             /** Reason */
             reason: string;
+        };
+        /** RequestedCall */
+        RequestedCall: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Arguments */
+            arguments: unknown;
+        };
+        /** RunDetail */
+        RunDetail: {
+            /** Id */
+            id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled";
+            /** Agent Id */
+            agent_id: string;
+            /** Agent Version */
+            agent_version: number;
+            /** Trace Id */
+            trace_id: string;
+            /** Input Preview */
+            input_preview: string;
+            /** Output Preview */
+            output_preview: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Tokens */
+            tokens: number;
+            /** Cost */
+            cost: number | null;
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Action Name */
+            action_name: string;
+            /** Instructions Digest */
+            instructions_digest: string;
+            /** Instructions Codename */
+            instructions_codename: string;
+            /** Instructions Preview */
+            instructions_preview: string;
+            /** Attachments */
+            attachments: components["schemas"]["Attachment"][];
+            /** Context Id */
+            context_id: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Error */
+            error: string | null;
+            /**
+             * Error Code
+             * @description Such as `missing_credentials`, `rate_limited` or `turn_limit`
+             */
+            error_code: string | null;
+            /**
+             * Waiting For
+             * @description Set while no process has what the run needs
+             */
+            waiting_for: string | null;
+            /** Input Prompt */
+            input_prompt: string;
+            /** Input Params */
+            input_params: {
+                [key: string]: unknown;
+            };
+            /** Output */
+            output: string | null;
+            output_metadata: components["schemas"]["OutputMetadata"];
+            /** Input Tokens */
+            input_tokens: number;
+            /** Output Tokens */
+            output_tokens: number;
+            /** Total Tokens */
+            total_tokens: number;
+            /** Error Message */
+            error_message: string | null;
+            /** Logs */
+            logs: components["schemas"]["Activity"][];
+            /**
+             * Input Requests
+             * @description The pending ones
+             */
+            input_requests: components["schemas"]["InputRequestRow"][];
+            actor: components["schemas"]["Actor"] | null;
+            /** Started At */
+            started_at: string | null;
+            /** Completed At */
+            completed_at: string | null;
+        };
+        /** RunList */
+        RunList: {
+            /** Runs */
+            runs: components["schemas"]["RunSummary"][];
+            meta: components["schemas"]["PageMeta"];
+        };
+        /** RunPage */
+        RunPage: {
+            run: components["schemas"]["RunDetail"];
+            /**
+             * Messages
+             * @description The run's own
+             */
+            messages: components["schemas"]["ConversationMessage"][];
+            agent: components["schemas"]["AgentName"];
+            /** Input Requests */
+            input_requests: components["schemas"]["InputRequestRow"][];
+        };
+        /** RunParams */
+        RunParams: {
+            /** Provider Override */
+            provider_override?: string | null;
+            /** Model Override */
+            model_override?: string | null;
+            /** Context Id */
+            context_id?: string | null;
+        };
+        /** RunReply */
+        RunReply: {
+            run: components["schemas"]["RunSummary"];
+        };
+        /** RunResult */
+        RunResult: {
+            run: components["schemas"]["RunDetail"];
+            /** Output */
+            output: string | null;
+        };
+        /** RunSummary */
+        RunSummary: {
+            /** Id */
+            id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled";
+            /** Agent Id */
+            agent_id: string;
+            /** Agent Version */
+            agent_version: number;
+            /** Trace Id */
+            trace_id: string;
+            /** Input Preview */
+            input_preview: string;
+            /** Output Preview */
+            output_preview: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Tokens */
+            tokens: number;
+            /** Cost */
+            cost: number | null;
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Action Name */
+            action_name: string;
+            /** Instructions Digest */
+            instructions_digest: string;
+            /** Instructions Codename */
+            instructions_codename: string;
+            /** Instructions Preview */
+            instructions_preview: string;
+            /** Attachments */
+            attachments: components["schemas"]["Attachment"][];
+            /** Context Id */
+            context_id: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Error */
+            error: string | null;
+            /**
+             * Error Code
+             * @description Such as `missing_credentials`, `rate_limited` or `turn_limit`
+             */
+            error_code: string | null;
+            /**
+             * Waiting For
+             * @description Set while no process has what the run needs
+             */
+            waiting_for: string | null;
         };
         /** ScopeInfo */
         ScopeInfo: {
@@ -2823,6 +3383,277 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AgentList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    execute_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRun"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    test_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRun"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunResult"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_runs: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+                context_id?: string | null;
+                trace_id?: string | null;
+                status?: ("pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled") | null;
+                page?: number;
+                /** @description Held to 200 */
+                per_page?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    cancel_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_input_requests: {
+        parameters: {
+            query?: {
+                status?: ("pending" | "answered" | "declined" | "expired" | "cancelled") | "all";
+                agent_id?: string | null;
+                run_id?: string | null;
+                page?: number;
+                /** @description Held to 500 */
+                per_page?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputRequestList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    answer_input_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                request_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Answer"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputRequestReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    decline_input_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                request_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputRequestReply"];
                 };
             };
             /** @description An error */

@@ -1,0 +1,1 @@
+"""Where the credentials for a model provider come from."""

@@ -1,0 +1,8 @@
+"""MCP servers and what agents remember."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Agents with their figures: cards, scorecards and analytics."""

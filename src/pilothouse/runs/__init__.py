@@ -1,0 +1,1 @@
+"""Runs of agents: the loop, its tools, its conversations and its pauses."""

@@ -1,0 +1,1 @@
+"""The conversations behind runs and behind reported traces."""

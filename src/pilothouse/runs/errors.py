@@ -1,0 +1,26 @@
+"""How a run ends badly."""
+
+from typing import Any
+
+from pilothouse.core.errors import Conflict
+
+
+class RunFailure(Exception):
+    """Ends the run as failed. The message tells the user what to change."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.message, self.code = message, code
+
+
+class AlreadySettled(Conflict):
+    """An input request that is no longer pending."""
+
+    code = "not_pending"
+
+    def __init__(self, request_status: str) -> None:
+        super().__init__(f"This request is already {request_status}.")
+        self._request_status = request_status
+
+    def body(self) -> dict[str, Any]:
+        return {**super().body(), "status": self._request_status}

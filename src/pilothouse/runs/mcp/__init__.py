@@ -1,0 +1,1 @@
+"""The MCP servers whose tools agents call."""

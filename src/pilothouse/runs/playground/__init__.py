@@ -1,0 +1,1 @@
+"""A traced model call, edited and sent again."""

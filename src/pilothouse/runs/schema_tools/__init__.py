@@ -1,0 +1,1 @@
+"""Read-only tools over the host's own tables."""

@@ -1,0 +1,1 @@
+"""What a tool is, and how the host declares its own."""
