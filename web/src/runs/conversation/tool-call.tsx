@@ -1,0 +1,78 @@
+import clsx from "clsx";
+import { ChevronRight, Wrench } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Schemas } from "@/api/client";
+import { formatDuration } from "@/lib/format";
+import { readable } from "@/lib/json";
+import { Badge, Dot } from "@/ui/badge";
+import { Value } from "@/ui/code";
+import { Blocks } from "../blocks/reply";
+import type { Call } from "./turns";
+
+const PREVIEW = 160;
+
+type RunStatus = Schemas["RunSummary"]["status"];
+type Props = { call: Call; runStatus?: RunStatus; onAnswer?: (message: string) => void };
+
+/** One line, which opens to the call's input and result. What `render_ui` drew stands under it. */
+export function ToolCall({ call, runStatus, onAnswer }: Props) {
+  const [open, setOpen] = useState(false);
+  const { name, outcome } = call;
+  const given = outcome?.tool_arguments ?? call.arguments;
+  const error = outcome?.tool_error;
+  const blocks = name === "render_ui" && outcome && !error ? (given as { blocks?: unknown } | null)?.blocks : undefined;
+  return (
+    <>
+      <article
+        aria-label={`Tool call ${name}`}
+        className={clsx("divide-y overflow-hidden rounded-lg border", error && "border-danger/40")}
+      >
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+          className="flex h-7.5 w-full items-center gap-2 bg-sunken px-2.5 text-left text-sm hover:bg-hover"
+        >
+          <Wrench className={error ? "text-danger" : "text-muted"} />
+          <span className="max-w-1/2 shrink-0 truncate font-mono font-semibold">{name}</span>
+          <span className="min-w-0 flex-1 truncate font-mono text-muted">
+            {!blocks && given != null && readable(given, 0).text.slice(0, PREVIEW)}
+          </span>
+          <Standing outcome={outcome} runStatus={runStatus} />
+          <ChevronRight className={clsx("text-muted", open && "rotate-90")} />
+        </button>
+        {open && given != null && <Line name="Input" value={given} />}
+        {open && outcome && !error && <Line name="Result" value={outcome.tool_result ?? outcome.content} />}
+        {error && <Line name="Error" value={error} danger />}
+      </article>
+      {blocks !== undefined && <Blocks blocks={blocks} onAnswer={onAnswer} />}
+    </>
+  );
+}
+
+function Standing({ outcome, runStatus }: { outcome: Call["outcome"]; runStatus?: RunStatus }): ReactNode {
+  if (outcome?.tool_error) return <Badge tone="danger">failed</Badge>;
+  if (outcome) {
+    const took = outcome.duration_ms;
+    return took !== null && <span className="text-muted tabular-nums">{formatDuration(took)}</span>;
+  }
+  if (runStatus === "awaiting_input") return <Badge tone="warning">waiting</Badge>;
+  if (runStatus !== "running" && runStatus !== "pending") return <span className="text-muted">no result</span>;
+  return (
+    <span className="flex items-center gap-1.5 text-accent">
+      <Dot tone="accent" pulse />
+      running
+    </span>
+  );
+}
+
+function Line({ name, value, danger }: { name: string; value: unknown; danger?: boolean }) {
+  return (
+    <div className="flex gap-2 px-2.5 py-1.5">
+      <span className="w-11 shrink-0 text-sm text-muted">{name}</span>
+      <div className={clsx("min-w-0 flex-1", danger && "text-danger")}>
+        <Value value={value} />
+      </div>
+    </div>
+  );
+}
