@@ -1,9 +1,19 @@
+from pydantic import BaseModel
 from sqlalchemy import select
 
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
-from pilothouse.agents.schemas import AgentList, AgentListMeta, AgentStatus, AgentSummary
+from pilothouse.agents.schemas import AgentStatus, AgentSummary
 from pilothouse.core.database import Database
+
+
+class AgentListMeta(BaseModel):
+    total: int
+
+
+class AgentList(BaseModel):
+    agents: list[AgentSummary]
+    meta: AgentListMeta
 
 
 def list_agents(database: Database, caller: Caller, status: AgentStatus | None = None) -> AgentList:

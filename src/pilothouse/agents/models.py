@@ -1,10 +1,24 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, PrimaryKeyConstraint, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.core.database import Base, new_id, now
+
+# What a declaration in code sets, beside the name.
+FROM_CODE = (
+    "description",
+    "provider",
+    "model",
+    "instructions",
+    "tools",
+    "action_prompts",
+    "mcp_servers",
+    "model_config",
+    "response_format",
+    "limits",
+)
 
 
 class Agent(Base):
@@ -35,6 +49,8 @@ class Agent(Base):
     version_number: Mapped[int] = mapped_column(default=0)
     # How code declares it: "configuration", "pydantic_ai" or "callable". Null for one that lives in the console.
     declared_as: Mapped[str | None]
+    # The slug that its code gives it. It differs from `slug` only if another agent had that first.
+    declared_slug: Mapped[str | None]
     release_digest: Mapped[str | None]
     # The approvals that its code asks for, which the console cannot lift.
     locked_approvals: Mapped[list[str]] = mapped_column(JSON, default=list)
@@ -48,18 +64,42 @@ class Agent(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
 
+    @property
+    def version_count(self) -> int:
+        return self.version_number
+
+    @property
+    def editable(self) -> list[str]:
+        """The fields that the console may change. Code or traces decide the others."""
+        if self.status == "observed":
+            return ["name", "description"]
+        always = ["status", "preset_type", "appearance", "approval_required_tools"]
+        return always if self.declared_as else [*always, "name", "slug", "instruction_sets", *FROM_CODE]
+
 
 class AgentVersion(Base):
     __tablename__ = "pilothouse_agent_versions"
-    __table_args__ = (UniqueConstraint("agent_id", "number"),)
+    __table_args__ = (
+        UniqueConstraint("agent_id", "number"),
+        Index("ix_pilothouse_agent_versions_recent", "tenant_id", "created_at"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     agent_id: Mapped[str] = mapped_column(ForeignKey(Agent.id, ondelete="CASCADE"))
     number: Mapped[int]
     snapshot: Mapped[dict[str, Any]] = mapped_column(JSON)
     change_summary: Mapped[str]
+    changed_instructions: Mapped[bool]
     created_by: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class TemplateUse(Base):
+    __tablename__ = "pilothouse_template_uses"
+    __table_args__ = (PrimaryKeyConstraint("tenant_id", "slug"),)
+
+    slug: Mapped[str]
+    count: Mapped[int]
 
 
 class DeclaredTool(Base):

@@ -83,6 +83,7 @@ def upgrade() -> None:
         sa.Column("instruction_sets", sa.JSON, nullable=False),
         sa.Column("version_number", sa.Integer, nullable=False),
         sa.Column("declared_as", sa.Text),
+        sa.Column("declared_slug", sa.Text),
         sa.Column("release_digest", sa.Text),
         sa.Column("locked_approvals", sa.JSON, nullable=False),
         sa.Column("service_name", sa.Text),

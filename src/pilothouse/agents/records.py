@@ -1,0 +1,66 @@
+"""What every operation on an agent starts with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.caller import Caller
+from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import Scrubber
+from pilothouse.agents.models import Agent, DeclaredTool
+from pilothouse.agents.schemas import CAPABILITIES
+from pilothouse.core.database import NO_TENANT, Database
+from pilothouse.core.engines import take_turn
+from pilothouse.core.errors import NotFound
+from pilothouse.core.text import storable
+
+
+def require_reading(caller: Caller) -> None:
+    caller.require_any_scope("traces:read", "runs:read")
+
+
+def find_agent(session: Session, agent_id: str) -> Agent:
+    agent = session.scalar(select(Agent).where(Agent.id == storable(agent_id)))
+    if agent is None:
+        raise NotFound("There is no such agent.")
+    return agent
+
+
+def read_agent(database: Database, caller: Caller, agent_id: str) -> Agent:
+    require_reading(caller)
+    with database.read(caller.tenant_id) as session:
+        return find_agent(session, agent_id)
+
+
+def require_editing(platform: Platform, caller: Caller, agent_id: str | None = None) -> None:
+    """The host's hook is asked before the write begins, as it may be slow."""
+    caller.require_scope("agents:write")
+    with platform.database.read(caller.tenant_id) as session:
+        subject = session.scalar(select(Agent).where(Agent.id == storable(agent_id))) if agent_id else None
+    caller.require("edit_agents", subject, scope="agents:write")
+
+
+@contextmanager
+def locked_agents(database: Database, tenant_id: str) -> Iterator[Session]:
+    """A write that no other change of this tenant's agents overlaps, so slugs and version numbers cannot clash."""
+    with database.write(tenant_id) as session:
+        take_turn(session.connection(), f"agents:{tenant_id}")
+        yield session
+
+
+def available_tools(database: Database) -> list[str]:
+    with database.read(NO_TENANT) as session:
+        return [*CAPABILITIES, *session.scalars(select(DeclaredTool.name).order_by(DeclaredTool.name))]
+
+
+def scrubbed(value: Any, scrubber: Scrubber) -> Any:
+    if isinstance(value, str):
+        return scrubber.scrub(storable(value))
+    if isinstance(value, dict):
+        return {storable(key): scrubbed(inner, scrubber) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [scrubbed(inner, scrubber) for inner in value]
+    return value
