@@ -3,6 +3,7 @@
 import base64
 import re
 import string
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -30,6 +31,8 @@ KEY = re.compile(tokens.SHAPE.pattern + rb"(?![A-Za-z0-9])")  # A longer run is 
 # How `ph_` reads in Base64 at each offset, and how far into its group of four characters that begins.
 BASE64_KEY_STARTS = {b"cGhf": 0, b"BoX": 2, b"waF": 3}
 BASE64_KEY = re.compile(rb"[A-Za-z0-9+/]{47,52}")
+UNFINISHED_SHAPE = re.compile(rb"(?<![A-Za-z0-9])p(?:h(?:_[A-Za-z0-9]*)?)?$|://[^\x00-\x20/:@]*:[^\x00-\x20/@]*$")
+LONGEST_UNFINISHED = 800
 # JSON may spell any character as an escape. No common encoder does it to these, so one is reason enough to look.
 NEEDLESS_ESCAPES = frozenset(
     rb"\u00" + format(ord(character), case).encode()
@@ -44,6 +47,7 @@ class Scrubber:
         for form in {form for secret in secrets if len(secret) >= SHORTEST_SECRET for form in forms_of(secret)}:
             forms[form[:NEEDLE_LENGTH]].append(form)
         self._forms = dict(forms)
+        self._in_order = sorted(form for group in forms.values() for form in group)
         self._needles = list({*forms, *URL_STARTS, KEY_START, *BASE64_KEY_STARTS, *NEEDLESS_ESCAPES})
         self._automaton = BytesAhoCorasick(self._needles, implementation=Implementation.DFA)
 
@@ -56,6 +60,19 @@ class Scrubber:
                 pieces += data[done:start], MASK
             done = max(done, end)
         return b"".join([*pieces, data[done:]]).decode(errors="surrogatepass") if pieces else text
+
+    def scrub_so_far(self, text: str) -> str:
+        """For text that is still arriving: it also leaves off an ending that more text could make a secret."""
+        text = self.scrub(text)
+        tail = text[-LONGEST_UNFINISHED:].encode(errors="surrogatepass")
+        unsure = shape.start() if (shape := UNFINISHED_SHAPE.search(tail)) else len(tail)
+        if self._in_order:
+            unsure = next((at for at in range(unsure) if self._begins_a_form(tail[at:])), unsure)
+        return text[: len(text) - len(tail[unsure:].decode(errors="surrogatepass"))]
+
+    def _begins_a_form(self, data: bytes) -> bool:
+        at = bisect_left(self._in_order, data)
+        return at < len(self._in_order) and self._in_order[at].startswith(data)
 
     def suspects(self, data: bytes) -> bool:
         """False only if `scrub` would change no string in this protobuf or JSON, so that none needs a look."""

@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 NONCE_BYTES = 12
+PASSING_SECONDS = 600
 FRESH_SECONDS = 1.0  # So a secret that another process saved is masked here within this long.
 
 
 class _Cached(NamedTuple):
     scrubber: Scrubber
-    sealed: set[bytes]
+    sealed: set[bytes | str]
     fresh_until: float
 
 
@@ -37,12 +38,12 @@ class Vault:
         self._known_elsewhere = set(known_elsewhere)
         self._scrubbers: dict[str, _Cached] = {}
         self._changed_at: dict[str, float] = {}
+        self._passing: dict[tuple[str, str], float] = {}
 
     def put(self, session: Session, name: str, value: str, *, host: str | None = None) -> None:
         """With a host, the secret is given out for that host alone."""
         secret = Secret(tenant_id=tenant_of(session), name=name, host=host and host.lower())
-        nonce = os.urandom(NONCE_BYTES)
-        secret.sealed = nonce + self._cipher.encrypt(nonce, value.encode(), _bound_to(secret))
+        secret.sealed = self.seal(value.encode(), _bound_to(secret))
         session.merge(secret)
         after_commit(session, partial(self._note_change, secret.tenant_id))
 
@@ -58,6 +59,19 @@ class Vault:
         session.execute(delete(Secret).where(Secret.name == name))
         after_commit(session, partial(self._note_change, tenant_of(session)))
 
+    def seal(self, data: bytes, bound_to: bytes) -> bytes:
+        """Encrypts data that is kept elsewhere. It opens only with the same `bound_to`."""
+        nonce = os.urandom(NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, data, bound_to)
+
+    def unseal(self, sealed: bytes, bound_to: bytes) -> bytes:
+        return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], bound_to)
+
+    def mask_for_a_while(self, tenant_id: str, value: str) -> None:
+        """In this process, at once, and after it has left the vault: spans that hold it may still be on their way."""
+        self._passing[tenant_id, value] = time.monotonic() + PASSING_SECONDS
+        self._note_change(tenant_id)
+
     def scrubber(self, tenant_id: str) -> Scrubber:
         """Reads the database at most once a second, and builds anew only when a secret has changed."""
         cached, started = self._scrubbers.get(tenant_id), time.monotonic()
@@ -65,11 +79,12 @@ class Vault:
             return cached.scrubber
         with self._database.read(tenant_id) as session:
             secrets = list(session.scalars(select(Secret)))
-        sealed = {secret.sealed for secret in secrets}
+        passing = self._passing_of(tenant_id)
+        sealed = {secret.sealed for secret in secrets} | passing
         if cached and cached.sealed == sealed:
             scrubber = cached.scrubber
-        elif secrets:
-            scrubber = Scrubber(self._known_elsewhere | {self._unseal(secret) for secret in secrets})
+        elif sealed:
+            scrubber = Scrubber(self._known_elsewhere | passing | {self._unseal(secret) for secret in secrets})
         else:
             scrubber = self.common_scrubber
         self._scrubbers[tenant_id] = _Cached(scrubber, sealed, started + FRESH_SECONDS)
@@ -86,9 +101,14 @@ class Vault:
 
         return AESGCM(self._key.derive("vault"))
 
+    def _passing_of(self, tenant_id: str) -> set[str]:
+        for key, until in self._passing.copy().items():
+            if until < time.monotonic():
+                self._passing.pop(key, None)
+        return {value for tenant, value in self._passing.copy() if tenant == tenant_id}
+
     def _unseal(self, secret: Secret) -> str:
-        nonce, sealed = secret.sealed[:NONCE_BYTES], secret.sealed[NONCE_BYTES:]
-        return self._cipher.decrypt(nonce, sealed, _bound_to(secret)).decode()
+        return self.unseal(secret.sealed, _bound_to(secret)).decode()
 
     def _note_change(self, tenant_id: str) -> None:
         self._changed_at[tenant_id] = time.monotonic()

@@ -13,8 +13,7 @@ from starlette.responses import StreamingResponse
 from pilothouse.access.authentication import CallerDep, PlatformDep, is_still_welcome
 from pilothouse.app.mounting import is_wsgi
 from pilothouse.app.schemas import EventPage, LiveEvent
-from pilothouse.core.events import Events
-from pilothouse.core.models import Event
+from pilothouse.core.events import Change, Events
 
 router = APIRouter(prefix="/api/events", tags=["Events"])
 
@@ -39,7 +38,7 @@ async def stream_events(
     return StreamingResponse(frames, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
-@router.get("/poll")
+@router.get("/poll", response_model_exclude_unset=True)
 def poll_events(platform: PlatformDep, caller: CallerDep, after: After = None) -> EventPage:
     caller.require_scope("traces:read")
     last = platform.events.last(caller.tenant_id)
@@ -58,7 +57,7 @@ async def _frames(request: Request, events: Events, tenant_id: str, after: int) 
     async with aclosing(events.follow(tenant_id, after)) as batches:
         async for rows in batches:
             for row in rows:
-                yield f"id: {row.number}\ndata: {_live(row).model_dump_json()}\n\n"
+                yield f"id: {row.number}\ndata: {_live(row).model_dump_json(exclude_unset=True)}\n\n"
             if is_wsgi(request) or _server_is_stopping():
                 return
             if time.monotonic() > next_heartbeat:
@@ -68,7 +67,7 @@ async def _frames(request: Request, events: Events, tenant_id: str, after: int) 
                 next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
 
 
-def _live(row: Event) -> LiveEvent:
+def _live(row: Change) -> LiveEvent:
     return LiveEvent(type=row.type, id=row.subject_id, status=row.status)
 
 

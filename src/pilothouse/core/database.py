@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from sqlalchemy import URL, Connection, DateTime, Dialect, Text, TypeDecorator, event
+from sqlalchemy import URL, Connection, DateTime, Dialect, Table, Text, TypeDecorator, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import DeclarativeBase, Mapped, ORMExecuteState, Session, mapped_column, with_loader_criteria
@@ -47,6 +48,11 @@ class Base(DeclarativeBase):
     tenant_id: Mapped[str] = mapped_column(sort_order=-1)
 
 
+def table_of(model: type[Base]) -> Table:
+    """For the few statements that run too often to go through the ORM. They must name their tenant themselves."""
+    return Base.metadata.tables[model.__tablename__]
+
+
 class TenantSession(Session):
     """Fills in `tenant_id` on new rows, and adds it to the conditions of every statement."""
 
@@ -56,7 +62,20 @@ def tenant_of(session: Session) -> str:
 
 
 def after_commit(session: Session, callback: Callable[[], None]) -> None:
-    event.listen(session, "after_commit", lambda _: callback(), once=True)
+    session.info.setdefault("after_commit", []).append(callback)
+
+
+def before_commit(session: Session, callback: Callable[[], None]) -> None:
+    session.info.setdefault("before_commit", []).append(callback)
+
+
+def _call_back(moment: str, session: Session) -> None:
+    for callback in session.info.pop(moment, ()):
+        callback()
+
+
+for _moment in ("before_commit", "after_commit"):
+    event.listen(TenantSession, _moment, partial(_call_back, _moment))
 
 
 @event.listens_for(TenantSession, "do_orm_execute")

@@ -75,6 +75,20 @@ def set_aside(blobs: Blobs, tenant_id: str, spans: Iterable[Span]) -> None:
             _change_content(span, lambda text: _ENCODED.sub(replace, text) if len(text) > _SHORTEST else text)
 
 
+def keep_apart(blobs: Blobs, tenant_id: str, trace_id: str, data: bytes) -> str:
+    """What a span holds in place of this file's Base64."""
+    if not (beginning := _BEGINNINGS.match(data)):
+        return base64.b64encode(data).decode()
+    name = f"{sha256(data).hexdigest()[:32]}.{beginning.lastgroup}"
+    blobs.put(tenant_id, f"{folder_of(trace_id)}/{name}", data)
+    return FILE_MARK + name
+
+
+def media_type_of(data: bytes) -> str | None:
+    beginning = _BEGINNINGS.match(data)
+    return beginning and MEDIA_TYPES[str(beginning.lastgroup)]
+
+
 def _may_hold_file(values: Iterable[Any]) -> bool:
     for value in values:
         if type(value) is str:

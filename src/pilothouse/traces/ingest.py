@@ -53,6 +53,13 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     return Receipt(len(batch.spans) - refused, batch.rejected, scrubber.scrub("; ".join(batch.reasons)))
 
 
+def store_spans(traces: Traces, tenant_id: str, spans: list[Span]) -> None:
+    """For the console's own spans, which need nobody's permission and count against no quota."""
+    files.set_aside(traces.platform.blobs, tenant_id, spans)
+    _mask(spans, traces.platform.vault.scrubber(tenant_id).scrub)
+    traces.announcer.note(tenant_id, traces.store.write(tenant_id, spans).summaries)
+
+
 def _mask(spans: list[Span], scrub: Callable[[str], str]) -> None:
     masked: dict[str, str] = {}
 
