@@ -60,6 +60,7 @@ class Pilothouse:
         run_max_cost: float | None = None,
         tool_timeout: timedelta | str | float | None = None,
         allow_private_hosts: Sequence[str] | str | None = None,
+        search_url: str | None = None,
         provider_key_scope: Literal["organization", "personal_override"] | None = None,
         tenant_resolver: Callable[[Any], Any] | None = None,
         actor_resolver: Callable[[str], Any] | None = None,
@@ -89,6 +90,7 @@ class Pilothouse:
             run_max_cost=run_max_cost,
             tool_timeout=tool_timeout,
             allow_private_hosts=allow_private_hosts,
+            search_url=search_url,
             provider_key_scope=provider_key_scope,
         )
         hooks = Hooks(

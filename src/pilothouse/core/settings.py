@@ -62,6 +62,7 @@ class Settings(BaseSettings):
     run_max_cost: float = Field(5.0, gt=0, allow_inf_nan=False)
     tool_timeout: Duration = timedelta(seconds=60)
     allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
+    search_url: str = Field("https://api.duckduckgo.com/", pattern=r"^https?://[^/\s]\S*$")
     provider_key_scope: Literal["organization", "personal_override"] = "organization"
 
     @field_validator("data_dir")

@@ -1,3 +1,6 @@
 from fastapi import APIRouter
 
-router = APIRouter(prefix="/api", tags=["Tools"])
+from pilothouse.runs.toolbox import routes as memory_routes
+
+router = APIRouter()
+router.include_router(memory_routes.router)

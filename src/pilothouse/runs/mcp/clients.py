@@ -10,6 +10,8 @@ class McpClients:
         self._platform = platform
 
     async def tools_for(self, tenant_id: str, entries: Sequence[str | dict[str, Any]]) -> list[Tool]:
+        if not entries:
+            return []
         raise NotImplementedError
 
     async def close(self) -> None:
