@@ -16,8 +16,19 @@ def tool_results(request):
 
 
 def error(reply):
-    code = "rate_limit_exceeded" if reply.status == 429 else None
+    code = reply.error_code or ("rate_limit_exceeded" if reply.status == 429 else None)
     return {"error": {"message": reply.text, "type": "api_error", "param": None, "code": code}}
+
+
+def models(names):
+    return {
+        "object": "list",
+        "data": [{"id": name, "object": "model", "created": 0, "owned_by": "me"} for name in names],
+    }
+
+
+def arguments(given):
+    return given if isinstance(given, str) else json.dumps(given)
 
 
 def words(text):
@@ -31,16 +42,19 @@ def response(request, reply, number):
             {
                 "id": f"call_{number}_{index}",
                 "type": "function",
-                "function": {"name": name, "arguments": json.dumps(given)},
+                "function": {"name": name, "arguments": arguments(given)},
             }
             for index, (name, given) in enumerate(reply.tool_calls)
         ]
+    if reply.reasoning:
+        message["reasoning_content"] = reply.reasoning
+    finish_reason = "length" if reply.truncated else "tool_calls" if reply.tool_calls else "stop"
     return {
         "id": f"chatcmpl-{number}",
         "object": "chat.completion",
         "created": int(time.time()),
         "model": DATED_NAMES.get(request["model"], request["model"]),
-        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if reply.tool_calls else "stop"}],
+        "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
         "usage": {
             "prompt_tokens": reply.input_tokens,
             "completion_tokens": reply.output_tokens,
@@ -58,7 +72,9 @@ def stream(request, whole):
         )
 
     [choice] = whole["choices"]
-    deltas = [{"role": "assistant"}, *({"content": word} for word in words(choice["message"]["content"] or ""))]
+    deltas = [{"role": "assistant"}]
+    for kind in ("reasoning_content", "content"):
+        deltas += [{kind: word} for word in words(choice["message"].get(kind) or "")]
     for index, call in enumerate(choice["message"].get("tool_calls", [])):
         deltas.append({"tool_calls": [{**call, "index": index, "function": {**call["function"], "arguments": ""}}]})
         pieces = words(call["function"]["arguments"])

@@ -24,7 +24,7 @@ def response(request, reply, number):
             "id": f"fc_{number}_{index}",
             "call_id": f"call_{number}_{index}",
             "name": name,
-            "arguments": json.dumps(given),
+            "arguments": openai_chat.arguments(given),
             "status": "completed",
         }
         for index, (name, given) in enumerate(reply.tool_calls)
@@ -35,11 +35,17 @@ def response(request, reply, number):
             0,
             {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed", "content": content},
         )
+    if reply.reasoning:
+        summary = [{"type": "summary_text", "text": reply.reasoning}]
+        output.insert(
+            0, {"type": "reasoning", "id": f"rs_{number}", "summary": summary, "encrypted_content": f"signed-{number}"}
+        )
     return {
         "id": f"resp_{number}",
         "object": "response",
         "created_at": int(time.time()),
-        "status": "completed",
+        "status": "incomplete" if reply.truncated else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if reply.truncated else None,
         "model": openai_chat.DATED_NAMES.get(request["model"], request["model"]),
         "output": output,
         "parallel_tool_calls": True,
@@ -62,10 +68,11 @@ def stream(request, whole):
 
 
 def _events(whole):
-    yield "created", {"response": {**whole, "status": "in_progress", "output": [], "usage": None}}
+    opening = {"status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
+    yield "created", {"response": {**whole, **opening}}
     for index, item in enumerate(whole["output"]):
         place = {"output_index": index, "item_id": item["id"]}
-        empty = {"content": []} if item["type"] == "message" else {"arguments": ""}
+        empty = {"message": {"content": []}, "reasoning": {"summary": []}}.get(item["type"], {"arguments": ""})
         yield "output_item.added", {"output_index": index, "item": {**item, **empty, "status": "in_progress"}}
         if item["type"] == "message":
             [part] = item["content"]
@@ -75,9 +82,15 @@ def _events(whole):
                 yield "output_text.delta", {**place, "delta": word, "logprobs": []}
             yield "output_text.done", {**place, "text": part["text"], "logprobs": []}
             yield "content_part.done", {**place, "part": part}
+        elif item["type"] == "reasoning":
+            [part] = item["summary"]
+            place["summary_index"] = 0
+            yield "reasoning_summary_part.added", {**place, "part": {**part, "text": ""}}
+            yield "reasoning_summary_text.delta", {**place, "delta": part["text"]}
+            yield "reasoning_summary_part.done", {**place, "part": part}
         else:
             for piece in openai_chat.words(item["arguments"]):
                 yield "function_call_arguments.delta", {**place, "delta": piece}
             yield "function_call_arguments.done", {**place, "name": item["name"], "arguments": item["arguments"]}
         yield "output_item.done", {"output_index": index, "item": item}
-    yield "completed", {"response": whole}
+    yield whole["status"], {"response": whole}

@@ -1,0 +1,168 @@
+"""Whose credentials a call uses: the actor's own, the host app's, the organization's, or the environment's."""
+
+import inspect
+import logging
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from sqlalchemy import select
+
+from pilothouse.access.actors import id_of
+from pilothouse.access.platform import Platform
+from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
+from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
+from pilothouse.llm.failures import ModelFailure
+
+if TYPE_CHECKING:
+    from httpx2 import AsyncBaseTransport
+
+logger = logging.getLogger(__name__)
+
+Source = Literal["personal", "host_resolver", "organization", "config", "none"]
+
+
+def resolve_endpoint(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Endpoint:
+    """Blocks, on the database and the host's resolver."""
+    _, endpoint = find_endpoint(platform, tenant_id, actor, provider)
+    if endpoint is None:
+        raise ModelFailure(what_to_set(provider), "missing_credentials")
+    return endpoint
+
+
+def configured_providers(platform: Platform, tenant_id: str, actor: object | None = None) -> list[str]:
+    names = provider_names(platform, tenant_id, actor)
+    return [name for name in names if effective_source(platform, tenant_id, actor, name) != "none"]
+
+
+def provider_names(platform: Platform, tenant_id: str, actor: object | None = None) -> list[str]:
+    """The built-in providers, and then the saved hosts that this actor can use."""
+    with platform.database.read(tenant_id) as session:
+        saved = session.scalars(select(ProviderKey.provider).where(ProviderKey.user_id.in_(_owners(platform, actor))))
+        return [*BUILT_IN, *sorted(set(saved) - BUILT_IN.keys())]
+
+
+def effective_source(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Source:
+    try:
+        return find_endpoint(platform, tenant_id, actor, provider)[0]
+    except ModelFailure:
+        return "none"
+
+
+def find_endpoint(
+    platform: Platform, tenant_id: str, actor: object | None, provider: str
+) -> tuple[Source, Endpoint | None]:
+    saved = saved_endpoints(platform, tenant_id, provider, _owners(platform, actor))
+    organizations = saved.pop(ORGANIZATION, None)
+    if saved:
+        return "personal", saved.popitem()[1]
+    if endpoint := _from_host_app(platform, tenant_id, actor, provider):
+        return "host_resolver", endpoint
+    if organizations:
+        return "organization", organizations
+    if endpoint := from_environment(provider):
+        return "config", endpoint
+    return "none", None
+
+
+def saved_endpoints(platform: Platform, tenant_id: str, provider: str, owners: list[str]) -> dict[str, Endpoint]:
+    found = {}
+    with platform.database.read(tenant_id) as session:
+        query = select(ProviderKey).where(ProviderKey.provider == provider, ProviderKey.user_id.in_(owners))
+        for row in session.scalars(query).all():
+            key = platform.vault.get(session, row.secret_name, host=origin_of(row.base_url)) if row.key_hint else None
+            found[row.user_id] = tenants_endpoint(platform, provider, row.base_url, key)
+    return found
+
+
+def tenants_endpoint(platform: Platform, provider: str, base_url: str, api_key: str | None) -> Endpoint:
+    """An address that a tenant chose must not lead into the network that all tenants' console runs in."""
+    guarded = platform.settings.multi_tenant and base_url != default_base_url(provider)
+    transport = _Guarded(platform.settings.allow_private_hosts) if guarded else None
+    return Endpoint(provider, base_url, api_key, transport=transport)
+
+
+def personal_id(platform: Platform, actor: object | None) -> str | None:
+    return id_of(actor) if platform.settings.provider_key_scope == "personal_override" else None
+
+
+def default_base_url(provider: str) -> str | None:
+    if provider not in BUILT_IN:
+        return None
+    address = _variable(provider, "BASE_URL")
+    return base_url_for(provider, address) if address else BUILT_IN[provider].base_url
+
+
+def from_environment(provider: str) -> Endpoint | None:
+    base_url = default_base_url(provider)
+    if base_url is None:
+        return None
+    endpoint = Endpoint(provider, base_url, _variable(provider, "API_KEY"), from_environment=True)
+    may_be_keyless = provider in ("openai", "ollama") and not endpoint.is_providers_own
+    return endpoint if endpoint.api_key or may_be_keyless else None
+
+
+def what_to_set(provider: str) -> str:
+    if provider == "ollama":
+        return "Ollama has no address yet. Add it under Settings → Providers, or set OLLAMA_BASE_URL."
+    if provider in BUILT_IN:
+        variable = f"{provider.upper()}_API_KEY"
+        return f"{label_of(provider)} has no key yet. Add one under Settings → Providers, or set {variable}."
+    return f"No provider named {provider} is set up. Add it under Settings → Providers, or choose another."
+
+
+@dataclass(frozen=True)
+class _Guarded:
+    allowed: tuple[str, ...]
+
+    def __call__(self) -> "AsyncBaseTransport":
+        from pilothouse.access.network import guarded_transport
+
+        return guarded_transport(self.allowed, mark=False)
+
+
+def _owners(platform: Platform, actor: object | None) -> list[str]:
+    user_id = personal_id(platform, actor)
+    return [ORGANIZATION, user_id] if user_id else [ORGANIZATION]
+
+
+def _variable(provider: str, suffix: str) -> str | None:
+    return os.environ.get(f"{provider.upper()}_{suffix}", "").strip() or None
+
+
+def _from_host_app(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Endpoint | None:
+    resolver = platform.hooks.provider_credentials_resolver
+    if resolver is None:
+        return None
+    try:
+        answer = _ask(resolver, tenant_id, provider, actor)
+        return _endpoint_from(answer, provider) if answer else None
+    except Exception as error:
+        # With no traceback, as the error may quote a key that the scrubber has never seen.
+        logger.error("provider_credentials_resolver raised %s for %s.", type(error).__name__, provider)
+        if not platform.settings.multi_tenant:
+            return None
+        raise ModelFailure(
+            f"The app could not supply this tenant's credentials for {label_of(provider)}, so no others were tried. "
+            "Ask its administrator to check provider_credentials_resolver.",
+            "credentials_unresolved",
+        ) from None
+
+
+def _ask(resolver: Callable[..., Any], tenant_id: str, provider: str, actor: object | None) -> Any:
+    parameters = inspect.signature(resolver).parameters
+    if "actor" in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return resolver(tenant_id, provider, actor=actor)
+    return resolver(tenant_id, provider, actor) if len(parameters) > 2 else resolver(tenant_id, provider)
+
+
+def _endpoint_from(answer: str | Mapping[str, str | None], provider: str) -> Endpoint:
+    """A key with no address goes to the console's default one, and never to an address that a tenant saved."""
+    if isinstance(answer, str):
+        answer = {"base_url" if provider == "ollama" else "api_key": answer}
+    key, address = answer.get("api_key"), answer.get("base_url")
+    base_url = base_url_for(provider, address) if address else default_base_url(provider)
+    if base_url is None or not (key or address):
+        raise ValueError("The answer needs api_key, base_url or both.")
+    return Endpoint(provider, base_url, key.strip() if key else None)

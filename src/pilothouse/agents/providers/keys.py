@@ -1,0 +1,184 @@
+"""Saving, listing and deleting provider keys. Nothing here gives a key back."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.caller import Caller
+from pilothouse.access.platform import Platform
+from pilothouse.agents.providers import credentials
+from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
+from pilothouse.agents.providers.schemas import KeyScope, NewProviderKey, ProviderKeyList, ProviderKeyRow, is_address
+from pilothouse.core.database import now
+from pilothouse.core.engines import take_turn
+from pilothouse.core.errors import Invalid, NotFound
+from pilothouse.core.text import storable
+from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
+
+MOST_PROVIDERS = 100
+# What tutorials tell people to type for a host that takes no key. In the vault, each would be masked in every trace.
+PLACEHOLDERS = frozenset(["ollama", "empty", "none", "dummy", "lm-studio", "not-needed", "no-key", "anything"])
+
+
+@dataclass(frozen=True)
+class KeySubject:
+    """What the host's permission checker is told of a key."""
+
+    provider: str
+    personal: bool
+
+
+def list_keys(platform: Platform, caller: Caller, scope: KeyScope) -> ProviderKeyList:
+    caller.require_any_scope("traces:read", "runs:read")
+    owner = _owner(platform, caller, scope)
+    with platform.database.read(caller.tenant_id) as session:
+        saved = {row.provider: row for row in session.scalars(select(ProviderKey).where(ProviderKey.user_id == owner))}
+    names = credentials.provider_names(platform, caller.tenant_id, caller.actor)
+    return ProviderKeyList(
+        scope=scope,
+        personal_keys_enabled=credentials.personal_id(platform, caller.actor) is not None,
+        can_manage_organization_keys=caller.may("manage_credentials"),
+        provider_keys=[_row(platform, caller, name, scope, saved.get(name)) for name in names],
+    )
+
+
+def save_key(platform: Platform, caller: Caller, new: NewProviderKey, scope: KeyScope) -> ProviderKeyRow:
+    endpoint = proposed_endpoint(platform, caller, new, scope)
+    row = ProviderKey(
+        tenant_id=caller.tenant_id,
+        provider=new.provider,
+        user_id=_owner(platform, caller, scope),
+        base_url=endpoint.base_url,
+        key_hint=_hint(endpoint.api_key) if endpoint.api_key else None,
+        set_by=caller.label and storable(caller.label),
+        updated_at=now(),
+    )
+    with platform.database.write(caller.tenant_id) as session:
+        take_turn(session.connection(), f"provider_keys:{caller.tenant_id}")
+        _check_room(session, row)
+        session.merge(row)
+        if endpoint.api_key:
+            platform.vault.put(session, row.secret_name, endpoint.api_key, host=origin_of(row.base_url))
+        else:
+            platform.vault.delete(session, row.secret_name)
+        platform.events.publish(caller.tenant_id, "provider_keys", session=session)
+    return _row(platform, caller, new.provider, scope, row)
+
+
+def delete_key(platform: Platform, caller: Caller, provider: str, scope: KeyScope) -> None:
+    provider = storable(provider).lower()
+    caller.require_scope(None)
+    if scope == "organization":
+        caller.require("manage_credentials", KeySubject(provider, personal=False))
+    query = select(ProviderKey).filter_by(provider=provider, user_id=_owner(platform, caller, scope))
+    with platform.database.write(caller.tenant_id) as session:
+        row = session.scalar(query)
+        if row is None:
+            raise NotFound("No key is saved for that provider. GET /api/provider_keys lists them.")
+        session.delete(row)
+        platform.vault.delete(session, row.secret_name)
+        platform.events.publish(caller.tenant_id, "provider_keys", session=session)
+
+
+def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, scope: KeyScope) -> Endpoint:
+    """What was typed, over what is saved, once the caller is known to be allowed it."""
+    owner = permitted_owner(platform, caller, new.provider, scope)
+    address, key = new.base_url, new.credential if new.api_key is None else new.api_key
+    if new.provider == "ollama" and address is None:
+        address, key = new.credential, new.api_key
+    if address and not is_address(address):
+        raise Invalid("Write the address like https://models.example.com/v1, with no user name, password or query.")
+
+    saved = credentials.saved_endpoints(platform, caller.tenant_id, new.provider, [ORGANIZATION, owner])
+    before = saved.get(owner)
+    usual = _usual_base_url(new.provider, saved.get(ORGANIZATION) if owner else None)
+    if address:
+        base_url: str | None = base_url_for(new.provider, address)
+    else:
+        base_url = before.base_url if before and address is None else usual
+    if base_url is None:
+        raise Invalid(f"{label_of(new.provider)} needs an address. Give it as base_url.")
+    if owner and base_url != usual:  # It decides where the server sends requests.
+        caller.require("manage_credentials", KeySubject(new.provider, personal=True))
+
+    if key is None and before and before.api_key:
+        if origin_of(base_url) != origin_of(before.base_url):
+            raise Invalid(
+                "The saved key goes only to the host that it was saved for. Enter a key for the new address, "
+                "or remove the saved one.",
+                code="key_needed_for_new_host",
+            )
+        key = before.api_key
+    key = key if key and key.lower() not in PLACEHOLDERS else None
+    endpoint = credentials.tenants_endpoint(platform, new.provider, base_url, key)
+    if (key is None and not (address or before)) or (key is None and endpoint.is_providers_own):
+        raise Invalid(f"{label_of(new.provider)} needs a key. Give it as credential.")
+    return endpoint
+
+
+def permitted_owner(platform: Platform, caller: Caller, provider: str, scope: KeyScope) -> str:
+    caller.require_scope(None)
+    owner = _owner(platform, caller, scope)
+    if scope == "organization" or provider == "ollama":
+        caller.require("manage_credentials", KeySubject(provider, personal=scope == "personal"))
+    return owner
+
+
+def _owner(platform: Platform, caller: Caller, scope: KeyScope) -> str:
+    if scope == "organization":
+        return ORGANIZATION
+    if user_id := credentials.personal_id(platform, caller.actor):
+        return user_id
+    raise Invalid(
+        "Personal keys need a signed-in user and provider_key_scope=personal_override. Use an organization key.",
+        code="personal_keys_disabled",
+    )
+
+
+def _usual_base_url(provider: str, organizations: Endpoint | None) -> str | None:
+    """A member's own key for one of the organization's hosts goes to that host."""
+    return credentials.default_base_url(provider) or (organizations.base_url if organizations else None)
+
+
+def _check_room(session: Session, row: ProviderKey) -> None:
+    others = select(func.count(ProviderKey.provider)).where(
+        ProviderKey.user_id == row.user_id, ProviderKey.provider != row.provider
+    )
+    if (session.scalar(others) or 0) >= MOST_PROVIDERS:
+        raise Invalid(f"At most {MOST_PROVIDERS} providers can be saved. Remove one first.")
+
+
+def _hint(key: str) -> str:
+    return f"{key[:4]}…{key[-4:]}" if len(key) >= 16 else "…"  # The ends of a short key are too much of it.
+
+
+def _row(
+    platform: Platform, caller: Caller, provider: str, scope: KeyScope, saved: ProviderKey | None
+) -> ProviderKeyRow:
+    host_based = provider == "ollama" or provider not in BUILT_IN
+    needs_permission = scope == "organization" or provider == "ollama"
+    base_url, key_hint = (saved.base_url, saved.key_hint) if saved else (None, None)
+    return ProviderKeyRow(
+        provider=provider,
+        label=label_of(provider),
+        built_in=provider in BUILT_IN,
+        host_based=host_based,
+        kind="host" if host_based else "key",
+        scope=scope,
+        configured=saved is not None,
+        hint=base_url if host_based else key_hint,
+        base_url=base_url,
+        default_base_url=_shown(platform, credentials.default_base_url(provider)),
+        api_key_configured=key_hint is not None,
+        api_key_hint=key_hint,
+        platform_default=credentials.from_environment(provider) is not None,
+        editable=not needs_permission or caller.may("manage_credentials", KeySubject(provider, scope == "personal")),
+        effective_source=credentials.effective_source(platform, caller.tenant_id, caller.actor, provider),
+        set_by=saved.set_by if saved else None,
+        updated_at=saved.updated_at if saved else None,
+    )
+
+
+def _shown(platform: Platform, url: str | None) -> str | None:
+    return url and platform.vault.common_scrubber.scrub(url)
