@@ -1,11 +1,29 @@
+import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { CornerDownRight, Search } from "lucide-react";
+import { Bot, CornerDownRight, Play, Search } from "lucide-react";
+import { api } from "@/api/client";
+import { useConsole } from "@/api/console";
 import { Dialog } from "@/ui/dialog";
 import { type Choice, Picker } from "@/ui/picker";
-import { NAVIGATION } from "./navigation";
+import { useNavigation } from "./navigation";
 import { setTheme, THEMES } from "./theme";
 
 const TRACE_ID = /^[0-9a-f]{8}[0-9a-f-]{0,28}$/i;
+
+function useAgents() {
+  const { data = [] } = useQuery({
+    queryKey: ["palette-agents"],
+    queryFn: async ({ signal }) => (await api.get("/api/agents", { signal })).agents,
+    enabled: !useConsole().traces_only,
+    staleTime: 0,
+  });
+  const named = Map.groupBy(data, (agent) => agent.name);
+  // Two agents may have one name.
+  return data.map((agent) => ({
+    ...agent,
+    label: named.get(agent.name)?.length === 1 ? agent.name : `${agent.name} (${agent.slug})`,
+  }));
+}
 
 export function CommandPalette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
@@ -17,9 +35,18 @@ export function CommandPalette({ onClose }: { onClose: () => void }) {
     },
   });
 
-  const pages = NAVIGATION.flatMap(({ group, pages }) =>
+  const pages = useNavigation().flatMap(({ group, pages }) =>
     pages.map(({ to, label, icon }) => command({ label, icon, hint: group }, () => navigate({ to }))),
   );
+  const agents = useAgents().flatMap(({ id: agentId, label, status }) => {
+    const open = command({ label: `Open ${label}`, icon: Bot, hint: "Agent" }, () =>
+      navigate({ to: "/agents/$agentId", params: { agentId } }),
+    );
+    const run = command({ label: `Run ${label}`, icon: Play, hint: "Workbench" }, () =>
+      navigate({ to: "/agents/$agentId/run", params: { agentId } }),
+    );
+    return status === "observed" ? [open] : [open, run];
+  });
   const themes = THEMES.map(({ value, label, icon }) =>
     command({ label: `${label} theme`, icon, hint: "Appearance" }, () => setTheme(value)),
   );
@@ -38,8 +65,8 @@ export function CommandPalette({ onClose }: { onClose: () => void }) {
     <Dialog title="Command palette" layout="palette" onClose={onClose}>
       <Picker
         large
-        label="Go to a page, paste a trace id or search"
-        choices={[...pages, ...themes]}
+        label="Go to a page or an agent, paste a trace id or search"
+        choices={[...pages, ...themes, ...agents]}
         fromText={fromText}
       />
     </Dialog>

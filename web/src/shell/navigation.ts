@@ -10,9 +10,9 @@ import {
   SlidersHorizontal,
   Wrench,
 } from "lucide-react";
+import { useConsole } from "@/api/console";
 
-/** The pages of the sidebar and the command palette, grouped by the job that they do. */
-export const NAVIGATION = [
+const NAVIGATION = [
   {
     group: "Observe",
     pages: [
@@ -39,3 +39,14 @@ export const NAVIGATION = [
     ],
   },
 ] as const;
+
+const TRACES_ONLY = ["/traces", "/metrics", "/settings/keys", "/settings/prices", "/settings/general"];
+
+/** The pages of the sidebar and the command palette, grouped by the job that they do. Only what works is listed. */
+export function useNavigation() {
+  const { traces_only } = useConsole();
+  return NAVIGATION.map(({ group, pages }) => ({
+    group,
+    pages: pages.filter(({ to }) => !traces_only || TRACES_ONLY.includes(to)),
+  })).filter(({ pages }) => pages.length);
+}

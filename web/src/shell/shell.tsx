@@ -1,15 +1,16 @@
-import { Outlet } from "@tanstack/react-router";
-import { FlaskConical, Menu, Search } from "lucide-react";
+import { Link, Outlet } from "@tanstack/react-router";
+import { FlaskConical, Menu, MessagesSquare, Search } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { sessionEnded } from "@/api/client";
 import { useConsole } from "@/api/console";
 import { followEvents } from "@/api/live";
 import { useHotkeys } from "@/lib/hotkeys";
-import { Button, IconButton } from "@/ui/button";
+import { Button, buttonStyle, IconButton } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { CommandPalette } from "./command-palette";
 import { SessionEnded } from "./dead-ends";
 import { Brand, Sidebar } from "./sidebar";
+import { useWaiting, WaitingBadge } from "./waiting";
 
 export function Shell() {
   const info = useConsole();
@@ -32,6 +33,7 @@ export function Shell() {
       <header className="flex h-11 shrink-0 items-center gap-1 px-2 lg:hidden">
         <IconButton icon={Menu} label="Open the menu" onClick={() => setOverlay("navigation")} />
         <Brand />
+        <WaitingLink />
         <IconButton icon={Search} label="Search or jump to" onClick={openPalette} />
       </header>
       <main
@@ -49,6 +51,18 @@ export function Shell() {
         </Dialog>
       )}
     </div>
+  );
+}
+
+/** A narrow screen has no sidebar to carry the count. */
+function WaitingLink() {
+  const waiting = useWaiting();
+  if (!waiting) return null;
+  return (
+    <Link to="/interactions" className={buttonStyle({ variant: "ghost" })}>
+      <MessagesSquare />
+      <WaitingBadge count={waiting} />
+    </Link>
   );
 }
 

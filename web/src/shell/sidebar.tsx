@@ -5,8 +5,9 @@ import { MOD_KEY } from "@/lib/hotkeys";
 import { Kbd } from "@/ui/badge";
 import { IconButton } from "@/ui/button";
 import logo from "./logo.svg";
-import { NAVIGATION } from "./navigation";
+import { useNavigation } from "./navigation";
 import { setTheme, THEMES, useTheme } from "./theme";
+import { useWaiting, WaitingBadge } from "./waiting";
 
 const ITEM =
   "flex h-7 w-full items-center gap-2 rounded-md px-2 font-medium text-soft hover:bg-pressed/60 hover:text-ink";
@@ -21,6 +22,8 @@ export function Brand() {
 }
 
 export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavigate?: () => void }) {
+  const navigation = useNavigation();
+  const waiting = useWaiting();
   return (
     <nav aria-label="Main" className="flex h-full flex-col gap-4 overflow-y-auto p-2">
       <div className="space-y-1">
@@ -37,7 +40,7 @@ export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavi
           <Kbd>{MOD_KEY} K</Kbd>
         </button>
       </div>
-      {NAVIGATION.map(({ group, pages }) => (
+      {navigation.map(({ group, pages }) => (
         <div key={group} className="space-y-px">
           <p className="px-2 pb-1 text-xs font-medium text-muted">{group}</p>
           {pages.map(({ to, label, icon: Icon }) => (
@@ -49,6 +52,7 @@ export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavi
             >
               <Icon />
               {label}
+              {to === "/interactions" && waiting > 0 && <WaitingBadge count={waiting} />}
             </Link>
           ))}
         </div>

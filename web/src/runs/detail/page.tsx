@@ -1,3 +1,131 @@
-export default function Page() {
-  return null;
+import { useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "@tanstack/react-router";
+import { ChevronRight, ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
+import { ApiError, type Schemas } from "@/api/client";
+import { useCan } from "@/api/console";
+import { buttonStyle } from "@/ui/button";
+import { CopyButton } from "@/ui/copy-button";
+import { Page, PaneHeader } from "@/ui/page";
+import { EmptyState, Loaded } from "@/ui/states";
+import { Speaker, Typed } from "../conversation/speaker";
+import { Transcript } from "../conversation/transcript";
+import { ActivityFeed } from "./activity";
+import { CancelRun } from "./cancel";
+import { RunFacts } from "./facts";
+import { Failure } from "./failure";
+import { traceLink } from "./footer";
+import { RunProgress } from "./progress";
+import { isInFlight, runQuery } from "./queries";
+import { RunBadge } from "./status";
+
+type Props = { page: Schemas["RunPage"] };
+
+export default function RunPage() {
+  const { runId } = useParams({ from: "/runs/$runId" });
+  const query = useQuery(runQuery(runId));
+  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const page = missing ? undefined : query.data;
+  return (
+    <Page
+      title="Run"
+      before={page && <Crumb page={page} />}
+      beside={
+        page && (
+          <>
+            <RunBadge status={page.run.status} />
+            <span className="flex items-center gap-0.5 font-mono text-sm text-muted max-sm:hidden" title={runId}>
+              {runId.slice(0, 8)}
+              <CopyButton text={runId} label="Copy the run id" />
+            </span>
+          </>
+        )
+      }
+      actions={page && <Actions page={page} />}
+    >
+      {missing ? (
+        <EmptyState icon={SearchX} title="There is no such run" description="Its agent may have been deleted.">
+          <Link to="/interactions" className={buttonStyle()}>
+            Go to interactions
+          </Link>
+        </EmptyState>
+      ) : (
+        <Loaded query={query}>{(loaded) => <Body page={loaded} />}</Loaded>
+      )}
+    </Page>
+  );
+}
+
+function Crumb({ page: { agent } }: Props) {
+  return (
+    <>
+      <Link
+        to="/agents/$agentId"
+        params={{ agentId: agent.id }}
+        search={{ tab: "runs" }}
+        className="truncate rounded font-medium text-muted hover:text-ink"
+      >
+        {agent.name}
+      </Link>
+      <ChevronRight className="-mx-1 text-muted" />
+    </>
+  );
+}
+
+function Actions({ page: { run, agent } }: Props) {
+  const mayRun = useCan("run_agents");
+  return (
+    <>
+      {mayRun && isInFlight(run.status) && <CancelRun runId={run.id} />}
+      <Link {...traceLink(run)} className={buttonStyle()}>
+        <ListTree />
+        Trace
+      </Link>
+      <Link to="/interactions/$interactionId" params={{ interactionId: run.context_id }} className={buttonStyle()}>
+        <MessagesSquare />
+        Conversation
+      </Link>
+      <Link to="/agents/$agentId/run" params={{ agentId: agent.id }} search={{ run: run.id }} className={buttonStyle()}>
+        <Play />
+        Open in workbench
+      </Link>
+    </>
+  );
+}
+
+function Body({ page }: Props) {
+  const { run, messages } = page;
+  const { instructions } = run.output_metadata;
+  return (
+    <div className="flex min-h-0 flex-1 flex-col max-lg:overflow-y-auto">
+      <RunFacts page={page} />
+      <div className="grid grid-cols-1 lg:min-h-0 lg:flex-1 lg:grid-cols-[minmax(0,1fr)_22rem] lg:grid-rows-1 lg:divide-x">
+        <section aria-label="Messages" className="flex flex-col">
+          <PaneHeader title="Messages" />
+          <div className="relative min-h-0 flex-1 px-4 pb-6 lg:overflow-y-auto">
+            <div className="mx-auto max-w-3xl">
+              {instructions && (
+                <Speaker as="system">
+                  <Typed by="system" text={instructions} />
+                </Speaker>
+              )}
+              <Transcript messages={messages} runs={new Map([[run.id, run]])} />
+              <RunProgress page={page} />
+              {run.status === "failed" && (
+                <div className="pt-3 pl-7.5">
+                  <Failure run={run} />
+                </div>
+              )}
+            </div>
+          </div>
+        </section>
+        <section aria-label="Activity" className="flex flex-col max-lg:border-t">
+          <PaneHeader title="Activity" />
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+          <div tabIndex={0} className="min-h-0 flex-1 p-4 lg:overflow-y-auto">
+            <ActivityFeed run={run} />
+          </div>
+        </section>
+      </div>
+    </div>
+  );
 }

@@ -1,11 +1,14 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, Navigate, useNavigate, useParams } from "@tanstack/react-router";
-import { ChevronRight, SearchX } from "lucide-react";
+import { ChevronRight, MessagesSquare, Play, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { ApiError } from "@/api/client";
+import { useConsole } from "@/api/console";
 import { plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
+import { isInFlight, type Run, runOfTraceQuery } from "@/runs/detail/queries";
+import { RunBadge } from "@/runs/detail/status";
 import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Page } from "@/ui/page";
@@ -37,6 +40,13 @@ function useLiveTrace(traceId: string) {
   return trace;
 }
 
+/** The run that this console made the trace with: null if it has none, and undefined while that is not known. */
+function useRunOf(trace: Trace | undefined): Run | null | undefined {
+  const ours = !useConsole().traces_only && trace !== undefined && trace.source !== "app";
+  const { data } = useQuery({ ...runOfTraceQuery(trace?.trace_id ?? ""), enabled: ours });
+  return ours ? data : null;
+}
+
 export default function TracePage() {
   const { traceId } = useParams({ from: "/traces/$traceId" });
   const [search, update] = useUrlState();
@@ -44,6 +54,7 @@ export default function TracePage() {
   const query = useLiveTrace(traceId);
   const missing = query.error instanceof ApiError && query.error.status === 404;
   const trace = missing ? undefined : query.data;
+  const run = useRunOf(trace);
   const list = { to: "/traces", search: lastPlace.search } as const;
   useHotkeys({ Escape: () => (search.span ? update({ span: undefined }, { replace: true }) : navigate(list)) });
 
@@ -63,11 +74,12 @@ export default function TracePage() {
           <ChevronRight className="-mx-1 text-muted" />
         </>
       }
-      beside={trace && <Identity trace={trace} />}
+      beside={trace && <Identity trace={trace} run={run} />}
       actions={
         trace && (
           <>
             <Thumbs trace={trace} />
+            {run !== undefined && <Related trace={trace} run={run} />}
             <ExportMenu target={{ ids: [trace.trace_id] }} />
             <DeleteTraces
               target={{ ids: [trace.trace_id] }}
@@ -93,6 +105,7 @@ export default function TracePage() {
           {(loaded) => (
             <>
               <Facts trace={loaded} />
+              {run?.status === "awaiting_input" && <Waiting run={run} />}
               <Panes key={loaded.trace_id} trace={loaded} />
             </>
           )}
@@ -102,13 +115,49 @@ export default function TracePage() {
   );
 }
 
-function Identity({ trace }: { trace: Trace }) {
+function Related({ trace, run }: { trace: Trace; run: Run | null }) {
+  if (useConsole().traces_only) return null;
+  const interactionId = run ? run.context_id : `trace-${trace.trace_id}`;
+  return (
+    <>
+      {run && (
+        <Link to="/runs/$runId" params={{ runId: run.id }} className={buttonStyle()}>
+          <Play />
+          Run details
+        </Link>
+      )}
+      {(run || trace.messages.length > 0) && (
+        <Link to="/interactions/$interactionId" params={{ interactionId }} className={buttonStyle()}>
+          <MessagesSquare />
+          Interaction
+        </Link>
+      )}
+    </>
+  );
+}
+
+function Waiting({ run }: { run: Run }) {
+  return (
+    <p className="shrink-0 border-b bg-warning-wash px-4 py-1.5 text-sm text-soft">
+      This run is waiting for a person. Its trace goes on once they have answered.{" "}
+      <Link to="/runs/$runId" params={{ runId: run.id }} className="link">
+        Answer it
+      </Link>
+    </p>
+  );
+}
+
+function Identity({ trace, run }: { trace: Trace; run: Run | null | undefined }) {
   const search = trace.error_class ? { error_class: trace.error_class } : { status: trace.status };
   return (
     <>
-      <Link to="/traces" search={search} className="flex shrink-0 rounded">
-        <StatusBadge trace={trace} />
-      </Link>
+      {run && isInFlight(run.status) ? (
+        <RunBadge status={run.status} />
+      ) : (
+        <Link to="/traces" search={search} className="flex shrink-0 rounded">
+          <StatusBadge trace={trace} />
+        </Link>
+      )}
       <span className="flex items-center gap-0.5 font-mono text-sm text-muted" title={trace.trace_id}>
         {trace.trace_id.slice(0, 8)}
         <CopyButton text={trace.trace_id} label="Copy the trace id" />

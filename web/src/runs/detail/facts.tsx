@@ -1,0 +1,58 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { Schemas } from "@/api/client";
+import { formatCount, formatDuration } from "@/lib/format";
+import { Time } from "@/ui/time";
+import { runCost } from "./footer";
+
+const LINK = "rounded-xs underline-offset-2 hover:text-accent hover:underline";
+
+export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] }) {
+  const agentPage = { to: "/agents/$agentId", params: { agentId: agent.id } } as const;
+  const actor = run.actor?.name ?? run.actor?.id;
+  return (
+    <dl className="flex shrink-0 flex-wrap gap-x-5 gap-y-2 border-b px-4 py-2.5">
+      <Fact name="Began">
+        <Time at={run.created_at} />
+      </Fact>
+      <Fact name="Duration" title="Less the waits for a person">
+        {formatDuration(run.duration_ms)}
+      </Fact>
+      <Fact name="Tokens" title={`${formatCount(run.input_tokens)} in, ${formatCount(run.output_tokens)} out`}>
+        {formatCount(run.total_tokens)}
+      </Fact>
+      <Fact name="Cost" title="The trace shows the working">
+        {runCost(run)}
+      </Fact>
+      <Fact name="Agent">
+        <Link {...agentPage} className={LINK}>
+          {agent.name}
+        </Link>
+      </Fact>
+      <Fact name="Version">
+        <Link {...agentPage} search={{ tab: "versions" }} aria-label={`Version ${run.agent_version}`} className={LINK}>
+          v{run.agent_version}
+        </Link>
+      </Fact>
+      <Fact name="Action">{run.action_name}</Fact>
+      <Fact name="Model" title={`${run.provider}: ${run.model}`}>
+        {run.model}
+      </Fact>
+      <Fact name="Instructions" title={`Runs with this name had the same instructions (${run.instructions_digest})`}>
+        {run.instructions_codename}
+      </Fact>
+      {actor && <Fact name="Acts for">{actor}</Fact>}
+    </dl>
+  );
+}
+
+function Fact({ name, title, children }: { name: string; title?: string; children: ReactNode }) {
+  return (
+    <div className="max-w-52">
+      <dt className="text-xs text-muted">{name}</dt>
+      <dd title={title} className="truncate font-medium">
+        {children}
+      </dd>
+    </div>
+  );
+}
