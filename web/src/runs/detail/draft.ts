@@ -14,7 +14,6 @@ export function useDraft({ run, messages }: Schemas["RunPage"]): string {
   const [held, hold] = useState({ text: streamed, attempt });
   if (streamed && streamed !== held.text) hold({ text: streamed, attempt });
 
-  if (!isWorking(run.status)) return "";
-  if (held.attempt === attempt) return held.text;
-  return replies.at(-1)?.content.startsWith(streamed) ? "" : streamed;
+  const text = held.attempt === attempt ? held.text : streamed;
+  return isWorking(run.status) && !replies.at(-1)?.content.startsWith(text) ? text : "";
 }

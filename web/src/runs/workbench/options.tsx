@@ -1,0 +1,91 @@
+import { Cpu } from "lucide-react";
+import { useState } from "react";
+import { useUrlState } from "@/lib/search";
+import { type ModelChoice, ModelPicker } from "@/settings/providers/model-picker";
+import { Button } from "@/ui/button";
+import { Dialog } from "@/ui/dialog";
+import { Actions, Select } from "@/ui/field";
+import type { Agent } from "./queries";
+
+const DEFAULT_ACTION = "ask";
+
+export type Options = ReturnType<typeof useOptions>;
+
+/** What the next run executes under. A conversation starts on the action that it was made for. */
+export function useOptions(agent: Agent, conversationAction: string | null | undefined) {
+  const [{ action: chosen, provider, model }] = useUrlState();
+  const named = agent.action_prompts.find(({ name }) => name === (chosen ?? conversationAction));
+  return {
+    action: named?.name ?? DEFAULT_ACTION,
+    instructions: [agent.instructions, named?.prompt].filter(Boolean).join("\n\n"),
+    override: model ? { provider: provider ?? agent.provider, model } : undefined,
+  };
+}
+
+export function OptionControls({ agent, options: { action, override } }: { agent: Agent; options: Options }) {
+  const [, update] = useUrlState();
+  const [choosing, setChoosing] = useState(false);
+  function choose(choice?: ModelChoice) {
+    const own = choice?.provider === agent.provider && choice.model === agent.model;
+    update({ provider: undefined, model: undefined, ...(own ? {} : choice) }, { replace: true });
+    setChoosing(false);
+  }
+  return (
+    <>
+      {agent.action_prompts.length > 0 && (
+        <Select
+          label="Action"
+          value={action}
+          onChange={({ target }) => update({ action: target.value }, { replace: true })}
+        >
+          {[DEFAULT_ACTION, ...agent.action_prompts.map(({ name }) => name)].map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </Select>
+      )}
+      {agent.declared_as !== "callable" && (
+        <Button
+          variant="ghost"
+          icon={Cpu}
+          aria-pressed={override !== undefined}
+          title="Try another model, without changing the agent"
+          onClick={() => setChoosing(true)}
+        >
+          <span className="sr-only">Model: </span>
+          <span className="max-w-24 truncate sm:max-w-56">{override?.model ?? agent.model}</span>
+        </Button>
+      )}
+      {choosing && <Override agent={agent} override={override} onChoose={choose} onClose={() => setChoosing(false)} />}
+    </>
+  );
+}
+
+type OverrideProps = {
+  agent: Agent;
+  override?: ModelChoice;
+  onChoose: (choice?: ModelChoice) => void;
+  onClose: () => void;
+};
+
+function Override({ agent, override, onChoose, onClose }: OverrideProps) {
+  const [choice, setChoice] = useState(override ?? { provider: agent.provider, model: agent.model });
+  return (
+    <Dialog
+      title="Try another model"
+      description={`Runs from this page use it. The agent itself stays on ${agent.model}.`}
+      onClose={onClose}
+    >
+      <ModelPicker value={choice} onChange={setChoice} />
+      <Actions>
+        {override ? (
+          <Button onClick={() => onChoose()}>Use the agent’s own</Button>
+        ) : (
+          <Button onClick={onClose}>Cancel</Button>
+        )}
+        <Button variant="primary" disabled={!choice.model.trim()} onClick={() => onChoose(choice)}>
+          Use this model
+        </Button>
+      </Actions>
+    </Dialog>
+  );
+}

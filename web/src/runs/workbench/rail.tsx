@@ -1,0 +1,46 @@
+import { Link } from "@tanstack/react-router";
+import { buttonStyle } from "@/ui/button";
+import { PaneHeader } from "@/ui/page";
+import { ActivityFeed } from "../detail/activity";
+import { traceLink } from "../detail/footer";
+import type { RunDetail } from "../detail/queries";
+import { RunBadge } from "../detail/status";
+import { ConversationList } from "./conversations";
+
+type Props = { agentId: string; conversationId: string | undefined; run: RunDetail | undefined };
+
+/** Beside the conversation on a wide screen: what the followed run is doing, and the other conversations. */
+export function Rail({ agentId, conversationId, run }: Props) {
+  return (
+    <div className="grid w-76 shrink-0 grid-cols-1 grid-rows-[minmax(0,1fr)_minmax(0,1fr)] divide-y border-l max-xl:hidden">
+      <section aria-label="Activity" className="flex flex-col">
+        <PaneHeader title="Activity">
+          {run && (
+            <>
+              <RunBadge status={run.status} />
+              <Link {...traceLink(run)} className={`${buttonStyle({ variant: "ghost", size: "sm" })} ml-auto`}>
+                Trace
+              </Link>
+            </>
+          )}
+        </PaneHeader>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+        <div tabIndex={0} className="flex min-h-0 flex-1 flex-col-reverse overflow-y-auto px-4 py-3">
+          <div className="grow">
+            {run ? (
+              <ActivityFeed run={run} />
+            ) : (
+              <p className="text-sm text-muted">Model and tool calls show here as they happen.</p>
+            )}
+          </div>
+        </div>
+      </section>
+      <div className="flex flex-col">
+        <PaneHeader title="Conversations" />
+        <div className="min-h-0 flex-1 overflow-y-auto">
+          <ConversationList agentId={agentId} current={conversationId} />
+        </div>
+      </div>
+    </div>
+  );
+}
