@@ -8,17 +8,30 @@ import type { Run } from "./queries";
 
 /** The page on which the cause of a failure is changed. */
 function remedyFor({ error_code, agent_id }: Run) {
-  const agent = (tab?: string) =>
+  const agent = (tab: string) =>
     linkOptions({ to: "/agents/$agentId", params: { agentId: agent_id }, search: { tab } });
   switch (error_code) {
     case "missing_credentials":
       return { label: "Add a provider key", link: linkOptions({ to: "/settings/providers" }) };
+    case "invalid_credentials":
+    case "no_credit":
+    case "wrong_address":
+    case "unreachable":
+    case "bad_reply":
+      return { label: "Check the provider", link: linkOptions({ to: "/settings/providers" }) };
+    case "unknown_model":
+    case "request_rejected":
+    case "context_too_long":
+    case "max_tokens":
+      return { label: "Change the model’s settings", link: agent("model") };
+    case "tool_clash":
+      return { label: "Change the agent’s tools", link: agent("tools") };
     case "mcp_unavailable":
       return { label: "Check the MCP services", link: linkOptions({ to: "/mcp-services" }) };
     case "turn_limit":
     case "time_limit":
     case "cost_limit":
-      return { label: "Change the limits", link: agent() };
+      return { label: "Change the limits", link: agent("model") };
     default:
       return null;
   }

@@ -9,7 +9,7 @@ import { buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { EmptyState, ErrorState, Loading } from "@/ui/states";
 import { toast } from "@/ui/toast";
-import { runQuery } from "../detail/queries";
+import { type Run, runQuery } from "../detail/queries";
 import { Composer } from "./composer";
 import { Conversation } from "./conversation";
 import { ConversationsButton } from "./conversations";
@@ -41,23 +41,24 @@ export function Bench({ agent }: { agent: Agent }) {
   }
 
   const sending = useSend({ agentId: agent.id, ...options, conversation });
+  const follow = useStable((run: Run) => {
+    // An upload takes time, in which another conversation may have been opened.
+    if (run.context_id !== conversationId) return;
+    setStarted(run.id);
+    update({ conversation: run.context_id, run: run.id }, { replace: true });
+  });
   const send = (message: Outgoing) =>
-    sending.mutateAsync(
-      { ...message, after: Number(thread.messages.at(-1)?.id ?? 0) },
-      {
-        onSuccess(run) {
-          setStarted(run.id);
-          update({ conversation: run.context_id, run: run.id }, { replace: true });
-        },
-      },
-    );
+    sending
+      .mutateAsync({ ...message, to: conversationId, after: Number(thread.messages.at(-1)?.id ?? 0) })
+      .then(follow);
   const onAnswer = useStable((prompt: string) =>
     send({ prompt, files: [] }).catch((error) => toast(error.message, "danger")),
   );
 
   // Between the server's yes and the run's place in the URL, the message is still on its way.
   const unseen = sending.isSuccess && sending.data.context_id === conversationId && !thread.runs.has(sending.data.id);
-  const outgoing = sending.isPending || unseen ? sending.variables : undefined;
+  const here = (sending.variables?.to ?? conversationId) === conversationId;
+  const outgoing = (sending.isPending && here) || unseen ? sending.variables : undefined;
   const error = pinned.error ?? thread.history.error;
   const stranger = thread.interaction && thread.interaction.agent?.id !== agent.id;
   const missing = stranger || (error instanceof ApiError && error.status === 404);

@@ -16,7 +16,7 @@ import { ChosenFiles } from "./files";
 import type { Options } from "./options";
 import type { Agent } from "./queries";
 import { Scroller } from "./scroller";
-import type { Outgoing } from "./sending";
+import type { Sent } from "./sending";
 import type { Thread } from "./thread";
 
 type Props = {
@@ -25,7 +25,7 @@ type Props = {
   thread: Thread;
   /** The run that a link asked for. */
   opened: string | undefined;
-  outgoing: (Outgoing & { after: number }) | undefined;
+  outgoing: Sent | undefined;
   editable: boolean;
   onAnswer: ((message: string) => void) | undefined;
 };

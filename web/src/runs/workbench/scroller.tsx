@@ -4,6 +4,8 @@ import { IconButton } from "@/ui/button";
 
 const NEAR_END = 24;
 
+const isAtEnd = (box: HTMLElement) => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END;
+
 type Props = {
   /** The first message shown. When it changes, earlier ones have come in above what is being read. */
   first: unknown;
@@ -42,9 +44,8 @@ export function Scroller({ first, sent, reveal, children }: Props) {
   useLayoutEffect(() => {
     const turn = reveal && frame.current?.querySelector(`[data-run="${CSS.escape(reveal)}"]`);
     if (!turn) return;
-    place.current.following = false;
     turn.scrollIntoView({ block: "start" });
-    noteScroll();
+    place.current.following = isAtEnd(frame.current as HTMLElement);
   }, [reveal]);
 
   function toEnd() {
@@ -53,11 +54,10 @@ export function Scroller({ first, sent, reveal, children }: Props) {
   }
 
   function noteScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = frame.current as HTMLElement;
-    const atEnd = scrollHeight - scrollTop - clientHeight < NEAR_END;
+    const box = frame.current as HTMLElement;
     // Content may have grown since our own last scroll, so only a move upwards stops the following.
-    const following = atEnd || (place.current.following && scrollTop >= place.current.top);
-    Object.assign(place.current, { following, top: scrollTop });
+    const following = isAtEnd(box) || (place.current.following && box.scrollTop >= place.current.top);
+    Object.assign(place.current, { following, top: box.scrollTop });
     setAway(!following);
   }
 

@@ -5,6 +5,9 @@ import { runQuery } from "../detail/queries";
 
 export type Outgoing = { prompt: string; files: File[] };
 
+/** With the conversation that was open, and the id of its last message then. */
+export type Sent = Outgoing & { to: string | undefined; after: number };
+
 type Setup = {
   agentId: string;
   action: string;
@@ -17,7 +20,7 @@ type Setup = {
 export function useSend({ agentId, action, override, conversation }: Setup) {
   const client = useQueryClient();
   return useMutation({
-    async mutationFn({ prompt, files }: Outgoing & { after: number }) {
+    async mutationFn({ prompt, files }: Sent) {
       const fields = { prompt, action_name: action, context_id: await conversation() };
       const params = { provider_override: override?.provider, model_override: override?.model };
       const body = files.length ? asForm({ ...fields, params: JSON.stringify(params) }, files) : { ...fields, params };
