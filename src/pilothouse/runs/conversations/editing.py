@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.agents.actions import compose
+from pilothouse.agents.records import find_agent
 from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, Invalid, NotFound
-from pilothouse.runs.conversations.reading import conversation_behind, find_agent, find_reported
+from pilothouse.runs.conversations.reading import conversation_behind, find_reported
 from pilothouse.runs.conversations.schemas import PREVIEW_LENGTH, InteractionRow, NewMessage
 from pilothouse.runs.conversations.stored import MESSAGE_ID, find_conversation, name_of, row_of
 from pilothouse.runs.models import Conversation, Message, Run

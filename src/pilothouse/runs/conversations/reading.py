@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
+from pilothouse.agents.records import find_agent
 from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
@@ -122,9 +123,3 @@ def list_conversations(traces: Traces, caller: Caller, agent_id: str, query: Con
     with traces.platform.database.read(caller.tenant_id) as session:
         agent = find_agent(session, agent_id)
         return stored.newest_rows(session, min(query.limit, MAX_ROWS), agent_id=agent.id, action_name=query.action_name)
-
-
-def find_agent(session: Session, agent_id: str) -> Agent:
-    if agent := session.get(Agent, storable(agent_id)):
-        return agent
-    raise NotFound("There is no agent with this id.")
