@@ -52,7 +52,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         self._pool = httpcore2.AsyncConnectionPool(
             ssl_context=_tls(),
             max_connections=1000,
-            max_keepalive_connections=100,
+            max_keepalive_connections=200,
             keepalive_expiry=5,
             network_backend=_CheckedConnections(guard),
         )

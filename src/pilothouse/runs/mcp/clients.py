@@ -1,18 +1,167 @@
-from collections.abc import Sequence
-from typing import Any
+"""This process's connections to MCP servers, and their tools as the agent loop sees them."""
+
+import asyncio
+import importlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
-from pilothouse.runs.tools.tool import Tool
+from pilothouse.agents.models import DeclaredTool
+from pilothouse.agents.records import scrubbed
+from pilothouse.core.database import NO_TENANT, now
+from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.mcp.errors import Unreachable
+from pilothouse.runs.mcp.models import McpServer
+from pilothouse.runs.mcp.naming import choice_of, offered_name
+from pilothouse.runs.mcp.schemas import ServedTool
+from pilothouse.runs.mcp.target import Target, load_target
+from pilothouse.runs.toolbox.toolsets import toolbox
+from pilothouse.runs.tools.context import ToolContext
+from pilothouse.runs.tools.tool import Tool, ToolError
+from pilothouse.telemetry.values import shortened
+
+if TYPE_CHECKING:
+    from pilothouse.runs.mcp.connection import Connection
+
+# How long a server has to list its tools: over an open connection, over a new one, and when it must start first.
+OPEN_SECONDS, HTTP_SECONDS, STDIO_SECONDS = 5, 10, 20
+MAX_ERROR = 1500
 
 
 class McpClients:
+    """For the runs' loop alone."""
+
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
+        self._builtin_names = {"call_agent", *(tool.name for toolset in toolbox(platform) for tool in toolset.tools)}
+        # By tenant and key, with the revision of the server that each was made for.
+        self._current: dict[tuple[str, str], tuple[str, Connection]] = {}
+        self._unclosed: set[Connection] = set()
 
-    async def tools_for(self, tenant_id: str, entries: Sequence[str | dict[str, Any]]) -> list[Tool]:
-        if not entries:
+    async def tools_for(
+        self, tenant_id: str, entries: Sequence[str | dict[str, Any]], approvals: Collection[str] = ()
+    ) -> list[Tool]:
+        """`approvals` name tools as their servers do, so they hold for a tool that is offered under a longer name."""
+        choices = {key: chosen for key, chosen in map(choice_of, entries) if chosen != []}
+        if not choices:
             return []
-        raise NotImplementedError
+        lists = await asyncio.gather(*(self._served_to_run(tenant_id, key) for key in choices))
+        served = [
+            (key, tool)
+            for (key, chosen), tools in zip(choices.items(), lists, strict=True)
+            for tool in tools
+            if chosen is None or tool.name in chosen
+        ]
+        taken = await asyncio.to_thread(self._declared_names) | self._builtin_names
+        uses = Counter([*taken, *(tool.name for _, tool in served)])
+        return [
+            Tool(
+                name=offered_name(key, tool.name, clashes=uses[tool.name] > 1),
+                description=tool.description,
+                parameters=tool.parameters,
+                call=partial(self._call, key, tool.name),
+                read_only=tool.read_only,
+                approval=tool.name in approvals,
+                server=key,
+            )
+            for key, tool in served
+        ]
+
+    async def list_tools(self, tenant_id: str, key: str, *, start_seconds: float | None = None) -> list[ServedTool]:
+        """Asks the server itself, and keeps its answer or its failure for the pages to show."""
+        server, target = await self._find(tenant_id, key)
+        try:
+            tools = await self._ask_for_tools(server, target, start_seconds)
+        except Unreachable as failure:
+            raise Unreachable(await asyncio.to_thread(self._record, server, None, str(failure))) from None
+        await asyncio.to_thread(self._record, server, tools, None)
+        return tools
+
+    async def disconnect(self, tenant_id: str, key: str) -> None:
+        if current := self._current.pop((tenant_id, key), None):
+            current[1].retire()
 
     async def close(self) -> None:
-        pass
+        for connection in self._unclosed:
+            connection.close()
+        await asyncio.gather(*(connection.task for connection in self._unclosed))
+
+    async def _served_to_run(self, tenant_id: str, key: str) -> list[ServedTool]:
+        try:
+            return await self.list_tools(tenant_id, key)
+        except Unreachable as failure:
+            raise RunFailure(f"The MCP server {key} is not available. {failure}", "mcp_unavailable") from None
+
+    async def _ask_for_tools(self, server: McpServer, target: Target, start_seconds: float | None) -> list[ServedTool]:
+        if (connection := self._connection(server, target)).is_open:
+            # The server may have restarted since. A list, unlike a call, is safe to ask for twice.
+            with suppress(Unreachable):
+                return await connection.list_tools(OPEN_SECONDS)
+        seconds = HTTP_SECONDS if server.url else start_seconds or STDIO_SECONDS
+        return await self._connection(server, target).list_tools(seconds)
+
+    async def _call(self, key: str, name: str, ctx: ToolContext, arguments: dict[str, Any]) -> Any:
+        try:
+            # Read again, as another process may have changed or removed the server since the run began.
+            server, target = await self._find(ctx.tenant_id, key)
+            if not self._connection(server, target).is_open:
+                await self._ask_for_tools(server, target, None)
+            return await self._connection(server, target).call(name, arguments)
+        except Unreachable as failure:
+            raise ToolError(f"The MCP server {key} is not available, so this call did not run. {failure}") from None
+
+    async def _find(self, tenant_id: str, key: str) -> tuple[McpServer, Target]:
+        if found := await asyncio.to_thread(self._read, tenant_id, key):
+            return found
+        await self.disconnect(tenant_id, key)
+        raise Unreachable("It is not set up here. Add it under MCP Services, or take it off the agent.")
+
+    def _read(self, tenant_id: str, key: str) -> tuple[McpServer, Target] | None:
+        importlib.import_module("pilothouse.runs.mcp.connection")  # Here, off the loop: the SDK takes a second to load.
+        with self._platform.database.read(tenant_id) as session:
+            server = session.scalar(select(McpServer).where(McpServer.key == key))
+            return (server, load_target(self._platform.vault, session, server)) if server else None
+
+    def _connection(self, server: McpServer, target: Target) -> "Connection":
+        from pilothouse.runs.mcp.connection import Connection
+
+        place = server.tenant_id, server.key
+        if current := self._current.get(place):
+            revision, connection = current
+            if revision == server.revision and not connection.retired:
+                return connection
+            connection.retire()
+        connection = Connection(target, self._platform.settings)
+        self._current[place] = server.revision, connection
+        self._unclosed.add(connection)
+        connection.task.add_done_callback(lambda _: self._forget(place, connection))
+        return connection
+
+    def _forget(self, place: tuple[str, str], connection: "Connection") -> None:
+        self._unclosed.discard(connection)
+        if place in self._current and self._current[place][1] is connection:
+            del self._current[place]
+
+    def _declared_names(self) -> set[str]:
+        with self._platform.database.read(NO_TENANT) as session:
+            return set(session.scalars(select(DeclaredTool.name)))
+
+    def _record(self, server: McpServer, tools: list[ServedTool] | None, error: str | None) -> str | None:
+        """Writes only what is news, since every run comes by here. Gives the error as it may be shown."""
+        scrubber = self._platform.vault.scrubber(server.tenant_id)
+        error = error and shortened(scrubbed(error, scrubber), MAX_ERROR)
+        listed = server.tools if tools is None else [tool.model_dump() for tool in tools]
+        if listed != server.tools:
+            listed = scrubbed(listed, scrubber)
+        if server.checked_at is None or (listed, error) != (server.tools, server.error):
+            with self._platform.database.write(server.tenant_id) as session:
+                same = select(McpServer).where(McpServer.id == server.id, McpServer.revision == server.revision)
+                if row := session.scalar(same):
+                    row.tools, row.error, row.checked_at = listed, error, now()
+                    self._platform.events.publish(server.tenant_id, "mcp_servers", server.key, session=session)
+        return error

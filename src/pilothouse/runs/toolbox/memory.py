@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.models import Agent
+from pilothouse.agents.records import find_agent, require_editing
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.runs.toolbox.models import Memory
@@ -23,7 +23,7 @@ def remember(
     if run:
         memory.source_agent, memory.run_id = run.agent_name, run.id
     with platform.database.write(tenant_id) as session:
-        _agent(session, agent_id)
+        find_agent(session, agent_id)
         if (session.scalar(select(func.count(Memory.id)).where(Memory.agent_id == agent_id)) or 0) >= MAX_MEMORIES:
             raise Invalid(
                 f"This agent's memory is full, at {MAX_MEMORIES:,} entries. Delete some on its Tools tab.",
@@ -48,19 +48,19 @@ def recall(platform: Platform, tenant_id: str, agent_id: str, query: MemoryQuery
 def list_memories(platform: Platform, caller: Caller, agent_id: str, query: MemoryQuery) -> MemoryList:
     caller.require_scope("runs:read")
     with platform.database.read(caller.tenant_id) as session:
-        _agent(session, agent_id)
+        find_agent(session, agent_id)
     return recall(platform, caller.tenant_id, agent_id, query)
 
 
 def add_memory(platform: Platform, caller: Caller, agent_id: str, new: NewMemory) -> MemoryEntry:
-    _require_editing(platform, caller, agent_id)
+    require_editing(platform, caller, agent_id)
     return remember(platform, caller.tenant_id, agent_id, new)
 
 
 def change_memory(
     platform: Platform, caller: Caller, agent_id: str, memory_id: str, change: MemoryChange
 ) -> MemoryEntry:
-    _require_editing(platform, caller, agent_id)
+    require_editing(platform, caller, agent_id)
     scrub = platform.vault.scrubber(caller.tenant_id).scrub
     with platform.database.write(caller.tenant_id) as session:
         memory = _memory(session, agent_id, memory_id)
@@ -74,23 +74,10 @@ def change_memory(
 
 
 def delete_memory(platform: Platform, caller: Caller, agent_id: str, memory_id: str) -> None:
-    _require_editing(platform, caller, agent_id)
+    require_editing(platform, caller, agent_id)
     with platform.database.write(caller.tenant_id) as session:
         session.delete(_memory(session, agent_id, memory_id))
         platform.events.publish(caller.tenant_id, "memory", agent_id, session=session)
-
-
-def _require_editing(platform: Platform, caller: Caller, agent_id: str) -> None:
-    caller.require_scope("agents:write")
-    with platform.database.read(caller.tenant_id) as session:
-        agent = _agent(session, agent_id)
-    caller.require("edit_agents", agent, scope="agents:write")
-
-
-def _agent(session: Session, agent_id: str) -> Agent:
-    if agent := session.get(Agent, storable(agent_id)):
-        return agent
-    raise NotFound("There is no such agent. It may have been deleted.")
 
 
 def _memory(session: Session, agent_id: str, memory_id: str) -> Memory:

@@ -1,0 +1,34 @@
+"""The names under which a model is offered MCP tools."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+PREFIX = "mcp__"
+LONGEST = 64
+
+_ACCEPTED_BY_PROVIDERS = re.compile(rf"[A-Za-z0-9_-]{{1,{LONGEST}}}")
+
+
+def choice_of(entry: str | Mapping[str, Any]) -> tuple[str, list[str] | None]:
+    """An entry of an agent's `mcp_servers` as the server's key and the tools chosen. None means all."""
+    if isinstance(entry, str):
+        return entry.lower(), None
+    return str(entry.get("key") or entry.get("name")).lower(), entry.get("tools")
+
+
+def offered_name(key: str, name: str, *, clashes: bool) -> str:
+    if not clashes and _ACCEPTED_BY_PROVIDERS.fullmatch(name):
+        return name
+    qualified = f"{PREFIX}{key}__{name}"
+    if _ACCEPTED_BY_PROVIDERS.fullmatch(qualified):
+        return qualified
+    digest = hashlib.sha256(name.encode()).hexdigest()[:6]
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', qualified)[: LONGEST - 7]}_{digest}"
+
+
+def split_name(name: str) -> tuple[str | None, str]:
+    """The server that a name's prefix gives, if it has one, and the rest of the name."""
+    key, _, rest = name.removeprefix(PREFIX).partition("__")
+    return (key, rest) if name.startswith(PREFIX) and key and rest else (None, name)

@@ -1,0 +1,72 @@
+"""How to reach a server. The whole of it is kept in the vault, and only a masked copy outside."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from urllib.parse import urlsplit
+
+import msgspec
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.environment import CREDENTIAL_NAME, ORDINARY_VALUE, credentials_in
+from pilothouse.access.models import Secret
+from pilothouse.access.vault import Vault
+from pilothouse.runs.mcp.models import McpServer
+
+SHORTEST_CREDENTIAL = 8
+
+_AUTH_SCHEME = re.compile(r"^(?:bearer|basic|token) +", re.IGNORECASE)
+_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{12,}")
+
+
+class Target(msgspec.Struct, frozen=True):
+    url: str | None = None
+    command: str | None = None
+    args: list[str] = []
+    # Headers for a url, and variables for a command.
+    values: dict[str, str] = {}
+
+    def credentials(self) -> set[str]:
+        """What the scrubber should know. Not every value: masking LOG_LEVEL's `info` would mangle every trace."""
+        found = credentials_in({str(place): text for place, text in enumerate([*self.args, *self.values.values()])})
+        for name, value in self._named_values():
+            value = _AUTH_SCHEME.sub("", value)
+            secret_name = name.lower() in ("authorization", "cookie") or CREDENTIAL_NAME.search(name.replace("-", "_"))
+            unreadable = (
+                name in self.values and _RANDOM_LOOKING.fullmatch(value) and not ORDINARY_VALUE.fullmatch(value)
+            )
+            if len(value) >= SHORTEST_CREDENTIAL and (secret_name or unreadable):
+                found.add(value)
+        return found
+
+    def _named_values(self) -> Iterator[tuple[str, str]]:
+        yield from self.values.items()
+        for pair in [*urlsplit(self.url or "").query.split("&"), *self.args]:
+            name, *value = re.split("=|: ", pair, maxsplit=1)
+            yield name, "".join(value)
+        yield from ((flag, value) for flag, value in pairwise(self.args) if flag.startswith("-") and "=" not in flag)
+
+
+def origin_of(url: str | None) -> str | None:
+    return url and "://".join(urlsplit(url)[:2]).lower()
+
+
+def save_target(vault: Vault, session: Session, server: McpServer, target: Target) -> None:
+    forget_target(vault, session, server)
+    vault.put(session, _prefix(server), msgspec.json.encode(target).decode(), host=origin_of(target.url))
+    for number, credential in enumerate(target.credentials()):
+        vault.put(session, f"{_prefix(server)}:{number}", credential, host=origin_of(target.url))
+
+
+def load_target(vault: Vault, session: Session, server: McpServer) -> Target:
+    return msgspec.json.decode(vault.get(session, _prefix(server), host=origin_of(server.url)), type=Target)
+
+
+def forget_target(vault: Vault, session: Session, server: McpServer) -> None:
+    for name in session.scalars(select(Secret.name).where(Secret.name.startswith(_prefix(server)))).all():
+        vault.delete(session, name)
+
+
+def _prefix(server: McpServer) -> str:
+    return f"mcp:{server.id}"
