@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, Text, delete, func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
@@ -121,7 +121,7 @@ def _any_unfinished(session: Session, among: ColumnElement[bool]) -> bool:
 def _recount(session: Session, conversation: Conversation, added: int) -> None:
     def newest(role: str) -> str | None:
         said = Message.conversation_id == conversation.id, Message.role == role, Message.content != ""
-        beginning = func.substr(Message.content, 1, PREVIEW_LENGTH)
+        beginning = func.substr(Message.content, 1, PREVIEW_LENGTH, type_=Text)
         return session.scalar(select(beginning).where(*said).order_by(Message.id.desc()).limit(1))
 
     conversation.input_preview, conversation.output_preview = newest("user"), newest("assistant")
