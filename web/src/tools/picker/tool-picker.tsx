@@ -1,9 +1,97 @@
-export type ToolChoice = {
-  tools: string[];
-  approval_required_tools: string[];
-  mcp_servers: (string | { key: string; tools?: string[] | null })[];
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { Card, Group } from "@/ui/page";
+import { Loaded } from "@/ui/states";
+import { Memories } from "../memory/memories";
+import { rosterQuery } from "../queries";
+import { serverChoice, type ToolChoice, toggled } from "./choice";
+import { type Picking, type RosterTool, ToolOption } from "./row";
+import { ServiceOption } from "./service";
+
+export type { ToolChoice };
+
+type Props = {
+  agentId?: string;
+  value: ToolChoice;
+  onChange: (value: ToolChoice) => void;
+  /** For an agent that is declared in code: only its own tools show, and only their approvals can change. */
+  toolsLocked?: boolean;
 };
 
-export function ToolPicker(_: { agentId?: string; value: ToolChoice; onChange: (value: ToolChoice) => void }) {
-  return null;
+export function ToolPicker({ agentId, value, onChange, toolsLocked = false }: Props) {
+  const query = useQuery(rosterQuery(agentId));
+  return (
+    <Loaded query={query}>
+      {(roster) => <Groups picking={{ roster, value, onChange, toolsLocked }} agentId={agentId} />}
+    </Loaded>
+  );
+}
+
+function titleOf(tool: RosterTool): string {
+  if (tool.kind === "capability") return "Toolbox";
+  return tool.kind === "schema" ? `Your data: ${tool.model}` : "Your code";
+}
+
+function Groups({ picking, agentId }: { picking: Picking; agentId: string | undefined }) {
+  const { roster, value, onChange, toolsLocked } = picking;
+  const tools = roster.tools.filter((tool) => !toolsLocked || value.tools.includes(tool.key));
+  const services = roster.services.filter(({ key }) => !toolsLocked || serverChoice(value, key));
+  if (!tools.length && !services.length) return <p className="text-muted">Its code gives it no tools.</p>;
+
+  return (
+    <div>
+      {[...new Set(tools.map(titleOf))].map((title) => (
+        <List key={title} title={title}>
+          {tools
+            .filter((tool) => titleOf(tool) === title)
+            .map((tool) => {
+              const enabled = value.tools.includes(tool.key);
+              return (
+                <li key={tool.key}>
+                  <ToolOption
+                    picking={picking}
+                    tool={tool}
+                    enabled={enabled}
+                    onToggle={(on) => onChange({ ...value, tools: toggled(value.tools, [tool.key], on) })}
+                  />
+                  {agentId && tool.kind === "capability" && tool.key === "memory" && (
+                    <Memories agentId={agentId} inUse={enabled} />
+                  )}
+                </li>
+              );
+            })}
+        </List>
+      ))}
+      {(services.length > 0 || !toolsLocked) && (
+        <List title="MCP servers">
+          {services.map((service) => (
+            <ServiceOption key={service.key} picking={picking} service={service} />
+          ))}
+          {!toolsLocked && (
+            <li className="px-4 py-2.5 text-muted">
+              {services.length ? "Add more under " : "None is set up yet. Add one under "}
+              {/* In another tab, so that what is typed here stays. The list follows by itself. */}
+              <Link to="/mcp-services" target="_blank" className="link">
+                MCP Services
+              </Link>
+              .
+            </li>
+          )}
+        </List>
+      )}
+    </div>
+  );
+}
+
+function List({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <Group title={title}>
+      <Card>
+        <ul aria-label={title} className="divide-y">
+          {children}
+        </ul>
+      </Card>
+    </Group>
+  );
 }

@@ -1,0 +1,22 @@
+import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import type { Search } from "@/lib/search";
+
+type Props = { search: Search; failed?: boolean; children: ReactNode };
+
+export function TracesLink({ search, failed, children }: Props) {
+  return (
+    <Link
+      to="/traces"
+      search={search}
+      title="Show the traces"
+      className={clsx(
+        "relative underline decoration-line-strong underline-offset-2 hover:decoration-current",
+        failed && "text-danger",
+      )}
+    >
+      {children}
+    </Link>
+  );
+}
