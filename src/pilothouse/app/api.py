@@ -24,6 +24,7 @@ from pilothouse.runs import routes as run_routes
 from pilothouse.runs.conversations import routes as conversation_routes
 from pilothouse.runs.mcp import routes as mcp_server_routes
 from pilothouse.runs.playground import routes as playground_routes
+from pilothouse.runs.toolbox import routes as memory_routes
 from pilothouse.traces import ingest_routes, price_routes
 from pilothouse.traces import routes as trace_routes
 
@@ -46,6 +47,7 @@ OTHER_ROUTERS = [
     playground_routes.router,
     mcp_server_routes.router,
     tool_routes.router,
+    memory_routes.router,
 ]
 
 

@@ -129,4 +129,5 @@ class Inventory:
             last_error=None,
             last_error_trace_id=None,
             first_seen=None,
+            last_seen=None,
         )

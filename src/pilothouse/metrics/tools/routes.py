@@ -7,10 +7,8 @@ from pilothouse.metrics.tools import listing
 from pilothouse.metrics.tools.roster import tool_roster
 from pilothouse.metrics.tools.schemas import Roster, ServerList, ServerPage, ToolList, ToolQuery, WindowQuery
 from pilothouse.runs.feature import RunsDep
-from pilothouse.runs.toolbox import routes as memory_routes
 
 router = APIRouter()
-router.include_router(memory_routes.router)
 
 Hours = Annotated[WindowQuery, Query()]
 

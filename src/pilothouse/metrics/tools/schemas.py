@@ -23,10 +23,10 @@ class ToolQuery(WindowQuery):
 
 
 class Figures(BaseModel):
-    calls: int = 0
-    errors: int = 0
-    avg_duration_ms: float | None = None
-    last_seen: datetime | None = None
+    calls: int
+    errors: int
+    avg_duration_ms: float | None
+    last_seen: datetime | None = Field(description="When the newest trace that has a call began")
 
 
 class ToolRow(Figures):

@@ -126,12 +126,13 @@ def _by_model(run: Run, prices: PriceBook) -> tuple[dict[tuple[str, str | None],
 
 
 def _by_tool(run: Run) -> dict[str, list[int]]:
-    """For each tool: calls, failures, microseconds, and the calls that those were timed over."""
+    """For each tool: calls, failures, microseconds, the calls timed, and the calls that a model asked for."""
     tools: dict[str, list[int]] = {}
     for call in run.tools:
-        sums = tools.setdefault(call.name, [0, 0, 0, 0])
+        sums = tools.setdefault(call.name, [0, 0, 0, 0, 0])
         sums[0] += 1
         sums[1] += call.failed
+        sums[4] += call.asked_in is not None
         if call.span:
             sums[2] += min(call.span.end_us - call.span.start_us, _MAX_DURATION_US)
             sums[3] += 1
@@ -157,5 +158,5 @@ def _measured(
     for model, sums in models.items():
         add(("model", *model, *about), 1, *sums)
     for tool, sums in tools.items():
-        add(("tool", tool, None, *about), *sums, 0)
+        add(("tool", tool, None, *about), *sums)
     return Summarised(summary, b"".join(records), labels, [model for model, _ in models if model])

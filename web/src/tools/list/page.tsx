@@ -55,14 +55,16 @@ function Inventory({ list }: { list: Schemas["ToolList"] }) {
   const selected = list.tools.find((tool) => tool.name === search.tool);
   const select = (tool: string | undefined) => update({ tool }, { replace: true });
   const step = (by: number) => {
-    const next = tools[tools.findIndex((tool) => tool === selected) + by];
+    const next = tools[tools.findIndex(({ name }) => name === search.tool) + by];
     if (next) select(next.name);
   };
   useHotkeys({ j: () => step(1), k: () => step(-1), Escape: () => select(undefined) });
 
   return (
     <>
-      <div className={clsx("flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2", selected && "max-lg:hidden")}>
+      <div
+        className={clsx("flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2", selected && "max-lg:hidden")}
+      >
         <SearchField
           label="Search tools"
           placeholder="Search names and descriptions"
@@ -103,7 +105,9 @@ function Inventory({ list }: { list: Schemas["ToolList"] }) {
             </EmptyState>
           )}
         </div>
-        {selected && <ToolPanel key={selected.name} tool={selected} since={list.since} onClose={() => select(undefined)} />}
+        {selected && (
+          <ToolPanel key={selected.name} tool={selected} since={list.since} onClose={() => select(undefined)} />
+        )}
       </div>
     </>
   );

@@ -7,7 +7,12 @@ function typeOf(schema: Schema): string {
   if (Array.isArray(schema.anyOf)) return schema.anyOf.map((option) => typeOf(asSchema(option))).join(" | ");
   if (typeof schema.$ref === "string") return schema.$ref.replace(/.*\//, "");
   if (schema.type === "array") return `list of ${typeOf(asSchema(schema.items))}`;
-  return [schema.type].flat().filter((type) => typeof type === "string").join(" | ") || "any";
+  return (
+    [schema.type]
+      .flat()
+      .filter((type) => typeof type === "string")
+      .join(" | ") || "any"
+  );
 }
 
 /** The top level of a JSON Schema. It comes from anywhere, so no part of it is taken on trust. */

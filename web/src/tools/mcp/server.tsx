@@ -142,7 +142,9 @@ function ServerTools({ serverKey }: { serverKey: string }) {
                         <code className="text-sm font-medium">{tool.base_name}</code>
                       </TwoLines>
                     </Td>
-                    <Td numeric>{tool.calls ? <TracesLink search={traces}>{formatCount(tool.calls)}</TracesLink> : none}</Td>
+                    <Td numeric>
+                      {tool.calls ? <TracesLink search={traces}>{formatCount(tool.calls)}</TracesLink> : none}
+                    </Td>
                     <Td numeric>
                       {tool.errors ? (
                         <TracesLink failed search={{ ...traces, tool_failed: "true" }}>

@@ -38,7 +38,12 @@ export function Option({ name, code, beside, description, checked, disabled, onT
     <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 px-4 py-2.5">
       <div className="flex min-w-0 flex-1 basis-64 items-start gap-2.5">
         <span className={clsx("mt-0.75", disabled && "opacity-60")}>
-          <Checkbox id={id} checked={checked} disabled={disabled} onChange={(event) => onToggle(event.target.checked)} />
+          <Checkbox
+            id={id}
+            checked={checked}
+            disabled={disabled}
+            onChange={(event) => onToggle(event.target.checked)}
+          />
         </span>
         <div className="min-w-0">
           <div className="flex flex-wrap items-center gap-x-2">
