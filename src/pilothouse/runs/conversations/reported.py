@@ -162,7 +162,7 @@ class _ReadTrace:
         call = use or (part and self._asked.get(part.id))
         return {
             "tool_name": part and (part.name or "tool"),
-            "tool_call_id": part and part.id,
+            "tool_call_id": part and (part.id or ""),
             "tool_arguments": call and call.arguments,
             "tool_result": parsed(message.content) if part and not part.error else None,
             "tool_error": part and part.error,

@@ -1,0 +1,136 @@
+import { Link, useNavigate } from "@tanstack/react-router";
+import { Activity, ArrowUp, Bot } from "lucide-react";
+import type { MouseEvent } from "react";
+import type { Schemas } from "@/api/client";
+import { clamp } from "@/lib/collections";
+import { formatCount, formatQuantity, NONE, plural } from "@/lib/format";
+import { useHotkeys } from "@/lib/hotkeys";
+import { formatDayOrDate, formatSecond } from "@/lib/time";
+import { withoutDate, withoutMarks } from "@/traces/shorten";
+import { Button } from "@/ui/button";
+import { Table, Td, Th, TwoLines } from "@/ui/table";
+import { Time } from "@/ui/time";
+import type { InteractionRow } from "../queries";
+import { useSteady } from "./steady";
+
+const SOURCES = { platform: { icon: Bot, label: "Run here" }, telemetry: { icon: Activity, label: "From traces" } };
+const UI_BLOCKS = /```ui\b[\s\S]*?(?:```|$)|^\s*\{\s*"ui"[\s\S]*/gi;
+
+const HEAD = (
+  <>
+    <Th from="md" className="w-52">
+      Agent
+    </Th>
+    <Th>Latest exchange</Th>
+    <Th from="xl" className="w-44">
+      Model
+    </Th>
+    <Th from="lg" numeric className="w-22">
+      Messages
+    </Th>
+    <Th from="lg" numeric className="w-20">
+      Tokens
+    </Th>
+    <Th numeric className="w-24 sm:w-28">
+      Last active
+    </Th>
+  </>
+);
+
+export function InteractionTable({ page }: { page: Schemas["InteractionList"] }) {
+  const { shown, holder, release } = useSteady(page);
+
+  // The cursor is real focus, so that Enter opens the row and a screen reader follows.
+  function move(step: number) {
+    const links = [...(holder.ref.current?.querySelectorAll("a") ?? [])];
+    const at = links.findIndex((link) => link.matches(":focus"));
+    links[clamp(at < 0 ? 0 : at + step, 0, links.length - 1)]?.focus();
+  }
+  useHotkeys({ j: () => move(1), k: () => move(-1) });
+
+  const [newest, top] = [page.interactions[0], shown.interactions[0]];
+  return (
+    <div {...holder}>
+      {newest?.id !== top?.id && (
+        <div className="sticky top-0 z-20 flex h-0 justify-center">
+          <div className="mt-10 h-fit animate-enter rounded-md shadow-float">
+            <Button variant="primary" icon={ArrowUp} onClick={release}>
+              Show new activity
+            </Button>
+          </div>
+        </div>
+      )}
+      <Table label="Interactions" head={HEAD}>
+        {shown.interactions.map((row) => (
+          <Row key={row.id} row={row} />
+        ))}
+      </Table>
+    </div>
+  );
+}
+
+function Row({ row }: { row: InteractionRow }) {
+  const navigate = useNavigate();
+  const page = { to: "/interactions/$interactionId", params: { interactionId: row.id } } as const;
+  const { icon: Icon, label } = SOURCES[row.source];
+  const more = row.partial ? "+" : "";
+  const answer = withoutMarks(row.preview.output?.replace(UI_BLOCKS, " [generative UI] ") ?? null);
+
+  function open(event: MouseEvent) {
+    if (!(event.target as Element).closest("a") && getSelection()?.isCollapsed) void navigate(page);
+  }
+
+  return (
+    <tr
+      onClick={open}
+      className="cursor-pointer -outline-offset-2 outline-accent hover:bg-sunken has-[a:focus-visible]:outline-2"
+    >
+      <Td from="md">
+        <div className="flex items-center gap-2.5">
+          <span className="grid size-7 shrink-0 place-items-center rounded-md border bg-sunken text-muted">
+            <Icon />
+          </span>
+          <div className="min-w-0">
+            <TwoLines under={label}>
+              <span className="font-medium">{row.display_name}</span>
+            </TwoLines>
+          </div>
+        </div>
+      </Td>
+      <Td>
+        <Link {...page} className="block scroll-mt-10 outline-none max-md:pl-1.5">
+          <TwoLines
+            under={
+              <>
+                <span className="font-medium text-soft md:hidden">{row.display_name} </span>
+                {answer || (row.preview.input ? "No answer" : "")}
+              </>
+            }
+          >
+            {row.preview.input || (
+              <span className="text-muted">{row.message_count ? "No question on record" : "No messages yet"}</span>
+            )}
+          </TwoLines>
+        </Link>
+      </Td>
+      <Td from="xl">
+        <TwoLines under={row.generation_count > 0 && plural(row.generation_count, "generation")}>
+          <span title={row.model ?? undefined} className="text-soft">
+            {withoutDate(row.model ?? NONE)}
+          </span>
+        </TwoLines>
+      </Td>
+      <Td from="lg" numeric>
+        {formatCount(row.message_count) + more}
+      </Td>
+      <Td from="lg" numeric>
+        {row.tokens.total ? formatQuantity(row.tokens.total) + more : <span className="text-muted">{NONE}</span>}
+      </Td>
+      <Td numeric>
+        <TwoLines under={formatDayOrDate(row.last_activity_at)}>
+          <Time at={row.last_activity_at} format={formatSecond} />
+        </TwoLines>
+      </Td>
+    </tr>
+  );
+}
