@@ -27,7 +27,7 @@ def test_a_trace_registers_its_agent(any_api):
     assert [agent[field] for field in ("name", "slug", "status", "source", "provider", "model")] == [
         *("Loans.renew", "library-loans-renew", "observed", "tests", "ollama", "qwen3:8b")
     ]
-    assert any_api.get("/api/agents", params={"status": "draft"}).json() == {"agents": [], "meta": {"total": 0}}
+    assert any_api.get("/api/agents", params={"status": "draft"}).json()["agents"] == []
 
 
 def test_there_is_one_agent_for_each_service_and_action(any_api):

@@ -9,7 +9,15 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.configuration import without_repeats
 from pilothouse.agents.models import Agent, AgentVersion
-from pilothouse.agents.records import available_tools, find_agent, locked_agents, require_editing, scrubbed
+from pilothouse.agents.observed import UNKNOWN_MODEL
+from pilothouse.agents.records import (
+    available_tools,
+    find_agent,
+    locked_agents,
+    portable_tools,
+    require_editing,
+    scrubbed,
+)
 from pilothouse.agents.schemas import LONGEST_NAME, AgentChange, AgentDetail, AgentFields, CopiedAgent
 from pilothouse.agents.slugs import free_slug, slug_of
 from pilothouse.agents.versions import VERSIONED, add_version, apply, differing, summary_of
@@ -79,7 +87,9 @@ def duplicate_agent(platform: Platform, caller: Caller, agent_id: str) -> Copied
         original = find_agent(session, agent_id)
         values = {name: getattr(original, name) for name in ("description", *VERSIONED)}
         values |= {"name": original.name[: LONGEST_NAME - len(_COPY)] + _COPY, "status": "draft"}
-        left_out = _drop_unknown_tools(values, tools)
+        left_out = _drop_unknown_tools(values, portable_tools(original, tools))
+        if original.model == UNKNOWN_MODEL or original.declared_as == "callable":
+            values |= AgentFields().model_dump(include={"provider", "model"})
         copy = add_agent(platform, caller, session, values, f"Copied from {original.name}")
         return CopiedAgent(agent=copy, left_out_tools=left_out)
 
@@ -161,4 +171,5 @@ def _check_not_overtaken(session: Session, agent: Agent, values: dict[str, Any],
 def _drop_unknown_tools(values: dict[str, Any], known: list[str]) -> list[str]:
     unknown = [name for name in values["tools"] if name not in known]
     values["tools"] = [name for name in values["tools"] if name in known]
+    values["approval_required_tools"] = [name for name in values["approval_required_tools"] if name not in unknown]
     return unknown

@@ -1,19 +1,20 @@
 """Gives each agent that is seen in traces a record of its own."""
 
 import logging
-import re
 import secrets
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import flag_modified
 
 from pilothouse.agents.models import Agent
-from pilothouse.core.database import Database, tenant_of
-from pilothouse.core.engines import take_turn
+from pilothouse.agents.owners import Owners
+from pilothouse.agents.records import locked_agents
+from pilothouse.agents.slugs import slug_of
+from pilothouse.core.database import Database
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ def register_sightings(database: Database, tenant_id: str, sightings: Sequence[S
     if not sightings:
         return
     try:
-        with database.write(tenant_id) as session:
+        with locked_agents(database, tenant_id) as session:
             _register(session, sightings)
     except Exception:
         logger.exception("Observed agents could not be registered. Their traces are stored all the same.")
@@ -56,19 +57,22 @@ def forget_traces(database: Database, tenant_id: str, trace_ids: Sequence[str]) 
 
 
 def _register(session: Session, sightings: Sequence[Sighting]) -> None:
-    take_turn(session.connection(), f"agents:{tenant_of(session)}")
-    taken = session.execute(select(Agent.id, Agent.slug)).all()
-    ids, slugs = {row.id for row in taken}, {row.slug for row in taken}
-    observed = {
-        (agent.service_name, agent.agent_class_name, agent.action_name): agent
-        for agent in session.scalars(select(Agent).where(Agent.status == "observed"))
-    }
+    agents = session.scalars(select(Agent)).all()
+    owners, slugs = Owners(agents), {agent.slug for agent in agents}
+    observed = owners.observed
     for sighting in sightings:
         service, action = sighting.service or None, sighting.action or None
         class_name = sighting.agent or service
-        if class_name is None or sighting.agent_id in ids:
-            continue
         agent = observed.get((service, class_name, action))
+        if owner := owners.by_id.get(sighting.agent_id or "") or (
+            None if agent else owners.declared.get(class_name or "")
+        ):
+            _note_time(owner, sighting.at)
+            # Written back as it is, since traffic is no edit.
+            flag_modified(owner, "updated_at")
+            continue
+        if class_name is None:
+            continue
         if agent is None:
             if len(observed) >= MOST_OBSERVED_AGENTS:
                 continue
@@ -87,9 +91,13 @@ def _register(session: Session, sightings: Sequence[Sighting]) -> None:
         _learn(agent, sighting)
 
 
+def _note_time(agent: Agent, at: datetime) -> None:
+    agent.first_observed_at = min(agent.first_observed_at or at, at)
+    agent.last_observed_at = max(agent.last_observed_at or at, at)
+
+
 def _learn(agent: Agent, sighting: Sighting) -> None:
-    agent.first_observed_at = min(agent.first_observed_at or sighting.at, sighting.at)
-    agent.last_observed_at = max(agent.last_observed_at or sighting.at, sighting.at)
+    _note_time(agent, sighting.at)
     agent.source = agent.source or sighting.source
     if sighting.instructions and not agent.instructions:
         agent.instructions, agent.instructions_trace_id = sighting.instructions, sighting.trace_id
@@ -100,8 +108,7 @@ def _learn(agent: Agent, sighting: Sighting) -> None:
 
 
 def _claim_slug(names: list[str | None], taken: set[str]) -> str:
-    text = unicodedata.normalize("NFKD", " ".join(filter(None, names))).encode("ascii", "ignore").decode()
-    slug = re.sub(r"[^a-z0-9_]+", "-", text.lower())[:100].strip("-") or "agent"
+    slug = slug_of(" ".join(filter(None, names)))
     if slug in taken:
         slug = f"{slug}-{secrets.token_hex(3)}"
     taken.add(slug)

@@ -56,6 +56,12 @@ def available_tools(database: Database) -> list[str]:
         return [*CAPABILITIES, *session.scalars(select(DeclaredTool.name).order_by(DeclaredTool.name))]
 
 
+def portable_tools(agent: Agent, available: list[str]) -> list[str]:
+    """Those that a copy of it can have. An app's own tool named `search` is not the capability of that name."""
+    has_capabilities = agent.status != "observed" and agent.declared_as in (None, "configuration")
+    return [name for name in agent.tools if name in available and (has_capabilities or name not in CAPABILITIES)]
+
+
 def scrubbed(value: Any, scrubber: Scrubber) -> Any:
     if isinstance(value, str):
         return scrubber.scrub(storable(value))

@@ -3,12 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
-from pilothouse.agents import editing, listing, records, versions
+from pilothouse.agents import editing, exporting, templates, versions
 from pilothouse.agents.schemas import (
     AgentChange,
-    AgentDetail,
     AgentReply,
-    AgentStatus,
     CopiedAgent,
     Deleted,
     NewAgent,
@@ -20,14 +18,9 @@ from pilothouse.agents.schemas import (
 router = APIRouter(prefix="/api", tags=["Agents"])
 
 
-@router.get("/agents")
-def list_agents(platform: PlatformDep, caller: CallerDep, status: AgentStatus | None = None) -> listing.AgentList:
-    return listing.list_agents(platform.database, caller, status)
-
-
-@router.get("/agents/{agent_id}")
-def get_agent(platform: PlatformDep, caller: CallerDep, agent_id: str) -> AgentReply:
-    return AgentReply(agent=AgentDetail.model_validate(records.read_agent(platform.database, caller, agent_id)))
+@router.get("/agents/presets")
+def list_presets(caller: CallerDep) -> templates.PresetList:
+    return templates.list_presets(caller)
 
 
 @router.post("/agents", status_code=201)
@@ -61,3 +54,27 @@ def list_agent_versions(
 @router.post("/agents/{agent_id}/restore")
 def restore_agent_version(platform: PlatformDep, caller: CallerDep, agent_id: str, wanted: Restore) -> CopiedAgent:
     return editing.restore_version(platform, caller, agent_id, wanted.version_id)
+
+
+@router.get("/agents/{agent_id}/export")
+def export_agent(platform: PlatformDep, caller: CallerDep, agent_id: str) -> exporting.AgentExport:
+    return exporting.export_agent(platform.database, caller, agent_id)
+
+
+@router.get("/templates")
+def list_templates(
+    platform: PlatformDep, caller: CallerDep, category: templates.Category | None = None, featured: bool | None = None
+) -> templates.TemplateList:
+    return templates.list_templates(platform.database, caller, category, featured)
+
+
+@router.get("/templates/{template_id}")
+def get_template(platform: PlatformDep, caller: CallerDep, template_id: str) -> templates.TemplateReply:
+    return templates.TemplateReply(template=templates.get_template(platform.database, caller, template_id))
+
+
+@router.post("/templates/{template_id}/use", status_code=201)
+def use_template(
+    platform: PlatformDep, caller: CallerDep, template_id: str, choice: templates.TemplateChoice | None = None
+) -> AgentReply:
+    return AgentReply(agent=templates.use_template(platform, caller, template_id, choice or templates.TemplateChoice()))

@@ -1,8 +1,13 @@
 """The deploys and the incident that are drawn on the charts."""
 
 from collections import defaultdict
+from datetime import datetime, timedelta
 from operator import attrgetter
 
+from sqlalchemy import select
+
+from pilothouse.agents.models import Agent, AgentVersion
+from pilothouse.core.database import Database
 from pilothouse.metrics.period import Json, Period
 from pilothouse.metrics.window import Window, timestamp
 from pilothouse.traces.store.interface import COUNT, Release
@@ -11,8 +16,36 @@ _MAX_DEPLOYS = 3
 _INCIDENT_ERRORS, _INCIDENT_FACTOR = 5, 2
 
 
-def deploy_markers(window: Window, releases: list[Release], agent: str | None) -> list[Json]:
-    """A deploy is the first trace of a service's release."""
+def newest_deploys(markers: list[Json]) -> list[Json]:
+    return sorted(markers, key=lambda marker: datetime.fromisoformat(marker["ts"]))[-_MAX_DEPLOYS:]
+
+
+def version_markers(database: Database, tenant_id: str, window: Window, agents: set[str] | None) -> list[Json]:
+    """The newest versions that were saved in the window. `agents` are the names that a filter has left."""
+    since, until = (datetime.fromisoformat(window.start_of(bucket)) for bucket in (0, window.buckets))
+    version = AgentVersion
+    query = select(Agent.name, version.number, version.changed_instructions, version.created_at).join(version)
+    query = query.where(version.created_at >= since, version.created_at < until)
+    if agents is not None:
+        query = query.where(Agent.name.in_(agents) | Agent.agent_class_name.in_(agents))
+    with database.read(tenant_id) as session:
+        rows = session.execute(query.order_by(version.created_at.desc()).limit(_MAX_DEPLOYS)).all()
+    return [
+        {
+            "kind": "deploy",
+            "ts": at.isoformat().replace("+00:00", "Z"),
+            "bucket": (at - since) // timedelta(minutes=window.bucket_minutes),
+            "label": f"{'instructions ' if changed_instructions else ''}v{number} · {name}",
+            "agent": name,
+            "release": None,
+            "error_class": None,
+        }
+        for name, number, changed_instructions, at in rows
+    ]
+
+
+def release_markers(window: Window, releases: list[Release], agent: str | None) -> list[Json]:
+    """The first trace of each release of a service."""
     by_release: dict[tuple[str, str], list[Release]] = defaultdict(list)
     for each in releases:
         by_release[each.service or "", each.release].append(each)
@@ -33,7 +66,7 @@ def deploy_markers(window: Window, releases: list[Release], agent: str | None) -
                     "error_class": None,
                 }
             )
-    return sorted(markers, key=lambda marker: marker["ts"])[-_MAX_DEPLOYS:]
+    return markers
 
 
 def incident_marker(period: Period, totals: Json, series: list[Json]) -> list[Json]:

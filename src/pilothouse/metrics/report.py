@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid
 from pilothouse.metrics import rails
-from pilothouse.metrics.markers import deploy_markers, incident_marker
+from pilothouse.metrics.markers import incident_marker, newest_deploys, release_markers, version_markers
 from pilothouse.metrics.period import Period, percent
 from pilothouse.metrics.schemas import MetricsQuery
 from pilothouse.metrics.table import Table
@@ -37,6 +37,8 @@ def metrics_report(traces: Traces, caller: Caller, query: MetricsQuery) -> Json:
         all_agents = rails.agents(Period(everyone, window), query.sort)
     environments = period.requests.sums_by(attrgetter("environment"))
     releases = [each for each in traces.store.releases(caller.tenant_id) if wanted(each)]
+    deploys = release_markers(window, releases, query.agent)
+    deploys += version_markers(traces.platform.database, caller.tenant_id, window, _agents_in_view(query, period))
     return {
         "range": window.range,
         "bucket_seconds": window.bucket_minutes * 60,
@@ -56,8 +58,14 @@ def metrics_report(traces: Traces, caller: Caller, query: MetricsQuery) -> Json:
         "actions": rails.actions(period, agents),
         "tools": rails.tools(period),
         "errors_by_type": rails.errors_by_type(period),
-        "markers": deploy_markers(window, releases, query.agent) + incident_marker(period, totals, series),
+        "markers": newest_deploys(deploys) + incident_marker(period, totals, series),
     }
+
+
+def _agents_in_view(query: MetricsQuery, period: Period) -> set[str] | None:
+    if query.service or query.environment or query.release:
+        return set(period.requests.sums_by(attrgetter("agent")))
+    return {query.agent} if query.agent else None
 
 
 def _sources(asked: str | None) -> list[str]:

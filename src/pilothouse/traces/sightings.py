@@ -24,6 +24,9 @@ class Sightings:
     def among(self, tenant_id: str, summaries: list[Summary]) -> list[Sighting]:
         runs: dict[_Identity, list[Summary]] = defaultdict(list)
         for summary in summaries:
+            # The console's own runs belong to an agent that has a record, or had one.
+            if summary.agent_id and summary.source != "app":
+                continue
             # A nameless run may yet turn out to have a name, until its root has come.
             if summary.is_request and (summary.agent or summary.complete):
                 action = summary.action if summary.declared_action else None

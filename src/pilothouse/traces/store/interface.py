@@ -111,6 +111,19 @@ class Page(NamedTuple):
     next: Cursor | None
 
 
+class Sender(NamedTuple):
+    """Some of an agent's traces. Here None matches only a trace that lacks the field."""
+
+    agent: str
+    service: str | None
+    source: str
+    agent_id: str | None
+    actions: list[str]
+
+
+Ranking = Literal["start_us", "duration_us", "tokens", "cost"]
+
+
 @dataclass(slots=True)
 class Search:
     """Every condition must hold."""
@@ -124,6 +137,8 @@ class Search:
     scores: list[tuple[str, float]] = field(default_factory=list)
     noted: bool = False
     sources: list[str] = field(default_factory=list)
+    # Any one of them.
+    senders: list[Sender] = field(default_factory=list)
     failed: bool | None = None
     requests_only: bool = False
     with_tools: bool = False
@@ -160,6 +175,7 @@ class Label(NamedTuple):
     environment: str | None
     release: str | None
     source: str
+    agent_id: str | None
 
 
 # The columns of `Aggregate.sums`.
@@ -200,6 +216,11 @@ class TraceStore(Protocol):
         """At most a hundred, and none for a prefix shorter than eight characters."""
 
     def search(self, tenant_id: str, search: Search, limit: int, before: Cursor | None = None) -> Page: ...
+
+    def ranked(self, tenant_id: str, search: Search, by: Ranking, limit: int) -> list[Summary]:
+        """The greatest first. Like `count`, it is for searches with no text and no attributes."""
+
+    def count(self, tenant_id: str, search: Search) -> int: ...
 
     def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
         """Buckets are numbered from the epoch, and both ends are included."""

@@ -9,7 +9,8 @@ import msgspec
 from pilothouse.traces.store import keys
 from pilothouse.traces.store.documents import FACET_FIELDS
 from pilothouse.traces.store.index import Finder, TextIndex
-from pilothouse.traces.store.interface import Cursor, Page, Search, Summary
+from pilothouse.traces.store.interface import Cursor, Page, Ranking, Search, Sender, Summary
+from pilothouse.traces.store.loading import decode_summary
 from pilothouse.traces.store.sql import Row, Sql
 from pilothouse.traces.store.words import Term, facet, parse_query
 from pilothouse.traces.store.writing import part_entry
@@ -25,7 +26,7 @@ Found = list[tuple[int, Summary]]
 
 
 def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int, before: Cursor | None) -> Page:
-    select = _Select(sql, tenant_id, search, before)
+    select = Select(sql, tenant_id, search, before)
     words = parse_query(search.text)
     facets = [facet(key, value) for key, value in search.attributes]
     facets += [facet(f":{field}", value) for field, value in search.equal.items() if field in FACET_FIELDS]
@@ -95,10 +96,10 @@ def _in_order(found: Found) -> Found:
     return sorted(found, key=lambda pair: (pair[1].start_us, pair[0]), reverse=True)
 
 
-class _Select:
+class Select:
     """The conditions that the summaries and scores can answer."""
 
-    def __init__(self, sql: Sql, tenant_id: str, search: Search, before: Cursor | None) -> None:
+    def __init__(self, sql: Sql, tenant_id: str, search: Search, before: Cursor | None = None) -> None:
         self._sql, self._tenant_id = sql, tenant_id
         self._since, until = search.start_us[0] or 0, search.start_us[1]
         limits = [time_us for time_us in (until, before and before.start_us) if time_us is not None]
@@ -138,6 +139,15 @@ class _Select:
             self._add(self._sql.among("source"), list(search.sources))
         if search.trace_ids:
             self._add(self._sql.among("trace_id"), list(search.trace_ids))
+        if search.senders:
+            self._add_senders(search.senders)
+
+    def _add_senders(self, senders: list[Sender]) -> None:
+        names = sorted({sender.agent for sender in senders})
+        self._add(f"agent IN ({', '.join('?' * len(names))})", *names)
+        fields = [f"coalesce({field}, '') = ?" for field in Sender._fields[:-1]]
+        one = " AND ".join([*fields, self._sql.among("action")])
+        self._add(f"({' OR '.join([one] * len(senders))})", *(value or "" for sender in senders for value in sender))
 
     def _add_scores(self, search: Search) -> None:
         scored = "trace_id IN (SELECT s.trace_id FROM {}scores s WHERE s.tenant_id = ? AND "
@@ -150,16 +160,27 @@ class _Select:
 
     def newest(self, limit: int, among_keys: list[int] | None = None) -> Found:
         sql, table = self._sql, "{}summaries"
-        conditions = [("tenant_id = ?", (self._tenant_id,)), *self._conditions]
-        if among_keys is not None:
-            conditions.append((sql.among("key"), (among_keys,)))
+        where, parameters = self._where(*([] if among_keys is None else [(sql.among("key"), (among_keys,))]))
         if sql.is_sqlite and (among_keys is not None or self._from_ids):
             # Without statistics, SQLite would rather walk an index that is already in order.
             table += " NOT INDEXED" if among_keys is not None else " INDEXED BY {}summaries_by_id"
         select = f"""SELECT '[' || key || ',' || summary || ']' AS item FROM {table}
-            WHERE {" AND ".join(condition for condition, _ in conditions)} ORDER BY start_us DESC, key DESC LIMIT ?"""
-        parameters = [parameter for _, parameters in conditions for parameter in parameters]
+            WHERE {where} ORDER BY start_us DESC, key DESC LIMIT ?"""
         return _in_order(_decode_found(sql.gather(select, *parameters, limit)))
+
+    def ranked(self, by: Ranking, limit: int) -> list[Summary]:
+        where, parameters = self._where()
+        order = "" if by == "start_us" else f"coalesce({by}, 0) DESC,"
+        select = f"SELECT summary FROM {{}}summaries WHERE {where} ORDER BY {order} start_us DESC, key DESC LIMIT ?"
+        return [decode_summary(summary) for (summary,) in self._sql.rows(select, *parameters, limit)]
+
+    def count(self) -> int:
+        where, parameters = self._where()
+        return int(self._sql.value(f"SELECT count(*) FROM {{}}summaries WHERE {where}", *parameters))
+
+    def _where(self, *more: tuple[str, tuple[Any, ...]]) -> tuple[str, list[Any]]:
+        conditions = [("tenant_id = ?", (self._tenant_id,)), *self._conditions, *more]
+        return " AND ".join(text for text, _ in conditions), [value for _, values in conditions for value in values]
 
     def key_range(self) -> tuple[int, int]:
         """The keys that a trace of this time range can have."""

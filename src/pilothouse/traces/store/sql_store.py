@@ -23,6 +23,7 @@ from pilothouse.traces.store.interface import (
     Label,
     Page,
     PricesOf,
+    Ranking,
     Release,
     Score,
     Search,
@@ -94,6 +95,14 @@ class SqlTraceStore:
     def search(self, tenant_id: str, search: Search, limit: int, before: Cursor | None = None) -> Page:
         with self._connections.read() as sql:
             return searching.find(sql, self._index, tenant_id, search, limit, before)
+
+    def ranked(self, tenant_id: str, search: Search, by: Ranking, limit: int) -> list[Summary]:
+        with self._connections.read() as sql:
+            return searching.Select(sql, tenant_id, search).ranked(by, limit)
+
+    def count(self, tenant_id: str, search: Search) -> int:
+        with self._connections.read() as sql:
+            return searching.Select(sql, tenant_id, search).count()
 
     def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
         return self._windows.aggregate(tenant_id, bucket_minutes, first, last)

@@ -145,7 +145,8 @@ def _measured(
     minute = summary.start_us // 60_000_000
     # A trace that is no request is often named after a URL, and would make a label for each.
     action = summary.action if summary.is_request else ""
-    about = (summary.agent_name, action, summary.service, summary.environment, summary.release, summary.source)
+    place = (summary.service, summary.environment, summary.release, summary.source, summary.agent_id)
+    about = (summary.agent_name, action, *place)
     kind = "request" if summary.is_request else "other"
     labels: dict[int, tuple[str | None, ...]] = {}
     records = []

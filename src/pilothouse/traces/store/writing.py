@@ -18,8 +18,8 @@ from pilothouse.traces.store.measures import log_change
 from pilothouse.traces.store.sql import Row, Sql
 from pilothouse.traces.store.summaries import previews, summarise
 
-_SUMMARY_COLUMNS = """key, tenant_id, trace_id, start_us, duration_us, tokens, is_request, late, error_class, agent,
-    action, service, environment, release, source, end_user, conversation, parts, summary, measures"""
+_SUMMARY_COLUMNS = """key, tenant_id, trace_id, start_us, duration_us, tokens, cost, is_request, late, error_class,
+    agent, action, service, environment, release, source, agent_id, end_user, conversation, parts, summary, measures"""
 _encode = msgspec.json.Encoder().encode
 
 
@@ -134,7 +134,7 @@ class Change:
         for trace_id, trace in traces.items():
             if (result := summarise(tenant_id, trace_id, trace.facts, trace.shown, prices)) is None:
                 # Log records came first. With no start, the row is in no list until a span follows.
-                rows.append((trace.key, tenant_id, trace_id, *[None] * 15, _encode(trace.shown).decode(), b""))
+                rows.append((trace.key, tenant_id, trace_id, *[None] * 17, _encode(trace.shown).decode(), b""))
                 continue
             summary = summaries[trace_id] = result.summary
             rows.append((trace.key, tenant_id, *_columns(trace.key, summary, result.models), result.measures))
@@ -164,6 +164,7 @@ def _columns(key: int, summary: Summary, models: list[str]) -> Row:
         summary.start_us,
         summary.duration_us,
         (summary.usage.input or 0) + (summary.usage.output or 0),
+        summary.cost,
         int(summary.is_request),
         int(keys.latest_start(key) - summary.start_us > keys.LATE_US),
         summary.error_class,
@@ -173,6 +174,7 @@ def _columns(key: int, summary: Summary, models: list[str]) -> Row:
         summary.environment,
         summary.release,
         summary.source,
+        summary.agent_id,
         summary.user,
         summary.conversation,
         "".join([part_entry("model", name) for name in models] + [part_entry("tool", name) for name in summary.tools]),

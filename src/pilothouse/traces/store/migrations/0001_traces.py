@@ -36,7 +36,7 @@ def index(table: str, name: str, columns: str, where: str = "", unique: bool = F
 
 def upgrade() -> None:
     text, number, data = sa.Text, sa.BigInteger, sa.LargeBinary
-    place = dict.fromkeys(("agent", "action", "service", "environment", "release", "source"), text)
+    place = dict.fromkeys(("agent", "action", "service", "environment", "release", "source", "agent_id"), text)
     on_sqlite = op.get_bind().dialect.name == "sqlite"
     # Every SQLite index ends in the row id already.
     newest = "start_us)" if on_sqlite else "start_us, key)"
@@ -48,6 +48,7 @@ def upgrade() -> None:
         start_us=number,
         duration_us=number,
         tokens=number,
+        cost=sa.Double,
         is_request=sa.SmallInteger,
         late=sa.SmallInteger,
         error_class=text,

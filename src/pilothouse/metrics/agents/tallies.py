@@ -1,0 +1,114 @@
+"""Adds up an agent's runs and its reported traces. A run's own trace is left out, so that it counts once."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from pilothouse.agents.models import Agent
+from pilothouse.agents.owners import Owners
+from pilothouse.core.database import now
+from pilothouse.metrics.agents.schemas import RunSources
+from pilothouse.metrics.period import percent
+from pilothouse.metrics.report import LIVE_SOURCES
+from pilothouse.metrics.table import Sums, Table
+from pilothouse.metrics.window import Window
+from pilothouse.runs.models import Run
+from pilothouse.traces.store.interface import COUNT, FLAGGED, NANODOLLARS, TOKENS_IN, TOKENS_OUT, Label, TraceStore
+
+_DURATION_US = 2  # Where a request's sums hold it.
+_DAY_MINUTES = 1440
+_ENDED = ("complete", "failed")
+
+
+@dataclass
+class Tally:
+    statuses: Counter[str] = field(default_factory=Counter)
+    reported: int = 0
+    total_ms: float = 0
+    timed: int = 0
+    tokens: int = 0
+    cost: float | None = None
+
+    @property
+    def runs(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def sources(self) -> RunSources:
+        return RunSources(platform=self.runs - self.reported, telemetry=self.reported)
+
+    @property
+    def success_rate(self) -> float | None:
+        """A run that waits, or that someone cancelled, is neither a success nor a failure."""
+        ended = sum(self.statuses[status] for status in _ENDED)
+        return percent(self.statuses["complete"], ended) if ended else None
+
+    @property
+    def avg_duration_ms(self) -> float | None:
+        return round(self.total_ms / self.timed, 3) if self.timed else None
+
+    def add_runs(
+        self, status: str, count: int, total_ms: float | None, timed: int, tokens: int, cost: float | None
+    ) -> None:
+        self.statuses[status] += count
+        self.tokens += int(tokens)
+        self._add_cost(cost)
+        if status in _ENDED:
+            self.total_ms += total_ms or 0
+            self.timed += timed
+
+    def add_traces(self, label: Label, sums: Sums) -> None:
+        if label.kind == "request" and sums[COUNT]:
+            self.reported += sums[COUNT]
+            status = "failed" if label.name else "complete"
+            self.add_runs(status, sums[COUNT], sums[_DURATION_US] / 1000, sums[COUNT], 0, None)
+        elif label.kind == "model":
+            self.tokens += (tokens := sums[TOKENS_IN] + sums[TOKENS_OUT])
+            if sums[NANODOLLARS] or (tokens and not sums[FLAGGED]):
+                self._add_cost(sums[NANODOLLARS] / 1e9)
+
+    def _add_cost(self, cost: float | None) -> None:
+        if cost is not None:
+            self.cost = round((self.cost or 0) + cost, 9)
+
+
+def last_days(days: int) -> Window:
+    """Whole days in UTC, the last of which is today."""
+    return Window("custom", _DAY_MINUTES, int(now().timestamp()) // 86_400 - days + 1, days)
+
+
+def start_of(window: Window, day: int = 0) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(days=window.first + day)
+
+
+def reporter_of(label: Label, owners: Owners) -> Agent | None:
+    """None also for the trace of one of the console's own runs."""
+    if label.source not in LIVE_SOURCES or (label.agent_id and label.source != "app"):
+        return None
+    return owners.of(label.service, label.agent, label.action, label.agent_id)
+
+
+def trace_table(store: TraceStore, tenant_id: str, window: Window) -> Table:
+    aggregate = store.aggregate(tenant_id, window.bucket_minutes, window.first, window.last)
+    return Table.of(aggregate).between(window.first, window.last).where(lambda label: label.kind != "tool")
+
+
+def run_sums(
+    session: Session, window: Window, key: ColumnElement[Any], *conditions: ColumnElement[bool]
+) -> Iterator[tuple[Any, list[Any]]]:
+    """For each value of `key` and each status, the arguments of `Tally.add_runs`."""
+    sums = (
+        func.count(Run.id),
+        func.sum(Run.duration_ms),
+        func.count(Run.duration_ms),
+        func.sum(Run.input_tokens + Run.output_tokens),
+        func.sum(Run.cost),
+    )
+    wanted = (Run.created_at >= start_of(window), Run.source.in_(LIVE_SOURCES), *conditions)
+    for value, *rest in session.execute(select(key, Run.status, *sums).where(*wanted).group_by(key, Run.status)):
+        yield value, rest
