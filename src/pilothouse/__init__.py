@@ -8,10 +8,12 @@ if TYPE_CHECKING:
     from pilothouse.access.hooks import KeysOnly, LocalOnly
     from pilothouse.app.console import Pilothouse
     from pilothouse.core.errors import PilothouseError
+    from pilothouse.runs.tools.context import ToolContext
+    from pilothouse.runs.tools.tool import ToolError, WithFiles
     from pilothouse.telemetry.exporter.instrument import instrument
 
 __version__ = "0.1.0"
-__all__ = ["KeysOnly", "LocalOnly", "Pilothouse", "PilothouseError", "django_auth", "flask_auth", "instrument"]
+__all__ = ["KeysOnly", "LocalOnly", "Pilothouse", "PilothouseError", "ToolContext", "ToolError", "WithFiles", "django_auth", "flask_auth", "instrument"]
 
 # Each name loads on first use, so that an app that only sends traces never imports the server.
 _HOMES = {
@@ -19,6 +21,9 @@ _HOMES = {
     "LocalOnly": "pilothouse.access.hooks",
     "Pilothouse": "pilothouse.app.console",
     "PilothouseError": "pilothouse.core.errors",
+    "ToolContext": "pilothouse.runs.tools.context",
+    "ToolError": "pilothouse.runs.tools.tool",
+    "WithFiles": "pilothouse.runs.tools.tool",
     "django_auth": "pilothouse.access.frameworks",
     "flask_auth": "pilothouse.access.frameworks",
     "instrument": "pilothouse.telemetry.exporter.instrument",

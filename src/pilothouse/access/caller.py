@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from pilothouse.access.actors import id_of
 from pilothouse.access.grants import ACTIONS, DEFAULT_SCOPES, Action, Scope
 from pilothouse.access.policy import Policy
 from pilothouse.core.errors import Forbidden
@@ -25,6 +26,11 @@ class Caller:
     key: KeyGrant | None = None
     is_operator: bool = False
 
+    @property
+    def actor_id(self) -> str | None:
+        """The signed-in user's id, or that of the key's creator."""
+        return id_of(self.actor) or (self.key.creator_id if self.key else None)
+
     def require_scope(self, scope: Scope | None) -> None:
         """People hold every scope. What no scope covers needs a key that has all the default ones."""
         if missing := self._missing_scopes(scope):
@@ -32,6 +38,9 @@ class Caller:
                 f"This key lacks the scope {', '.join(sorted(missing))}. Create a key that has it.",
                 code="missing_scope",
             )
+
+    def has_scope(self, scope: Scope) -> bool:
+        return not self._missing_scopes(scope)
 
     def require_any_scope(self, first: Scope, *others: Scope) -> None:
         if all(self._missing_scopes(scope) for scope in others):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -22,6 +22,7 @@ from pilothouse.metrics.agents import routes as agent_figure_routes
 from pilothouse.metrics.tools import routes as tool_routes
 from pilothouse.runs import routes as run_routes
 from pilothouse.runs.conversations import routes as conversation_routes
+from pilothouse.runs.feature import sync_declarations
 from pilothouse.runs.mcp import routes as mcp_server_routes
 from pilothouse.runs.playground import routes as playground_routes
 from pilothouse.runs.toolbox import routes as memory_routes
@@ -65,8 +66,10 @@ class Api(FastAPI):
             # The console's own requests must not become the host's traces.
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         )
-        for router in TRACE_ROUTERS if traces_only else TRACE_ROUTERS + OTHER_ROUTERS:
+        for router in TRACE_ROUTERS:
             self.include_router(router)
+        for router in [] if traces_only else OTHER_ROUTERS:
+            self.include_router(router, dependencies=[Depends(sync_declarations)])
         self.router.default = serve_web_app
 
     def openapi(self) -> dict[str, Any]:

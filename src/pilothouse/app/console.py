@@ -17,10 +17,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from pilothouse.access.hooks import Auth, Hooks
 from pilothouse.access.platform import open_platform
 from pilothouse.app.api import Api
+from pilothouse.app.declaring import Declaring
 from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
+from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
     from pilothouse.telemetry.exporter.processor import Instrumentation
 
 
-class Pilothouse:
+class Pilothouse(Declaring):
     """Making one migrates its database and checks its secret key. docs/settings.md explains each keyword.
 
     It needs no lifespan: the trace store and the jobs start with the first request in each process.
@@ -109,6 +111,7 @@ class Pilothouse:
         # By process id. After a fork the parent's store stays here unused: closing it could harm the parent's.
         self._traces: dict[int, Traces] = {}
         self._runs: dict[int, Runs] = {}
+        self._declarations = Declarations(self.platform, lambda: self._runs[os.getpid()].host)
         self._locks: dict[int, threading.Lock] = {}
         self._instrumentations: set[Instrumentation] = set()
 
@@ -152,13 +155,15 @@ class Pilothouse:
         return self._traces[os.getpid()]
 
     def start(self) -> None:
-        """Opens the trace store and starts taking jobs, once in each process."""
+        """Opens the trace store and starts taking runs and jobs, once in each process."""
         with self._lock():
             if os.getpid() not in self._traces:
                 traces = self._api.state.traces = Traces(self.platform)
-                self._api.state.runs = self._runs[os.getpid()] = Runs(traces)
+                runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, self._declarations)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
+                if not self.platform.settings.traces_only:
+                    runs.dispatcher.start()
                 warm_up(traces.warm)
 
     def close(self) -> None:
@@ -179,6 +184,7 @@ class Pilothouse:
     async def _ensure_started(self) -> None:
         if os.getpid() not in self._traces:
             await to_thread.run_sync(self.start)
+        self._runs[os.getpid()].host.note_request()
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()

@@ -10,10 +10,13 @@ from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Request
 from starlette.responses import StreamingResponse
 
-from pilothouse.access.authentication import CallerDep, PlatformDep, is_still_welcome
+from pilothouse.access.authentication import CallerDep, is_still_welcome
+from pilothouse.access.caller import Caller
 from pilothouse.app.mounting import is_wsgi
 from pilothouse.app.schemas import EventPage, LiveEvent
-from pilothouse.core.events import Change, Events
+from pilothouse.core.events import Change
+from pilothouse.runs.drafts import Piece
+from pilothouse.runs.feature import Runs, RunsDep
 
 router = APIRouter(prefix="/api/events", tags=["Events"])
 
@@ -25,25 +28,30 @@ After = Annotated[int | None, Query(ge=0, description="The last event seen. Left
 @router.get("", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
 async def stream_events(
     request: Request,
-    platform: PlatformDep,
+    runs: RunsDep,
     caller: CallerDep,
     after: After = None,
     last_event_id: Annotated[int | None, Header(ge=0)] = None,
 ) -> StreamingResponse:
     """Server-sent events, each `{type, id, status}`. Under WSGI it sends what is waiting and ends."""
-    caller.require_scope("traces:read")
-    last = await to_thread.run_sync(platform.events.last, caller.tenant_id)
+    caller.require_any_scope("traces:read", "runs:read")
+    last = await to_thread.run_sync(runs.platform.events.last, caller.tenant_id)
     start = _start(after if last_event_id is None else last_event_id, last)
-    frames = _frames(request, platform.events, caller.tenant_id, start)
+    frames = _frames(request, runs, caller, start)
     return StreamingResponse(frames, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
 @router.get("/poll", response_model_exclude_unset=True)
-def poll_events(platform: PlatformDep, caller: CallerDep, after: After = None) -> EventPage:
-    caller.require_scope("traces:read")
-    last = platform.events.last(caller.tenant_id)
-    rows = platform.events.since(caller.tenant_id, after) if after is not None and after < last else []
-    return EventPage(events=[_live(row) for row in rows], last=rows[-1].number if rows else last)
+def poll_events(runs: RunsDep, caller: CallerDep, after: After = None) -> EventPage:
+    """With each reply that is streaming, whole, as a `run_output` event."""
+    caller.require_any_scope("traces:read", "runs:read")
+    events, outputs = runs.platform.events, []
+    last = events.last(caller.tenant_id)
+    rows = events.since(caller.tenant_id, after) if after is not None and after < last else []
+    if caller.has_scope("runs:read"):
+        runs.drafts.read_others(set(runs.dispatcher.executions))
+        outputs = [_output(Piece(id, 0, text)) for id, text in runs.drafts.texts(caller.tenant_id).items()]
+    return EventPage(events=outputs + [_live(row) for row in rows], last=rows[-1].number if rows else last)
 
 
 def _start(after: int | None, last: int) -> int:
@@ -51,20 +59,31 @@ def _start(after: int | None, last: int) -> int:
     return last if after is None else min(after, last)
 
 
-async def _frames(request: Request, events: Events, tenant_id: str, after: int) -> AsyncIterator[str]:
-    yield f"retry: 2000\nid: {after}\n\n"
+async def _frames(request: Request, runs: Runs, caller: Caller, after: int) -> AsyncIterator[str]:
     next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
-    async with aclosing(events.follow(tenant_id, after)) as batches:
-        async for rows in batches:
-            for row in rows:
-                yield f"id: {row.number}\ndata: {_live(row).model_dump_json(exclude_unset=True)}\n\n"
-            if is_wsgi(request) or _server_is_stopping():
-                return
-            if time.monotonic() > next_heartbeat:
-                if not await is_still_welcome(request):
+    sees_output = caller.has_scope("runs:read")
+    with runs.drafts.viewer(caller.tenant_id) as viewer:
+        yield f"retry: 2000\nid: {after}\n\n"
+        async with aclosing(runs.platform.events.follow(caller.tenant_id, after)) as batches:
+            async for rows in batches:
+                frames = [f"data: {_json(_output(piece))}\n\n" for piece in viewer.news() if sees_output]
+                if frames := frames + [f"id: {row.number}\ndata: {_json(_live(row))}\n\n" for row in rows]:
+                    yield "".join(frames)
+                if is_wsgi(request) or _server_is_stopping():
                     return
-                yield ": still here\n\n"
-                next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
+                if time.monotonic() > next_heartbeat:
+                    if not await is_still_welcome(request):
+                        return
+                    yield ": still here\n\n"
+                    next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
+
+
+def _json(event: LiveEvent) -> str:
+    return event.model_dump_json(exclude_unset=True)
+
+
+def _output(piece: Piece) -> LiveEvent:
+    return LiveEvent(type="run_output", id=piece.run_id, status="running", text=piece.text, offset=piece.offset)
 
 
 def _live(row: Change) -> LiveEvent:

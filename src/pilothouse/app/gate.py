@@ -1,5 +1,6 @@
 """What every request passes before any route. Authenticating here means that no route can forget to."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from starlette.exceptions import HTTPException
@@ -7,13 +8,17 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pilothouse.access.authentication import PLATFORM, authenticate, is_ingest
+from pilothouse.access.network import MARK_HEADER
 from pilothouse.access.platform import Platform
 from pilothouse.app.failures import as_our_error, error_response
 from pilothouse.app.headers import with_default_headers
 from pilothouse.app.mounting import own_scope, route_path
 from pilothouse.app.pages import is_page, refusal_page
+from pilothouse.core.errors import Forbidden
 
 LARGEST_BODY = 1024 * 1024
+LARGEST_BODY_WITH_FILES = 48 * 1024 * 1024
+TAKES_FILES = re.compile(r"/api/(agents/[^/]+/(execute|test)|playground/runs)")
 
 
 class Gate:
@@ -27,9 +32,11 @@ class Gate:
         scope[PLATFORM] = self._platform
         request, send = Request(scope), with_default_headers(send)
         try:
+            if MARK_HEADER in request.headers:
+                raise Forbidden("An agent's tools may not reach a console.", code="agent_request")
             # Ingest authenticates and limits bodies itself, so as to record its refusals and reply as OTLP says.
             if not is_ingest(request):
-                receive = _limited(receive)
+                receive = _limited(receive, LARGEST_BODY_WITH_FILES if TAKES_FILES.fullmatch(route_path(request)) else LARGEST_BODY)
                 if route_path(request) != "/healthz":
                     await authenticate(request)
             await self._ensure_started()
@@ -43,15 +50,15 @@ class Gate:
             await self._app(scope, receive, send)
 
 
-def _limited(receive: Receive) -> Receive:
+def _limited(receive: Receive, largest: int) -> Receive:
     received = 0
 
     async def counted() -> Message:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        if received > LARGEST_BODY:  # FastAPI would turn any other kind of error into a 400.
-            raise HTTPException(413, f"The body is over this route's limit of {LARGEST_BODY >> 20} MB.")
+        if received > largest:  # FastAPI would turn any other kind of error into a 400.
+            raise HTTPException(413, f"The body is over this route's limit of {largest >> 20} MB.")
         return message
 
     return counted

@@ -1,26 +1,56 @@
 """What a console holds of runs."""
 
-from typing import Annotated
+import asyncio
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Annotated, ParamSpec, TypeVar
 
+from anyio import to_thread
 from fastapi import Depends, Request
 
+from pilothouse.access.authentication import CallerDep
+from pilothouse.runs.costs import reprice_runs
+from pilothouse.runs.declarations import Declarations
+from pilothouse.runs.dispatch import Dispatcher
+from pilothouse.runs.drafts import Drafts
+from pilothouse.runs.host import Host
 from pilothouse.runs.loop import RunLoop
 from pilothouse.runs.mcp.clients import McpClients
 from pilothouse.runs.toolbox.toolsets import toolbox
+from pilothouse.runs.tools.call_agent import agents_toolset
 from pilothouse.traces.feature import Traces
+from pilothouse.traces.repricing import PRICES_CHANGED_JOB
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Runs:
     """One for each process."""
 
-    def __init__(self, traces: Traces) -> None:
-        self.platform, self.traces = traces.platform, traces
+    def __init__(self, traces: Traces, declarations: Declarations) -> None:
+        self.platform, self.traces, self.declarations = traces.platform, traces, declarations
         self.loop = RunLoop()
+        self.host = Host(self.loop.loop)
+        self.drafts = Drafts(self.platform)
         self.mcp = McpClients(self.platform)
-        self.toolsets = {toolset.name: toolset for toolset in toolbox(self.platform)}
+        self.toolsets = {toolset.name: toolset for toolset in [*toolbox(self.platform), agents_toolset(self)]}
+        self.dispatcher = Dispatcher(self)
+        self._workers = ThreadPoolExecutor(8, "pilothouse-run-step")
+        self.platform.jobs.register(PRICES_CHANGED_JOB, lambda tenant, _: reprice_runs(self.platform.database, tenant))
+
+    async def in_worker(self, work: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
+        """Blocking work of ours, from any loop, on threads that neither pages nor tools can use up."""
+        return await asyncio.get_running_loop().run_in_executor(self._workers, partial(work, *arguments, **named))
 
     def close(self) -> None:
+        self.dispatcher.close()
         self.loop.wait_for(self.mcp.close())
+        if models := sys.modules.get("pilothouse.llm.models"):
+            self.loop.wait_for(models.close_models())
+        self._workers.shutdown()
         self.loop.close()
 
 
@@ -30,3 +60,9 @@ async def _runs_of(request: Request) -> Runs:
 
 
 RunsDep = Annotated[Runs, Depends(_runs_of)]
+
+
+async def sync_declarations(runs: RunsDep, caller: CallerDep) -> None:
+    """Before any route about agents, so that each tenant finds those of the host's code."""
+    if not runs.declarations.is_in_sync(caller.tenant_id):
+        await to_thread.run_sync(runs.declarations.sync, caller.tenant_id)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from pilothouse.agents.models import Agent
 from pilothouse.core.database import Base, new_id, now
 
+UNFINISHED = ("pending", "running", "awaiting_input")
 JSON_OR_NULL = JSON(none_as_null=True)
 
 
@@ -74,7 +75,7 @@ class Run(Base):
     conversation_id: Mapped[str] = mapped_column(ForeignKey(Conversation.id, ondelete="CASCADE"))
     # In hex, as the trace store has it. The API shows it as a UUID.
     trace_id: Mapped[str] = mapped_column(index=True)
-    parent_run_id: Mapped[str | None]
+    parent_run_id: Mapped[str | None] = mapped_column(index=True)
     status: Mapped[str]
     source: Mapped[str]
     action_name: Mapped[str]
@@ -105,7 +106,7 @@ class Run(Base):
     attachments: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     output: Mapped[str | None]
     # The reply as far as it has streamed, for pages that another process serves.
-    draft: Mapped[dict[str, Any] | None] = mapped_column(JSON_OR_NULL)
+    draft: Mapped[str | None]
     logs: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
     generations: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
 

@@ -3,6 +3,7 @@
 import time
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.engines import take_turn
@@ -11,7 +12,7 @@ from pilothouse.llm.prices import PriceBook
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.models import ModelPrice
 from pilothouse.traces.price_list import price_book
-from pilothouse.traces.repricing import REPRICE_JOB, reprice
+from pilothouse.traces.repricing import PRICES_CHANGED_JOB, REPRICE_JOB, reprice
 from pilothouse.traces.schemas import ModelRate, NewPrice, Price, PriceList
 
 # The newest traces are repriced before the reply, and a job does the rest.
@@ -48,7 +49,7 @@ def save_price(traces: Traces, caller: Caller, new: NewPrice) -> Price:
             new.cache_write,
         )
         session.add(row)
-        traces.platform.jobs.enqueue(session, REPRICE_JOB, model=model)
+        _enqueue_repricing(traces, session, model)
     reprice(traces.platform, traces.store, caller.tenant_id, model, _STEPS_AT_ONCE)
     return Price.model_validate(row, from_attributes=True)
 
@@ -60,5 +61,10 @@ def delete_price(traces: Traces, caller: Caller, price_id: int) -> None:
         if row is None:
             raise NotFound("There is no such price. GET /api/prices lists them.")
         session.delete(row)
-        traces.platform.jobs.enqueue(session, REPRICE_JOB, model=row.model)
+        _enqueue_repricing(traces, session, row.model)
     reprice(traces.platform, traces.store, caller.tenant_id, row.model, _STEPS_AT_ONCE)
+
+
+def _enqueue_repricing(traces: Traces, session: Session, model: str) -> None:
+    traces.platform.jobs.enqueue(session, REPRICE_JOB, model=model)
+    traces.platform.jobs.enqueue(session, PRICES_CHANGED_JOB)

@@ -5,6 +5,7 @@ from pilothouse.llm.names import undated
 from pilothouse.traces.store.interface import Search, TraceStore
 
 REPRICE_JOB = "traces.reprice"
+PRICES_CHANGED_JOB = "prices.changed"  # For whatever else holds costs.
 _TRACES_PER_STEP = 500
 
 

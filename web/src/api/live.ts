@@ -6,6 +6,8 @@ import { queryClient } from "./query-client";
 export type ServerEvent = Schemas["LiveEvent"];
 
 const POLL_MS = 2000;
+const BUSY_POLL_MS = 300;
+const BUSY_FOR_MS = 10_000;
 
 export const connected = createStore(true);
 
@@ -46,11 +48,15 @@ function dispatch(event: ServerEvent): void {
 }
 
 let cursor: number | undefined;
+let busyUntil = 0;
 
 async function pollEvents(signal?: AbortSignal): Promise<void> {
   const { events, last } = await api.get("/api/events/poll", { query: { after: cursor }, signal });
   cursor = last;
+  const streaming = events.filter(({ type }) => type === "run_output");
+  drafts.set(Object.fromEntries(streaming.map(({ id, text }) => [id, text])));
   events.forEach(dispatch);
+  if (events.some(({ type }) => type.startsWith("run"))) busyUntil = Date.now() + BUSY_FOR_MS;
 }
 
 /** Called before the first page loads, so that nothing falls between its data and the stream. */
@@ -92,7 +98,7 @@ async function follow(mode: "stream" | "poll", afterGap: boolean, signal: AbortS
       if (!signal.aborted) connected.set(false);
       behind = true;
     }
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await new Promise((resolve) => setTimeout(resolve, !behind && Date.now() < busyUntil ? BUSY_POLL_MS : POLL_MS));
   }
 }
 

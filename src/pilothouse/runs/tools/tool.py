@@ -11,6 +11,14 @@ class ToolError(Exception):
     """Raise it in a tool to give the model this message as the call's error."""
 
 
+@dataclass(frozen=True)
+class WithFiles:
+    """A tool's result with images or PDFs for the model to look at, each as its media type and its bytes."""
+
+    value: Any
+    files: Sequence[tuple[str, bytes]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tool:
     name: str
@@ -18,13 +26,18 @@ class Tool:
     # A JSON Schema. The arguments have met it by the time that `call` gets them.
     parameters: dict[str, Any]
     call: Callable[[ToolContext, dict[str, Any]], Awaitable[Any]]
-    # Only a call that changes nothing is made again after a crash.
+    # Checks the arguments in place of the schema.
+    problems_with: Callable[[dict[str, Any]], list[str]] | None = None
+    # A call that was cut off is made again only if it changes nothing, or if a repeat changes nothing more.
     read_only: bool = False
+    idempotent: bool = False
     approval: bool = False
     timeout_seconds: float | None = None
     # The key of the MCP server that serves it, or the name of the model that a schema tool reads.
     server: str | None = None
     model: str | None = None
+    # The host's function, whose source is part of a declared agent's digest.
+    function: Callable[..., Any] | None = None
 
 
 @dataclass(frozen=True)

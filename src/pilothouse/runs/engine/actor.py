@@ -1,0 +1,38 @@
+"""Whom a run acts for, kept so that another process can go on for them a day later."""
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+from pilothouse.access.actors import id_of
+from pilothouse.runs.engine.journal import Plan
+from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.models import Run
+from pilothouse.runs.tools.context import LOST_ACTOR
+
+if TYPE_CHECKING:
+    from pilothouse.runs.feature import Runs
+
+NOT_AT_HAND: Any = object()
+
+
+def is_plain_data(value: Any) -> bool:
+    if type(value) is dict:
+        return all(type(key) is str and is_plain_data(item) for key, item in value.items())
+    if type(value) is list:
+        return all(map(is_plain_data, value))
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def restore_actor(runs: "Runs", run: Run, plan: Plan) -> Any:
+    hooks = runs.platform.hooks
+    if hooks.actor_resolver is None or run.actor_id is None:
+        return LOST_ACTOR if plan.actor_is_object else plan.actor
+
+    def ask(hook: Any, argument: Any) -> Any:
+        answer = hook(argument)
+        return runs.host.wait_for(answer) if inspect.iscoroutine(answer) else answer
+
+    actor = ask(hooks.actor_resolver, run.actor_id)
+    if not actor or (hooks.tenant_resolver and id_of(ask(hooks.tenant_resolver, actor)) != run.tenant_id):
+        raise RunFailure("The user whom this run acts for no longer has access, so it cannot go on.", "actor_gone")
+    return actor

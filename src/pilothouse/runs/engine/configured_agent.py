@@ -1,0 +1,88 @@
+"""The loop of an agent that is only configuration: ask the model, run the calls that it wants, and ask again."""
+
+import asyncio
+from functools import partial
+
+from pydantic_ai.messages import ModelRequest, ToolCallPart
+from pydantic_ai.tools import ToolDefinition
+
+from pilothouse.llm.asking import ask_model
+from pilothouse.llm.messages import from_plain
+from pilothouse.llm.models import model_settings, request_parameters
+from pilothouse.runs.engine.arguments import check_arguments
+from pilothouse.runs.engine.calls import Handling
+from pilothouse.runs.engine.journal import CallEnded, Plain
+from pilothouse.runs.engine.models import ModelSource
+from pilothouse.runs.engine.results import for_model
+from pilothouse.runs.engine.segment import Segment
+from pilothouse.runs.engine.toolkit import tools_of
+from pilothouse.runs.engine.turns import Turns
+from pilothouse.runs.tools.tool import Tool, ToolError
+
+MOST_CALLS_IN_A_TURN = 64
+
+
+class Driver:
+    def __init__(self, segment: Segment) -> None:
+        self._segment, self._plan = segment, segment.journal.plan
+        self._source = ModelSource(segment)
+        self._messages = from_plain(segment.messages, segment.run.instructions or None)
+        self._tools: dict[str, Tool] = {}
+
+    async def drive(self) -> str | None:
+        segment, messages = self._segment, self._messages
+        self._tools = await tools_of(segment.runs, segment.run.tenant_id, self._plan)
+        offered = [
+            ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.parameters)
+            for tool in self._tools.values()
+        ]
+        parameters = request_parameters(offered, self._plan.response_format)
+        ask = partial(ask_model, self._source.model(), messages, model_settings(self._plan.model_config), parameters)
+        turns = Turns(segment)
+        while True:
+            response = await turns.take(messages, parameters, ask)
+            if not response.tool_calls:
+                return response.text or ""
+            if (outcomes := await self._settle_all(response.tool_calls)) is None:
+                return None
+            results = from_plain(_results(response.tool_calls, outcomes), segment.run.instructions or None)
+            messages += [response, *(message for message in results if isinstance(message, ModelRequest))]
+
+    async def _settle_all(self, parts: list[ToolCallPart]) -> list[CallEnded] | None:
+        """Every call that can run does, before the run pauses for those that cannot."""
+        outcomes = await asyncio.gather(*map(self._settle, parts, range(len(parts))), return_exceptions=True)
+        if raised := next((outcome for outcome in outcomes if isinstance(outcome, BaseException)), None):
+            raise raised
+        ended = [outcome for outcome in outcomes if isinstance(outcome, CallEnded)]
+        return ended if len(ended) == len(parts) else None
+
+    async def _settle(self, part: ToolCallPart, position: int) -> CallEnded | None:
+        segment, calls = self._segment, self._segment.calls
+        call, tool = segment.journal.calls[part.tool_call_id], self._tools.get(part.tool_name)
+        if call.ended:
+            return call.ended
+        if position >= MOST_CALLS_IN_A_TURN:
+            return calls.fail(call, f"A turn may make {MOST_CALLS_IN_A_TURN} calls. This one was not run.")
+        if tool is None:
+            return calls.fail(call, f"There is no tool named {call.name}. The tools are: {', '.join(self._tools) or 'none'}.")
+        try:
+            arguments = check_arguments(tool, call.arguments)
+        except ToolError as error:
+            return calls.fail(call, str(error))
+        handling = Handling(
+            invoke=lambda context: tool.call(context, arguments),
+            repeatable=tool.read_only or tool.idempotent,
+            approval=tool.approval or tool.name in self._plan.approvals,
+            timeout_seconds=tool.timeout_seconds or segment.runs.platform.settings.tool_timeout.total_seconds(),
+            server=tool.server,
+        )
+        return await calls.settle(call, handling)
+
+
+def _results(parts: list[ToolCallPart], outcomes: list[CallEnded]) -> list[Plain]:
+    responses = [
+        {"type": "tool_call_response", "id": part.tool_call_id, "name": part.tool_name, "response": for_model(outcome)}
+        for part, outcome in zip(parts, outcomes, strict=True)
+    ]
+    files = [file for outcome in outcomes for file in outcome.files]
+    return [{"role": "tool", "parts": responses}, *([{"role": "user", "parts": files}] if files else [])]

@@ -1,0 +1,185 @@
+"""What an unfinished run has done so far. A process that takes the run over reads it and repeats none of it.
+
+The entries are stored: add fields only with a default.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.vault import Vault
+from pilothouse.runs.models import Step
+
+# A message in the form of OpenTelemetry's GenAI conventions.
+Plain = dict[str, Any]
+
+
+class Entry(Struct, tag=True, kw_only=True, omit_defaults=True):
+    at_ns: int
+
+
+class Plan(Entry):
+    """The agent and the conversation as they were when the run was made. Later edits do not reach it."""
+
+    agent_name: str
+    agent_slug: str
+    declared_slug: str | None
+    declared_as: str | None
+    tools: list[str]
+    approvals: list[str]
+    mcp_servers: list[Any]
+    model_config: dict[str, Any]
+    response_format: dict[str, Any]
+    max_turns: int
+    max_seconds: float
+    max_cost: float
+    # The last one is the run's own. A file is a part of type `attachment`, which names a blob.
+    messages: list[Plain]
+    # The agents whose runs wait for this one, outermost first.
+    callers: list[str] = []
+    # Kept if it is plain data. Any other needs the host's actor_resolver.
+    actor: Any = None
+    actor_is_object: bool = False
+
+
+class Began(Entry):
+    """A process has started on the run, or taken it up again."""
+
+
+class Retried(Entry):
+    """A model call that failed."""
+
+    started_ns: int
+    error: str
+    status: int | None = None
+
+
+class Turn(Entry):
+    """A model call that answered."""
+
+    started_ns: int
+    instructions: str
+    offered: list[dict[str, Any]]
+    # What the model got beyond the messages of the turn before, and what it said.
+    added: list[Plain]
+    said: Plain
+    generation: dict[str, Any]
+    # The same as `said`, with all that the provider wants back, such as signed reasoning.
+    response: str
+
+
+class CallStarted(Entry):
+    call_id: str
+    server: str | None = None
+
+
+class CallAsked(Entry):
+    call_id: str
+    request_id: str
+    kind: str
+    prompt: str
+    options: list[str] | None = None
+
+
+class CallEnded(Entry):
+    call_id: str
+    value: Any = None
+    error: str | None = None
+    # Set for an error that is not simply the tool's: "declined", "unknown" (its outcome is) or "retry".
+    reason: str | None = None
+    files: list[dict[str, Any]] = []
+
+
+class Paused(Entry):
+    pass
+
+
+class Ended(Entry):
+    status: str
+    output: str | None = None
+    error: str | None = None
+    code: str | None = None
+
+
+AnyEntry = Plan | Began | Retried | Turn | CallStarted | CallAsked | CallEnded | Paused | Ended
+_decode = msgspec.json.Decoder(list[AnyEntry]).decode
+
+
+@dataclass
+class Call:
+    id: str
+    name: str
+    arguments: Any
+    # Set from just before the tool runs until it asks or ends.
+    running: CallStarted | None = None
+    started: CallStarted | None = None
+    questions: list[CallAsked] = field(default_factory=list)
+    ended: CallEnded | None = None
+
+
+class Journal:
+    plan: Plan
+
+    def __init__(self, entries: Iterable[AnyEntry], pages: int = 1) -> None:
+        self.pages = pages  # The number of rows that hold it.
+        self.turns: list[Turn] = []
+        self.retries: list[Retried] = []
+        self.calls: dict[str, Call] = {}
+        self.ended: Ended | None = None
+        self.worked_ns = 0
+        self._latest_ns = 0
+        for entry in entries:
+            self.add(entry)
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self._latest_ns)
+
+    def add(self, entry: AnyEntry) -> None:
+        # The gap before each `Began` is a wait: for a person, or for a process.
+        if self._latest_ns and not isinstance(entry, Plan | Began):
+            self.worked_ns += max(0, entry.at_ns - self._latest_ns)
+        self._latest_ns = 0 if isinstance(entry, Plan | Paused) else entry.at_ns
+        match entry:
+            case Plan():
+                self.plan = entry
+            case Retried():
+                self.retries.append(entry)
+            case Turn():
+                self.turns.append(entry)
+                for part in entry.said["parts"]:
+                    if part["type"] == "tool_call":
+                        self.calls[part["id"]] = Call(part["id"], part["name"], part["arguments"])
+            case CallStarted():
+                call = self.call(entry.call_id)
+                call.running = call.started = entry
+            case CallAsked():
+                self.call(entry.call_id).questions.append(entry)
+                self.call(entry.call_id).running = None
+            case CallEnded():
+                self.call(entry.call_id).ended, self.call(entry.call_id).running = entry, None
+            case Ended():
+                self.ended = entry
+
+    def call(self, call_id: str) -> Call:
+        """An agent that is a plain function is one call, which no model asked for and which has no name."""
+        return self.calls.setdefault(call_id, Call(call_id, "", None))
+
+
+def seal_page(vault: Vault, run_id: str, number: int, entries: list[AnyEntry]) -> bytes:
+    return vault.seal(msgspec.json.encode(entries), _bound_to(run_id, number))
+
+
+def read_journal(vault: Vault, session: Session, run_id: str) -> Journal | None:
+    pages = session.execute(select(Step.number, Step.sealed).where(Step.run_id == run_id).order_by(Step.number)).all()
+    entries = (entry for number, sealed in pages for entry in _decode(vault.unseal(sealed, _bound_to(run_id, number))))
+    return Journal(entries, len(pages)) if pages else None
+
+
+def _bound_to(run_id: str, number: int) -> bytes:
+    return f"step {number} of run {run_id}".encode()

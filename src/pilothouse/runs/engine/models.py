@@ -1,0 +1,24 @@
+"""The model that a run talks to."""
+
+from pydantic_ai.models import Model
+
+from pilothouse.agents.providers.credentials import resolve_endpoint
+from pilothouse.llm.models import load, model_for
+from pilothouse.runs.engine.segment import Segment
+
+
+class ModelSource:
+    """Making one finds the credentials and loads the provider's library, which blocks."""
+
+    def __init__(self, segment: Segment) -> None:
+        runs, run, plan = segment.runs, segment.run, segment.journal.plan
+        self._name, self._api = run.model, plan.model_config.get("api")
+        self._hosts_own = runs.declarations.model_object(plan.declared_slug, run.tenant_id, run.provider, run.model)
+        if self._hosts_own is None:
+            self._endpoint = resolve_endpoint(runs.platform, run.tenant_id, segment.known_actor, run.provider)
+            segment.mask(self._endpoint.api_key)
+            load(self._endpoint, self._api)
+
+    def model(self) -> Model:
+        """Call it on the loop that will use the model."""
+        return self._hosts_own or model_for(self._endpoint, self._name, self._api)

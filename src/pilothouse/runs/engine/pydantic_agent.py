@@ -1,0 +1,188 @@
+"""A pydantic-ai agent, run as it is, with its model turns and its tool calls passing through the journal.
+
+To go on, it is run again from its prompt, and the journal answers for each step that is already done.
+"""
+
+import base64
+import inspect
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+from pydantic_ai import (
+    ApprovalRequired,
+    BinaryContent,
+    CallDeferred,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ModelRetry,
+    RunContext,
+    ToolFailed,
+    ToolReturn,
+    UsageLimits,
+)
+from pydantic_ai.capabilities import AbstractCapability, ReinjectSystemPrompt
+from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
+from pydantic_ai.messages import ModelMessage, ModelResponse, RetryPromptPart, ToolCallPart
+from pydantic_ai.models import CompletedStreamedResponse, Model, ModelRequestParameters, StreamedResponse
+from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+from pydantic_core import to_json
+
+from pilothouse.llm.asking import ask_model
+from pilothouse.llm.messages import from_plain
+from pilothouse.runs.engine.calls import Handling, TryAgain, approval_question
+from pilothouse.runs.engine.models import ModelSource
+from pilothouse.runs.engine.segment import Segment
+from pilothouse.runs.engine.turns import Turns
+from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.tools.context import Asked, ToolContext, current_context
+from pilothouse.runs.tools.tool import ToolError, WithFiles
+
+
+class _Pausing(Exception):
+    pass
+
+
+class Driver:
+    def __init__(self, segment: Segment) -> None:
+        self._segment = segment
+        self._declared = segment.runs.declarations.agents[str(segment.journal.plan.declared_slug)]
+        self._source = ModelSource(segment)
+        self._history = from_plain(segment.messages[:-1])
+        parts = segment.messages[-1]["parts"]
+        self._prompt = [part["content"] if part["type"] == "text" else _binary(part) for part in parts]
+
+    async def drive(self) -> str | None:
+        segment, deps = self._segment, self._declared.deps
+        if inspect.isroutine(deps):
+            deps = await segment.runs.host.call(partial(deps, segment.tool_context("")))
+        try:
+            result = await self._declared.runner.run(
+                self._prompt[0] if len(self._prompt) == 1 and isinstance(self._prompt[0], str) else self._prompt,
+                message_history=self._history,
+                deps=deps,
+                model=self._source.model(),
+                instructions=self._declared.action_prompt(segment.run.action_name),
+                usage_limits=UsageLimits(request_limit=None),
+                capabilities=[ReinjectSystemPrompt(), _Journaling(segment)],
+                infer_name=False,
+            )
+        except _Pausing:
+            return None
+        if segment.calls.waiting:
+            return None
+        if isinstance(result.output, DeferredToolRequests):
+            raise RunFailure("The agent called an external tool, which only its own app can run.", "external_tool")
+        output = result.output if isinstance(result.output, str) else to_json(result.output, serialize_unknown=True).decode()
+        if output != result.response.text:
+            segment.recorder.say("assistant", segment.clean(output))
+        return output
+
+
+class _Journaling(AbstractCapability[Any]):
+    def __init__(self, segment: Segment) -> None:
+        self._segment = segment
+        self._turns = Turns(segment)
+        self._unapproved: set[str] = set()
+
+    def get_wrapper_model(self, model: Model) -> Model:
+        return _JournaledModel(model, self._segment, self._turns)
+
+    async def handle_deferred_tool_calls(
+        self, ctx: RunContext[Any], *, requests: DeferredToolRequests
+    ) -> DeferredToolResults | None:
+        """Lets them through to `wrap_tool_execute`, which asks."""
+        self._unapproved |= {call.tool_call_id for call in requests.approvals}
+        return DeferredToolResults(approvals={call.tool_call_id: True for call in requests.approvals})
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: Any, handler: Any
+    ) -> Any:
+        segment = self._segment
+        # A call that no model turn made comes from inside another tool, and is part of that tool's step.
+        if (step := segment.journal.calls.get(call.tool_call_id)) is None:
+            return await handler(args)
+        if segment.calls.waiting and tool_def.sequential:
+            return None
+
+        async def invoke(context: ToolContext) -> Any:
+            current_context.set(context)
+            try:
+                try:
+                    return _with_files(await handler(args))
+                except ApprovalRequired:
+                    ctx.tool_call_approved = context.confirm(approval_question(step))
+                    return _with_files(await handler(args))
+            except CallDeferred:
+                return context.ask(f"What is the result of {step.name}?")
+            except (ModelRetry, ToolRetryError) as error:
+                raise TryAgain(str(error)) from None
+            except (ToolFailed, ToolFailedError) as error:
+                raise ToolError(str(error)) from None
+            except BaseExceptionGroup as group:
+                raise next((each for each in group.exceptions if isinstance(each, Asked)), group) from None
+
+        handling = Handling(
+            invoke=invoke,
+            repeatable=bool(tool_def.annotations and tool_def.annotations.read_only),
+            approval=call.tool_call_id in self._unapproved or call.tool_name in segment.journal.plan.approvals,
+            timeout_seconds=tool_def.timeout or segment.runs.platform.settings.tool_timeout.total_seconds(),
+        )
+        ended = await segment.calls.settle(step, handling)
+        if ended is None:
+            return None  # No model reads this: the next turn pauses the run instead.
+        if ended.error is not None:
+            raise (ModelRetry if ended.reason == "retry" else ToolFailed)(ended.error)
+        return ToolReturn(ended.value, content=list(map(_binary, ended.files))) if ended.files else ended.value
+
+
+class _JournaledModel(WrapperModel):
+    def __init__(self, wrapped: Model, segment: Segment, turns: Turns) -> None:
+        super().__init__(wrapped)
+        self._segment, self._turns = segment, turns
+
+    async def request(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> ModelResponse:
+        if self._segment.calls.waiting:
+            raise _Pausing
+        # The agent refuses an unknown tool and bad arguments by itself, before any hook of ours.
+        for part in messages[-1].parts:
+            if isinstance(part, RetryPromptPart) and (call := self._segment.journal.calls.get(part.tool_call_id)):
+                self._segment.calls.fail(call, part.model_response(), "retry")
+        ask = partial(ask_model, self.wrapped, messages, model_settings, model_request_parameters)
+        return await self._turns.take(messages, model_request_parameters, ask)
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncIterator[StreamedResponse]:
+        response = await self.request(messages, model_settings, model_request_parameters)
+        yield CompletedStreamedResponse(response, model_request_parameters=model_request_parameters, replay_events=True)
+
+
+def _binary(part: dict[str, Any]) -> BinaryContent:
+    return BinaryContent(base64.b64decode(part["content"]), media_type=part["mime_type"])
+
+
+def _with_files(returned: Any) -> Any:
+    if isinstance(returned, ToolReturn):
+        extra = [returned.content] if isinstance(returned.content, str) else returned.content or []
+        items = [returned.return_value, *extra]
+    elif isinstance(returned, list) and any(isinstance(item, BinaryContent) for item in returned):
+        items = returned
+    else:
+        items = [returned]
+    values = [item for item in items if not isinstance(item, BinaryContent)]
+    files = [(item.media_type, item.data) for item in items if isinstance(item, BinaryContent)]
+    return WithFiles(values[0] if len(values) == 1 else values or "See the file.", files)

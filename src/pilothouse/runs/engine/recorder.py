@@ -1,0 +1,132 @@
+"""Gathers what a run does, and saves it a transaction at a time, for as long as this process holds the run."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy.orm import Session
+
+from pilothouse.core.database import now
+from pilothouse.core.errors import Overloaded
+from pilothouse.runs.drafts import Draft
+from pilothouse.runs.engine import writes
+from pilothouse.runs.engine.activity import Activity
+from pilothouse.runs.engine.journal import AnyEntry, CallEnded, Journal, Turn, seal_page
+from pilothouse.runs.models import Run
+
+if TYPE_CHECKING:
+    from pilothouse.runs.feature import Runs
+
+# What only a watcher needs waits this long, since a quick step's next save carries it for nothing.
+WATCHER_DELAY_SECONDS = 0.1
+SAVE_TRIES = 5
+
+
+class RunLost(BaseException):
+    """The run was cancelled or has passed to another process. No handler of ordinary errors may stop this."""
+
+
+class Recorder:
+    def __init__(self, runs: "Runs", run: Run, journal: Journal) -> None:
+        self._runs, self._run, self.journal = runs, run, journal
+        self.scrubber = runs.platform.vault.scrubber(run.tenant_id)
+        self.feed = list(run.logs)
+        self.cost = run.cost
+        self._entries: list[AnyEntry] = []
+        self._messages: list[dict[str, Any]] = []
+        self._drafts: list[Draft] = []
+        self._saving = asyncio.Lock()
+        self._later: asyncio.Task[None] | None = None
+
+    def record(self, entry: AnyEntry) -> None:
+        self.journal.add(entry)
+        self._entries.append(entry)
+
+    def say(self, role: str, content: str, *, replacing: Draft | None = None, **fields: Any) -> None:
+        self._messages.append({"role": role, "content": content, "created_at": now(), **fields})
+        self._drafts += [replacing] if replacing else []
+
+    def report(self, entry: Activity) -> None:
+        self.feed.append(entry)
+        self._later = self._later or asyncio.create_task(self._save_later())
+
+    @property
+    def has_unsaved_steps(self) -> bool:
+        return any(isinstance(entry, Turn | CallEnded) for entry in self._entries)
+
+    async def save(self, also: Callable[[Session], None] | None = None, **changes: Any) -> None:
+        """All that was recorded before the call is on disk when it returns."""
+        # Shielded, so that a save that has begun keeps the lock until its thread is done.
+        await asyncio.shield(self._save(also, changes))
+
+    def close(self) -> None:
+        if self._later:
+            self._later.cancel()
+            self._later = None
+
+    async def _save_later(self) -> None:
+        await asyncio.sleep(WATCHER_DELAY_SECONDS)
+        self._later = None
+        with suppress(RunLost, Overloaded):  # The run's own next save meets the same, and deals with it.
+            await self.save()
+
+    async def _save(self, also: Callable[[Session], None] | None, changes: dict[str, Any]) -> None:
+        async with self._saving:
+            self.close()
+            entries, messages, drafts = self._entries[:], self._messages[:], self._drafts[:]
+            changes = {**self._figures(), **({"starts": 0} if self.has_unsaved_steps else {}), **changes}
+            for tries_left in reversed(range(SAVE_TRIES)):
+                try:
+                    held = await self._runs.in_worker(self._write, changes, entries, messages, also)
+                    break
+                except Overloaded:
+                    if not tries_left:
+                        raise
+                    await asyncio.sleep(1)
+            if not held:
+                raise RunLost
+            del self._entries[: len(entries)], self._messages[: len(messages)], self._drafts[: len(drafts)]
+            for draft in drafts:
+                self._runs.drafts.discard(draft)
+
+    def _figures(self) -> dict[str, Any]:
+        generations = [turn.generation for turn in self.journal.turns]
+        figures = {
+            "logs": self.feed[:],
+            "generations": generations,
+            "input_tokens": sum(generation["tokens"]["input"] for generation in generations),
+            "output_tokens": sum(generation["tokens"]["output"] for generation in generations),
+            "cost": self.cost,
+            "duration_ms": self.journal.worked_ns / 1e6,
+            "draft": None,
+        }
+        if self.journal.plan.declared_as == "pydantic_ai" and self.journal.turns:
+            figures["instructions"] = self.journal.turns[0].instructions
+        return figures
+
+    def _write(
+        self,
+        changes: dict[str, Any],
+        entries: list[AnyEntry],
+        messages: list[dict[str, Any]],
+        also: Callable[[Session], None] | None,
+    ) -> bool:
+        platform, run = self._runs.platform, self._run
+        self.scrubber = platform.vault.scrubber(run.tenant_id)
+        with platform.database.write(run.tenant_id) as session:
+            connection = session.connection()
+            if not connection.execute(writes.UPDATE_HELD_RUN, {"run": run.id, "holder": run.worker, **changes}).rowcount:
+                return False
+            if entries:
+                sealed = seal_page(platform.vault, run.id, self.journal.pages, entries)
+                step = {"tenant_id": run.tenant_id, "run_id": run.id, "number": self.journal.pages, "sealed": sealed}
+                connection.execute(writes.INSERT_STEP, step)
+            if messages:
+                generations = [entry.generation for entry in entries if isinstance(entry, Turn)]
+                writes.add_to_conversation(connection, run, messages, generations)
+            if also:
+                also(session)
+            platform.events.publish(run.tenant_id, "run", run.id, changes.get("status", "running"), session=session)
+        self.journal.pages += bool(entries)
+        return True

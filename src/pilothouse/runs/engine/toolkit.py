@@ -1,0 +1,23 @@
+"""The tools that a run may call."""
+
+from typing import TYPE_CHECKING
+
+from pilothouse.runs.engine.journal import Plan
+from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from pilothouse.runs.feature import Runs
+
+
+async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
+    offered: list[Tool] = []
+    for name in dict.fromkeys(plan.tools):
+        offered += runs.toolsets[name].tools if name in runs.toolsets else [runs.declarations.tools[name]]
+    if plan.mcp_servers:
+        offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers)
+    tools: dict[str, Tool] = {}
+    for tool in offered:
+        if tools.setdefault(tool.name, tool) is not tool:
+            raise RunFailure(f"Two of the agent's tools are named {tool.name}. Turn one of them off.", "tool_clash")
+    return tools

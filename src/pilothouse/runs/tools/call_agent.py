@@ -1,0 +1,84 @@
+"""The capability by which one agent puts a question to another."""
+
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import select
+
+from pilothouse.access.caller import Caller
+from pilothouse.agents.models import Agent
+from pilothouse.core.errors import PilothouseError
+from pilothouse.runs.ending import stop_run
+from pilothouse.runs.models import InputRequest, Run
+from pilothouse.runs.schemas import NewRun
+from pilothouse.runs.starting import Called, begin_run
+from pilothouse.runs.tools.context import ToolContext
+from pilothouse.runs.tools.tool import Tool, ToolError, Toolset
+from pilothouse.runs.waiting import until_settled
+
+if TYPE_CHECKING:
+    from pilothouse.runs.feature import Runs
+
+DEEPEST_CALL = 2
+# The called run has limits of its own.
+NO_TIMEOUT = float("inf")
+
+
+def agents_toolset(runs: "Runs") -> Toolset:
+    async def call(context: ToolContext, arguments: dict[str, Any]) -> Any:
+        run_id = await runs.in_worker(_start, runs, context, arguments["slug"], arguments["message"])
+        await until_settled(runs, context.tenant_id, run_id)
+        return await runs.in_worker(_outcome, runs, context.tenant_id, run_id, arguments["slug"])
+
+    text = {"type": "string", "minLength": 1}
+    tool = Tool(
+        name="call_agent",
+        description="Send a message to another agent, named by its slug, and get its answer.",
+        parameters={
+            "type": "object",
+            "properties": {"slug": text | {"maxLength": 200}, "message": text | {"maxLength": 1_000_000}},
+            "required": ["slug", "message"],
+        },
+        call=call,
+        idempotent=True,
+        timeout_seconds=NO_TIMEOUT,
+    )
+    return Toolset("agents", "Other agents", "Ask another agent and use its answer.", [tool])
+
+
+def _start(runs: "Runs", context: ToolContext, slug: str, message: str) -> str:
+    # The same call always names the same run, so after a crash it finds that run and starts no second one.
+    run_id = sha256(context.idempotency_key.encode()).hexdigest()[:24]
+    parent = runs.dispatcher.executions[context.run.id]
+    callers = [*parent.plan.callers, context.run.agent_id]
+    with runs.platform.database.read(context.tenant_id) as session:
+        if session.scalar(select(Run.id).where(Run.id == run_id)):
+            return run_id
+        callable_agents = select(Agent.slug, Agent.id).where(Agent.status.in_(("draft", "active")), Agent.id.not_in(callers))
+        ids = dict(session.execute(callable_agents.order_by(Agent.slug)).tuples().all())
+    if len(callers) > DEEPEST_CALL:
+        raise ToolError(f"Agents may call each other {DEEPEST_CALL} levels deep. Answer by yourself.")
+    if slug not in ids:
+        raise ToolError(f"There is no agent {slug} that you can call. The slugs are: {', '.join(ids) or 'none'}.")
+    caller = Caller(runs.platform.policy, context.tenant_id, parent.actor)
+    try:
+        caller.check_quota("execution")
+        begin_run(runs, caller, ids[slug], NewRun(prompt=message), called=Called(run_id, parent.run, callers))
+    except PilothouseError as error:
+        raise ToolError(error.message) from None
+    return run_id
+
+
+def _outcome(runs: "Runs", tenant_id: str, run_id: str, slug: str) -> dict[str, Any]:
+    with runs.platform.database.read(tenant_id) as session:
+        run = session.get(Run, run_id)
+        questions = session.scalars(select(InputRequest.prompt).where(InputRequest.run_id == run_id)).all()
+    if run is None:
+        raise ToolError(f"The agent {slug} was deleted while it worked.")
+    if run.status in ("pending", "awaiting_input"):
+        stop_run(runs, tenant_id, run_id, "cancelled", "The agent that called it could not wait.", "called")
+    if questions and run.status != "complete":
+        return {"error": "input_required", "questions": list(questions)}
+    if run.status != "complete":
+        raise ToolError(f"The run {run_id} of {slug} gave no answer. {run.error_message or 'No process can run it.'}")
+    return {"agent": slug, "run_id": run_id, "status": run.status, "output": run.output}
