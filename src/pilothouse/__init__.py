@@ -13,7 +13,18 @@ if TYPE_CHECKING:
     from pilothouse.telemetry.exporter.instrument import instrument
 
 __version__ = "0.1.0"
-__all__ = ["KeysOnly", "LocalOnly", "Pilothouse", "PilothouseError", "ToolContext", "ToolError", "WithFiles", "django_auth", "flask_auth", "instrument"]
+__all__ = [
+    "KeysOnly",
+    "LocalOnly",
+    "Pilothouse",
+    "PilothouseError",
+    "ToolContext",
+    "ToolError",
+    "WithFiles",
+    "django_auth",
+    "flask_auth",
+    "instrument",
+]
 
 # Each name loads on first use, so that an app that only sends traces never imports the server.
 _HOMES = {

@@ -78,7 +78,9 @@ def test_the_log_keeps_only_the_newest(api):
     with api.platform.database.write(api.tenant_id) as session:
         for number in range(2 * KEPT_EVENTS - 1):
             api.platform.events.publish(api.tenant_id, "trace", str(number), session=session)
-    assert [event["id"] for event in poll(api, 0)["events"]] == [str(n) for n in range(KEPT_EVENTS - 1, 2 * KEPT_EVENTS - 1)]
+    assert [event["id"] for event in poll(api, 0)["events"]] == [
+        str(n) for n in range(KEPT_EVENTS - 1, 2 * KEPT_EVENTS - 1)
+    ]
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Short ways to make an agent on a stand-in model, and to run it."""
 
+from tests.support.model_server import Reply
 from tests.support.processes import wait_for
 
 UNDER_WAY = ("pending", "running")
@@ -36,3 +37,22 @@ def read_run(http, run):
 
 def settled(http, run):
     return wait_for(lambda: (now := read_run(http, run))["status"] not in UNDER_WAY and now)
+
+
+def calling(*calls):
+    """A script that makes these calls, each a name and its arguments, and then says what came back."""
+    return lambda prompt: (
+        Reply(" | ".join(prompt.tool_results)) if prompt.tool_results else Reply(tool_calls=list(calls))
+    )
+
+
+def agent_named(http, name):
+    return next(agent for agent in http.get("/api/agents").json()["agents"] if agent["name"] == name)
+
+
+def answer(http, request, value=None):
+    return http.post(f"/api/input_requests/{request['id']}/answer", json={"answer": value})
+
+
+def trace_of(http, run):
+    return http.get(f"/api/traces/{run['trace_id']}").raise_for_status().json()["trace"]

@@ -20,6 +20,7 @@ class Declaring:
     @overload
     def tool(
         self,
+        /,
         *,
         name: str | None = None,
         description: str | None = None,

@@ -36,7 +36,9 @@ class Gate:
                 raise Forbidden("An agent's tools may not reach a console.", code="agent_request")
             # Ingest authenticates and limits bodies itself, so as to record its refusals and reply as OTLP says.
             if not is_ingest(request):
-                receive = _limited(receive, LARGEST_BODY_WITH_FILES if TAKES_FILES.fullmatch(route_path(request)) else LARGEST_BODY)
+                receive = _limited(
+                    receive, LARGEST_BODY_WITH_FILES if TAKES_FILES.fullmatch(route_path(request)) else LARGEST_BODY
+                )
                 if route_path(request) != "/healthz":
                     await authenticate(request)
             await self._ensure_started()

@@ -76,10 +76,16 @@ def _find(session: Session, request_id: str) -> InputRequest:
 
 def _require_right_to_answer(caller: Caller, request: InputRequest, run: Run) -> None:
     scope: Scope = "approvals:write" if request.kind in ("confirm", "secret") else "workflows:run"
-    subject = RequestSubject(request.id, request.kind, request.tool_name, request.arguments, request.requested_by_id, run)
+    subject = RequestSubject(
+        request.id, request.kind, request.tool_name, request.arguments, request.requested_by_id, run
+    )
     caller.require("answer_input_request", subject, scope=scope)
     policy = caller.policy
-    if policy.multi_tenant and not policy.hooks.permission_checker and request.requested_by_id not in (None, caller.actor_id):
+    if (
+        policy.multi_tenant
+        and not policy.hooks.permission_checker
+        and request.requested_by_id not in (None, caller.actor_id)
+    ):
         raise Forbidden("This run acts for another user, and only they can answer it.", code="not_the_actor")
 
 
@@ -96,7 +102,9 @@ def _checked(request: InputRequest, answer: Any) -> str | bool:
     if request.kind == "choice" and text not in (request.options or ()):
         raise Invalid(f"The answer must be one of the options: {', '.join(request.options or ())}.")
     if request.kind == "secret" and len(text := text.strip()) < SHORTEST_SECRET:
-        raise Invalid(f"A secret needs {SHORTEST_SECRET} characters or more. Masking a shorter one would hide other text.")
+        raise Invalid(
+            f"A secret needs {SHORTEST_SECRET} characters or more. Masking a shorter one would hide other text."
+        )
     if len(text) > (longest := LONGEST_SECRET if request.kind == "secret" else LONGEST_ANSWER):
         raise Invalid(f"The answer is over the limit of {longest:,} characters.")
     return text

@@ -90,7 +90,10 @@ def read_attachment(platform: Platform, caller: Caller, run_id: str, attachment_
 
 
 def with_files(
-    blobs: Blobs, run: Run, messages: list[Plain], encode: Callable[[bytes], str] = lambda data: base64.b64encode(data).decode()
+    blobs: Blobs,
+    run: Run,
+    messages: list[Plain],
+    encode: Callable[[bytes], str] = lambda data: base64.b64encode(data).decode(),
 ) -> list[Plain]:
     """The messages with each attachment as the model gets it."""
 

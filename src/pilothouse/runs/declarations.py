@@ -65,7 +65,7 @@ class Declarations:
         self._synced = {}
 
     def lacks(self, needs: Iterable[str]) -> bool:
-        held = {"tool": self.tools, "agent": self.agents}
+        held: dict[str, dict[str, Any]] = {"tool": self.tools, "agent": self.agents}
         return any(name not in held[kind] for kind, name in (need.split(" ", 1) for need in needs))
 
     def model_object(self, slug: str | None, tenant_id: str, provider: str, model: str) -> Any:
@@ -111,7 +111,9 @@ class Declarations:
             if isinstance(choice, str):
                 if choice not in CAPABILITIES and choice not in self.tools:
                     known = ", ".join([*CAPABILITIES, *self.tools])
-                    raise Misconfigured(f"There is no tool {choice}. Declare it before the agent. The tools are: {known}.")
+                    raise Misconfigured(
+                        f"There is no tool {choice}. Declare it before the agent. The tools are: {known}."
+                    )
                 yield choice
             elif isinstance(choice, Tool):
                 yield (choice if self.tools.get(choice.name) is choice else self.add_tool(choice)).name
@@ -125,7 +127,7 @@ class Declarations:
 def _check_runner(name: str, runner: Any, given: dict[str, Any], own: dict[str, Any]) -> None:
     if runner is None:
         if own["model"] is None:
-            raise Misconfigured(f'The agent {name} needs a model, such as model="openai:gpt-5.5".')
+            raise Misconfigured(f'The agent {name} needs a model, such as model="anthropic:claude-haiku-4-5".')
         return
     if not (is_pydantic_agent(runner) or callable(runner)):
         raise Misconfigured(f"The second argument of add_agent must be a pydantic-ai Agent or a function, for {name}.")

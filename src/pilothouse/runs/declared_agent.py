@@ -34,7 +34,9 @@ class DeclaredAgent:
 
     @property
     def declared_as(self) -> DeclaredAs:
-        return "configuration" if self.runner is None else "pydantic_ai" if is_pydantic_agent(self.runner) else "callable"
+        return (
+            "configuration" if self.runner is None else "pydantic_ai" if is_pydantic_agent(self.runner) else "callable"
+        )
 
     @property
     def chooses_its_model(self) -> bool:
@@ -94,7 +96,10 @@ def _read_pydantic_agent(
         "agent_class_name": agent.name,
     }
     code = [[name, tool.description, _source(tool.function)] for name, tool in tools.items()]
-    code += [[_source(prompt) for prompt in prompts if callable(prompt)], [agent.output_json_schema(), agent.model_settings]]
+    code += [
+        [_source(prompt) for prompt in prompts if callable(prompt)],
+        [agent.output_json_schema(), agent.model_settings],
+    ]
     return fields | given, locked + [name for name, tool in tools.items() if tool.requires_approval], code
 
 

@@ -120,7 +120,9 @@ class Dispatcher:
             if execution.run.worker not in still_held:
                 execution.stop()
         drafts = {run_id: draft.text() for run_id, draft in self._runs.drafts.own.copy().items()}
-        changed = [each for each in executions if drafts.get(each.run.id, "") != self._shared_drafts.get(each.run.id, "")]
+        changed = [
+            each for each in executions if drafts.get(each.run.id, "") != self._shared_drafts.get(each.run.id, "")
+        ]
         renew = time.monotonic() - self._renewed_at > self._lease.total_seconds() / 4
         if renew or changed:
             with self._database.across_tenants(write=True) as connection:

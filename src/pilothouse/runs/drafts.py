@@ -56,11 +56,13 @@ class Drafts:
         streaming = select(Run.id, Run.tenant_id, Run.draft).where(Run.due_at > now(), Run.draft.is_not(None))
         with self._platform.database.across_tenants() as connection:
             rows = connection.execute(streaming).all()
-        self.others = {id: (tenant_id, text) for id, tenant_id, text in rows if id not in own_runs}
+        self.others = {id: (tenant_id, text) for id, tenant_id, text in rows if text and id not in own_runs}
 
     def texts(self, tenant_id: str) -> dict[str, str]:
         others = {run_id: text for run_id, (tenant, text) in self.others.items() if tenant == tenant_id}
-        return others | {draft.run_id: draft.text() for draft in self.own.copy().values() if draft.tenant_id == tenant_id}
+        return others | {
+            draft.run_id: draft.text() for draft in self.own.copy().values() if draft.tenant_id == tenant_id
+        }
 
     @contextmanager
     def viewer(self, tenant_id: str) -> Iterator["Viewer"]:

@@ -46,7 +46,9 @@ def stop_run(runs: "Runs", tenant_id: str, run_id: str, status: str, message: st
     platform = runs.platform
     with platform.database.write(tenant_id) as session:
         run = find_run(session, run_id, lock=True)
-        pending = session.scalars(select(InputRequest).where(InputRequest.run_id == run_id, InputRequest.status == "pending")).all()
+        pending = session.scalars(
+            select(InputRequest).where(InputRequest.run_id == run_id, InputRequest.status == "pending")
+        ).all()
         overdue = [request for request in pending if request.expires_at and request.expires_at <= now()]
         if run.status not in UNFINISHED or (code == "input_expired" and not overdue):
             return run

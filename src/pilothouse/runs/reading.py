@@ -53,7 +53,9 @@ def get_run(runs: "Runs", caller: Caller, run_id: str) -> RunPage:
     run = read_run(runs, caller.tenant_id, run_id)
     with runs.platform.database.read(caller.tenant_id) as session:
         agent = session.execute(select(Agent.id, Agent.name, Agent.slug).where(Agent.id == run.agent_id)).one()
-        messages = list(map(message_view, session.scalars(select(Message).where(Message.run_id == run.id).order_by(Message.id))))
+        messages = list(
+            map(message_view, session.scalars(select(Message).where(Message.run_id == run.id).order_by(Message.id)))
+        )
     return RunPage(run=run, messages=messages, agent=AgentName(**agent._asdict()), input_requests=run.input_requests)
 
 
@@ -75,11 +77,18 @@ def list_input_requests(runs: "Runs", caller: Caller, query: InputRequestQuery) 
         expired = set(session.scalars(select(InputRequest.run_id).where(overdue).limit(EXPIRED_BY_A_READ)))
     for run_id in expired:
         expire_requests(runs, caller.tenant_id, run_id)
-    wanted = _equal((InputRequest.status, None if query.status == "all" else query.status), (InputRequest.run_id, query.run_id))
+    wanted = _equal(
+        (InputRequest.status, None if query.status == "all" else query.status), (InputRequest.run_id, query.run_id)
+    )
     if len(expired) > 1:
         wanted.append(overdue.is_not(True))
     if query.agent_id:
-        wanted.append(select(Run.id).where(Run.id == InputRequest.run_id, Run.agent_id == query.agent_id).correlate(InputRequest).exists())
+        wanted.append(
+            select(Run.id)
+            .where(Run.id == InputRequest.run_id, Run.agent_id == query.agent_id)
+            .correlate(InputRequest)
+            .exists()
+        )
     with database.read(caller.tenant_id) as session:
         total = session.scalar(select(func.count(InputRequest.created_at)).where(*wanted)) or 0
         rows = request_rows(session, *wanted, limit=size, offset=(query.page - 1) * size)

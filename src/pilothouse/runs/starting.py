@@ -44,7 +44,12 @@ def start_run(runs: "Runs", caller: Caller, agent_id: str, new: NewRun, uploads:
 
 
 def begin_run(
-    runs: "Runs", caller: Caller, agent_id: str, new: NewRun, uploads: Sequence[Upload] = (), called: Called | None = None
+    runs: "Runs",
+    caller: Caller,
+    agent_id: str,
+    new: NewRun,
+    uploads: Sequence[Upload] = (),
+    called: Called | None = None,
 ) -> Run:
     platform, context_id = runs.platform, new.context_id or new.params.context_id
     with platform.database.read(caller.tenant_id) as session:
@@ -172,5 +177,7 @@ def _store(runs: "Runs", run: Run, plan: Plan, files: list[File], *, is_default:
 def _open_default_conversation(session: Session, run: Run) -> None:
     take_turn(session.connection(), f"conversation:{run.conversation_id}")
     if session.get(Conversation, run.conversation_id) is None:
-        session.add(Conversation(id=run.conversation_id, agent_id=run.agent_id, action_name=run.action_name, is_default=True))
+        session.add(
+            Conversation(id=run.conversation_id, agent_id=run.agent_id, action_name=run.action_name, is_default=True)
+        )
         session.flush()

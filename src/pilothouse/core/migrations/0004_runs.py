@@ -102,7 +102,7 @@ def upgrade() -> None:
         sa.Column("input_params", sa.JSON, nullable=False),
         sa.Column("attachments", sa.JSON, nullable=False),
         sa.Column("output", sa.Text),
-        sa.Column("draft", sa.JSON),
+        sa.Column("draft", sa.Text),
         sa.Column("logs", sa.JSON, nullable=False),
         sa.Column("generations", sa.JSON, nullable=False),
         sa.ForeignKeyConstraint(["agent_id"], ["pilothouse_agents.id"], ondelete="CASCADE"),
@@ -115,6 +115,7 @@ def upgrade() -> None:
         "ix_pilothouse_runs_conversation", "pilothouse_runs", ["conversation_id", "created_at"], if_not_exists=True
     )
     op.create_index("ix_pilothouse_runs_due_at", "pilothouse_runs", ["due_at"], if_not_exists=True)
+    op.create_index("ix_pilothouse_runs_parent_run_id", "pilothouse_runs", ["parent_run_id"], if_not_exists=True)
     op.create_index("ix_pilothouse_runs_recent", "pilothouse_runs", ["tenant_id", "created_at"], if_not_exists=True)
     op.create_index("ix_pilothouse_runs_trace_id", "pilothouse_runs", ["trace_id"], if_not_exists=True)
     op.create_table(

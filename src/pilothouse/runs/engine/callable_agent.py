@@ -24,14 +24,21 @@ class Driver:
         if ended is None:
             return None
         if ended.error is not None:
-            raise RunFailure(ended.error, {"declined": "declined", "unknown": "cut_off"}.get(ended.reason or "", "agent_error"))
-        output = as_text(ended.value["output"] if isinstance(ended.value, dict) and "output" in ended.value else ended.value)
+            raise RunFailure(
+                ended.error, {"declined": "declined", "unknown": "cut_off"}.get(ended.reason or "", "agent_error")
+            )
+        output = as_text(
+            ended.value["output"] if isinstance(ended.value, dict) and "output" in ended.value else ended.value
+        )
         segment.recorder.say("assistant", output)
         return output
 
     async def _invoke(self, context: ToolContext) -> Any:
         turns = [
-            {"role": message["role"], "content": "\n\n".join(p["content"] for p in message["parts"] if p["type"] == "text")}
+            {
+                "role": message["role"],
+                "content": "\n\n".join(p["content"] for p in message["parts"] if p["type"] == "text"),
+            }
             for message in self._segment.messages
         ]
         wanted = list(inspect.signature(self._function).parameters)[1:]

@@ -60,7 +60,8 @@ class Calls:
             return self.fail(call, CUT_OFF, "unknown")
         answers = self._segment.answers
         if any(question.request_id not in answers for question in call.questions):
-            return self.waiting.append(call)
+            self.waiting.append(call)
+            return None
         if any(answers[question.request_id] is None for question in call.questions):
             return self.fail(call, DECLINED, "declined")
         given = [(fingerprint(q.kind, q.prompt, q.options), answers[q.request_id]) for q in call.questions]
@@ -85,7 +86,9 @@ class Calls:
 
     def fail(self, call: Call, error: str, reason: str | None = None) -> CallEnded:
         error = self._segment.clean(error)[:LONGEST_ERROR]
-        return call.ended or self._end(call, CallEnded(at_ns=time.time_ns(), call_id=call.id, error=error, reason=reason))
+        return call.ended or self._end(
+            call, CallEnded(at_ns=time.time_ns(), call_id=call.id, error=error, reason=reason)
+        )
 
     async def _run(self, call: Call, handling: Handling, context: ToolContext) -> CallEnded | None:
         self._recorder.record(CallStarted(at_ns=time.time_ns(), call_id=call.id, server=handling.server))
@@ -132,7 +135,8 @@ class Calls:
             )
         )
         self._report(call, "waiting", prompt)
-        return self.waiting.append(call)
+        self.waiting.append(call)
+        return None
 
     def _end(self, call: Call, ended: CallEnded) -> CallEnded:
         cut_off = call.running and ended.error == CUT_OFF
@@ -160,7 +164,9 @@ class Calls:
 
     def _repeats_a_call_of_unknown_outcome(self, call: Call) -> bool:
         return any(
-            other.ended and other.ended.reason == "unknown" and (other.name, other.arguments) == (call.name, call.arguments)
+            other.ended
+            and other.ended.reason == "unknown"
+            and (other.name, other.arguments) == (call.name, call.arguments)
             for other in self._segment.journal.calls.values()
         )
 

@@ -64,7 +64,9 @@ class Driver:
         if position >= MOST_CALLS_IN_A_TURN:
             return calls.fail(call, f"A turn may make {MOST_CALLS_IN_A_TURN} calls. This one was not run.")
         if tool is None:
-            return calls.fail(call, f"There is no tool named {call.name}. The tools are: {', '.join(self._tools) or 'none'}.")
+            return calls.fail(
+                call, f"There is no tool named {call.name}. The tools are: {', '.join(self._tools) or 'none'}."
+            )
         try:
             arguments = check_arguments(tool, call.arguments)
         except ToolError as error:

@@ -143,8 +143,8 @@ class Execution:
                 output = await driver.drive()
         except Exception as error:
             if deadline.expired():
-                late = f"The run timed out at its limit of {self.plan.max_seconds:g} seconds. Raise the agent's time limit."
-                return _failure(segment, RunFailure(late, "time_limit"))
+                late = f"The run timed out at its limit of {self.plan.max_seconds:g} seconds."
+                return _failure(segment, RunFailure(f"{late} Raise the agent's time limit.", "time_limit"))
             return _failure(segment, error)
         return None if output is None else Ended(at_ns=time.time_ns(), status="complete", output=segment.clean(output))
 

@@ -76,7 +76,9 @@ class Driver:
             return None
         if isinstance(result.output, DeferredToolRequests):
             raise RunFailure("The agent called an external tool, which only its own app can run.", "external_tool")
-        output = result.output if isinstance(result.output, str) else to_json(result.output, serialize_unknown=True).decode()
+        output = (
+            result.output if isinstance(result.output, str) else to_json(result.output, serialize_unknown=True).decode()
+        )
         if output != result.response.text:
             segment.recorder.say("assistant", segment.clean(output))
         return output

@@ -116,7 +116,9 @@ class Recorder:
         self.scrubber = platform.vault.scrubber(run.tenant_id)
         with platform.database.write(run.tenant_id) as session:
             connection = session.connection()
-            if not connection.execute(writes.UPDATE_HELD_RUN, {"run": run.id, "holder": run.worker, **changes}).rowcount:
+            if not connection.execute(
+                writes.UPDATE_HELD_RUN, {"run": run.id, "holder": run.worker, **changes}
+            ).rowcount:
                 return False
             if entries:
                 sealed = seal_page(platform.vault, run.id, self.journal.pages, entries)

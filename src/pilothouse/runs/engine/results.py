@@ -25,7 +25,9 @@ def bounded_result(returned: Any, clean: Callable[[str], str]) -> tuple[Any, lis
         raise ToolError(f"The tool ran, but its result cannot be written as JSON: {error}") from None
     for size, most in ((len(encoded), LARGEST_RESULT), (sum(len(data) for _, data in files), LARGEST_FILES)):
         if size > most:
-            raise ToolError(f"The tool ran, but its result of {size:,} bytes is over the limit of {most:,}. Ask for less.")
+            raise ToolError(
+                f"The tool ran, but its result of {size:,} bytes is over the limit of {most:,}. Ask for less."
+            )
     try:
         value = map_strings(msgspec.json.decode(encoded), clean)
     except ValueError as error:

@@ -15,7 +15,7 @@ async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
     for name in dict.fromkeys(plan.tools):
         offered += runs.toolsets[name].tools if name in runs.toolsets else [runs.declarations.tools[name]]
     if plan.mcp_servers:
-        offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers)
+        offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers, approvals=plan.approvals)
     tools: dict[str, Tool] = {}
     for tool in offered:
         if tools.setdefault(tool.name, tool) is not tool:

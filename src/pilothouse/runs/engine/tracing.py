@@ -96,7 +96,9 @@ class _Spans:
             "error.type": ended.code if ended.status == "failed" else None,
         }
         error = ended.error if ended.status == "failed" else None
-        span = self._span("run", f"invoke_agent {self._plan.agent_name}", self._plan.at_ns, ended.at_ns, attributes, error)
+        span = self._span(
+            "run", f"invoke_agent {self._plan.agent_name}", self._plan.at_ns, ended.at_ns, attributes, error
+        )
         span.parent_id = None
         return span
 
@@ -144,7 +146,9 @@ class _Spans:
             # A person's no is a decision, and no fault of the tool.
             yield self._span(f"call {call.id}", name, started_ns, last.at_ns, attributes, None if declined else error)
 
-    def _span(self, step: str, name: str, start_ns: int, end_ns: int, own: Attributes, error: str | None = None) -> Span:
+    def _span(
+        self, step: str, name: str, start_ns: int, end_ns: int, own: Attributes, error: str | None = None
+    ) -> Span:
         run = self._run
         return Span(
             trace_id=run.trace_id,

@@ -102,7 +102,9 @@ class _Asking:
                 call.tool_call_id += f"_{len(taken)}"
             taken.add(call.tool_call_id)
 
-    def _record(self, messages: list[ModelMessage], parameters: ModelRequestParameters, response: ModelResponse) -> None:
+    def _record(
+        self, messages: list[ModelMessage], parameters: ModelRequestParameters, response: ModelResponse
+    ) -> None:
         segment, ended_ns = self._segment, time.time_ns()
         said: Plain = next(iter(to_plain([response])), {"role": "assistant", "parts": []})
         said["parts"] = [_storable(part, segment.clean) for part in said["parts"]]

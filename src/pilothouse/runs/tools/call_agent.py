@@ -54,7 +54,9 @@ def _start(runs: "Runs", context: ToolContext, slug: str, message: str) -> str:
     with runs.platform.database.read(context.tenant_id) as session:
         if session.scalar(select(Run.id).where(Run.id == run_id)):
             return run_id
-        callable_agents = select(Agent.slug, Agent.id).where(Agent.status.in_(("draft", "active")), Agent.id.not_in(callers))
+        callable_agents = select(Agent.slug, Agent.id).where(
+            Agent.status.in_(("draft", "active")), Agent.id.not_in(callers)
+        )
         ids = dict(session.execute(callable_agents.order_by(Agent.slug)).tuples().all())
     if len(callers) > DEEPEST_CALL:
         raise ToolError(f"Agents may call each other {DEEPEST_CALL} levels deep. Answer by yourself.")

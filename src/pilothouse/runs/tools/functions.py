@@ -56,7 +56,9 @@ def function_tool(
         return []
 
     async def call(context: ToolContext, arguments: dict[str, Any]) -> Any:
-        return await host().call(partial(function, **parse(arguments), **({context_name: context} if context_name else {})))
+        return await host().call(
+            partial(function, **parse(arguments), **({context_name: context} if context_name else {}))
+        )
 
     return Tool(
         name=name,
