@@ -1,19 +1,25 @@
 """The official SDKs against the stand-in, on every protocol."""
 
 import asyncio
+import re
 import time
 
 import pytest
+from anthropic.types import RawMessageStreamEvent
+from openai.types.chat import ChatCompletionChunk
+from openai.types.responses import ResponseStreamEvent
+from pydantic import TypeAdapter
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.tools import ToolDefinition
 
-from pilothouse.llm import asking
+from pilothouse.llm import asking, clients
 from pilothouse.llm.asking import ask_model
 from pilothouse.llm.endpoints import Endpoint, base_url_for
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.llm.messages import from_plain, to_plain
 from pilothouse.llm.models import close_models, load, model_for, model_settings, request_parameters
+from tests.support import anthropic_messages, openai_chat, openai_responses
 from tests.support.model_server import ANSWER, ModelServer, Reply, in_turn
 
 PROTOCOLS = {
@@ -189,6 +195,7 @@ def test_a_response_format_reaches_the_model(model, kind):
     ask(model, kind, response_format={"type": "json_object"})
     assert "verdict" in str(model.prompts[0].body)
     assert "json" in str(model.prompts[1].body).lower()
+    assert '"additionalProperties": false' not in str(model.prompts[1].body)
 
 
 def test_a_model_that_cannot_stream_answers_whole_and_its_own_errors_pass_through():
@@ -205,3 +212,37 @@ def test_a_model_that_cannot_stream_answers_whole_and_its_own_errors_pass_throug
     assert seen.pieces == ["Whole."]
     with pytest.raises(KeyError):
         call(QUESTION, turn, QUESTION)
+
+
+@pytest.mark.parametrize("kind", PROVIDERS)
+def test_a_long_history_goes_out_as_the_sdk_would_send_it(model, kind, monkeypatch):
+    call = {"type": "tool_call", "id": "call_1", "name": "look_up", "arguments": {"order_id": "1042"}}
+    result = {"type": "tool_call_response", "id": "call_1", "name": "look_up", "response": {"late": None}}
+    image = {"type": "blob", "modality": "image", "mime_type": "image/png", "content": "iVBORw0K"}
+    said = {"role": "assistant", "parts": [{"type": "text", "content": "On its way."}]}
+    history = [QUESTION, {"role": "assistant", "parts": [call]}, {"role": "tool", "parts": [result]}, said]
+    history += [QUESTION, said] * 5 + [{"role": "user", "parts": [image]}]
+    ask(model, kind, history, tools=[LOOK_UP])
+    monkeypatch.setattr(clients, "SHORT_HISTORY", 1000)
+    ask(model, kind, history, tools=[LOOK_UP])
+    assert model.prompts[0].body == model.prompts[1].body
+    assert to_plain(from_plain(history)) == history
+
+
+@pytest.mark.parametrize(
+    ("protocol", "event_type"),
+    [
+        (openai_chat, ChatCompletionChunk),
+        (openai_responses, ResponseStreamEvent),
+        (anthropic_messages, RawMessageStreamEvent),
+    ],
+    ids=PROTOCOLS,
+)
+def test_the_stand_ins_events_fit_the_sdks_types(protocol, event_type):
+    request = {"model": "any", "stream_options": {"include_usage": True}}
+    whole = protocol.response(request, Reply(ANSWER, [("look_up", {"order_id": "1042"})], reasoning="Hm."), 1)
+    events = [event.partition("data: ")[2] for event in protocol.stream(request, whole)]
+    adapter = TypeAdapter(event_type)
+    assert (
+        len([adapter.validate_json(event) for event in events if not re.match(r'\[DONE|\{"type": "ping', event)]) > 10
+    )

@@ -65,9 +65,9 @@ def cut_off(provider: str) -> ModelFailure:
 def _without_status(error: errors.ModelAPIError, provider: str, base_url: str | None) -> ModelFailure:
     who = label_of(provider)
     where = f"{who} at {origin_of(base_url)}" if base_url else who
-    for cause in _causes(error):
-        if isinstance(cause, ModelFailure):
-            return cause
+    # The network guard's own error, known by its name since `llm` lies below `access`.
+    if refusal := next((cause for cause in _causes(error) if type(cause).__name__ == "AddressRefused"), None):
+        return ModelFailure(f"Cannot use {where}. {refusal}", "address_refused")
     phase = error.phase if isinstance(error, errors.ModelConnectionError) else None
     if isinstance(error, errors.ModelTimeoutError | errors.ModelRequestTimeout) and phase != "connect":
         message = f"{where} did not answer in time. Try again, or choose a faster model."

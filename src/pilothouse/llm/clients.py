@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ssl import SSLContext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import httpx2
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 NO_KEY = "not-needed"  # Given none, an SDK would send the environment's.
 TIMEOUT = httpx2.Timeout(600, connect=10)
 LIMITS = httpx2.Limits(max_connections=1000, max_keepalive_connections=200, keepalive_expiry=30)
+SHORT_HISTORY = 8
 
 _Pools = dict[Callable[[], httpx2.AsyncBaseTransport] | None, httpx2.AsyncClient]
 _pools: WeakKeyDictionary[asyncio.AbstractEventLoop, _Pools] = WeakKeyDictionary()
@@ -78,3 +79,25 @@ def anthropic_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncAnth
     if not endpoint.from_environment:
         client._custom_headers = {}  # Nor has this one, for ANTHROPIC_CUSTOM_HEADERS.
     return client
+
+
+def send_history_as_it_is(resource: Any, parameter: str) -> None:
+    """An SDK walks each message against its types, which takes most of a long call's time and changes no plain JSON."""
+    create = resource.create
+
+    @wraps(create)
+    def create_quickly(**options: Any) -> Any:
+        history = options.get(parameter)
+        if isinstance(history, list) and len(history) > SHORT_HISTORY and _is_plain_json(history):
+            options |= {parameter: [], "extra_body": {parameter: history, **(options.get("extra_body") or {})}}
+        return create(**options)
+
+    resource.create = create_quickly
+
+
+def _is_plain_json(value: object) -> bool:
+    if type(value) is dict:
+        return all(map(_is_plain_json, value.values()))
+    if type(value) is list:
+        return all(map(_is_plain_json, value))
+    return value is None or type(value) in (str, int, float, bool)

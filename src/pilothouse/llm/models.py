@@ -23,21 +23,16 @@ SETTINGS = ("temperature", "max_tokens", "top_p")
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
 
 _models: WeakKeyDictionary[asyncio.AbstractEventLoop, Callable[[Endpoint, str, str], Model]] = WeakKeyDictionary()
-_loaded: set[tuple[str, str]] = set()
+_loaded: set[tuple[str, str, object]] = set()
 
 
 def load(endpoint: Endpoint, api: str | None = None) -> None:
     """Does the slow imports that a first call would do on the event loop. Call it in a thread."""
     protocol = _protocol(endpoint, api)
-    kind = (endpoint.provider if endpoint.provider in BUILT_IN else "", protocol)
+    kind = (endpoint.provider if endpoint.provider in BUILT_IN else "", protocol, endpoint.transport)
     if kind in _loaded:
         return
-    model: Any = _build(endpoint, "openai/any", protocol, clients.new_http_client(endpoint))
-    # The SDKs import each resource on its first use.
-    if protocol == "messages":
-        _ = model.client.beta.messages
-    else:
-        _ = model.client.responses if protocol == "responses" else model.client.chat.completions
+    _resource(_build(endpoint, "openai/any", protocol, clients.new_http_client(endpoint)), protocol)
     _loaded.add(kind)
 
 
@@ -64,7 +59,7 @@ def request_parameters(tools: Sequence[ToolDefinition], response_format: Mapping
         wanted = OutputObjectDefinition(given["schema"], name=given.get("name"), strict=given.get("strict"))
         return ModelRequestParameters(function_tools=list(tools), output_mode="native", output_object=wanted)
     if response_format.get("type") == "json_object":
-        wanted = OutputObjectDefinition({"type": "object"})
+        wanted = OutputObjectDefinition({"type": "object", "additionalProperties": True})
         return ModelRequestParameters(function_tools=list(tools), output_mode="prompted", output_object=wanted)
     return ModelRequestParameters(function_tools=list(tools))
 
@@ -82,7 +77,16 @@ def _protocol(endpoint: Endpoint, api: str | None) -> str:
 
 
 def _on_shared_connections(endpoint: Endpoint, name: str, protocol: str) -> Model:
-    return _build(endpoint, name, protocol, clients.shared_http_client(endpoint))
+    model = _build(endpoint, name, protocol, clients.shared_http_client(endpoint))
+    clients.send_history_as_it_is(_resource(model, protocol), "input" if protocol == "responses" else "messages")
+    return model
+
+
+def _resource(model: Any, protocol: str) -> Any:
+    """The part of the SDK that makes the call. It is imported on first use."""
+    if protocol == "messages":
+        return model.client.beta.messages
+    return model.client.responses if protocol == "responses" else model.client.chat.completions
 
 
 def _build(endpoint: Endpoint, name: str, protocol: str, http: httpx2.AsyncClient) -> Model:

@@ -11,7 +11,9 @@ from sqlalchemy import select
 
 from pilothouse.access.actors import id_of
 from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import MASK, SHORTEST_SECRET, Scrubber
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
+from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
 from pilothouse.llm.failures import ModelFailure
 
@@ -110,6 +112,13 @@ def what_to_set(provider: str) -> str:
         variable = f"{provider.upper()}_API_KEY"
         return f"{label_of(provider)} has no key yet. Add one under Settings → Providers, or set {variable}."
     return f"No provider named {provider} is set up. Add it under Settings → Providers, or choose another."
+
+
+def without_secrets(scrubber: Scrubber, endpoint: Endpoint | None, text: str) -> str:
+    """A provider may quote the key, and the scrubber knows none that was only typed or came from the host app."""
+    if endpoint and endpoint.api_key and len(endpoint.api_key) >= SHORTEST_SECRET:
+        text = text.replace(endpoint.api_key, MASK.decode())
+    return storable(scrubber.scrub(text))
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,9 @@ def list_keys(platform: Platform, caller: Caller, scope: KeyScope) -> ProviderKe
 
 def save_key(platform: Platform, caller: Caller, new: NewProviderKey, scope: KeyScope) -> ProviderKeyRow:
     endpoint = proposed_endpoint(platform, caller, new, scope)
+    needs_key = not _is_host_based(new.provider) and (endpoint.is_providers_own or not new.base_url)
+    if needs_key and not endpoint.api_key:
+        raise Invalid(f"{label_of(new.provider)} needs a key. Give it as credential.")
     row = ProviderKey(
         tenant_id=caller.tenant_id,
         provider=new.provider,
@@ -82,7 +85,7 @@ def delete_key(platform: Platform, caller: Caller, provider: str, scope: KeyScop
 
 
 def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, scope: KeyScope) -> Endpoint:
-    """What was typed, over what is saved, once the caller is known to be allowed it."""
+    """What was typed, over what is saved, if the caller is allowed it. A saved key stays with its host."""
     owner = permitted_owner(platform, caller, new.provider, scope)
     address, key = new.base_url, new.credential if new.api_key is None else new.api_key
     if new.provider == "ollama" and address is None:
@@ -102,19 +105,11 @@ def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, s
     if owner and base_url != usual:  # It decides where the server sends requests.
         caller.require("manage_credentials", KeySubject(new.provider, personal=True))
 
-    if key is None and before and before.api_key:
-        if origin_of(base_url) != origin_of(before.base_url):
-            raise Invalid(
-                "The saved key goes only to the host that it was saved for. Enter a key for the new address, "
-                "or remove the saved one.",
-                code="key_needed_for_new_host",
-            )
+    if key is None and before and origin_of(base_url) == origin_of(before.base_url):
         key = before.api_key
-    key = key if key and key.lower() not in PLACEHOLDERS else None
-    endpoint = credentials.tenants_endpoint(platform, new.provider, base_url, key)
-    if (key is None and not (address or before)) or (key is None and endpoint.is_providers_own):
-        raise Invalid(f"{label_of(new.provider)} needs a key. Give it as credential.")
-    return endpoint
+    return credentials.tenants_endpoint(
+        platform, new.provider, base_url, key if key and key.lower() not in PLACEHOLDERS else None
+    )
 
 
 def permitted_owner(platform: Platform, caller: Caller, provider: str, scope: KeyScope) -> str:
@@ -149,6 +144,10 @@ def _check_room(session: Session, row: ProviderKey) -> None:
         raise Invalid(f"At most {MOST_PROVIDERS} providers can be saved. Remove one first.")
 
 
+def _is_host_based(provider: str) -> bool:
+    return provider == "ollama" or provider not in BUILT_IN
+
+
 def _hint(key: str) -> str:
     return f"{key[:4]}…{key[-4:]}" if len(key) >= 16 else "…"  # The ends of a short key are too much of it.
 
@@ -156,7 +155,7 @@ def _hint(key: str) -> str:
 def _row(
     platform: Platform, caller: Caller, provider: str, scope: KeyScope, saved: ProviderKey | None
 ) -> ProviderKeyRow:
-    host_based = provider == "ollama" or provider not in BUILT_IN
+    host_based = _is_host_based(provider)
     needs_permission = scope == "organization" or provider == "ollama"
     base_url, key_hint = (saved.base_url, saved.key_hint) if saved else (None, None)
     return ProviderKeyRow(

@@ -1,8 +1,16 @@
 from fastapi import APIRouter
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
-from pilothouse.agents.providers import keys
-from pilothouse.agents.providers.schemas import KeyScope, NewProviderKey, ProviderKeyList, ProviderKeyReply
+from pilothouse.agents.providers import connections, keys
+from pilothouse.agents.providers.schemas import (
+    KeyScope,
+    NewProviderKey,
+    ProviderKeyList,
+    ProviderKeyReply,
+    ProviderModels,
+    ProviderName,
+    ProviderTest,
+)
 
 router = APIRouter(prefix="/api", tags=["Providers"])
 
@@ -26,3 +34,17 @@ def delete_provider_key(
     provider: str, platform: PlatformDep, caller: CallerDep, scope: KeyScope = "organization"
 ) -> None:
     keys.delete_key(platform, caller, provider, scope)
+
+
+@router.post("/provider_keys/test")
+def check_provider_key(
+    new: NewProviderKey, platform: PlatformDep, caller: CallerDep, scope: KeyScope = "organization"
+) -> ProviderTest:
+    """Reads the provider's list of models, and stores nothing. A saved key goes only to its saved host."""
+    return connections.check_connection(platform, caller, new, new.scope or scope)
+
+
+@router.get("/provider_models")
+def list_provider_models(provider: ProviderName, platform: PlatformDep, caller: CallerDep) -> ProviderModels:
+    """The provider's own list, or a few well-known names while that cannot be read."""
+    return connections.list_models(platform, caller, provider)

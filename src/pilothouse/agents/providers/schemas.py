@@ -84,7 +84,7 @@ class ProviderKeyReply(BaseModel):
     provider_key: ProviderKeyRow
 
 
-class ConnectionTest(BaseModel):
+class ProviderTest(BaseModel):
     ok: bool
     host: str | None
     models: list[str]
@@ -96,3 +96,4 @@ class ProviderModels(BaseModel):
     provider: str
     models: list[str]
     source: Literal["live", "curated"]
+    error: str | None = Field(None, description="Why the provider's own list could not be read.")
