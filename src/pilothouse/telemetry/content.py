@@ -104,13 +104,18 @@ def tool_exchange(span: Span, found: Meanings, name: str) -> Exchange:
     return exchange
 
 
-def offered_tools(span: Span, found: Meanings) -> list[str]:
-    """The names of the tools that a model call was offered."""
+def offered_definitions(span: Span, found: Meanings) -> list[Any]:
+    """The tools that a model call was offered, each as its library's object or as a bare name."""
     offered = as_list(found.get("tools_offered")) or unflatten(span.attributes, "llm.request.functions.")
     offered = offered or [
         as_dict(as_dict(t).get("tool")).get("json_schema") for t in unflatten(span.attributes, "llm.tools.")
     ]
-    tools = [structured(tool) for tool in offered]
+    return [structured(tool) for tool in offered]
+
+
+def offered_tools(span: Span, found: Meanings) -> list[str]:
+    """Their names."""
+    tools = offered_definitions(span, found)
     names = (read_tool_call(tool).name if isinstance(tool, dict) else as_name(tool) for tool in tools)
     return [name for name in names if name]
 

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { X } from "lucide-react";
+import { Link } from "@tanstack/react-router";
+import { FlaskConical, X } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { Badge } from "@/ui/badge";
-import { IconButton } from "@/ui/button";
+import { buttonStyle, IconButton } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Value } from "@/ui/code";
 import { KeyValues } from "@/ui/key-values";
@@ -30,6 +31,18 @@ export function SpanPanel({ trace, span, onClose }: { trace: Trace; span: Span; 
         <span className="ml-auto whitespace-nowrap tabular-nums">
           {formatDuration(span.duration)}, from {formatDuration(span.start)}
         </span>
+        {span.type === "llm" && (
+          <Link
+            to="/playground"
+            search={{ trace: trace.trace_id, span: span.span_id }}
+            aria-label="Open in the playground"
+            title="Edit this call and run it again on two models"
+            className={buttonStyle({ size: "sm" })}
+          >
+            <FlaskConical />
+            <span className="max-sm:hidden">Playground</span>
+          </Link>
+        )}
         <IconButton size="sm" icon={X} label="Close the span" onClick={onClose} />
       </PaneHeader>
       <Loaded query={query}>
