@@ -91,7 +91,7 @@ def test_killed_during_calls(shop, model, tmp_path, database):
     looked, notified = model.prompts[1].tool_results
     assert looked == "did look"
     assert "outcome of this call is unknown" in notified
-    assert [bool(call["error"]) for call in trace_of(http, started)["tool_calls"]] == [False, True]
+    assert [call["name"] for call in trace_of(http, started)["tool_calls"] if call["error"]] == ["notify"]
 
 
 @slow

@@ -120,7 +120,7 @@ def test_faults_in_a_pydantic_ai_agents_calls_go_back_to_its_model(host, model):
     done = run(http, agent_named(http, "Actor"))
     for words in ("Use a real id.", "Disk full", "over the limit", "Unknown tool name"):
         assert words in done["output"]
-    assert trace_of(http, done)["tool_errors"] == 4
+    assert [bool(call["error"]) for call in trace_of(http, done)["tool_calls"]] == [True] * 4
 
 
 @pytest.mark.parametrize("is_async", [False, True])

@@ -24,7 +24,7 @@ from pydantic_ai import (
 )
 from pydantic_ai.capabilities import AbstractCapability, ReinjectSystemPrompt
 from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
-from pydantic_ai.messages import ModelMessage, ModelResponse, RetryPromptPart, ToolCallPart
+from pydantic_ai.messages import ModelMessage, ModelResponse, RetryPromptPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import CompletedStreamedResponse, Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
@@ -88,7 +88,6 @@ class _Journaling(AbstractCapability[Any]):
     def __init__(self, segment: Segment) -> None:
         self._segment = segment
         self._turns = Turns(segment)
-        self._unapproved: set[str] = set()
 
     def get_wrapper_model(self, model: Model) -> Model:
         return _JournaledModel(model, self._segment, self._turns)
@@ -97,7 +96,6 @@ class _Journaling(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, requests: DeferredToolRequests
     ) -> DeferredToolResults | None:
         """Lets them through to `wrap_tool_execute`, which asks."""
-        self._unapproved |= {call.tool_call_id for call in requests.approvals}
         return DeferredToolResults(approvals={call.tool_call_id: True for call in requests.approvals})
 
     async def wrap_tool_execute(
@@ -109,15 +107,16 @@ class _Journaling(AbstractCapability[Any]):
             return await handler(args)
         if segment.calls.waiting and tool_def.sequential:
             return None
+        was_asked = any(question.prompt == approval_question(step) for question in step.questions)
+        if was_asked and not step.ended and not ctx.tool_call_approved:
+            raise ApprovalRequired  # It comes back here, with a context that says it is approved.
 
         async def invoke(context: ToolContext) -> Any:
             current_context.set(context)
             try:
-                try:
-                    return _with_files(await handler(args))
-                except ApprovalRequired:
-                    ctx.tool_call_approved = context.confirm(approval_question(step))
-                    return _with_files(await handler(args))
+                return _with_files(await handler(args))
+            except ApprovalRequired:
+                raise Asked("confirm", approval_question(step), None) from None
             except CallDeferred:
                 return context.ask(f"What is the result of {step.name}?")
             except (ModelRetry, ToolRetryError) as error:
@@ -130,7 +129,7 @@ class _Journaling(AbstractCapability[Any]):
         handling = Handling(
             invoke=invoke,
             repeatable=bool(tool_def.annotations and tool_def.annotations.read_only),
-            approval=call.tool_call_id in self._unapproved or call.tool_name in segment.journal.plan.approvals,
+            approval=ctx.tool_call_approved or call.tool_name in segment.journal.plan.approvals,
             timeout_seconds=tool_def.timeout or segment.runs.platform.settings.tool_timeout.total_seconds(),
         )
         ended = await segment.calls.settle(step, handling)
@@ -156,8 +155,11 @@ class _JournaledModel(WrapperModel):
             raise _Pausing
         # The agent refuses an unknown tool and bad arguments by itself, before any hook of ours.
         for part in messages[-1].parts:
-            if isinstance(part, RetryPromptPart) and (call := self._segment.journal.calls.get(part.tool_call_id)):
-                self._segment.calls.fail(call, part.model_response(), "retry")
+            if call := self._segment.journal.calls.get(getattr(part, "tool_call_id", "")):
+                if isinstance(part, RetryPromptPart):
+                    self._segment.calls.fail(call, part.model_response(), "retry")
+                elif isinstance(part, ToolReturnPart) and part.outcome != "success":
+                    self._segment.calls.fail(call, part.model_response_str())
         ask = partial(ask_model, self.wrapped, messages, model_settings, model_request_parameters)
         return await self._turns.take(messages, model_request_parameters, ask)
 

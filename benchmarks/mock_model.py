@@ -1,0 +1,53 @@
+"""A model that answers at once, or after as many seconds as its name ends in: `python mock_model.py PORT`.
+
+It calls the first tool on offer, and answers once it has the result.
+"""
+
+import asyncio
+import json
+import sys
+from contextlib import suppress
+from typing import Any
+
+ANSWER = "The order has shipped."
+
+
+async def complete(request: dict[str, Any]) -> tuple[str, str]:
+    if seconds := float(request["model"].rpartition("-")[2]):
+        await asyncio.sleep(seconds)
+    message: dict[str, Any] = {"role": "assistant", "content": ANSWER}
+    if request.get("tools") and request["messages"][-1]["role"] != "tool":
+        function = {"name": request["tools"][0]["function"]["name"], "arguments": '{"order_id": "1"}'}
+        message |= {
+            "content": None,
+            "tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}],
+        }
+    choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+    usage = {"prompt_tokens": 12, "completion_tokens": 5, "total_tokens": 17}
+    reply = {"id": "mock", "created": 1_800_000_000, "model": request["model"], "usage": usage}
+    if request.get("stream"):
+        reply |= {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
+        return "text/event-stream", f"data: {json.dumps(reply)}\n\ndata: [DONE]\n\n"
+    return "application/json", json.dumps(
+        reply | {"object": "chat.completion", "choices": [choice | {"message": message}]}
+    )
+
+
+async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(asyncio.IncompleteReadError, ConnectionError):
+        while True:
+            _, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().lower().split("\r\n")
+            length = int(dict(line.split(":", 1) for line in lines)["content-length"])
+            kind, body = await complete(json.loads(await reader.readexactly(length)))
+            writer.write(
+                f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            )
+    writer.close()
+
+
+async def main(port: int) -> None:
+    await (await asyncio.start_server(serve, "127.0.0.1", port, backlog=1000)).serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(int(sys.argv[1])))
