@@ -3,6 +3,7 @@ import {
   Bot,
   ChartNoAxesCombined,
   CircleDollarSign,
+  Columns2,
   KeyRound,
   ListTree,
   MessagesSquare,
@@ -25,6 +26,7 @@ const NAVIGATION = [
     group: "Build",
     pages: [
       { to: "/agents", label: "Agents", icon: Bot },
+      { to: "/playground", label: "Playground", icon: Columns2 },
       { to: "/tools", label: "Tools", icon: Wrench },
       { to: "/mcp-services", label: "MCP Services", icon: Blocks },
     ],

@@ -41,7 +41,7 @@ function Draft({ page }: { page: Schemas["RunPage"] }) {
   if (!draft) return null;
   return (
     <Speaker as="assistant">
-      <Reply text={shown} />
+      <Reply text={shown} streaming />
     </Speaker>
   );
 }

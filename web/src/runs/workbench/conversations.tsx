@@ -40,7 +40,7 @@ export function ConversationList({ agentId, current, onOpen }: Props & { onOpen?
             </Link>
           ))}
           {conversations.length === MOST_LISTED && (
-            <Link to="/interactions" search={{ agent: agentId }} className="link block px-2.5 py-1.5 text-sm">
+            <Link to="/interactions" search={{ agent_id: agentId }} className="link block px-2.5 py-1.5 text-sm">
               Older ones are under Interactions
             </Link>
           )}

@@ -53,7 +53,7 @@ function Observed({ agent }: { agent: Agent }) {
           Make a runnable copy
         </Button>
       )}
-      <Link to="/interactions" search={{ agent: agent.id }} className={buttonStyle()}>
+      <Link to="/interactions" search={{ agent_id: agent.id }} className={buttonStyle()}>
         Read its conversations
       </Link>
     </EmptyState>
