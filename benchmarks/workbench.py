@@ -23,7 +23,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 REPEATS = 5
 SENTENCE = "And which of the regions grew fastest in the second quarter of the year? "
-APP = '''
+APP = """
 from pilothouse import LocalOnly, Pilothouse
 
 console = Pilothouse(auth=LocalOnly())
@@ -35,7 +35,7 @@ def answer(prompt: str) -> str:
 
 
 console.add_agent("Analyst", answer)
-'''
+"""
 # From each key to the end of the frame that shows it.
 WATCH_KEYS = """() => {
     window.delays = [];

@@ -101,7 +101,9 @@ def test_a_run_s_page_and_its_trace_lead_to_each_other(http, model, visit):
     paused = run(http, new_agent(http, tools=["ask"], instructions="Be careful."), "Close it")
     page = visit(f"{http.base_url}/runs/{paused['id']}")
     expect(region(page, "Messages")).to_contain_text(re.compile("Be careful.*Close it.*Close the account"))
-    expect(region(page, "Activity").get_by_role("listitem").last).to_contain_text(re.compile("request_approval.*waiting"))
+    expect(region(page, "Activity").get_by_role("listitem").last).to_contain_text(
+        re.compile("request_approval.*waiting")
+    )
     check(page)
     page.get_by_role("link", name="Trace", exact=True).click()
     expect(page.get_by_text("This run is waiting for a person.")).to_be_visible()

@@ -50,7 +50,7 @@ def test_a_reply_streams_in_beside_its_activity_and_the_conversation_is_pinned(h
     expect(turns(page, "User")).to_contain_text("What is __six__ times seven?")
     expect(turns(page, "Assistant").last).to_contain_text("First half")
     expect(conversation(page)).not_to_contain_text("very end")
-    expect(conversation(page).get_by_role("status")).to_contain_text("Trying again")
+    expect(conversation(page).get_by_role("status").first).to_contain_text("Trying again")
     expect(region(page, "Activity").get_by_role("listitem")).to_have_count(4)
     page.get_by_role("article", name="Tool call calculate").get_by_role("button").click()
     expect(page.get_by_role("article", name="Tool call calculate")).to_contain_text('"result": 42')
@@ -58,7 +58,7 @@ def test_a_reply_streams_in_beside_its_activity_and_the_conversation_is_pinned(h
     half_way.set()
     ended(page, 1)
     expect(conversation(page).get_by_text("the very end")).to_have_count(1)
-    expect(conversation(page)).to_contain_text(re.compile(r"220 tokens · ~\$0\.0\d+ · version 1"))
+    expect(conversation(page)).to_contain_text(re.compile(r"220 tokens · ~\$0\.0\d+ · v1"))
 
     page.reload()
     page.get_by_label("Action", exact=True).select_option("summarize")

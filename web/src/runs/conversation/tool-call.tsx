@@ -11,6 +11,8 @@ import type { Call } from "./turns";
 
 const PREVIEW = 160;
 
+const preview = (value: unknown) => readable(value, 0).text.slice(0, PREVIEW);
+
 type RunStatus = Schemas["RunSummary"]["status"];
 type Props = { call: Call; runStatus?: RunStatus; onAnswer?: (message: string) => void };
 
@@ -35,8 +37,11 @@ export function ToolCall({ call, runStatus, onAnswer }: Props) {
         >
           <Wrench className={error ? "text-danger" : "text-muted"} />
           <span className="max-w-1/2 shrink-0 truncate font-mono font-semibold">{name}</span>
-          <span className="min-w-0 flex-1 truncate font-mono text-muted">
-            {!blocks && given != null && readable(given, 0).text.slice(0, PREVIEW)}
+          <span className="grid min-w-0 flex-1 auto-cols-[minmax(0,auto)] grid-flow-col justify-start gap-2 font-mono text-muted">
+            {!blocks && given != null && <span className="truncate">{preview(given)}</span>}
+            {!blocks && !error && outcome?.tool_result != null && (
+              <span className="truncate text-soft max-sm:hidden">→ {preview(outcome.tool_result)}</span>
+            )}
           </span>
           <Standing outcome={outcome} runStatus={runStatus} />
           <ChevronRight className={clsx("text-muted", open && "rotate-90")} />

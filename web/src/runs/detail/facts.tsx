@@ -30,7 +30,7 @@ export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] })
         </Link>
       </Fact>
       <Fact name="Version">
-        <Link {...agentPage} search={{ tab: "versions" }} aria-label={`Version ${run.agent_version}`} className={LINK}>
+        <Link {...agentPage} search={{ tab: "versions" }} className={LINK}>
           v{run.agent_version}
         </Link>
       </Fact>

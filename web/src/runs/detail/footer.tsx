@@ -20,7 +20,7 @@ export const RunFooter = memo(function RunFooter({ run }: { run: Run }) {
     run.duration_ms !== null && formatDuration(run.duration_ms),
     run.tokens > 0 && `${formatQuantity(run.tokens)} tokens`,
     run.cost !== null && runCost(run),
-    `version ${run.agent_version}`,
+    `v${run.agent_version}`,
   ];
   return (
     <p className="flex min-h-6 flex-wrap items-center gap-x-3 text-sm text-muted tabular-nums">

@@ -17,6 +17,7 @@ export function RunProgress({ page }: { page: Schemas["RunPage"] }) {
   const { run, input_requests } = page;
   return (
     <>
+      {isWorking(run.status) && <Retry run={run} />}
       <Draft page={page} />
       <div className="space-y-2 pt-2 pl-7.5 empty:hidden max-sm:has-[article]:pl-0">
         {input_requests.toReversed().map((request) => (
@@ -46,28 +47,30 @@ function Draft({ page }: { page: Schemas["RunPage"] }) {
   );
 }
 
+/** Why the model is being asked again, until it has answered. */
+function Retry({ run: { logs } }: { run: RunDetail }) {
+  const last = logs.findLast((entry) => entry.kind === "llm" && entry.status !== "started");
+  if (last?.status !== "error") return null;
+  return (
+    <p role="status" className="flex gap-1.5 pt-2 pl-7.5 text-sm text-warning wrap-anywhere">
+      <RotateCw className="mt-0.75 size-3" />
+      <span>
+        <ServerMessage text={last.detail ?? ""} />
+      </span>
+    </p>
+  );
+}
+
 function Doing({ run }: { run: RunDetail }) {
   const open = stepsOf(run.logs).filter((step) => step.status === "started");
   const calling = open.map((step) => step.label).join(", ");
-  const answered = run.logs.findLastIndex((entry) => entry.kind === "llm" && entry.status === "done");
-  const setback = run.logs.slice(answered + 1).findLast((entry) => entry.kind === "llm" && entry.status === "error");
   const doing = calling ? `Calling ${calling}…` : run.logs.length ? "Working…" : "Starting…";
-  return (
-    <div role="status" className="space-y-1 text-sm text-muted wrap-anywhere">
-      {setback && (
-        <p className="flex gap-1.5 text-warning">
-          <RotateCw className="mt-0.75 size-3" />
-          {setback.detail}
-        </p>
-      )}
-      <Working text={connected.use() ? doing : "The console does not answer. The run goes on when it is back."} />
-    </div>
-  );
+  return <Working text={connected.use() ? doing : "The console does not answer. The run goes on when it is back."} />;
 }
 
 export function Working({ text }: { text: string }) {
   return (
-    <p className="flex min-h-6 items-center gap-2 text-sm text-muted">
+    <p role="status" className="flex min-h-6 items-center gap-2 text-sm text-muted wrap-anywhere">
       <Dot tone="accent" pulse />
       {text}
     </p>

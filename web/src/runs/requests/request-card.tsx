@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ArrowUpRight, KeyRound, ListChecks, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
-import { type ReactNode, useId } from "react";
+import { type MouseEvent, type ReactNode, useId } from "react";
 import { useConsole } from "@/api/console";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
@@ -23,6 +23,13 @@ const KINDS = {
 };
 
 const FOLD = { characters: 2000, lines: 24 };
+
+/** The next card slides into the place of one that is answered, and a double click must not approve it unread. */
+function ignoreRepeat(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
 
 /** A paused call's question, with what answers it. `linkToRun` adds a link to the workbench, opened on its run. */
 export function RequestCard({ request, linkToRun }: { request: InputRequest; linkToRun?: boolean }) {
@@ -65,7 +72,11 @@ export function RequestCard({ request, linkToRun }: { request: InputRequest; lin
         </div>
         {request.kind === "confirm" && <Arguments request={request} />}
         {pending && (
-          <fieldset disabled={settle.isPending || !execution_enabled} className="min-w-0 space-y-2">
+          <fieldset
+            onClickCapture={ignoreRepeat}
+            disabled={settle.isPending || !execution_enabled}
+            className="min-w-0 space-y-2"
+          >
             <Controls request={request} promptId={promptId} onDecide={settle.mutate} />
             {settle.error && <FormError error={settle.error} />}
             {!execution_enabled && (

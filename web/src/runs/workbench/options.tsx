@@ -35,6 +35,7 @@ export function OptionControls({ agent, options: { action, override } }: { agent
       {agent.action_prompts.length > 0 && (
         <Select
           label="Action"
+          title="The action: its prompt follows the instructions"
           value={action}
           onChange={({ target }) => update({ action: target.value }, { replace: true })}
         >

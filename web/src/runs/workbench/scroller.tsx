@@ -19,14 +19,14 @@ type Props = {
 /** Follows the conversation's end as it grows, until the reader scrolls away from it. */
 export function Scroller({ first, sent, reveal, children }: Props) {
   const frame = useRef<HTMLElement>(null);
-  const place = useRef({ following: true, top: 0, height: 0 });
+  const place = useRef({ following: true, top: 0, height: 0, room: 0 });
   const [away, setAway] = useState(false);
 
   useEffect(() => {
     const box = frame.current as HTMLElement;
     const observer = new ResizeObserver(() => {
       if (place.current.following) box.scrollTop = box.scrollHeight;
-      Object.assign(place.current, { top: box.scrollTop, height: box.scrollHeight });
+      Object.assign(place.current, { top: box.scrollTop, height: box.scrollHeight, room: box.clientHeight });
     });
     for (const watched of [box, ...box.children]) observer.observe(watched);
     return () => observer.disconnect();
@@ -55,8 +55,9 @@ export function Scroller({ first, sent, reveal, children }: Props) {
 
   function noteScroll() {
     const box = frame.current as HTMLElement;
-    // Content may have grown since our own last scroll, so only a move upwards stops the following.
-    const following = isAtEnd(box) || (place.current.following && box.scrollTop >= place.current.top);
+    // The browser scrolls too, when sizes change, and that is not the reader moving away.
+    const resized = box.scrollHeight !== place.current.height || box.clientHeight !== place.current.room;
+    const following = isAtEnd(box) || (resized && place.current.following);
     Object.assign(place.current, { following, top: box.scrollTop });
     setAway(!following);
   }

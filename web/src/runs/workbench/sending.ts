@@ -25,6 +25,7 @@ export function useSend({ agentId, action, override, conversation }: Setup) {
       const params = { provider_override: override?.provider, model_override: override?.model };
       const body = files.length ? asForm({ ...fields, params: JSON.stringify(params) }, files) : { ...fields, params };
       const { run } = await api.post("/api/agents/{agent_id}/execute", { path: { agent_id: agentId }, body });
+      void client.invalidateQueries({ queryKey: ["conversations", agentId] });
       await client.prefetchQuery(runQuery(run.id));
       return run;
     },
