@@ -39,7 +39,8 @@ console.add_agent("Analyst", answer)
 # From each key to the end of the frame that shows it.
 WATCH_KEYS = """() => {
     window.delays = [];
-    onkeydown = ({timeStamp}) => requestAnimationFrame(() => setTimeout(() => delays.push(performance.now() - timeStamp)));
+    const note = (since) => delays.push(performance.now() - since);
+    onkeydown = ({timeStamp}) => requestAnimationFrame(() => setTimeout(note, 0, timeStamp));
 }"""
 # When the frame ends that first has this text in the conversation's last turns.
 SHOWN_AT = """(text) => new Promise(function look(resolve) {
@@ -121,8 +122,8 @@ def measure(browser: Browser, address: str) -> dict[str, float]:
         before = earlier.text_content()
         earlier.click()
         page.wait_for_selector(f"button:text-is('{before}')", state="detached")
-    figures["A key with every turn shown, median"], figures["The same, 95th percentile"] = typing(page)
-    figures["Run with every turn shown"] = sending(page)
+    figures["A key with every turn loaded, median"], figures["The same, 95th percentile"] = typing(page)
+    figures["Run with every turn loaded"] = sending(page)
     page.close()
     return figures
 

@@ -1,5 +1,5 @@
 import { Pencil } from "lucide-react";
-import { type ComponentType, Fragment, memo, type ReactNode, useMemo, useState } from "react";
+import { type ComponentType, memo, type ReactNode, useMemo, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
@@ -8,9 +8,13 @@ import { CopyButton } from "@/ui/copy-button";
 import { Time } from "@/ui/time";
 import { Reply } from "../blocks/reply";
 import { Attachments } from "./attachments";
+import { Nearby } from "./nearby";
 import { Speaker, Typed } from "./speaker";
 import { ToolCall } from "./tool-call";
 import { type Message, revisionOf, type Turn, turnsOf } from "./turns";
+
+// A conversation of ordinary length is drawn whole, so that the browser's own find works on it.
+const MOST_DRAWN_WHOLE = 200;
 
 type Run = Pick<Schemas["RunSummary"], "status">;
 
@@ -41,10 +45,10 @@ export function Transcript({ messages, runs, onAnswer, afterRun, editing }: Prop
         const runStatus = runs?.get(run_id ?? "")?.status;
         const working = runStatus === "pending" || runStatus === "running" || runStatus === "awaiting_input";
         return (
-          <Fragment key={id}>
+          <Nearby key={id} sparing={turns.length > MOST_DRAWN_WHOLE}>
             <TurnView turn={turn} runStatus={runStatus} onAnswer={onAnswer} editing={working ? undefined : editing} />
             {turn.endsRun && run_id && afterRun?.(run_id)}
-          </Fragment>
+          </Nearby>
         );
       })}
     </div>
