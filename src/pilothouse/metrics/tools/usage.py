@@ -11,17 +11,18 @@ import numpy as np
 from sqlalchemy import func, select
 
 from pilothouse.agents.models import Agent
+from pilothouse.agents.owners import Owners
+from pilothouse.core.database import Database
 from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.metrics.schemas import MetricsQuery
 from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
 from pilothouse.runs.models import Message, Run
 from pilothouse.traces.feature import Traces
-from pilothouse.traces.store.interface import COUNT, FLAGGED, TIMED_CALLS, TOOL_US, Label, moment_at
+from pilothouse.traces.store.interface import COUNT, FLAGGED, REQUESTED, TIMED_CALLS, TOOL_US, Label, moment_at
 
 MAX_HOURS = 2160
 MAX_STORED_RESULTS = 20_000
-REQUESTED = 4
 _DAY_MINUTES = 1440
 
 
@@ -81,7 +82,7 @@ class Usages(NamedTuple):
 
 
 def usages(traces: Traces, tenant_id: str, stretch: Stretch, agent: Agent | None = None) -> Usages:
-    window, is_own = stretch.window, _belonging_to(agent)
+    window, is_own = stretch.window, _belonging_to(agent, traces.platform.database)
     aggregate = traces.store.aggregate(tenant_id, window.bucket_minutes, window.first, window.last)
     table = Table.of(aggregate).where(lambda label: label.source in LIVE_SOURCES and is_own(label))
     by_tool = _traced(table.of_kind("tool"))
@@ -90,10 +91,13 @@ def usages(traces: Traces, tenant_id: str, stretch: Stretch, agent: Agent | None
     return Usages(by_tool, sorted(requests, key=lambda name: -requests[name][COUNT]))
 
 
-def _belonging_to(agent: Agent | None) -> Callable[[Label], bool]:
+def _belonging_to(agent: Agent | None, database: Database) -> Callable[[Label], bool]:
     if agent is None:
         return lambda _: True
-    return lambda label: label.agent in (agent.name, agent.agent_class_name)
+    with database.read(agent.tenant_id) as session:
+        owners = Owners.read(session)
+    own = owners.by_id.get(agent.id, agent)
+    return lambda label: owners.of(label.service, label.agent, label.action, label.agent_id) is own
 
 
 def _traced(table: Table) -> dict[str, Usage]:

@@ -9,18 +9,18 @@ import anyio
 import httpx2
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
-from mcp.types import CallToolResult, EmbeddedResource, Implementation, ResourceLink, TextContent, TextResourceContents
+from mcp.types import Implementation
 from opentelemetry import trace
 
 from pilothouse import __version__
 from pilothouse.core.settings import Settings
 from pilothouse.runs.mcp.errors import Unreachable
+from pilothouse.runs.mcp.results import value_of
 from pilothouse.runs.mcp.schemas import ServedTool
 from pilothouse.runs.mcp.target import Target
 from pilothouse.runs.mcp.transports import Http, Stdio
 from pilothouse.runs.tools.tool import ToolError
 from pilothouse.telemetry.exporter.own_spans import ignore
-from pilothouse.telemetry.values import parsed
 
 IDLE_SECONDS = 300
 GOODBYE_SECONDS = 1
@@ -75,7 +75,7 @@ class Connection:
                 raise ToolError(self._explained(f"{lost} {_why(error)}")) from None
             except MCPError as error:
                 raise ToolError(f"The MCP server answered with an error: {error.message}") from None
-        return _value_of(result)
+        return await asyncio.to_thread(value_of, result)
 
     def retire(self) -> None:
         """It closes once the calls under way have ended."""
@@ -170,25 +170,3 @@ def _why(error: BaseException) -> str:
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
         return f"No connection could be made: {str(error) or 'it timed out'}"
     return str(error) or "The connection broke."
-
-
-def _value_of(result: CallToolResult) -> Any:
-    text = "\n".join(map(_as_text, result.content))
-    if result.is_error:
-        raise ToolError(text or "The tool failed without a message.")
-    data = result.structured_content
-    # Servers send structured results twice, once as text.
-    return data if data is not None and (not text or parsed(text) == data) else text
-
-
-def _as_text(block: Any) -> str:
-    if isinstance(block, TextContent):
-        return block.text
-    if isinstance(block, EmbeddedResource):
-        resource = block.resource
-        return (
-            resource.text if isinstance(resource, TextResourceContents) else f"[The file {resource.uri} is left out.]"
-        )
-    if isinstance(block, ResourceLink):
-        return f"{block.name}: {block.uri}"
-    return f"[A file of type {block.mime_type} is left out.]"

@@ -183,7 +183,7 @@ COUNT = 0  # Traces, or for a tool its calls.
 FLAGGED = 1  # A model's unpriced calls, or a tool's failed ones.
 TOKENS_IN = TOOL_US = 2
 TOKENS_OUT = TIMED_CALLS = 3
-NANODOLLARS = 4
+NANODOLLARS = REQUESTED = 4
 
 
 class Aggregate(NamedTuple):
