@@ -37,7 +37,7 @@ def test_values_are_never_shown_and_credentials_are_masked_in_traces(api, shop):
     assert api.patch("/api/mcp_servers/shop", json={"url": server["url"]}).json()["server"] == server
     assert "again" in api.patch("/api/mcp_servers/shop", json={"url": server["url"] + "1"}).json()["error"]
     shown = api.get("/api/mcp_servers").text + api.get("/api/mcp_servers/shop").text
-    stored = b"".join(path.read_bytes() for path in api.server.data_dir.glob("*.sqlite*")).decode("latin-1")
+    stored = b"".join(path.read_bytes() for path in api.server.data_dir.glob("*.db*")).decode("latin-1")
     assert "pilothouse_mcp_servers" in stored
     assert [value for value in (shop.token, in_url, unnamed, "northern") if value in shown + stored] == []
     trace = spans.stored(api, spans.simple(f"{shop.token} {in_url} {unnamed} northern"))

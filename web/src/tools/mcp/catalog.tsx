@@ -43,9 +43,7 @@ export function CatalogCard({ server, description, source, onSetUp }: Props) {
       </div>
       <p className="flex-1 text-sm text-soft">{description}</p>
       <p className="flex items-baseline justify-between gap-3 text-muted">
-        <code title={source} className="truncate text-xs">
-          {source}
-        </code>
+        <code className="text-xs wrap-anywhere">{source}</code>
         <a href={server.docs_url ?? undefined} target="_blank" rel="noreferrer" className="link shrink-0 text-sm">
           Docs
         </a>

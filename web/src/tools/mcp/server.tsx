@@ -21,7 +21,7 @@ import { useMayManage, useTestServer } from "./mutations";
 function standingOf(server: Server): [string, Tone] {
   if (!server.saved) return server.configured_by.length ? ["Not set up", "warning"] : ["Seen in traces", "neutral"];
   if (server.error) return ["Unreachable", "danger"];
-  if (!server.checked_at) return ["Connecting", "neutral"];
+  if (!server.checked_at) return ["Not connected yet", "neutral"];
   if (server.calls) return ["Active", "success"];
   return server.configured_by.length ? ["Ready", "accent"] : ["On no agent yet", "neutral"];
 }
@@ -93,11 +93,12 @@ function ServerActions({ server, onEdit, onRemove }: Props) {
         update({ server: server.key }, { replace: true });
       },
     });
-  if (!useCan("manage_settings")) return null;
-  if (!server.saved) return !server.known && <Button onClick={onEdit}>Set up</Button>;
+  // One of the catalog's is added from its card.
+  if (!useCan("manage_settings") || (server.known && !server.saved)) return null;
   return (
     <div className="flex items-center gap-1 max-sm:pl-5">
-      {mayChange && (
+      {!server.saved && <Button onClick={onEdit}>Set up</Button>}
+      {server.saved && mayChange && (
         <>
           <Button disabled={test.isPending} onClick={runTest}>
             {test.isPending ? "Testing…" : "Test"}
@@ -105,7 +106,7 @@ function ServerActions({ server, onEdit, onRemove }: Props) {
           <IconButton icon={Pencil} label={`Change ${server.name}`} onClick={onEdit} />
         </>
       )}
-      <IconButton icon={Trash2} label={`Remove ${server.name}`} onClick={onRemove} />
+      {server.saved && <IconButton icon={Trash2} label={`Remove ${server.name}`} onClick={onRemove} />}
     </div>
   );
 }
