@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.metrics.tools.usage import Stretch, Usage
+from pilothouse.telemetry.content import offered_definitions
 from pilothouse.telemetry.conversation import Conversation
 from pilothouse.telemetry.facts import read_span
 from pilothouse.telemetry.logs import join_logs
 from pilothouse.telemetry.quirks import span_meanings
 from pilothouse.telemetry.run import read_run
 from pilothouse.telemetry.spans import Span
-from pilothouse.telemetry.values import as_dict, as_list, as_name, as_text, shortened, structured, unflatten
+from pilothouse.telemetry.values import as_dict, as_name, as_text, shortened
 from pilothouse.traces.store.interface import Search, Summary, TraceStore, moment_at
 
 MAX_SPANS = 2000
@@ -131,11 +132,8 @@ def _read_tools(spans: list[Span], tools: dict[str, Seen]) -> None:
 
 
 def _definitions(span: Span) -> list[dict[str, Any]]:
-    offered = as_list(span_meanings(span).get("tools_offered")) or unflatten(span.attributes, "llm.request.functions.")
-    offered = offered or [
-        as_dict(as_dict(each).get("tool")).get("json_schema") for each in unflatten(span.attributes, "llm.tools.")
-    ]
-    tools = [tool if isinstance(tool, dict) else {"name": tool} for tool in map(structured, offered)]
+    offered = offered_definitions(span, span_meanings(span))
+    tools = [tool if isinstance(tool, dict) else {"name": tool} for tool in offered]
     return [as_dict(tool.get("function")) or tool for tool in tools]
 
 

@@ -49,7 +49,7 @@ export function ToolPanel({ tool, since, onClose }: { tool: Tool; since: string;
           </Fact>
           <Fact name="Errors">
             {tool.errors > 0 && (
-              <TracesLink failed search={{ ...traces, tool_failed: "true" }}>
+              <TracesLink failed search={traces}>
                 {formatCount(tool.errors)} ({formatPercent(tool.error_rate)})
               </TracesLink>
             )}

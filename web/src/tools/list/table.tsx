@@ -100,7 +100,7 @@ function Row({ tool, since, selected, onSelect }: Shared & { tool: Tool }) {
       </Td>
       <Td numeric>
         {tool.errors ? (
-          <TracesLink failed search={{ ...traces, tool_failed: "true" }}>
+          <TracesLink failed search={traces}>
             {formatPercent(tool.error_rate)}
           </TracesLink>
         ) : (

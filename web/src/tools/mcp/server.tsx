@@ -148,7 +148,7 @@ function ServerTools({ serverKey }: { serverKey: string }) {
                     </Td>
                     <Td numeric>
                       {tool.errors ? (
-                        <TracesLink failed search={{ ...traces, tool_failed: "true" }}>
+                        <TracesLink failed search={traces}>
                           {formatCount(tool.errors)}
                         </TracesLink>
                       ) : (

@@ -94,7 +94,7 @@ function Usage({ roster, tool }: { roster: Roster; tool: RosterTool }) {
       {tool.errors > 0 && (
         <>
           {" · "}
-          <TracesLink failed search={{ ...traces, tool_failed: "true" }}>
+          <TracesLink failed search={traces}>
             {formatCount(tool.errors)} failed
           </TracesLink>
         </>
