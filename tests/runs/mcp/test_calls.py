@@ -1,6 +1,7 @@
 """Runs that call a real server's tools."""
 
 import socket
+import subprocess
 import sys
 from itertools import repeat
 
@@ -11,7 +12,7 @@ from pilothouse.runs.mcp import clients, connection
 from tests.support.agents import connect, new_agent, run, settled
 from tests.support.local_server import Answer
 from tests.support.model_server import Reply, in_turn
-from tests.support.processes import wait_for
+from tests.support.processes import clean_environment, wait_for
 from tests.support.tools import Site, add_server, call, call_all, http_mcp_server, is_running, journal, stdio_server
 
 
@@ -112,6 +113,7 @@ def test_silent_endless_and_missing_servers_fail_in_time(operator, tmp_path, mon
     assert "Add it under MCP Services" in str(run(operator, new_agent(operator, mcp_servers=["gone"])))
 
 
+@pytest.mark.slow
 def test_no_child_outlives_a_killed_console(serve, tmp_path):
     server = serve(env={"PILOTHOUSE_OPERATOR_TOKEN": "made-up-operator-token-4471"})
     body = stdio_server(tmp_path)
@@ -124,3 +126,21 @@ def test_no_child_outlives_a_killed_console(serve, tmp_path):
     server.kill()
     assert len(family) == 3
     wait_for(lambda: not any(is_running(member.pid) for member in family))
+
+
+@pytest.mark.slow
+def test_the_client_s_own_spans_make_no_stray_traces(shop, tmp_path):
+    script = f"""
+from pilothouse import LocalOnly, Pilothouse
+from starlette.testclient import TestClient
+console = Pilothouse(auth=LocalOnly(), data_dir="data")
+instrumentation = console.instrument()
+http = TestClient(console, base_url="http://127.0.0.1", client=("127.0.0.1", 1))
+print(http.post("/api/mcp_servers", json={{"key": "shop", "url": "{shop.url}", "headers": {shop.headers}}}).json())
+instrumentation.shutdown()
+print(http.get("/api/traces").json()["traces"])
+console.close()
+"""
+    env = clean_environment(tmp_path)
+    ran = subprocess.run([sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, text=True)
+    assert ("find_order" in ran.stdout, ran.stdout.splitlines()[-1:]) == (True, ["[]"]), ran.stderr
