@@ -49,7 +49,11 @@ export function ServerDialog({ server, credentials = {}, onSaved, onClose }: Pro
     const [command, ...args] = wordsOf(text("command"));
     const values = changesOf(rows, savedNames);
     const how = transport === "http" ? { url: text("url"), headers: values } : { command, args, env: values };
-    const about = { key: server?.saved ? server.key : text("key"), name: text("name") || null, description: server?.description };
+    const about = {
+      key: server?.saved ? server.key : text("key"),
+      name: text("name") || null,
+      description: server?.description,
+    };
     saving.mutate(
       { ...about, ...how },
       {
@@ -65,14 +69,18 @@ export function ServerDialog({ server, credentials = {}, onSaved, onClose }: Pro
   return (
     <Dialog title={server ? `${exists ? "Change" : "Add"} ${server.name}` : "Add an MCP server"} onClose={onClose}>
       <Form error={saving.error} onSubmit={save}>
-        <div className="grid auto-cols-fr grid-flow-col gap-3">{!exists && (<Field
-            label="Key"
-            name="key"
-            required
-            maxLength={40}
-            placeholder="orders"
-            hint="Agents name it by this"
-            defaultValue={server?.key} />)}
+        <div className="grid auto-cols-fr grid-flow-col gap-3">
+          {!exists && (
+            <Field
+              label="Key"
+              name="key"
+              required
+              maxLength={40}
+              placeholder="orders"
+              hint="Agents name it by this"
+              defaultValue={server?.key}
+            />
+          )}
           <Field label="Name" name="name" maxLength={100} placeholder="Same as the key" defaultValue={server?.name} />
         </div>
         {!server?.transport && (
