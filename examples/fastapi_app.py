@@ -8,6 +8,7 @@ import secrets
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.security import HTTPBasic
+from orders import MODEL, Order, engine, refund
 from support_agent import agent
 
 from pilothouse import Pilothouse
@@ -25,6 +26,16 @@ async def staff_only(request: Request) -> str:
 
 console = Pilothouse(auth=staff_only)
 console.instrument(service="shop")
+
+console.tool(approval=True)(refund)
+order_tools = console.add_schema_tools(
+    Order,
+    filterable=["status", "total"],
+    returns=["id", "status", "total"],
+    scope=lambda user: Order.clerk == user,
+    engine=engine,
+)
+console.add_agent("Order Desk", model=MODEL, instructions="Look an order up first.", tools=[refund, *order_tools])
 
 app = FastAPI()
 app.mount("/pilothouse", console)

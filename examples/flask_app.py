@@ -7,6 +7,7 @@ import os
 
 from flask import Flask, redirect, request, session
 from flask.typing import ResponseReturnValue
+from orders import MODEL, engine, refund
 from support_agent import agent
 from werkzeug.security import check_password_hash, generate_password_hash
 
@@ -23,6 +24,16 @@ app.config.update(SECRET_KEY=os.environ["SECRET_KEY"], SESSION_COOKIE_SAMESITE="
 console = Pilothouse(auth=flask_auth(app, lambda: session.get("user")), sign_in_path="/sign-in")
 console.instrument(service="shop")
 app.wsgi_app = console.wrap_wsgi(app.wsgi_app, "/pilothouse")
+
+console.tool(approval=True)(refund)
+order_tools = console.add_schema_tools(
+    "orders",  # A table's name will do in place of a model.
+    filterable=["status", "total"],
+    returns=["id", "status", "total"],
+    scope=lambda user: {"clerk": user},
+    engine=engine,
+)
+console.add_agent("Order Desk", model=MODEL, instructions="Look an order up first.", tools=[refund, *order_tools])
 
 
 @app.route("/sign-in", methods=["GET", "POST"])

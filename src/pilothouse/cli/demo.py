@@ -20,9 +20,10 @@ def demo(
     database_url: UnusedDatabaseUrl = None,
     public_url: PublicUrl = None,
 ) -> None:
-    """Run a console with a week of made-up traffic, kept in the `demo` subfolder of the data folder."""
+    """Run a console with made-up traffic and a support agent, kept in the `demo` subfolder of the data folder."""
     gc.disable()  # Until the server runs: the fill makes many objects and few cycles.
     from pilothouse.app.demo.folder import demo_folder
+    from pilothouse.app.demo.support.agent import add_support_agent
     from pilothouse.app.demo.traffic import fill, trickle
     from pilothouse.cli.server import run_server
     from pilothouse.core.settings import load_settings
@@ -35,6 +36,7 @@ def demo(
         print("The demo keeps to its own folder, and leaves your database alone.")
     print("Making up a week of traffic for the demo...", flush=True)
     traces, caller = console.traces, console.platform.own_caller(label="demo")
+    add_support_agent(console)
     fill(traces, caller)
     with trickle(traces, caller):
         run_server(console, host, port)

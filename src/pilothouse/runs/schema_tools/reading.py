@@ -52,8 +52,10 @@ class Reader:
 
     async def _scoped(self, ctx: ToolContext, read: Callable[[Any], Awaitable[T]]) -> T | None:
         """The cause of a failure goes to the log, not to the model: it may quote SQL or other people's data."""
+        # A run that has lost its actor raises here, with advice. It must not pass for one that has none.
+        actor = ctx.actor if self.scope else None
         try:
-            scope = await self._scope_of(ctx.actor)
+            scope = await self._scope_of(actor)
             return None if scope is None else await read(scope)
         except BadScope as error:
             logger.exception("The scope of %s cannot be used.", self.source.name)

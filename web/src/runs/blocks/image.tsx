@@ -4,7 +4,7 @@ import { useState } from "react";
 import { MOUNT_PATH } from "@/api/mount";
 import type { Shape } from "./shapes";
 
-const OUR_BLOB = /^api\/(?:attachments|traces\/[\w.:-]+\/files)\/[\w./-]+$/;
+const OUR_BLOB = /^api\/(?:runs\/\w+\/attachments|traces\/[\w.:-]+\/files)\/[\w.-]+$/;
 
 type Props = { url: string; alt: string; small?: boolean };
 
