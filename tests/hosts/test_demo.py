@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from pilothouse.app.demo.timetable import DAY, HOUR, WEEK, history
+from tests.support.agents import run, settled
 from tests.support.processes import Server, clean_environment, run_pilothouse, wait_for
 
 
@@ -97,6 +98,19 @@ def test_a_restart_doubles_nothing_and_keeps_the_users_notes(demo):
     assert older_traces() == before
     assert first(demo, trace_id=before[0])["note"] == "mine"
     assert first(demo, trace_id=rated["trace_id"])["scores"] == rated["scores"]
+
+
+@pytest.mark.slow
+def test_the_shop_and_a_waiting_refund_survive_a_restart(demo):
+    [agent] = demo.get("/api/agents", params={"q": "Shop Support"}).json()["agents"]
+    waiting = run(demo, agent, "Refund order 1042")
+    demo.server.restart()
+
+    demo.post(f"/api/input_requests/{waiting['input_requests'][0]['id']}/answer").raise_for_status()
+
+    assert "refund number 1" in settled(demo, waiting)["output"]
+    demo.server.restart()
+    assert "refunded already" in run(demo, agent, "Refund order 1042")["output"]
 
 
 def test_it_keeps_out_of_a_folder_that_is_not_its_own(tmp_path):

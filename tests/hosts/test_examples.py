@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.hosts.host_app import EXAMPLES, INGEST_KEY, PASSWORD
-from tests.support.model_server import ANSWER
-from tests.support.processes import wait_for
+from tests.support.model_server import ANSWER, Reply, in_turn
+from tests.support.processes import REPOSITORY, wait_for
 
 
 def assert_closed(host):
@@ -28,7 +28,30 @@ def assert_shows_its_own_run(host):
     assert ANSWER in host.http.get(f"/pilothouse/console/traces/{trace['trace_id']}").text
 
 
-def test_fastapi(host):
+def assert_refunds_once_approved(host, model):
+    """Within the signed-in clerk's own orders."""
+    model.script = in_turn(
+        Reply(tool_calls=[("find_orders", {}), ("get_order", {"id": 1043})]),
+        Reply(tool_calls=[("refund", {"order_id": 1042})]),
+        Reply(tool_calls=[("count_orders", {"filters": {"status": "refunded"}})]),
+        Reply("Refunded."),
+    )
+    http, api = host.http, "/pilothouse/api"
+    http.headers["X-CSRF-Token"] = http.get(f"{api}/console").json()["csrf_token"]
+    [agent] = http.get(f"{api}/agents", params={"q": "Order Desk"}).json()["agents"]
+    run = http.post(f"{api}/agents/{agent['id']}/test", json={"prompt": "Refund 1042"}).raise_for_status().json()["run"]
+    [request] = run["input_requests"]
+
+    http.post(f"{api}/input_requests/{request['id']}/answer").raise_for_status()
+
+    page = wait_for(lambda: (now := http.get(f"{api}/runs/{run['id']}").json())["run"]["completed_at"] and now)
+    results = {each["tool_name"]: each["tool_error"] or each["tool_result"] for each in page["messages"]}
+    assert results["find_orders"]["results"] == [{"id": 1042, "status": "shipped", "total": 59}]
+    assert "not found" in results["get_order"]
+    assert (results["refund"], results["count_orders"]) == ({"refunded": 1042}, {"count": 1})
+
+
+def test_fastapi(host, model):
     host.serve("uvicorn", "fastapi_app:app")
     assert_closed(host)
     assert host.http.get("/pilothouse/").headers["WWW-Authenticate"].startswith("Basic")
@@ -42,12 +65,18 @@ def test_fastapi(host):
     wait_for(lambda: len(host.traces(agent="Support")) == 2)
     stored = host.http.get("/pilothouse/api/traces").json()["traces"]
     assert [trace["name"] for trace in stored] == ["POST /ask", "POST /ask"]
+    assert_refunds_once_approved(host, model)
+
+
+def test_the_schema_tools_page_shows_the_fastapi_example():
+    declaration = re.search(r"order_tools = .*?\n\)", (REPOSITORY / "docs/schema-tools.md").read_text(), re.DOTALL)
+    assert declaration[0] in (EXAMPLES / "fastapi_app.py").read_text()
 
 
 @pytest.mark.parametrize(
     "server", [("uvicorn", "django_app:asgi"), pytest.param(("gunicorn", "django_app:wsgi"), marks=pytest.mark.slow)]
 )
-def test_django(server, host):
+def test_django(server, host, model):
     users = (
         "import django_app; from django.core.management import call_command; call_command('migrate');"
         "from django.contrib.auth.models import User;"
@@ -61,16 +90,18 @@ def test_django(server, host):
     assert_closed(host)
     assert host.sign_in().headers["Location"] == "/pilothouse/"
     assert_shows_its_own_run(host)
+    assert_refunds_once_approved(host, model)
 
 
 @pytest.mark.slow
-def test_flask_with_one_sync_worker(host):
+def test_flask_with_one_sync_worker(host, model):
     host.serve("gunicorn", "flask_app:app")
     assert host.sign_in(password="wrong").status_code == 200
     assert_closed(host)
     host.sign_in()
     assert_shows_its_own_run(host)
     assert host.http.get("/pilothouse/api/console").json()["live"] == "poll"
+    assert_refunds_once_approved(host, model)
 
 
 @pytest.mark.slow

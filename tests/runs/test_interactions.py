@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.agents import new_agent
+from tests.support.agents import connect, new_agent, run
+from tests.support.model_server import Reply, in_turn
 from tests.support.processes import wait_for
 from tests.support.spans import Trace, send, simple, turn
 
@@ -184,3 +185,54 @@ def test_paging_lists_each_interaction_once_and_filters_hold(any_api):
     assert [row["id"] for row in rows(any_api, source="telemetry")] == whole[3:]
     billing = wait_for(lambda: rows(any_api)[4]["agent"])
     assert [row["id"] for row in rows(any_api, agent_id=billing["id"])] == whole[4:9]
+
+
+def test_a_runs_conversation_is_listed_once_and_its_edits_reach_the_model(any_api, model):
+    connect(any_api, model)
+    model.script = in_turn(Reply("Let me see.", [("calculate", {"expression": "6*7"})]), Reply("42."))
+    agent = new_agent(any_api, tools=["code"])
+    id = new_conversation(any_api, agent)
+    done = run(any_api, agent, "Six sevens?", context_id=id)
+    wait_for(lambda: any_api.get(f"/api/traces/{done['trace_id']}").is_success)
+
+    (row,) = rows(any_api)
+    interaction = read(any_api, f"trace-{done['trace_id']}")
+
+    assert (row["id"], interaction["id"], row["message_count"], row["generation_count"]) == (id, id, 4, 2)
+    assert (row["preview"], row["tokens"]["total"]) == ({"input": "Six sevens?", "output": "42."}, 220)
+    assert (len(interaction["generations"]), [each["id"] for each in interaction["runs"]]) == (2, [done["id"]])
+    question, call, result, _ = (f"/api/interactions/{id}/messages/{each['id']}" for each in interaction["messages"])
+    assert any_api.delete(result).status_code == 422
+    any_api.delete(call).raise_for_status()
+    any_api.patch(question, json={"content": "Forty and two?"}).raise_for_status()
+    run(any_api, agent, "Sure?", context_id=id)
+    assert [each["content"] for each in model.prompts[-1].body["messages"]] == ["Forty and two?", "42.", "Sure?"]
+    assert rows(any_api)[0]["message_count"] == len(read(any_api, id)["messages"]) == 4
+
+
+def test_a_conversation_goes_with_its_runs_and_files_once_they_have_ended(any_api, model):
+    connect(any_api, model)
+    model.script = in_turn(Reply(tool_calls=[("ask_user", {"question": "Which?"})]))
+    agent, marked = new_agent(any_api, tools=["ask"]), f"notes of {any_api.database} to be deleted".encode()
+    files = {"attachments[]": ("notes.txt", marked, "text/plain")}
+    waiting = any_api.post(f"/api/agents/{agent['id']}/test", data={"prompt": "Read"}, files=files).json()["run"]
+    path = f"/api/interactions/{waiting['context_id']}"
+    first = read(any_api, waiting["context_id"])["messages"][0]
+
+    def copies():
+        return [file for file in any_api.server.data_dir.glob("blobs/*/agents/*/*/*/*") if file.read_bytes() == marked]
+
+    assert [any_api.delete(each).status_code for each in (path, f"{path}/messages/{first['id']}")] == [409, 409]
+    assert len(copies()) == 1
+    any_api.post(f"/api/runs/{waiting['id']}/cancel").raise_for_status()
+    assert any_api.delete(path).status_code == 204
+    assert (any_api.get(f"/api/runs/{waiting['id']}").status_code, rows(any_api), copies()) == (404, [], [])
+
+
+def test_a_key_that_cannot_read_traces_sees_no_reported_conversation(api):
+    send(api, trace := simple())
+    key = api.post("/api/api_keys", json={"name": "runs", "scopes": ["runs:read"]}).json()["api_key"]["token"]
+    limited = {"Authorization": f"Bearer {key}"}
+
+    assert api.get("/api/interactions", headers=limited).json()["interactions"] == []
+    assert api.get(f"/api/interactions/trace-{trace.id}", headers=limited).status_code == 403
