@@ -1,4 +1,6 @@
 import json
+import re
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -6,8 +8,9 @@ from playwright.sync_api import expect
 from tests.browser.accessibility import PHONE, check
 from tests.browser.blocks import CHOICES, EVERY, FORM, ODD_VALUES, PICTURE, fenced, with_odd_fields
 from tests.browser.screens import button
-from tests.support.agents import new_agent
-from tests.support.processes import Server
+from tests.support.agents import connect, new_agent
+from tests.support.model_server import Reply, in_turn
+from tests.support.processes import REPOSITORY, Server
 
 
 @pytest.fixture(scope="module")
@@ -72,11 +75,14 @@ def test_the_ways_in(show):
         f"```ui\n{json.dumps([stat('Never closed')])}",
         json.dumps({"ui": [stat("A JSON reply")]}),
         json.dumps({"order": 12345678901234567890123, "ui": "none"}),
+        re.search(r"````markdown\n(.*?)````", (REPOSITORY / "docs/generative-ui.md").read_text(), re.DOTALL)[1],
         f"````md\n{fenced([stat('Only an example')])}\n````",
     )
 
     labels = page.get_by_role("region", name="Messages").get_by_role("term")
-    expect(labels).to_have_text(["In an object", "As typed on Windows", "Never closed", "A JSON reply", "order", "ui"])
+    shown = ["In an object", "As typed on Windows", "Never closed", "A JSON reply", "order", "ui", "Revenue"]
+    expect(labels).to_have_text(shown)
+    expect(as_text(page)).to_have_count(0)
     expect(page.get_by_text("12345678901234567890123")).to_be_visible()
     expect(page.locator("pre", has_text="Only an example")).to_be_visible()
 
@@ -120,3 +126,37 @@ def test_any_value_in_any_field_is_drawn_or_shown_as_text(show, values):
     expect(page.get_by_text("The end.")).to_be_visible()
     expect(page.get_by_text("it could not be drawn")).to_have_count(0)
     assert page.get_by_role("region", name="Messages").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
+def test_blocks_stream_calmly_and_their_answers_are_the_next_messages(console, visit, model):
+    connect(console, model)
+    rest, long_list = threading.Event(), {"type": "list", "items": [f"Item {number}" for number in range(40)]}
+    model.script = in_turn(
+        Reply(f"Pick one.\n\n{fenced([CHOICES, long_list])}", pause=rest),
+        Reply(tool_calls=[("render_ui", {"blocks": [FORM]})]),
+        Reply("Fill it in."),
+        Reply("Booked."),
+    )
+    page = visit(f"{console.url}/agents/{new_agent(console, tools=['ui'])['id']}/run")
+    page.get_by_role("textbox", name="Message").fill("Hello")
+    button(page, "Run").click()
+
+    expect(page.get_by_role("status", name="Drawing")).to_be_visible()
+    expect(button(page, "APAC")).to_be_disabled()
+    assert '"type"' not in page.get_by_role("main").inner_text()
+    rest.set()
+    button(page, "APAC").click()
+    expect(button(page, "Book call")).to_be_enabled()
+    button(page, "Book call").click()  # The date is required, so nothing is sent.
+    page.get_by_label("Date").fill("Friday")
+    page.get_by_label("Time").select_option("11:00")
+    page.get_by_label("seats").fill("2.5")
+    page.get_by_label("Send an invitation").check()
+    button(page, "Book call").click()
+
+    expect(page.get_by_text("Booked.")).to_be_visible()
+    assert [each["content"] for each in model.prompts[-1].body["messages"] if each["role"] == "user"] == [
+        "Hello",
+        "APAC",
+        "Book a follow-up\nDate: Friday\nTime: 11:00\nseats: 2.5\nNotes: (left blank)\nSend an invitation: yes",
+    ]
