@@ -1,4 +1,4 @@
-"""Durable runs beside a bare pydantic-ai agent, in one run: `python benchmarks/runs.py`. It takes about five minutes."""
+"""Durable runs beside a bare pydantic-ai agent, in one run: `python benchmarks/runs.py`. It takes five minutes."""
 
 import argparse
 import asyncio

@@ -60,7 +60,12 @@ def test_every_fault_of_a_call_goes_back_to_the_model_as_a_short_error(host, mod
 
     @tool
     def raises(how: str):
-        raise {"bug": KeyError("x" * 100_000), "told": ToolError("No such order."), "exit": SystemExit()}[how]
+        raise {
+            "bug": KeyError("x" * 100_000),
+            "told": ToolError("No such order."),
+            "exit": SystemExit(),
+            "cancel": asyncio.CancelledError(),
+        }[how]
 
     @tool(timeout=0.2)
     def hangs():
@@ -84,6 +89,7 @@ def test_every_fault_of_a_call_goes_back_to_the_model_as_a_short_error(host, mod
         (("raises", {"how": "bug"}), "KeyError"),
         (("raises", {"how": "told"}), '"No such order."'),
         (("raises", {"how": "exit"}), "SystemExit"),
+        (("raises", {"how": "cancel"}), "CancelledError"),
         (("hangs", {}), "outcome is unknown"),
         (("sleeps", {}), "timed out after 0.2 seconds"),
         (("huge", {}), "50,000,002 bytes is over the limit"),

@@ -66,8 +66,8 @@ class Scrubber:
         text = self.scrub(text)
         tail = text[-LONGEST_UNFINISHED:].encode(errors="surrogatepass")
         unsure = shape.start() if (shape := UNFINISHED_SHAPE.search(tail)) else len(tail)
-        if self._in_order:
-            unsure = next((at for at in range(unsure) if self._begins_a_form(tail[at:])), unsure)
+        starts = [at for _, at in self._hits(tail)] + list(range(max(0, len(tail) - NEEDLE_LENGTH), len(tail)))
+        unsure = min([unsure, *(at for at in starts if self._begins_a_form(tail[at:]))])
         return text[: len(text) - len(tail[unsure:].decode(errors="surrogatepass"))]
 
     def _begins_a_form(self, data: bytes) -> bool:

@@ -49,8 +49,8 @@ def poll_events(runs: RunsDep, caller: CallerDep, after: After = None) -> EventP
     last = events.last(caller.tenant_id)
     rows = events.since(caller.tenant_id, after) if after is not None and after < last else []
     if caller.has_scope("runs:read"):
-        runs.drafts.read_others(set(runs.dispatcher.executions))
-        outputs = [_output(Piece(id, 0, text)) for id, text in runs.drafts.texts(caller.tenant_id).items()]
+        texts = runs.drafts.texts(caller.tenant_id, runs.dispatcher.executions)
+        outputs = [_output(Piece(run_id, 0, text)) for run_id, text in texts.items()]
     return EventPage(events=outputs + [_live(row) for row in rows], last=rows[-1].number if rows else last)
 
 

@@ -94,8 +94,7 @@ class Dispatcher:
         while not self._stopping.is_set():
             try:
                 self._tend_own_runs()
-                if self._runs.drafts.viewers:
-                    self._runs.drafts.read_others(set(self.executions))
+                self._runs.drafts.look_at_others(self.executions)
                 if time.monotonic() >= next_search:
                     next_search = time.monotonic() + IDLE_SECONDS * 0.9
                     self._take_due_runs()
@@ -156,7 +155,7 @@ class Dispatcher:
         if run.status not in UNFINISHED:
             close_books(self._runs, run)
         elif run.starts > MOST_STARTS:
-            message = f"Its process stopped {MOST_STARTS} times at the same step. See that process's log."
+            message = f"The run was cut off {MOST_STARTS} times at the same step. The server's log says why."
             stop_run(self._runs, tenant_id, run_id, "failed", message, "process_died")
         else:
             self.resume(run)

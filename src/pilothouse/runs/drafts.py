@@ -1,6 +1,6 @@
 """Replies while they stream. A page gets this process's at once, and another's through the run's row."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -51,24 +51,28 @@ class Drafts:
         if self.own.get(draft.run_id) is draft:
             del self.own[draft.run_id]
 
-    def read_others(self, own_runs: set[str]) -> None:
+    def look_at_others(self, own_runs: Container[str]) -> None:
+        self.others = self._of_others(own_runs) if self.viewers else {}
+
+    def texts(self, tenant_id: str, own_runs: Container[str]) -> dict[str, str]:
+        others = {run_id: text for run_id, (tenant, text) in self._of_others(own_runs).items() if tenant == tenant_id}
+        return others | {run_id: draft.text() for run_id, draft in self._own_of(tenant_id).items()}
+
+    def _own_of(self, tenant_id: str) -> dict[str, Draft]:
+        return {run_id: draft for run_id, draft in self.own.copy().items() if draft.tenant_id == tenant_id}
+
+    def _of_others(self, own_runs: Container[str]) -> dict[str, tuple[str, str]]:
         # The few runs that are under way are found by their lease, whatever their tenant.
         streaming = select(Run.id, Run.tenant_id, Run.draft).where(Run.due_at > now(), Run.draft.is_not(None))
         with self._platform.database.across_tenants() as connection:
             rows = connection.execute(streaming).all()
-        self.others = {id: (tenant_id, text) for id, tenant_id, text in rows if text and id not in own_runs}
-
-    def texts(self, tenant_id: str) -> dict[str, str]:
-        others = {run_id: text for run_id, (tenant, text) in self.others.items() if tenant == tenant_id}
-        return others | {
-            draft.run_id: draft.text() for draft in self.own.copy().values() if draft.tenant_id == tenant_id
-        }
+        return {id: (tenant_id, text) for id, tenant_id, text in rows if text and id not in own_runs}
 
     @contextmanager
     def viewer(self, tenant_id: str) -> Iterator["Viewer"]:
         viewer = Viewer(self, tenant_id)
         self.viewers.add(viewer)
-        viewer.changed |= {draft.run_id: draft for draft in self.own.copy().values() if draft.tenant_id == tenant_id}
+        viewer.changed |= self._own_of(tenant_id)
         try:
             yield viewer
         finally:

@@ -5,9 +5,12 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.core.errors import Invalid
 from pilothouse.runs.engine.journal import Plain
 from pilothouse.runs.engine.results import as_text
 from pilothouse.runs.models import Message
+
+LARGEST_FILES_IN_HISTORY = 100 * 1024 * 1024
 
 
 def turn(role: str, text: str, attachments: list[dict[str, Any]] | None = None) -> Plain:
@@ -27,4 +30,10 @@ def turns_of(session: Session, conversation_id: str) -> list[Plain]:
         turn("assistant", f"```ui\n{as_text(arguments)}\n```") if role == "tool" else turn(role, content, attachments)
         for role, content, attachments, arguments in rows
     )
-    return [each for each in turns if each["parts"]]
+    history = [each for each in turns if each["parts"]]
+    if sum(part.get("byte_size", 0) for each in history for part in each["parts"]) > LARGEST_FILES_IN_HISTORY:
+        raise Invalid(
+            f"This conversation's files are over {LARGEST_FILES_IN_HISTORY >> 20} MB, and each run sends them all. "
+            "Delete a message that has files, or start a new conversation."
+        )
+    return history

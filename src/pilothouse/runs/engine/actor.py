@@ -4,6 +4,7 @@ import inspect
 from typing import TYPE_CHECKING, Any
 
 from pilothouse.access.actors import id_of
+from pilothouse.core.errors import Overloaded
 from pilothouse.runs.engine.journal import Plan
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.models import Run
@@ -32,7 +33,11 @@ def restore_actor(runs: "Runs", run: Run, plan: Plan) -> Any:
         answer = hook(argument)
         return runs.host.wait_for(answer) if inspect.iscoroutine(answer) else answer
 
-    actor = ask(hooks.actor_resolver, run.actor_id)
-    if not actor or (hooks.tenant_resolver and id_of(ask(hooks.tenant_resolver, actor)) != run.tenant_id):
+    try:
+        actor = ask(hooks.actor_resolver, run.actor_id)
+        tenant_id = id_of(ask(hooks.tenant_resolver, actor)) if actor and hooks.tenant_resolver else run.tenant_id
+    except Exception as error:
+        raise Overloaded("The user whom the run acts for could not be looked up.") from error
+    if not actor or tenant_id != run.tenant_id:
         raise RunFailure("The user whom this run acts for no longer has access, so it cannot go on.", "actor_gone")
     return actor

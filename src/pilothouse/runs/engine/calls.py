@@ -13,7 +13,7 @@ from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.engine.journal import Call, CallAsked, CallEnded, CallStarted
 from pilothouse.runs.engine.results import LONGEST_ERROR, as_text, bounded_result, for_model
 from pilothouse.runs.engine.tracing import inside_call
-from pilothouse.runs.tools.context import Asked, ToolContext, fingerprint
+from pilothouse.runs.tools.context import Asked, ToolContext, current_context, fingerprint
 from pilothouse.runs.tools.tool import ToolError
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Calls:
         try:
             async with deadline:
                 with inside_call(self._segment.run, call):
-                    returned = await handling.invoke(context)
+                    returned = await _invoke(handling, context)
         except Asked as asked:
             return self._wait(call, asked)
         except ToolError as error:
@@ -169,6 +169,25 @@ class Calls:
             and (other.name, other.arguments) == (call.name, call.arguments)
             for other in self._segment.journal.calls.values()
         )
+
+
+async def _invoke(handling: Handling, context: ToolContext) -> Any:
+    """Lets out only a question, an ordinary error, or the run's own cancellation."""
+    current_context.set(context)
+    try:
+        return await handling.invoke(context)
+    except (Asked, Exception):
+        raise
+    except BaseException as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise _question_in(error) or RuntimeError(f"It was stopped by {type(error).__name__}.") from error
+
+
+def _question_in(error: BaseException) -> Asked | None:
+    if isinstance(error, BaseExceptionGroup):
+        return next(filter(None, map(_question_in, error.exceptions)), None)
+    return error if isinstance(error, Asked) else None
 
 
 def approval_question(call: Call) -> str:

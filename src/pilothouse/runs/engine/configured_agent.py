@@ -1,12 +1,11 @@
 """The loop of an agent that is only configuration: ask the model, run the calls that it wants, and ask again."""
 
 import asyncio
-from functools import partial
 
-from pydantic_ai.messages import ModelRequest, ToolCallPart
+from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from pilothouse.llm.asking import ask_model
+from pilothouse.llm.asking import Watcher, ask_model
 from pilothouse.llm.messages import from_plain
 from pilothouse.llm.models import model_settings, request_parameters
 from pilothouse.runs.engine.arguments import check_arguments
@@ -17,6 +16,7 @@ from pilothouse.runs.engine.results import for_model
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.toolkit import tools_of
 from pilothouse.runs.engine.turns import Turns
+from pilothouse.runs.loop import on_loop
 from pilothouse.runs.tools.tool import Tool, ToolError
 
 MOST_CALLS_IN_A_TURN = 64
@@ -37,7 +37,12 @@ class Driver:
             for tool in self._tools.values()
         ]
         parameters = request_parameters(offered, self._plan.response_format)
-        ask = partial(ask_model, self._source.model(), messages, model_settings(self._plan.model_config), parameters)
+        model, settings = self._source.model(), model_settings(self._plan.model_config)
+        loop = segment.runs.host.loop() if self._source.is_the_hosts else asyncio.get_running_loop()
+
+        async def ask(watcher: Watcher) -> ModelResponse:
+            return await on_loop(loop, ask_model(model, messages, settings, parameters, watcher))
+
         turns = Turns(segment)
         while True:
             response = await turns.take(messages, parameters, ask)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+import traceback
 from concurrent.futures import Future
 from contextvars import Context
 from functools import partial
@@ -92,7 +93,8 @@ class Execution:
         except RunLost:
             pass
         except Exception:
-            logger.exception("Run %s could not be saved. It goes on when its lease ends.", self.run.id)
+            trouble = self._runs.platform.vault.common_scrubber.scrub(traceback.format_exc())
+            logger.error("Run %s is held up, and is tried again when its lease ends.\n%s", self.run.id, trouble)
         finally:
             if self._segment:
                 self._segment.recorder.close()
@@ -178,7 +180,7 @@ class Execution:
 
 def _failure(segment: Segment, error: Exception) -> Ended:
     if isinstance(error, Overloaded):
-        raise error  # The database's trouble is not the run's: it goes on later.
+        raise error  # Passing trouble that is not the run's own: it goes on later.
     if isinstance(error, RunFailure | ModelFailure | PilothouseError):
         message, code = error.message, error.code
     else:

@@ -19,6 +19,10 @@ class ModelSource:
             segment.mask(self._endpoint.api_key)
             load(self._endpoint, self._api)
 
+    @property
+    def is_the_hosts(self) -> bool:
+        return self._hosts_own is not None
+
     def model(self) -> Model:
         """Call it on the loop that will use the model."""
         return self._hosts_own or model_for(self._endpoint, self._name, self._api)

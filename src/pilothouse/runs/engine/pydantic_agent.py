@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
+import pydantic_ai
 from pydantic_ai import (
     ApprovalRequired,
     BinaryContent,
@@ -38,8 +39,10 @@ from pilothouse.runs.engine.models import ModelSource
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.turns import Turns
 from pilothouse.runs.errors import RunFailure
-from pilothouse.runs.tools.context import Asked, ToolContext, current_context
+from pilothouse.runs.tools.context import Asked, ToolContext
 from pilothouse.runs.tools.tool import ToolError, WithFiles
+
+pydantic_ai.BANNER_ENABLED = False  # It would check online for a newer version.
 
 
 class _Pausing(Exception):
@@ -112,7 +115,6 @@ class _Journaling(AbstractCapability[Any]):
             raise ApprovalRequired  # It comes back here, with a context that says it is approved.
 
         async def invoke(context: ToolContext) -> Any:
-            current_context.set(context)
             try:
                 return _with_files(await handler(args))
             except ApprovalRequired:
@@ -123,8 +125,6 @@ class _Journaling(AbstractCapability[Any]):
                 raise TryAgain(str(error)) from None
             except (ToolFailed, ToolFailedError) as error:
                 raise ToolError(str(error)) from None
-            except BaseExceptionGroup as group:
-                raise next((each for each in group.exceptions if isinstance(each, Asked)), group) from None
 
         handling = Handling(
             invoke=invoke,

@@ -76,6 +76,8 @@ class Recorder:
             self.close()
             entries, messages, drafts = self._entries[:], self._messages[:], self._drafts[:]
             changes = {**self._figures(), **({"starts": 0} if self.has_unsaved_steps else {}), **changes}
+            if drafts or "status" in changes:
+                changes["draft"] = None
             for tries_left in reversed(range(SAVE_TRIES)):
                 try:
                     held = await self._runs.in_worker(self._write, changes, entries, messages, also)
@@ -99,7 +101,6 @@ class Recorder:
             "output_tokens": sum(generation["tokens"]["output"] for generation in generations),
             "cost": self.cost,
             "duration_ms": self.journal.worked_ns / 1e6,
-            "draft": None,
         }
         if self.journal.plan.declared_as == "pydantic_ai" and self.journal.turns:
             figures["instructions"] = self.journal.turns[0].instructions

@@ -1,5 +1,6 @@
 """A model call as a durable step: one that the journal holds is answered from there."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
@@ -53,6 +54,7 @@ class _Asking:
     def __init__(self, segment: "Segment") -> None:
         self._segment, self._recorder, self._journal = segment, segment.recorder, segment.journal
         self._draft = Draft(segment.run.tenant_id, segment.run.id, segment.recorder.scrubber)
+        self._loop = asyncio.get_running_loop()
         self._begin(0)
 
     def text(self, piece: str) -> None:
@@ -62,6 +64,9 @@ class _Asking:
     def retrying(self, failure: ModelFailure, seconds: float) -> None:
         self._draft.pieces.clear()
         self._segment.runs.drafts.show(self._draft)
+        self._loop.call_soon_threadsafe(self._retry, failure, seconds)  # The model may be on the host's loop.
+
+    def _retry(self, failure: ModelFailure, seconds: float) -> None:
         self._fail(failure, f" Trying again in {seconds:.0f} s." if seconds >= 1 else " Trying again.")
         self._begin(seconds)
 
