@@ -62,10 +62,11 @@ def export_agent(database: Database, caller: Caller, agent_id: str) -> AgentExpo
 def _code(agent: Agent, module: str, tools: list[str]) -> str:
     left_out = [name for name in agent.tools if name not in tools]
     keywords = {
-        "model": f"{agent.provider}:{agent.model}",
+        "provider": agent.provider,
+        "model": agent.model,
         "description": agent.description,
         "instructions": agent.instructions,
-        "actions": {action["name"]: action["prompt"] for action in agent.action_prompts},
+        "actions": {action["name"]: _action(action) for action in agent.action_prompts},
         "tools": tools,
         "approval_required_tools": [name for name in agent.approval_required_tools if name not in left_out],
         "mcp_servers": agent.mcp_servers,
@@ -84,6 +85,10 @@ def _code(agent: Agent, module: str, tools: list[str]) -> str:
         notes="".join(f"# {note}: {', '.join(map(_quoted, names))}\n" for note, names in notes.items() if names),
         arguments="".join(f"{_INDENT}{argument},\n" for argument in arguments),
     )
+
+
+def _action(action: dict[str, Any]) -> Any:
+    return {"prompt": action["prompt"], "expose_as_tool": True} if action.get("expose_as_tool") else action["prompt"]
 
 
 def _quoted(text: str) -> str:

@@ -1,3 +1,112 @@
-export default function Page() {
-  return null;
+import { useQuery } from "@tanstack/react-query";
+import { Link, useNavigate } from "@tanstack/react-router";
+import { Lightbulb, Lock } from "lucide-react";
+import { useState } from "react";
+import { useCan } from "@/api/console";
+import { useHotkeys } from "@/lib/hotkeys";
+import { useUrlState } from "@/lib/search";
+import { ToolPicker } from "@/tools/picker/tool-picker";
+import { Button, buttonStyle } from "@/ui/button";
+import { Column, Page, Section } from "@/ui/page";
+import { EmptyState, Loaded } from "@/ui/states";
+import { AboutFields } from "../edit/about";
+import { type Editor, type Edits, fieldsOf, formOf, realEdits, toolsOf } from "../edit/form";
+import { ActionsSection, InstructionsField } from "../edit/instructions";
+import { ModelChoice, SettingsFields } from "../edit/model";
+import { LeaveGuard, SaveBar } from "../edit/unsaved";
+import { AgentsCrumb } from "../identity";
+import { presetsQuery, readyModelQuery, type Template, templatesQuery, useCreateAgent } from "../queries";
+import { Templates } from "./templates";
+
+export default function NewAgentPage() {
+  const templates = useQuery(templatesQuery);
+  return (
+    <Page title="New agent" before={<AgentsCrumb />}>
+      {useCan("edit_agents") ? (
+        <Loaded query={templates}>{(found) => <Builder templates={found} />}</Loaded>
+      ) : (
+        <EmptyState
+          icon={Lock}
+          title="You may not create agents"
+          description="Ask whoever runs this console for the edit_agents permission."
+        />
+      )}
+    </Page>
+  );
+}
+
+function Builder({ templates }: { templates: Template[] }) {
+  const [search, update] = useUrlState();
+  const navigate = useNavigate();
+  const creation = useCreateAgent();
+  const readyModel = useQuery(readyModelQuery).data;
+  const template = templates.find((each) => each.slug === search.template);
+  // Edits lie over the template, so choosing another one keeps what was typed.
+  const [edits, setEdits] = useState<Edits>({});
+  const start = formOf({ ...template, ...readyModel });
+  const form = { ...start, ...edits };
+  const editor: Editor = {
+    form,
+    edit: (more) => setEdits((now) => realEdits({ ...now, ...more }, start)),
+    locked: () => false,
+  };
+
+  function create() {
+    if (creation.isPending) return;
+    creation.mutate(
+      { template: template?.slug, fields: () => ({ ...fieldsOf(form), name: form.name }) },
+      {
+        onSuccess: ({ agent }) =>
+          navigate({ to: "/agents/$agentId", params: { agentId: agent.id }, replace: true, ignoreBlocker: true }),
+      },
+    );
+  }
+  useHotkeys({ "mod+Enter": create });
+
+  return (
+    <>
+      <Column>
+        <Section title="Start from" description="A template fills in the fields below that you have not changed.">
+          <Templates
+            templates={templates}
+            chosen={template?.slug}
+            onChoose={(slug) => update({ template: slug }, { replace: true })}
+          />
+        </Section>
+        <Section title="What it does">
+          <AboutFields {...editor} />
+          <InstructionsField {...editor} />
+          <Suggestion {...editor} />
+        </Section>
+        <ActionsSection {...editor} />
+        <Section title="Model" description="Its response format and limits can be set once it exists.">
+          <ModelChoice {...editor} />
+          <SettingsFields {...editor} />
+        </Section>
+        <Section title="Tools">
+          <ToolPicker value={toolsOf(form)} onChange={editor.edit} />
+        </Section>
+      </Column>
+      <SaveBar note="It starts as a draft, which you can run at once." error={creation.error}>
+        <Link to="/agents" activeOptions={{ exact: true }} className={buttonStyle()}>
+          Cancel
+        </Link>
+        <Button variant="primary" disabled={creation.isPending} onClick={create}>
+          Create agent
+        </Button>
+      </SaveBar>
+      <LeaveGuard when={Object.keys(edits).length > 0} />
+    </>
+  );
+}
+
+function Suggestion({ form, edit }: Editor) {
+  const preset = useQuery(presetsQuery).data?.find((each) => each.id === form.preset_type);
+  if (!preset || form.instructions) return null;
+  const tools = [...new Set([...form.tools, ...preset.suggested_tools])];
+  return (
+    <Button icon={Lightbulb} onClick={() => edit({ instructions: preset.suggested_instructions, tools })}>
+      Suggest instructions and tools for {preset.name}
+    </Button>
+  );
 }

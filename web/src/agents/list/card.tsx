@@ -1,0 +1,93 @@
+import { Link } from "@tanstack/react-router";
+import { Play } from "lucide-react";
+import { formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
+import { formatDayMinute } from "@/lib/time";
+import { buttonStyle } from "@/ui/button";
+import { Time } from "@/ui/time";
+import { AgentBadges, AgentIcon } from "../identity";
+import type { AgentCard } from "../queries";
+
+export function Card({ agent }: { agent: AgentCard }) {
+  const { stats } = agent;
+  const params = { agentId: agent.id };
+  const observed = agent.status === "observed";
+  const seenIn = observed && `Seen in traces${agent.service_name ? ` from ${agent.service_name}` : ""}.`;
+  const figures = {
+    Runs: formatQuantity(stats.runs),
+    Success: stats.success_rate === null ? NONE : formatPercent(stats.success_rate),
+    "Avg time": formatDuration(stats.avg_duration_ms),
+    Tokens: stats.runs ? formatQuantity(stats.tokens) : NONE,
+    Cost: `${stats.cost ? "~" : ""}${formatCost(stats.cost)}`,
+  };
+  return (
+    <li className="relative flex min-w-0 flex-col rounded-lg border bg-surface hover:border-line-strong hover:bg-sunken">
+      <div className="flex items-center gap-2.5 px-3.5 pt-3.5">
+        <AgentIcon {...agent} />
+        <div className="min-w-0 flex-1">
+          <h2 className="truncate font-semibold">
+            <Link
+              to="/agents/$agentId"
+              params={params}
+              className="outline-none after:absolute after:inset-0 after:rounded-lg after:outline-accent focus-visible:after:outline-2"
+            >
+              {agent.name}
+            </Link>
+          </h2>
+          <p className="truncate text-sm text-muted">
+            {agent.declared_as === "callable" ? "A Python function" : agent.model}
+            {!observed && ` · v${agent.version_number}`}
+          </p>
+        </div>
+        <div className="flex gap-1 self-start">
+          <AgentBadges {...agent} />
+        </div>
+      </div>
+      <p className="mx-3.5 mt-2.5 line-clamp-2 h-9 text-sm text-soft wrap-anywhere">
+        {agent.description || seenIn || agent.instructions?.slice(0, 300) || "No description."}
+      </p>
+      <dl className="mx-3.5 my-3 flex justify-between gap-2">
+        {Object.entries(figures).map(([name, value]) => (
+          <div key={name} className="whitespace-nowrap">
+            <dt className="text-xs text-muted">{name}</dt>
+            <dd className="font-medium tabular-nums">{value}</dd>
+          </div>
+        ))}
+      </dl>
+      <div className="flex h-9 items-center gap-2 border-t pr-1.5 pl-3.5 text-sm text-muted">
+        <p className="flex-1 truncate">
+          {stats.last_run_at ? (
+            <>
+              Last run <Time at={stats.last_run_at} format={formatDayMinute} />
+            </>
+          ) : (
+            "Not run yet"
+          )}
+          {stats.failed_runs > 0 && (
+            <>
+              {" · "}
+              <Link
+                to="/agents/$agentId"
+                params={params}
+                search={{ tab: "runs", status: "failed" }}
+                className="relative text-danger underline decoration-danger/35 underline-offset-2 hover:decoration-danger"
+              >
+                {plural(stats.failed_runs, "failure")}
+              </Link>
+            </>
+          )}
+        </p>
+        {!observed && (
+          <Link
+            to="/agents/$agentId/run"
+            params={params}
+            aria-label={`Run ${agent.name}`}
+            className={`relative ${buttonStyle({ variant: "ghost", size: "sm" })}`}
+          >
+            <Play />
+            Run
+          </Link>
+        )}
+      </div>
+    </li>
+  );
+}
