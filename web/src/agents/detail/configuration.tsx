@@ -56,9 +56,16 @@ export function ToolsTab({ agent, editor }: Props) {
           </div>
         </Section>
       ) : (
-        <Section title="Tools" description="What the model may call. A call that needs approval waits for a person."><fieldset disabled={editor.locked("approval_required_tools")} className="min-w-0">
-          <ToolPicker agentId={agent.id} value={toolsOf(editor.form)} onChange={editor.edit} toolsLocked={agent.declared_as !== null} />
-        </fieldset></Section>
+        <Section title="Tools" description="What the model may call. A call that needs approval waits for a person.">
+          <fieldset disabled={editor.locked("approval_required_tools")} className="min-w-0">
+            <ToolPicker
+              agentId={agent.id}
+              value={toolsOf(editor.form)}
+              onChange={editor.edit}
+              toolsLocked={agent.declared_as !== null}
+            />
+          </fieldset>
+        </Section>
       )}
     </>
   );
