@@ -1,7 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import Column, Integer, MetaData, Table, create_engine
 
+from pilothouse import LocalOnly
 from pilothouse.core.errors import NotFound
 from tests.support.agents import new_agent
 from tests.support.processes import wait_for
@@ -179,3 +181,11 @@ def test_deleting_takes_its_conversations_and_files(any_api):
         assert any_api.get(gone).status_code == 404
     with pytest.raises(NotFound):
         blobs.get(any_api.tenant_id, key)
+
+
+def test_an_agent_that_is_named_after_a_model_starts_with_its_schema_tools(hosted):
+    http = hosted(auth=LocalOnly())
+    orders = Table("orders", MetaData(), Column("id", Integer, primary_key=True))
+    http.console.add_schema_tools(orders, filterable=["id"], returns=["id"], engine=create_engine("sqlite://"))
+    assert new_agent(http, "OrderAgent")["tools"] == ["count_orders", "find_orders", "get_order"]
+    assert (new_agent(http, "OrderAgent", tools=["ui"])["tools"], new_agent(http, "Order")["tools"]) == (["ui"], [])

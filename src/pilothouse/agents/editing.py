@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.configuration import without_repeats
-from pilothouse.agents.models import Agent, AgentVersion
+from pilothouse.agents.models import Agent, AgentVersion, DeclaredTool
 from pilothouse.agents.observed import UNKNOWN_MODEL
 from pilothouse.agents.records import (
     available_tools,
@@ -21,6 +21,7 @@ from pilothouse.agents.records import (
 from pilothouse.agents.schemas import LONGEST_NAME, AgentChange, AgentDetail, AgentFields, CopiedAgent
 from pilothouse.agents.slugs import free_slug, slug_of
 from pilothouse.agents.versions import VERSIONED, add_version, apply, differing, summary_of
+from pilothouse.core.database import NO_TENANT, Database
 from pilothouse.core.errors import Conflict, Invalid, NotFound
 
 _COPY = " (Copy)"
@@ -31,12 +32,13 @@ _OBSERVED = "This agent was seen in traces, and runs elsewhere. Duplicate it to 
 def create_agent(platform: Platform, caller: Caller, fields: AgentFields) -> AgentDetail:
     require_editing(platform, caller)
     values, tools = _checked(platform, caller, fields.columns()), available_tools(platform.database)
+    values["tools"] = values["tools"] or _schema_tools_for(platform.database, values["name"])
     with locked_agents(platform.database, caller.tenant_id) as session:
         _check_values(session, values, tools)
-        return add_agent(platform, caller, session, values, "Created")
+        return _add_agent(platform, caller, session, values, "Created")
 
 
-def add_agent(
+def _add_agent(
     platform: Platform, caller: Caller, session: Session, values: dict[str, Any], summary: str
 ) -> AgentDetail:
     agent = Agent(**values | {"slug": values.get("slug") or free_slug(session, slug_of(values["name"]))})
@@ -90,7 +92,7 @@ def duplicate_agent(platform: Platform, caller: Caller, agent_id: str) -> Copied
         left_out = _drop_unknown_tools(values, portable_tools(original, tools))
         if original.model == UNKNOWN_MODEL or original.declared_as == "callable":
             values |= AgentFields().model_dump(include={"provider", "model"})
-        copy = add_agent(platform, caller, session, values, f"Copied from {original.name}")
+        copy = _add_agent(platform, caller, session, values, f"Copied from {original.name}")
         return CopiedAgent(agent=copy, left_out_tools=left_out)
 
 
@@ -102,6 +104,13 @@ def delete_agent(platform: Platform, caller: Caller, agent_id: str) -> None:
         session.delete(agent)
         platform.events.publish(caller.tenant_id, "agent", agent.id, "deleted", session=session)
     platform.blobs.delete_prefix(caller.tenant_id, f"agents/{agent.id}")
+
+
+def _schema_tools_for(database: Database, agent_name: str) -> list[str]:
+    """`OrderAgent` starts with the tools that read orders."""
+    named_after = select(DeclaredTool.name).where(DeclaredTool.model + "Agent" == agent_name)
+    with database.read(NO_TENANT) as session:
+        return sorted(session.scalars(named_after))
 
 
 def _announced(platform: Platform, session: Session, agent: Agent) -> AgentDetail:

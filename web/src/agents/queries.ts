@@ -78,19 +78,6 @@ export const presetsQuery = queryOptions({
   staleTime: Number.POSITIVE_INFINITY,
 });
 
-/** A model that a new agent can run on at once, or null if no provider has credentials. */
-export const readyModelQuery = queryOptions({
-  queryKey: ["agents", "ready-model"],
-  async queryFn({ signal }) {
-    const { provider_keys } = await api.get("/api/provider_keys", { signal });
-    const provider = provider_keys.find((row) => row.effective_source !== "none")?.provider;
-    if (!provider) return null;
-    const { models } = await api.get("/api/provider_models", { query: { provider }, signal });
-    return { provider, model: models[0] ?? "" };
-  },
-  meta: refreshOn("provider_keys"),
-});
-
 /** The reply is shown at once, so that a saved field never flickers back to its old value. */
 function useAgentMutation<Input, Reply extends { agent: Agent }>(
   mutationFn: (input: Input) => Promise<Reply>,

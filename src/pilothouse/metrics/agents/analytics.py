@@ -22,7 +22,7 @@ def agent_analytics(traces: Traces, caller: Caller, agent_id: str, days: int) ->
         until = Run.created_at < start_of(window, days)
         for date, sums in run_sums(session, window, func.date(in_utc), Run.agent_id == agent.id, until):
             for tally in (total, by_day[str(date)]):
-                tally.add_runs(*sums)
+                tally.add_runs(sums)
         failed = AgentRunQuery(status="failed", per_page=10, since=start_of(window).date())
         errors = History(traces, caller, session, agent, owners).page(failed)
     table = trace_table(traces.store, caller.tenant_id, window).where(lambda each: reporter_of(each, owners) is agent)

@@ -26,7 +26,6 @@ from pilothouse.metrics.agents.schemas import (
     Scorecard,
 )
 from pilothouse.metrics.agents.tallies import Tally, last_days, reporter_of, run_sums, trace_table
-from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.runs.models import Run
 from pilothouse.traces.feature import Traces
 
@@ -85,18 +84,14 @@ def _matches(agent: Agent, query: CardQuery) -> bool:
 
 
 def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequence[Agent]) -> dict[str, Scorecard]:
-    window, ids = last_days(WINDOW_DAYS), [agent.id for agent in agents]
+    window = last_days(WINDOW_DAYS)
+    narrowed = [Run.agent_id == agents[0].id] if len(agents) == 1 else []
     tallies: dict[str, Tally] = defaultdict(Tally)
-    for agent_id, sums in run_sums(session, window, Run.agent_id.expression, Run.agent_id.in_(ids)):
-        tallies[agent_id].add_runs(*sums)
+    for agent_id, sums in run_sums(session, window, Run.agent_id.expression, *narrowed):
+        tallies[agent_id].add_runs(sums)
     for label, sums in trace_table(traces.store, agents[0].tenant_id, window).sums_by(lambda each: each).items():
         if owner := reporter_of(label, owners):
             tallies[owner.id].add_traces(label, sums)
-    # One step along an index for each agent, where a maximum would read all of its runs.
-    newest = select(Run.created_at).where(Run.agent_id == Agent.id, Run.source.in_(LIVE_SOURCES))
-    newest = newest.order_by(Run.created_at.desc()).limit(1)
-    rows = session.execute(select(Agent.id, newest.scalar_subquery()).where(Agent.id.in_(ids)))
-    last_runs = {agent_id: at for agent_id, at in rows if at}
     return {
         agent.id: Scorecard(
             window_days=WINDOW_DAYS,
@@ -107,7 +102,7 @@ def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequen
             avg_duration_ms=tally.avg_duration_ms,
             tokens=tally.tokens,
             cost=tally.cost,
-            last_run_at=max(filter(None, (last_runs.get(agent.id), agent.last_observed_at)), default=None),
+            last_run_at=max(filter(None, (tally.last_run_at, agent.last_observed_at)), default=None),
         )
         for agent in agents
     }

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
@@ -25,6 +25,16 @@ _DAY_MINUTES = 1440
 _ENDED = ("complete", "failed")
 
 
+class RunSums(NamedTuple):
+    status: str
+    runs: int
+    total_ms: float | None
+    timed: int
+    tokens: int
+    cost: float | None
+    newest: datetime
+
+
 @dataclass
 class Tally:
     statuses: Counter[str] = field(default_factory=Counter)
@@ -33,6 +43,7 @@ class Tally:
     timed: int = 0
     tokens: int = 0
     cost: float | None = None
+    last_run_at: datetime | None = None
 
     @property
     def runs(self) -> int:
@@ -52,25 +63,26 @@ class Tally:
     def avg_duration_ms(self) -> float | None:
         return round(self.total_ms / self.timed, 3) if self.timed else None
 
-    def add_runs(
-        self, status: str, count: int, total_ms: float | None, timed: int, tokens: int, cost: float | None
-    ) -> None:
-        self.statuses[status] += count
-        self.tokens += int(tokens)
-        self._add_cost(cost)
-        if status in _ENDED:
-            self.total_ms += total_ms or 0
-            self.timed += timed
+    def add_runs(self, sums: RunSums) -> None:
+        self._add_outcomes(sums.status, sums.runs, sums.total_ms or 0, sums.timed)
+        self.tokens += int(sums.tokens)
+        self._add_cost(sums.cost)
+        self.last_run_at = max(self.last_run_at or sums.newest, sums.newest)
 
     def add_traces(self, label: Label, sums: Sums) -> None:
-        if label.kind == "request" and sums[COUNT]:
-            self.reported += sums[COUNT]
-            status = "failed" if label.name else "complete"
-            self.add_runs(status, sums[COUNT], sums[_DURATION_US] / 1000, sums[COUNT], 0, None)
+        if label.kind == "request":
+            self.reported += (count := sums[COUNT])
+            self._add_outcomes("failed" if label.name else "complete", count, sums[_DURATION_US] / 1000, count)
         elif label.kind == "model":
             self.tokens += (tokens := sums[TOKENS_IN] + sums[TOKENS_OUT])
             if sums[NANODOLLARS] or (tokens and not sums[FLAGGED]):
                 self._add_cost(sums[NANODOLLARS] / 1e9)
+
+    def _add_outcomes(self, status: str, count: int, total_ms: float, timed: int) -> None:
+        self.statuses[status] += count
+        if status in _ENDED:
+            self.total_ms += total_ms
+            self.timed += timed
 
     def _add_cost(self, cost: float | None) -> None:
         if cost is not None:
@@ -100,15 +112,16 @@ def trace_table(store: TraceStore, tenant_id: str, window: Window) -> Table:
 
 def run_sums(
     session: Session, window: Window, key: ColumnElement[Any], *conditions: ColumnElement[bool]
-) -> Iterator[tuple[Any, list[Any]]]:
-    """For each value of `key` and each status, the arguments of `Tally.add_runs`."""
+) -> Iterator[tuple[Any, RunSums]]:
+    """For each value of `key` and each status."""
     sums = (
         func.count(Run.id),
         func.sum(Run.duration_ms),
         func.count(Run.duration_ms),
         func.sum(Run.input_tokens + Run.output_tokens),
         func.sum(Run.cost),
+        func.max(Run.created_at),
     )
     wanted = (Run.created_at >= start_of(window), Run.source.in_(LIVE_SOURCES), *conditions)
     for value, *rest in session.execute(select(key, Run.status, *sums).where(*wanted).group_by(key, Run.status)):
-        yield value, rest
+        yield value, RunSums(*rest)

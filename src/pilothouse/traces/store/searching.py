@@ -170,9 +170,11 @@ class Select:
 
     def ranked(self, by: Ranking, limit: int) -> list[Summary]:
         where, parameters = self._where()
-        order = "" if by == "start_us" else f"coalesce({by}, 0) DESC,"
-        select = f"SELECT summary FROM {{}}summaries WHERE {where} ORDER BY {order} start_us DESC, key DESC LIMIT ?"
-        return [decode_summary(summary) for (summary,) in self._sql.rows(select, *parameters, limit)]
+        order = f"ORDER BY {'' if by == 'start_us' else f'coalesce({by}, 0) DESC,'} start_us DESC, key DESC"
+        # Ranked in the index, so that only the rows that are kept are read.
+        first = f"SELECT key FROM {{}}summaries WHERE {where} {order} LIMIT ?"
+        rows = self._sql.rows(f"SELECT summary FROM {{}}summaries WHERE key IN ({first}) {order}", *parameters, limit)
+        return [decode_summary(summary) for (summary,) in rows]
 
     def count(self) -> int:
         where, parameters = self._where()

@@ -28,7 +28,7 @@ export function Overview({ agent }: { agent: Agent }) {
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-3">
         <AgentIcon {...agent} />
         <div className="min-w-48 flex-1 wrap-anywhere">
-          <p>{agent.description || agent.name}</p>
+          {agent.description && <p>{agent.description}</p>}
           <p className="text-sm text-muted">{facts.filter(Boolean).join(" · ")}</p>
         </div>
         <Segmented label="Period" value={days} options={PERIODS} onChange={(value) => update({ days: value })} />

@@ -1,13 +1,14 @@
 import { Link, linkOptions } from "@tanstack/react-router";
 import { formatCost, formatDuration, formatQuantity, NONE } from "@/lib/format";
 import { RunBadge } from "@/runs/detail/status";
+import { withoutMarks } from "@/traces/shorten";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
 import type { AgentRun } from "../queries";
 
 const HEAD = (
   <>
-    <Th className="w-30 sm:w-38">Status</Th>
+    <Th className="w-30 sm:w-36">Status</Th>
     <Th>Message and reply</Th>
     <Th from="lg" className="w-48">
       Model
@@ -18,7 +19,7 @@ const HEAD = (
     <Th numeric from="md" className="w-20">
       Tokens
     </Th>
-    <Th numeric from="md" className="w-22">
+    <Th numeric from="md" className="w-26">
       Cost
     </Th>
     <Th numeric from="sm" className="w-36">
@@ -42,7 +43,9 @@ export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
               <RunBadge status={run.status} />
             </Td>
             <Td>
-              <TwoLines under={run.error ? <span className="text-danger">{run.error}</span> : run.output_preview}>
+              <TwoLines
+                under={run.error ? <span className="text-danger">{run.error}</span> : withoutMarks(run.output_preview)}
+              >
                 <Link {...page} className="after:absolute after:inset-0">
                   {run.input_preview?.trim() || <span className="text-muted">No text</span>}
                 </Link>

@@ -44,7 +44,7 @@ export function ActionsSection({ form, edit, locked }: Editor) {
   return (
     <Section
       title="Actions"
-      description="A run that names an action gets its prompt after the instructions. The default, ask, adds nothing."
+      description="Named jobs. A run that picks one gets its prompt after the instructions."
       action={add}
     >
       {actions.map((action, place) => (

@@ -42,6 +42,9 @@ export function SettingsFields({ form, edit, locked }: Editor) {
           />
         ))}
       </div>
+      <p className="text-sm text-muted">
+        Anthropic’s models and OpenAI’s reasoning models take no temperature or top p, so their calls leave both out.
+      </p>
       {(form.provider === "openai" || settings.api) && (
         <div className="flex items-center gap-2 text-sm font-medium text-soft">
           <span aria-hidden>OpenAI API</span>

@@ -11,7 +11,7 @@ export function Card({ agent }: { agent: AgentCard }) {
   const { stats } = agent;
   const params = { agentId: agent.id };
   const observed = agent.status === "observed";
-  const seenIn = observed && `Seen in traces${agent.service_name ? ` from ${agent.service_name}` : ""}.`;
+  const release = observed ? agent.service_name : `v${agent.version_number}`;
   const figures = {
     Runs: formatQuantity(stats.runs),
     Success: stats.success_rate === null ? NONE : formatPercent(stats.success_rate),
@@ -35,7 +35,7 @@ export function Card({ agent }: { agent: AgentCard }) {
           </h2>
           <p className="truncate text-sm text-muted">
             {agent.declared_as === "callable" ? "A Python function" : agent.model}
-            {!observed && ` · v${agent.version_number}`}
+            {release && ` · ${release}`}
           </p>
         </div>
         <div className="flex gap-1 self-start">
@@ -43,9 +43,9 @@ export function Card({ agent }: { agent: AgentCard }) {
         </div>
       </div>
       <p className="mx-3.5 mt-2.5 line-clamp-2 h-9 text-sm text-soft wrap-anywhere">
-        {agent.description || seenIn || agent.instructions?.slice(0, 300) || "No description."}
+        {agent.description || agent.instructions?.slice(0, 300) || (observed ? "Seen in traces." : "No description.")}
       </p>
-      <dl className="mx-3.5 my-3 flex justify-between gap-2">
+      <dl className="mx-3.5 my-3 grid grid-cols-[repeat(5,minmax(max-content,1fr))] gap-2">
         {Object.entries(figures).map(([name, value]) => (
           <div key={name} className="whitespace-nowrap">
             <dt className="text-xs text-muted">{name}</dt>
@@ -60,7 +60,7 @@ export function Card({ agent }: { agent: AgentCard }) {
               Last run <Time at={stats.last_run_at} format={formatDayMinute} />
             </>
           ) : (
-            "Not run yet"
+            `No runs in ${stats.window_days} days`
           )}
           {stats.failed_runs > 0 && (
             <>

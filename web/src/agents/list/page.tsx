@@ -25,6 +25,8 @@ const SORTS = {
 };
 const STEP = 60;
 
+const isObserved = (agent: AgentCard) => Number(agent.status === "observed");
+
 export default function AgentsPage() {
   const [search, update] = useUrlState();
   const { q, status, provider, sort } = search;
@@ -81,6 +83,8 @@ export default function AgentsPage() {
             if (none) return <FirstAgent mayEdit={mayEdit} />;
             const shown = agents.filter((agent) => filter.status || agent.status !== "archived");
             if (!shown.length) return <NoMatch archived={agents.length} />;
+            // Every trace makes an observed agent the most recent, which would bury the ones being built.
+            if (!filter.sort || filter.sort === "recent") shown.sort((a, b) => isObserved(a) - isObserved(b));
             return <Cards key={JSON.stringify(filter)} agents={shown} />;
           }}
         </Loaded>

@@ -5,6 +5,7 @@ import { useState } from "react";
 import { useCan } from "@/api/console";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
+import { isUsable, modelsQuery, providersQuery } from "@/settings/providers/queries";
 import { ToolPicker } from "@/tools/picker/tool-picker";
 import { Button, buttonStyle } from "@/ui/button";
 import { Column, Page, Section } from "@/ui/page";
@@ -15,7 +16,7 @@ import { ActionsSection, InstructionsField } from "../edit/instructions";
 import { ModelChoice, SettingsFields } from "../edit/model";
 import { LeaveGuard, SaveBar } from "../edit/unsaved";
 import { AgentsCrumb } from "../identity";
-import { presetsQuery, readyModelQuery, type Template, templatesQuery, useCreateAgent } from "../queries";
+import { presetsQuery, type Template, templatesQuery, useCreateAgent } from "../queries";
 import { Templates } from "./templates";
 
 export default function NewAgentPage() {
@@ -39,15 +40,17 @@ function Builder({ templates }: { templates: Template[] }) {
   const [search, update] = useUrlState();
   const navigate = useNavigate();
   const creation = useCreateAgent();
-  const readyModel = useQuery(readyModelQuery).data;
+  // It starts on a provider that has credentials, so that its first run works.
+  const provider = useQuery(providersQuery()).data?.provider_keys.find(isUsable)?.provider;
+  const model = useQuery({ ...modelsQuery(provider ?? ""), enabled: Boolean(provider) }).data?.models[0];
   const template = templates.find((each) => each.slug === search.template);
   // Edits lie over the template, so choosing another one keeps what was typed.
   const [edits, setEdits] = useState<Edits>({});
-  const start = formOf({ ...template, ...readyModel });
+  const start = formOf({ ...template, ...(provider && model ? { provider, model } : {}) });
   const form = { ...start, ...edits };
   const editor: Editor = {
     form,
-    edit: (more) => setEdits((now) => realEdits({ ...now, ...more }, start)),
+    edit: (more) => setEdits((now) => ({ ...now, ...more })),
     locked: () => false,
   };
 
@@ -87,7 +90,7 @@ function Builder({ templates }: { templates: Template[] }) {
           <ToolPicker value={toolsOf(form)} onChange={editor.edit} />
         </Section>
       </Column>
-      <SaveBar note="It starts as a draft, which you can run at once." error={creation.error}>
+      <SaveBar note="It starts as a draft, which you can run and change." error={creation.error}>
         <Link to="/agents" activeOptions={{ exact: true }} className={buttonStyle()}>
           Cancel
         </Link>
@@ -95,7 +98,7 @@ function Builder({ templates }: { templates: Template[] }) {
           Create agent
         </Button>
       </SaveBar>
-      <LeaveGuard when={Object.keys(edits).length > 0} />
+      <LeaveGuard when={Object.keys(realEdits(edits, start)).length > 0} />
     </>
   );
 }

@@ -62,7 +62,9 @@ def upgrade() -> None:
     index("summaries", "by_id", "(tenant_id, trace_id)", unique=True)
     # With the filters that nothing else narrows, so that looking for a rare value reads no rows.
     index("summaries", "by_time", "(tenant_id, start_us, key, duration_us, tokens, is_request, source, action)")
-    index("summaries", "by_agent", f"(tenant_id, agent, {newest}")
+    # With all that an agent's list of runs counts and ranks by.
+    facts = "service, action, source, agent_id, is_request, error_class, duration_us, tokens, cost"
+    index("summaries", "by_agent", f"(tenant_id, agent, start_us, key, {facts})")
     index("summaries", "failed", f"(tenant_id, {newest}", "error_class IS NOT NULL")
     index("summaries", "late", "(tenant_id, start_us)", "late = 1")
 

@@ -37,7 +37,7 @@ export function VersionsTab({ agent, unsaved }: { agent: Agent; unsaved: boolean
   const mayRestore = useCan("edit_agents") && !agent.declared_as;
   const description = agent.declared_as
     ? "Each change in its code makes a version. To go back to one, revert the code."
-    : "Each saved change of its configuration makes a version, and every run records the one that it used.";
+    : "Each saved change makes a version, and each run records the one that it used.";
   return (
     <Section title="Versions" description={description}>
       <Loaded query={query}>
