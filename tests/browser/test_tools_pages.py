@@ -41,7 +41,7 @@ def test_each_figure_of_a_tool_leads_to_its_traces(operator, visit):
     expect(rows(page)).to_have_count(2)
     page.go_back()
     lookup.get_by_role("link", name="50%").click()
-    expect(rows(page)).to_have_count(2)
+    expect(rows(page)).to_have_count(1)
     page.go_back()
     button(page, "MCP").click()
     expect(lookup).to_have_count(0)

@@ -53,6 +53,7 @@ def test_a_call_counts_once_however_many_tell_of_it(any_api):
     assert {name: rows["lookup"][name] for name in expected} == expected
     assert (rows["never"]["unused"], rows["never"]["declared"]) == (True, True)
     assert [tools(any_api, **window)["lookup"]["calls"] for window in ({}, {"hours": 99_999})] == [4, 5]
+    assert spans.listed(any_api, failed_tool="lookup") == [failed.id]
     any_api.delete(f"/api/traces/{failed.id}").raise_for_status()
     assert tools(any_api)["lookup"]["last_error"] is None
 

@@ -14,6 +14,7 @@ _EQUAL = (
     "error_class",
     "model",
     "tool",
+    "failed_tool",
     "service",
     "environment",
     "release",

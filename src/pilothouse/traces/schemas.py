@@ -27,6 +27,7 @@ class TraceFilter(BaseModel):
     error_class: ErrorClass | None = None
     model: Text | None = Field(None, description="The model of any of the trace's calls")
     tool: Text | None = None
+    failed_tool: Text | None = Field(None, description="A tool that failed, even if the run went on")
     service: Text | None = None
     environment: Text | None = None
     release: Text | None = None

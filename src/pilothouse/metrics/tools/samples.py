@@ -22,7 +22,6 @@ MAX_SPANS = 2000
 MAX_TEXT = 1000
 MAX_SCHEMA = 20_000
 KEPT_SAMPLES = 500
-FAILURE_CANDIDATES, FAILURES_READ = 100, 3
 FIRST_CANDIDATES = 20
 
 _SERVER_KEYS = ("mcp.server", "mcp.server.name", "tool.mcp_server")
@@ -80,8 +79,7 @@ class Sampler:
     def last_failure(self, name: str, usage: Usage) -> Failure | None:
         if not usage.last_failure_bucket:
             return None
-        found = self._find(usage.last_failure_bucket, FAILURE_CANDIDATES, tool=name)
-        for summary in [each for each in found if each.tool_errors][:FAILURES_READ]:
+        for summary in self._find(usage.last_failure_bucket, 1, failed_tool=name):
             if error := self.read(summary).of(name).error:
                 return Failure(error, summary.trace_id)
         return None

@@ -85,6 +85,7 @@ class Summary(Struct, array_like=True, gc=False):
     unpriced_calls: int
     question: Preview | None
     answer: Preview | None
+    failed_tools: list[str] = []
 
     @property
     def agent_name(self) -> str:
@@ -130,7 +131,7 @@ class Search:
 
     text: str = ""
     trace_ids: list[str] = field(default_factory=list)
-    # By agent, action, error_class, model, tool, service, environment, release, user and conversation.
+    # By agent, action, error_class, model, tool, failed_tool, service, environment, release, user and conversation.
     equal: dict[str, str] = field(default_factory=dict)
     attributes: list[tuple[str, str]] = field(default_factory=list)
     # The newest score of each name has this value.

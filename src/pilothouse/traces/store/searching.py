@@ -30,6 +30,8 @@ def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int,
     words = parse_query(search.text)
     facets = [facet(key, value) for key, value in search.attributes]
     facets += [facet(f":{field}", value) for field, value in search.equal.items() if field in FACET_FIELDS]
+    if "failed_tool" in search.equal:
+        facets.append(facet(":tool", search.equal["failed_tool"]))
     if search.text and not words:
         return Page([], None)
     if not (words or facets):
@@ -125,7 +127,7 @@ class Select:
 
     def _add_fields(self, search: Search) -> None:
         for field, value in search.equal.items():
-            if field in ("model", "tool"):
+            if field in ("model", "tool", "failed_tool"):
                 self._add(self._sql.contains("parts"), part_entry(field, value))
             else:
                 self._add(f"{_COLUMNS.get(field, field)} = ?", value)

@@ -96,6 +96,7 @@ def summarise(
         estimated,
         sum([sums[0] for sums in models.values()]),
         *shown,
+        [name for name, sums in tools.items() if sums[1]],
     )
     return _measured(tenant_id, summary, models, tools)
 

@@ -159,6 +159,7 @@ def _not_among(spans: list[ReadSpan], stored: list[Facts]) -> list[ReadSpan]:
 
 
 def _columns(key: int, summary: Summary, models: list[str]) -> Row:
+    parts = ("model", models), ("tool", summary.tools), ("failed_tool", summary.failed_tools)
     return (
         summary.trace_id,
         summary.start_us,
@@ -177,6 +178,6 @@ def _columns(key: int, summary: Summary, models: list[str]) -> Row:
         summary.agent_id,
         summary.user,
         summary.conversation,
-        "".join([part_entry("model", name) for name in models] + [part_entry("tool", name) for name in summary.tools]),
+        "".join([part_entry(kind, name) for kind, names in parts for name in names]),
         _encode(summary).decode(),
     )

@@ -59,6 +59,7 @@ export const FIELDS: FilterField[] = [
   { key: "error_class", label: "Error type", icon: CircleAlert, kind: "choice", choices: ERROR_CLASSES },
   { key: "model", label: "Model", icon: Cpu, kind: "facet", facet: "models" },
   { key: "tool", label: "Tool", icon: Wrench, kind: "facet", facet: "tools" },
+  { key: "failed_tool", label: "Failed tool", icon: Wrench, kind: "facet", facet: "tools" },
   { key: "with_tools", label: "Tool calls", icon: Wrench, kind: "choice", choices: { true: "at least one" } },
   { key: "action", label: "Action", icon: Zap, kind: "text" },
   { key: "service", label: "Service", icon: Box, kind: "facet", facet: "services" },
