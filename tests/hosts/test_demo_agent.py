@@ -31,7 +31,7 @@ def drawn(http, run):
 def test_the_script_says_what_it_can_do_and_does_each(shop):
     lost = run(shop, shop.agent, "What is the meaning of life?")
 
-    assert (lost["provider"], lost["model"]) == ("scripted", "scripted-demo-model")
+    assert (lost["provider"], lost["model"], lost["cost"]) == ("scripted", "scripted-demo-model", 0)
     assert "scripted model" in lost["output"]
     sales, order, stock, refund = (run(shop, shop.agent, offer) for offer in fenced(lost["output"])[0]["options"])
     stats, by_week, by_category = drawn(shop, sales)

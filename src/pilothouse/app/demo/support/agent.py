@@ -10,6 +10,8 @@ from pilothouse.app.console import Pilothouse
 from pilothouse.app.demo.support import shop
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint
 from pilothouse.llm.failures import ModelFailure
+from pilothouse.traces.prices import save_price
+from pilothouse.traces.schemas import NewPrice
 
 DESCRIPTION = (
     "Looks up orders, charts sales and refunds with your approval. "
@@ -20,11 +22,13 @@ You help the staff of an outdoor gear shop. Prices are in dollars. Look orders a
 Show figures and attached tables as charts, with render_ui.
 To refund, you need the order's number and a reason: show a form for what is missing. Then call refund_order. \
 A person approves each call, so do not ask first."""
+SCRIPTED_NAME = "scripted-demo-model"
 _LISTING_SECONDS = 30
 
 
 def add_support_agent(console: Pilothouse) -> None:
     engine = shop.open_shop(console.platform.settings.data_dir / "shop.db")
+    save_price(console.traces, console.platform.own_caller(), NewPrice(model=SCRIPTED_NAME, input=0, output=0))
 
     @console.tool(approval=True)
     def refund_order(order_id: int, reason: str) -> dict[str, Any]:
@@ -50,9 +54,9 @@ def _model(platform: Platform, tenant_id: str) -> Any:
         endpoint = resolve_endpoint(platform, tenant_id, None, provider)
         if name := _model_at(endpoint, int(time.time()) // _LISTING_SECONDS):
             return f"{provider}:{name}"
-    from pilothouse.app.demo.support.scripted import SCRIPTED
+    from pilothouse.app.demo.support.scripted import ScriptedModel
 
-    return SCRIPTED
+    return ScriptedModel(SCRIPTED_NAME)
 
 
 @lru_cache(maxsize=16)

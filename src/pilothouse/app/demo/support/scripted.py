@@ -15,6 +15,9 @@ _THINKING_SECONDS, _WORD_SECONDS = 0.15, 0.012
 
 
 class ScriptedModel(FunctionModel):
+    def __init__(self, name: str) -> None:
+        super().__init__(stream_function=_stream, model_name=name)
+
     @property
     def system(self) -> str:
         return "scripted"
@@ -44,6 +47,3 @@ async def _stream(messages: list[ModelMessage], _: AgentInfo) -> AsyncIterator[s
     for word in re.findall(r"\s*\S+", turn):
         yield word
         await asyncio.sleep(_WORD_SECONDS)
-
-
-SCRIPTED = ScriptedModel(stream_function=_stream, model_name="scripted-demo-model")

@@ -20,9 +20,9 @@ _PRODUCTS = [
     ("Trail 38 backpack", "Packs", 139.0, 22),
     ("Day pack", "Packs", 59.0, 41),
     ("Storm shell jacket", "Clothing", 179.0, 6),
-    ("Merino socks", "Clothing", 19.5, 120),
+    ("Merino socks", "Clothing", 19.0, 120),
     ("Canister stove", "Kitchen", 49.0, 0),
-    ("Titanium pot", "Kitchen", 44.5, 18),
+    ("Titanium pot", "Kitchen", 44.0, 18),
     ("Head lamp", "Lighting", 39.0, 8),
 ]
 

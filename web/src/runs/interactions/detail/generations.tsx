@@ -42,13 +42,12 @@ export function Generations({ interaction: { generations, generation_count } }: 
                 <span className="ml-auto tabular-nums">{formatDuration(generation.duration_seconds * 1000)}</span>
               </span>
               <span className="flex justify-between gap-2 text-sm text-muted tabular-nums">
-                <span>
-                  {formatQuantity(tokens.input)} in{tokens.cached > 0 && ` (${formatQuantity(tokens.cached)} cached)`}
-                  {" · "}
-                  {formatQuantity(tokens.output)} out
-                  {tokens.thinking > 0 && ` (${formatQuantity(tokens.thinking)} thinking)`}
-                </span>
+                {formatQuantity(tokens.input)} in · {formatQuantity(tokens.output)} out
                 <Time at={generation.created_at} format={formatSecond} />
+              </span>
+              <span className="flex gap-1.5 pt-0.5 empty:hidden">
+                {generation.cache_hit && <Badge>{formatQuantity(tokens.cached)} cached</Badge>}
+                {tokens.thinking > 0 && <Badge>{formatQuantity(tokens.thinking)} thinking</Badge>}
               </span>
             </Link>
           </li>

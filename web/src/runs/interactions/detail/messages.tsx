@@ -38,10 +38,7 @@ export function Messages({ interaction, earlier }: Props) {
   }
   return (
     // Reversed, so that it opens at the newest turn and stays in place as earlier ones are added.
-    <section
-      aria-label="Messages"
-      className="relative flex min-h-0 flex-1 flex-col-reverse overflow-y-auto"
-    >
+    <section aria-label="Messages" className="relative flex min-h-0 flex-1 flex-col-reverse overflow-y-auto">
       <div className="mx-auto mb-auto w-full max-w-3xl px-4 pb-10">
         {instructions && (
           <Speaker as="system">

@@ -85,7 +85,7 @@ function Cards({ newest, last, turnTo }: { newest: Waiting; last: number; turnTo
           </div>
         )}
       </div>
-      <div {...holder} className="grid grid-cols-[repeat(auto-fill,minmax(min(23rem,100%),1fr))] gap-3">
+      <div {...holder} className="grid grid-cols-[repeat(auto-fill,minmax(min(30rem,100%),1fr))] gap-3">
         {shown.input_requests.map((request) => (
           <RequestCard key={request.id} request={request} linkToRun />
         ))}

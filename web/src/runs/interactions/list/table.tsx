@@ -1,4 +1,5 @@
 import { Link, useNavigate } from "@tanstack/react-router";
+import clsx from "clsx";
 import { Activity, ArrowUp, Bot } from "lucide-react";
 import type { MouseEvent } from "react";
 import type { Schemas } from "@/api/client";
@@ -13,7 +14,10 @@ import { Time } from "@/ui/time";
 import type { InteractionRow } from "../queries";
 import { useSteady } from "./steady";
 
-const SOURCES = { platform: { icon: Bot, label: "Run here" }, telemetry: { icon: Activity, label: "From traces" } };
+const SOURCES = {
+  platform: { icon: Bot, label: "Run here", style: "bg-accent-wash text-accent" },
+  telemetry: { icon: Activity, label: "From traces", style: "bg-hover text-muted" },
+};
 const UI_BLOCKS = /```ui\b[\s\S]*?(?:```|$)|^\s*\{\s*"ui"[\s\S]*/gi;
 
 const HEAD = (
@@ -72,7 +76,7 @@ export function InteractionTable({ page }: { page: Schemas["InteractionList"] })
 function Row({ row }: { row: InteractionRow }) {
   const navigate = useNavigate();
   const page = { to: "/interactions/$interactionId", params: { interactionId: row.id } } as const;
-  const { icon: Icon, label } = SOURCES[row.source];
+  const { icon: Icon, label, style } = SOURCES[row.source];
   const more = row.partial ? "+" : "";
   const answer = withoutMarks(row.preview.output?.replace(UI_BLOCKS, " [generative UI] ") ?? null);
 
@@ -87,23 +91,28 @@ function Row({ row }: { row: InteractionRow }) {
     >
       <Td from="md">
         <div className="flex items-center gap-2.5">
-          <span className="grid size-7 shrink-0 place-items-center rounded-md border bg-sunken text-muted">
+          <span
+            role="img"
+            aria-label={label}
+            title={label}
+            className={clsx("grid size-7 shrink-0 place-items-center rounded-md", style)}
+          >
             <Icon />
           </span>
           <div className="min-w-0">
-            <TwoLines under={label}>
-              <span className="font-medium">{row.display_name}</span>
+            <TwoLines under={row.action_name}>
+              <span className="font-medium">{row.agent_name}</span>
             </TwoLines>
           </div>
         </div>
       </Td>
       <Td>
-        <Link {...page} className="block scroll-mt-10 outline-none max-md:pl-1.5">
+        <Link {...page} className="block scroll-mt-10 outline-none">
           <TwoLines
             under={
               <>
-                <span className="font-medium text-soft md:hidden">{row.display_name} </span>
-                {answer || (row.preview.input ? "No answer" : "")}
+                <span className="font-medium text-soft md:hidden">{row.agent_name} </span>
+                {answer}
               </>
             }
           >
