@@ -2,14 +2,20 @@
 
 import asyncio
 import socket
+import ssl
+from datetime import UTC, datetime, timedelta
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 import httpx2
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilothouse.access import network
+from pilothouse.access import guarded_http, network
 from pilothouse.access.network import MARK_HEADER, AddressRefused, Guard, guarded_transport, is_public
 from tests.support.local_server import Answer
 from tests.support.tools import Site
@@ -140,6 +146,27 @@ def test_the_connection_goes_to_the_address_that_was_checked(site, dns, listener
     assert dns["shop.test"] == [[]]
     ((_, headers),) = site.requests
     assert (headers["Host"], headers[MARK_HEADER]) == (f"shop.test:{site.port}", None)
+
+
+def test_a_certificate_is_checked_against_the_name(site, dns, listener_is_public, tmp_path, monkeypatch):
+    pem = tmp_path / "shop.pem"
+    key = ec.generate_private_key(ec.SECP256R1())
+    name, today = x509.Name.from_rfc4514_string("CN=shop.test"), datetime.now(UTC)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, today - timedelta(1), today + timedelta(1))
+    signed = certificate.add_extension(x509.SubjectAlternativeName([x509.DNSName("shop.test")]), False).sign(
+        key, SHA256()
+    )
+    pem.write_bytes(
+        signed.public_bytes(Encoding.PEM) + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    serving.load_cert_chain(pem)
+    site._server.socket = serving.wrap_socket(site._server.socket, server_side=True)
+    monkeypatch.setattr(guarded_http, "_tls", lambda: ssl.create_default_context(cafile=pem))
+    dns |= {"shop.test": [["127.0.0.1"]], "other.test": [["127.0.0.1"]]}
+    assert get(f"https://shop.test:{site.port}/").text == "hello"
+    with pytest.raises(httpx2.ConnectError, match="Hostname mismatch"):
+        get(f"https://other.test:{site.port}/")
 
 
 def test_a_redirect_is_checked_again(site):

@@ -1,5 +1,8 @@
 import json
 
+from pydantic_ai import Agent
+
+from pilothouse import LocalOnly
 from tests.support import spans
 from tests.support.agents import connect, new_agent
 from tests.support.processes import wait_for
@@ -125,3 +128,29 @@ def test_an_observed_agent_s_roster_is_what_its_traces_show(api):
         ("lookup", "agent_defined", False, 1, LOOKUP["description"]),
         ("never", "agent_defined", False, 0, None),
     ]
+
+
+def test_the_roster_of_a_declared_agent_locks_what_its_code_says(hosted):
+    http = hosted(auth=LocalOnly())
+
+    @http.console.tool(approval=True)
+    def refund(order_id: int) -> str:
+        """Refund an order."""
+
+    def invoice(order_id: int) -> str:
+        """Find an invoice."""
+
+    http.console.add_agent("Desk", model="openai:stand-in", tools=[refund, "code"])
+    http.console.add_agent("Billing", Agent("test", tools=[invoice]))
+    assert tools(http)["refund"]["configured_by"] == ["Desk"]
+    enabled = {
+        (agent["name"], row["key"]): (row["kind"], row["editable"], row["approval_locked"])
+        for agent in http.get("/api/agents").json()["agents"]
+        for row in http.get(f"/api/agents/{agent['id']}/tool_roster").json()["tools"]
+        if row["enabled"]
+    }
+    assert enabled == {
+        ("Desk", "code"): ("capability", False, False),
+        ("Desk", "refund"): ("function", False, True),
+        ("Billing", "invoice"): ("own", False, False),
+    }

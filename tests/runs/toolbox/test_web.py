@@ -45,6 +45,8 @@ def test_a_body_is_read_only_up_to_the_limit(use, site):
     for path in site.pages:
         page = use("fetch_url", url=site.url + path)
         assert (page["body"], page["truncated"]) == ("a" * 50_000, path != "/exact")
+    site.pages["/layers"] = Answer(200, gzip.compress(gzip.compress(b"a")), {"Content-Encoding": "gzip, gzip"})
+    assert "more than once" in use("fetch_url", url=f"{site.url}/layers")["error"]
 
 
 def test_a_slow_server_is_not_waited_for(use_locally, site, monkeypatch):

@@ -67,6 +67,9 @@ async def _after_redirects(client: httpx2.AsyncClient, url: str) -> httpx2.Respo
 
 async def _start_of(response: httpx2.Response, max_bytes: int, deadline: float) -> tuple[bytes, bool]:
     """What came in time, and whether that is all."""
+    # Layers of compression can take hours to give their first byte, and no deadline interrupts that.
+    if len(response.headers.get_list("content-encoding", split_commas=True)) > 1:
+        raise ToolError("The page is compressed more than once, so it is not read.")
     body = bytearray()
     with suppress(TimeoutError, httpx2.ReadTimeout):
         async with asyncio.timeout_at(deadline), aclosing(response.aiter_bytes()) as pieces:
