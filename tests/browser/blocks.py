@@ -3,7 +3,9 @@
 import json
 from base64 import b64encode
 
-SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="96" height="96"><circle cx="48" cy="48" r="36" fill="teal"/></svg>'
+SVG = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="96" height="96"><circle cx="48" cy="48" r="36" fill="teal"/></svg>'
+)
 PICTURE = f"data:image/svg+xml;base64,{b64encode(SVG.encode()).decode()}"
 REGIONS = [
     {"region": "EMEA", "revenue": 1240000, "profit": 310000},

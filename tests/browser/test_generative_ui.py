@@ -88,7 +88,12 @@ def test_the_ways_in(show):
 
 
 def test_only_data_images_and_our_blobs_load_without_a_click(show, console):
-    elsewhere = ["https://pictures.example/a.png", "//cdn.example/b.png", "/healthz", "api/runs/a/attachments/../../../../healthz"]
+    elsewhere = [
+        "https://pictures.example/a.png",
+        "//cdn.example/b.png",
+        "/healthz",
+        "api/runs/a/attachments/../../../../healthz",
+    ]
     urls = [PICTURE, "api/runs/not/attachments/there", "javascript:alert(1)", "data:text/html,hello", *elsewhere]
     blocks = [{"type": "image", "url": url, "alt": "Sample"} for url in urls]
     page = show(fenced([*blocks, {"type": "card", "image_url": "http://cards.example/c.png"}]), expecting=[404])
@@ -118,7 +123,9 @@ def test_a_malformed_block_shows_as_text_and_breaks_nothing_else(show):
     assert as_text(page).count() >= 6
 
 
-@pytest.mark.parametrize("values", [ODD_VALUES[::3], pytest.param(ODD_VALUES, marks=pytest.mark.slow)], ids=["some", "all"])
+@pytest.mark.parametrize(
+    "values", [ODD_VALUES[::3], pytest.param(ODD_VALUES, marks=pytest.mark.slow)], ids=["some", "all"]
+)
 def test_any_value_in_any_field_is_drawn_or_shown_as_text(show, values):
     replies = [fenced(blocks[at : at + 50]) for blocks in map(with_odd_fields, values) for at in (0, 50)]
     page = show(*replies, "The end.", viewport=PHONE)

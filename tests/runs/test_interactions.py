@@ -3,7 +3,9 @@ import pytest
 from tests.support.agents import connect, new_agent, run
 from tests.support.model_server import Reply, in_turn
 from tests.support.processes import wait_for
-from tests.support.spans import Trace, send, simple, turn
+from tests.support.spans import Trace, listed, send, simple, turn
+from tests.support.spans import read as read_trace
+from tests.traces.test_captures import CAPTURES, bodies, post
 
 
 def rows(api, **params):
@@ -70,9 +72,9 @@ def test_turns_are_seeded_edited_and_deleted_and_the_list_keeps_up(any_api):
     (row,) = rows(any_api)
     assert (row["source"], row["display_name"], row["message_count"]) == ("platform", "Helper.sum_up", 2)
     assert row["preview"] == {"input": "A", "output": "b" * 300}
-    listed = f"/api/agents/{agent['id']}/conversations"
-    assert any_api.get(listed).json()["conversations"] == [row]
-    assert any_api.get(listed, params={"action_name": "ask"}).json()["conversations"] == []
+    conversations = f"/api/agents/{agent['id']}/conversations"
+    assert any_api.get(conversations).json()["conversations"] == [row]
+    assert any_api.get(conversations, params={"action_name": "ask"}).json()["conversations"] == []
 
     newest = read(any_api, id, limit=1)
     assert (newest["has_earlier"], newest["earlier"]) == (True, str(second["id"]))
@@ -236,3 +238,16 @@ def test_a_key_that_cannot_read_traces_sees_no_reported_conversation(api):
 
     assert api.get("/api/interactions", headers=limited).json()["interactions"] == []
     assert api.get(f"/api/interactions/trace-{trace.id}", headers=limited).status_code == 403
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("capture", CAPTURES, ids=lambda capture: capture.name)
+def test_what_real_libraries_export_reads_as_its_trace_does(api, capture):
+    post(api, bodies(capture))
+    traces = [read_trace(api, id) for id in reversed(listed(api, runs_only=True))]
+
+    interactions = [read(api, row["id"]) for row in reversed(rows(api))]
+
+    assert [run["trace_id"] for each in interactions for run in each["runs"]] == [each["trace_id"] for each in traces]
+    shown = {each for interaction in interactions for each in said(interaction)}
+    assert shown == {each for trace in traces for each in said(trace) if each[0] != "system"}

@@ -47,7 +47,7 @@ class Declaring:
         returns: Sequence[str],
         scope: Callable[[Any], Any] | None = None,
         engine: Any = None,
-        name: str | None = None,
+        name: str | tuple[str, str] | None = None,
     ) -> list[Tool]:
         """Three tools that find, count and get rows of a SQLAlchemy model, a Django model or a table."""
         tools = schema_tools(model, filterable=filterable, returns=returns, scope=scope, engine=engine, name=name)

@@ -66,6 +66,8 @@ class DeclaredAgent:
             model = self.runner.model
         if model is None:
             return "python", getattr(self.runner, "__name__", type(self.runner).__name__)
+        if isinstance(model, tuple):
+            return model
         if isinstance(model, str):
             if self.provider is None and (named := _PROVIDER_PREFIX.fullmatch(model)):
                 return named[1], named[2]

@@ -53,7 +53,7 @@ def _model(platform: Platform, tenant_id: str) -> Any:
     for provider in configured_providers(platform, tenant_id):
         endpoint = resolve_endpoint(platform, tenant_id, None, provider)
         if name := _model_at(endpoint, int(time.time()) // _LISTING_SECONDS):
-            return f"{provider}:{name}"
+            return provider, name
     from pilothouse.app.demo.support.scripted import ScriptedModel
 
     return ScriptedModel(SCRIPTED_NAME)
