@@ -84,8 +84,32 @@ def test_a_traced_call_is_edited_and_run_on_two_models(console, visit, model):
     page.set_viewport_size(PHONE)
     check(page)
 
+    pause.clear()
+    button(page, "Run").click()
+    expect(first).not_to_contain_text("Friday")
+    button(page, "Stop").click()
+    expect(first).to_contain_text("Stopped before the end")
+    pause.set()
+
     page.get_by_role("tab", name="Tools").click()
     page.get_by_label("Parameters, as a JSON Schema").fill("{oops")
     button(page, "Run").click()
     expect(page.get_by_role("alert")).to_contain_text("The parameters of look_up must be JSON")
     check(page)
+
+
+def test_a_member_saves_a_personal_key_and_nothing_else(hosted, visit):
+    http = hosted(
+        auth=lambda request: {"id": "bo"},
+        provider_key_scope="personal_override",
+        permission_checker=lambda actor, action, subject: False,
+    )
+    page = visit(f"{str(http.base_url).rstrip('/')}/settings/providers")
+    expect(page.get_by_text("needs the permission manage_credentials")).to_be_visible()
+    expect(button(page, "Set up OpenAI")).to_have_count(0)
+    button(page, "Personal").click()
+    button(page, "Set up OpenAI").click()
+    page.get_by_label("API key", exact=True).fill(KEY)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("listitem", name="OpenAI")).to_contain_text("Your own key")
+    expect(button(page, "Set up Ollama")).to_have_count(0)

@@ -20,6 +20,7 @@ from pilothouse.llm.failures import ModelFailure
 from pilothouse.llm.messages import from_plain, to_plain
 from pilothouse.llm.models import close_models, load, model_for, model_settings, request_parameters
 from tests.support import anthropic_messages, openai_chat, openai_responses
+from tests.support.local_server import Answer
 from tests.support.model_server import ANSWER, ModelServer, Reply, in_turn
 
 PROTOCOLS = {
@@ -147,6 +148,24 @@ def test_a_failure_says_what_to_change(model, kind, reply, code, advice, request
         ask(model, kind)
     assert (caught.value.code, caught.value.status, len(model.prompts)) == (code, reply.status, requests)
     assert reply.text in caught.value.message
+
+
+@pytest.mark.parametrize("kind", PROTOCOLS)
+@pytest.mark.parametrize(
+    ("media_type", "body"),
+    [
+        ("text/html", b"<html>Sign in</html>"),
+        ("text/event-stream", b""),
+        ("text/event-stream", b"event: message_start\ndata: {oops\n\n"),
+        ("text/event-stream", b"event: message_start\ndata: [1]\n\n"),
+        ("text/event-stream", b'event: error\ndata: {"type": "error", "error": {"message": "Oops."}}\n\n'),
+    ],
+    ids=["page", "empty", "no-json", "no-object", "error"],
+)
+def test_a_reply_that_is_no_models_is_a_failure_with_advice(model, kind, media_type, body):
+    model.answer = lambda *request: Answer(200, body, {"Content-Type": media_type})
+    with pytest.raises(ModelFailure, match="Try again"):
+        ask(model, kind)
 
 
 def test_a_used_up_quota_is_not_retried_though_it_comes_as_429(model):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pilothouse import LocalOnly
 from pilothouse.runs.playground.pairing import paired
 from pilothouse.runs.playground.schemas import PromptCall, PromptMessage
-from tests.support.agents import connect
+from tests.support.agents import connect, new_agent, run
 from tests.support.hosting import asgi_client, wsgi_client
 from tests.support.model_server import ANSWER, Reply, in_turn
 from tests.support.playground import compare, comparison, events_of
@@ -102,6 +102,46 @@ def test_only_a_model_call_of_ones_own_tenant_opens(api, new_tenant):
     assert open_call(api, trace_id, by_type["tool"]).json()["code"] == "not_a_model_call"
     assert open_call(api, trace_id, "missing").status_code == 404
     assert open_call(new_tenant(), trace_id, by_type["llm"]).status_code == 404
+
+
+def test_a_native_call_takes_its_prompt_from_the_span_beside_it(api):
+    def span(id, type, second, attributes):
+        times = {"start_time": f"2027-01-01T09:00:0{second}Z", "end_time": f"2027-01-01T09:00:0{second + 1}Z"}
+        return {
+            "span_id": id,
+            "parent_span_id": None if type == "root" else "r",
+            "name": id,
+            "type": type,
+            **times,
+            "attributes": attributes,
+        }
+
+    asked = {
+        "prompt.input.instructions": "Be brief.",
+        "prompt.input.messages": json.dumps([{"role": "user", "content": "Hello"}]),
+        "prompt.input.tools": json.dumps([LOOK_UP]),
+    }
+    said = {"llm.provider": "ollama", "llm.model": "qwen3:8b", "llm.output.message": "Hi."}
+    spans = [span("r", "root", 0, {}), span("p", "prompt", 0, asked), span("l", "llm", 1, said)]
+    api.post("/api/traces", json={"traces": [{"trace_id": "t1", "timestamp": "2027-01-01T09:00:02Z", "spans": spans}]})
+    opened = open_call(api, "t1", "l").json()
+    prompt = opened["prompt"]
+    assert (prompt["instructions"], prompt["tools"]) == ("Be brief.", [LOOK_UP])
+    assert [message["content"] for message in prompt["messages"]] == ["Hello"]
+    assert (opened["original"]["text"], opened["original"]["provider"]) == ("Hi.", "ollama")
+
+
+def test_a_runs_own_model_call_opens(api, model):
+    connect(api, model)
+    model.script = in_turn(Reply(tool_calls=[("calculate", {"expression": "6 * 7"})]), Reply("42"))
+    agent = new_agent(api, instructions="Count.", tools=["code"], model_config={"max_tokens": 77})
+    done = run(api, agent, "What is 6 times 7?")
+    wait_for(lambda: [trace for trace in traces(api) if trace["complete"]])
+    last = api.get(f"/api/traces/{done['trace_id']}").json()["trace"]["spans"][-1]
+    opened = open_call(api, done["trace_id"], last["span_id"]).json()
+    compare(api, MINI, **opened["prompt"])
+    assert model.prompts[2].body == model.prompts[1].body
+    assert opened["original"]["text"] == "42"
 
 
 def test_an_image_goes_to_the_model_again_from_its_trace(api, new_tenant, model):

@@ -76,6 +76,11 @@ async def _ask_once(
     except UserError as error:
         message = f"{model.model_name} cannot take this request. Change it, or choose another model. {error.message}"
         raise ModelFailure(message, "request_rejected") from error
+    except (AttributeError, AssertionError, LookupError, TypeError) as error:
+        if not model.base_url:  # The host's own function.
+            raise
+        # The SDKs check no reply against its type, so one of another shape fails wherever it is first read.
+        raise explain(ModelAPIError(model.model_name, repr(error)), model.system, model.base_url) from error
     if response.finish_reason == "error":
         raise cut_off(model.system)
     if type(inner).__name__ in ALWAYS_SAY_WHY_THEY_STOP and not _says_why_it_stopped(response):

@@ -82,7 +82,7 @@ def anthropic_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncAnth
 
 
 def send_history_as_it_is(resource: Any, parameter: str) -> None:
-    """An SDK walks each message against its types, which takes most of a long call's time and changes no plain JSON."""
+    """OpenAI's SDK walks each message against its types. That doubles a long call's time and changes no plain JSON."""
     create = resource.create
 
     @wraps(create)

@@ -78,7 +78,8 @@ def _protocol(endpoint: Endpoint, api: str | None) -> str:
 
 def _on_shared_connections(endpoint: Endpoint, name: str, protocol: str) -> Model:
     model = _build(endpoint, name, protocol, clients.shared_http_client(endpoint))
-    clients.send_history_as_it_is(_resource(model, protocol), "input" if protocol == "responses" else "messages")
+    if protocol != "messages":
+        clients.send_history_as_it_is(_resource(model, protocol), "input" if protocol == "responses" else "messages")
     return model
 
 

@@ -1,5 +1,6 @@
 import re
 from datetime import datetime
+from ipaddress import ip_address
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from pilothouse.agents.providers.credentials import Source
 KeyScope = Literal["organization", "personal"]
 
 RESERVED_NAMES = ("test", "claude_code", "codex")
+_HOST_NAME = re.compile(r"([\w-]{1,63}\.)*(?!\d+\.?$)[\w-]{1,63}\.?")
 
 
 def _provider_name(name: str) -> str:
@@ -31,9 +33,10 @@ def _one_word(text: str) -> str:
 def is_address(text: str) -> bool:
     try:
         parts = urlsplit(text)
-        return (
-            parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and not set("@?#") & {*text}
-        )
+        host = parts.hostname or ""
+        if not _HOST_NAME.fullmatch(host):
+            ip_address(host)
+        return parts.scheme in ("http", "https") and parts.port != 0 and set("@?#\\").isdisjoint(text)
     except ValueError:
         return False
 

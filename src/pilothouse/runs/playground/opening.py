@@ -65,7 +65,9 @@ def open_call(traces: Traces, caller: Caller, trace_id: str, span_id: str) -> Tr
     given = max((exchange.input for exchange in own), key=len) or _history_before(call, run, exchanges)
     said = next((exchange.output for exchange in own if exchange.output), [])
     link_files(summary.trace_id, given)
-    prompt, notes = _prompt(given, [spans[facts.id] for facts in call.spans])
+    # The native format keeps the tools on a prompt span before the call.
+    before = [facts for facts in run.tree.spans if facts.kind == "prompt" and facts.start_us <= call.spans[0].start_us]
+    prompt, notes = _prompt(given, [spans[facts.id] for facts in [*call.spans, *before[-1:]]])
 
     facts = next(facts for facts in call.spans if facts.id == span_id)
     cost, quote = price_call(call, price_book(traces.platform.database, caller.tenant_id))

@@ -78,18 +78,15 @@ function Figures({ answer }: { answer: Answer | undefined }) {
       value: tokens && cost == null ? "unpriced" : `${cost_estimated ? "~" : ""}${formatCost(cost)}`,
       detail: cost_estimated ? "Worked out from the model’s rates. Its trace shows how." : undefined,
     },
-    {
-      name: "Time",
-      value: formatDuration(duration_ms || null),
-      detail: first_token_ms ? `First token after ${formatDuration(first_token_ms)}` : undefined,
-    },
+    { name: "First token", value: formatDuration(first_token_ms) },
+    { name: "Time", value: formatDuration(duration_ms || null) },
   ];
   return (
-    <dl className="grid grid-cols-[3fr_2fr_auto] content-start gap-x-3 border-b px-4 py-3">
+    <dl className="space-y-0.5 border-b px-4 py-3">
       {figures.map(({ name, value, detail }) => (
-        <div key={name} title={detail} className="min-w-12">
-          <dt className="truncate text-sm text-muted">{name}</dt>
-          <dd className="truncate font-medium tabular-nums">{value}</dd>
+        <div key={name} title={detail} className="flex items-baseline justify-between gap-3">
+          <dt className="text-sm text-muted">{name}</dt>
+          <dd className="text-right font-medium tabular-nums">{value}</dd>
         </div>
       ))}
     </dl>

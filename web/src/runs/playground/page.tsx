@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Columns2, Play, RotateCcw, Square, X } from "lucide-react";
-import { useCallback, useState } from "react";
+import { useCallback, useRef, useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import { MOD_KEY, useHotkeys } from "@/lib/hotkeys";
@@ -76,13 +76,17 @@ function Playground({ start, providers }: { start: Start; providers: Provider[] 
   ].slice(0, search.b === NO_MODEL ? 1 : 2);
   const choose = (name: string, text: string | undefined) => setSearch({ [name]: text }, { replace: true });
 
+  const answers = useRef<HTMLDivElement>(null);
   const allowed = useCan("run_agents");
   function runNow() {
     if (running || !allowed) return;
     void run(() => {
       const unchosen = sides.find((side) => !side.choice.model);
       if (unchosen) throw new Error(`Choose a model under ${unchosen.title}.`);
-      return { ...promptOf(draft), models: sides.map((side) => side.choice) };
+      const prompt = promptOf(draft);
+      // On a narrow screen the replies are below the prompt.
+      answers.current?.children[original ? 1 : 0]?.scrollIntoView({ block: "start" });
+      return { ...prompt, models: sides.map((side) => side.choice) };
     });
   }
   useHotkeys({ "mod+Enter": runNow });
@@ -146,7 +150,10 @@ function Playground({ start, providers }: { start: Start; providers: Provider[] 
         <div className="flex flex-col max-xl:border-b xl:w-[max(23rem,32%)] xl:shrink-0 xl:border-r">
           <PromptEditor key={opened.messages[0]?.key} draft={draft} update={update} notes={start.notes} />
         </div>
-        <div className="grid min-w-0 flex-1 max-md:divide-y md:auto-cols-fr md:grid-flow-col md:grid-rows-[auto_auto_auto_1fr] md:divide-x xl:overflow-y-auto">
+        <div
+          ref={answers}
+          className="grid min-w-0 flex-1 max-md:divide-y md:auto-cols-fr md:grid-flow-col md:grid-rows-[auto_auto_auto_1fr] md:divide-x xl:overflow-y-auto"
+        >
           {original && (
             <AnswerColumn
               title="Original"

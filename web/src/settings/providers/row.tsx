@@ -23,7 +23,7 @@ export function ProviderRow({ provider, onEdit, onRemove }: Props) {
   const testable = configured || (scope === "organization" && isUsable(provider));
   const action = configured ? "Edit" : "Set up";
   return (
-    <li aria-label={label} className="space-y-3 px-4 py-3">
+    <li aria-label={label} className="flex flex-col gap-3 px-4 py-3">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
         <span className="grid size-8 shrink-0 place-items-center rounded-lg border bg-sunken text-muted">
           <Icon />
