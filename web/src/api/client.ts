@@ -76,4 +76,6 @@ export const api = {
   url: <P extends PathWith<"get">>(path: P, options: Options<paths[P]["get"]>) => urlOf(path, options as AnyOptions),
   file: <P extends PathWith<"get">>(path: P, options: Options<paths[P]["get"]>) =>
     send("get", path, options as AnyOptions),
+  stream: <P extends PathWith<"post">>(path: P, options: Options<paths[P]["post"]>) =>
+    send("post", path, options as AnyOptions),
 };

@@ -1,6 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { ApiError, csrfToken, type Schemas } from "@/api/client";
-import { mountUrl } from "@/api/mount";
+import { api, type Schemas } from "@/api/client";
 import { parseJson } from "@/lib/json";
 import type { Answer } from "./draft";
 
@@ -8,16 +7,6 @@ type Event = Schemas["ComparisonEvent"];
 
 /** One model's reply so far. With no `answer` it is under way, unless it was `stopped`. */
 export type Outcome = Schemas["ModelChoice"] & { text: string; retrying?: string; answer?: Answer; stopped?: boolean };
-
-async function start(body: Schemas["NewComparison"], signal: AbortSignal): Promise<Response> {
-  const headers = { "Content-Type": "application/json", "X-CSRF-Token": csrfToken.get() };
-  const request = { method: "POST", headers, body: JSON.stringify(body), signal };
-  // biome-ignore lint/style/noRestrictedGlobals: the typed client reads a reply whole, and this one is streamed
-  const response = await fetch(mountUrl("/api/playground/runs"), request).catch(() => undefined);
-  if (response?.ok) return response;
-  const problem = await response?.json().catch(() => null);
-  throw new ApiError(problem?.error ?? "Pilothouse did not answer. Check that it is running.", response?.status ?? 0);
-}
 
 async function* eventsOf(response: Response): AsyncGenerator<Event[]> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -49,7 +38,7 @@ export function useComparison() {
     setRunning(true);
     try {
       const body = compose();
-      const response = await start(body, signal);
+      const response = await api.stream("/api/playground/runs", { body, signal });
       let latest: Outcome[] = body.models.map((choice) => ({ ...choice, text: "" }));
       setOutcomes(latest);
       try {

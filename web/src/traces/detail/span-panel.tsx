@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { FlaskConical, X } from "lucide-react";
+import { Columns2, X } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
@@ -39,7 +39,7 @@ export function SpanPanel({ trace, span, onClose }: { trace: Trace; span: Span; 
             title="Edit this call and run it again on two models"
             className={buttonStyle({ size: "sm" })}
           >
-            <FlaskConical />
+            <Columns2 />
             <span className="max-sm:hidden">Playground</span>
           </Link>
         )}
