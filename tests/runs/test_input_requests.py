@@ -178,8 +178,25 @@ def test_a_secret_reaches_the_tool_and_nothing_else(host, model, caplog, tmp_pat
     assert "s3cret" not in "".join(seen)
     assert not any(b"s3cret" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
     with http.console.platform.database.across_tenants() as connection:
-        left = "SELECT name FROM pilothouse_secrets WHERE name LIKE 'answer%' UNION SELECT run_id FROM pilothouse_run_steps"
-        assert connection.exec_driver_sql(left).all() == []
+        assert connection.exec_driver_sql("SELECT 1 FROM pilothouse_run_steps").all() == []
+    assert secret_answers(http) == []
+
+
+def secret_answers(http):
+    with http.console.platform.database.across_tenants() as connection:
+        return connection.exec_driver_sql("SELECT name FROM pilothouse_secrets WHERE name LIKE 'answer%'").all()
+
+
+@pytest.mark.parametrize("ending", ["POST /api/runs/{id}/cancel", "DELETE /api/agents/{agent_id}"])
+def test_a_secret_does_not_outlive_a_run_that_never_resumes(host, model, ending):
+    http = host()
+    http.console.tool(name="sign_in")(lambda ctx: ctx.ask_secret("The password?"))
+    model.script = calling(("sign_in", {}), TEXT)
+    paused = run(http, new_agent(http, tools=["sign_in", "ask"]))
+    answer(http, next(request for request in paused["input_requests"] if request["kind"] == "secret"), SECRET)
+    assert secret_answers(http)
+    http.request(*ending.format(**paused).split())
+    wait_for(lambda: not secret_answers(http))
 
 
 @dataclass

@@ -55,6 +55,9 @@ class Vault:
             raise Forbidden(f"The secret {name} was saved for another host. Enter it again to use it with this one.")
         return self._unseal(secret)
 
+    def names(self, session: Session, prefix: str) -> list[str]:
+        return list(session.scalars(select(Secret.name).where(Secret.name.startswith(prefix, autoescape=True))))
+
     def delete(self, session: Session, name: str) -> None:
         session.execute(delete(Secret).where(Secret.name == name))
         after_commit(session, partial(self._note_change, tenant_of(session)))

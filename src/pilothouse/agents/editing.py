@@ -28,6 +28,8 @@ _COPY = " (Copy)"
 _DECLARED = "This agent is declared in code. Change it there, or duplicate it to edit a copy here."
 _OBSERVED = "This agent was seen in traces, and runs elsewhere. Duplicate it to get one that you can edit and run."
 
+AGENT_DELETED_JOB = "agents.deleted"  # For what its runs kept outside their own rows.
+
 
 def create_agent(platform: Platform, caller: Caller, fields: AgentFields) -> AgentDetail:
     require_editing(platform, caller)
@@ -102,6 +104,7 @@ def delete_agent(platform: Platform, caller: Caller, agent_id: str) -> None:
     with locked_agents(platform.database, caller.tenant_id) as session:
         agent = find_agent(session, agent_id)
         session.delete(agent)
+        platform.jobs.enqueue(session, AGENT_DELETED_JOB)
         platform.events.publish(caller.tenant_id, "agent", agent.id, "deleted", session=session)
     platform.blobs.delete_prefix(caller.tenant_id, f"agents/{agent.id}")
 

@@ -9,6 +9,8 @@ from sqlalchemy.orm import Session
 from pilothouse.access.platform import Platform
 from pilothouse.runs.models import InputRequest, Run
 
+_PREFIX = "answer:"
+
 
 def keep_answer(platform: Platform, session: Session, request: InputRequest, answer: str | bool) -> None:
     if request.kind == "secret":
@@ -39,5 +41,12 @@ def forget_secret_answers(platform: Platform, session: Session, run_id: str) -> 
         platform.vault.delete(session, _vault_name(request_id))
 
 
+def forget_answers_of_deleted_runs(platform: Platform, tenant_id: str) -> None:
+    with platform.database.write(tenant_id) as session:
+        for name in platform.vault.names(session, _PREFIX):
+            if session.get(InputRequest, name.removeprefix(_PREFIX)) is None:
+                platform.vault.delete(session, name)
+
+
 def _vault_name(request_id: str) -> str:
-    return f"answer:{request_id}"
+    return _PREFIX + request_id

@@ -11,6 +11,8 @@ from anyio import to_thread
 from fastapi import Depends, Request
 
 from pilothouse.access.authentication import CallerDep
+from pilothouse.agents.editing import AGENT_DELETED_JOB
+from pilothouse.runs.answers import forget_answers_of_deleted_runs
 from pilothouse.runs.costs import reprice_runs
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.dispatch import Dispatcher
@@ -39,7 +41,11 @@ class Runs:
         self.toolsets = {toolset.name: toolset for toolset in [*toolbox(self.platform), agents_toolset(self)]}
         self.dispatcher = Dispatcher(self)
         self._workers = ThreadPoolExecutor(8, "pilothouse-run-step")
-        self.platform.jobs.register(PRICES_CHANGED_JOB, lambda tenant, _: reprice_runs(self.platform.database, tenant))
+        platform = self.platform
+        platform.jobs.register(PRICES_CHANGED_JOB, lambda tenant_id, _: reprice_runs(platform.database, tenant_id))
+        platform.jobs.register(
+            AGENT_DELETED_JOB, lambda tenant_id, _: forget_answers_of_deleted_runs(platform, tenant_id)
+        )
 
     async def in_worker(self, work: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
         """Blocking work of ours, from any loop, on threads that neither pages nor tools can use up."""

@@ -1,0 +1,199 @@
+"""Every route with what it asks of a caller, and records to call them on."""
+
+import base64
+import json
+import re
+import secrets
+from dataclasses import dataclass, field
+
+from tests.support.agents import calling, new_agent
+from tests.support.sample_trace import sample_trace
+
+READ, WRITE = "traces:read", "traces:write"
+RUNS, RUN, EDIT = "runs:read", "workflows:run", "agents:write"
+EITHER_READ = f"{READ} or {RUNS}"
+OPEN = "open to everyone"
+ANY_KEY = "any key"
+FULL_KEY = "a key with all the default scopes"
+
+
+@dataclass
+class Route:
+    line: str
+    scope: str
+    action: str | None = None
+    send: dict = field(default_factory=dict)
+
+    @property
+    def method(self):
+        return self.line.split()[0]
+
+    @property
+    def path(self):
+        return self.line.split()[1].partition("?")[0]
+
+    @property
+    def names_a_record(self):
+        """Of the tenant's own. Templates and the catalog are everyone's, and a score may come before its trace."""
+        return bool(re.search("{(?!template|catalog|unknown)", self.line)) and not REPORTING.fullmatch(self.line)
+
+    def call(self, http, ids):
+        with http.stream(self.method, self.line.split()[1].format(**ids), **self.send) as reply:
+            endless = reply.headers.get("content-type", "").startswith("text/event-stream")
+            return reply.status_code, "" if endless else reply.read().decode(errors="replace")
+
+
+OTLP = {"json": {}}
+CONTENT = {"json": {"content": "Changed"}}
+COMPARISON = {
+    "json": {"messages": [{"role": "user", "content": "Hi"}], "models": [{"provider": "anthropic", "model": "m"}]}
+}
+ROUTES = [
+    Route("GET /healthz", OPEN),
+    Route("GET /openapi.json", ANY_KEY),
+    Route("GET /api/console", ANY_KEY),
+    Route("GET /api/operator", ANY_KEY),
+    Route("GET /api/events", EITHER_READ),
+    Route("GET /api/events/poll", EITHER_READ, send={"params": {"after": 0}}),
+    Route("GET /api/api_keys", FULL_KEY),
+    Route("POST /api/api_keys", FULL_KEY, "manage_api_keys", {"json": {"name": "new"}}),
+    Route("DELETE /api/api_keys/{key}", FULL_KEY, "manage_api_keys"),
+    Route("POST /v1/traces", WRITE, send=OTLP),
+    Route("POST /v1/logs", WRITE, send=OTLP),
+    Route("POST /v1/metrics", WRITE, send=OTLP),
+    Route("POST /v1/{unknown_signal}", ANY_KEY, send=OTLP),
+    Route("POST /api/public/otel/v1/traces", WRITE, send=OTLP),
+    Route("POST /api/traces", WRITE, send={"json": {"traces": []}}),
+    Route("GET /api/ingest_status", READ),
+    Route("GET /api/traces", READ),
+    Route("GET /api/traces/facets", READ),
+    Route("GET /api/traces/export", READ),
+    Route("GET /api/traces/{trace}", READ),
+    Route("GET /api/traces/{trace}/spans/{span}", READ),
+    Route("GET /api/traces/{trace}/files/{file}", READ),
+    Route("DELETE /api/traces/{trace}/scores/{score}", FULL_KEY, "delete_traces"),  # Of another author.
+    Route("DELETE /api/traces/{trace}", FULL_KEY, "delete_traces"),
+    Route("DELETE /api/traces", FULL_KEY, "delete_traces", {"params": {"all": True}}),
+    Route("POST /api/traces/{trace}/scores", WRITE, send={"json": {"name": "feedback", "value": 0}}),
+    Route("GET /api/prices", READ),
+    Route("DELETE /api/prices/{price}", FULL_KEY, "manage_settings"),
+    Route("PUT /api/prices", FULL_KEY, "manage_settings", {"json": {"model": "other", "input": 1, "output": 1}}),
+    Route("GET /api/metrics", READ),
+    Route("GET /console", ANY_KEY),
+    Route("GET /console/", ANY_KEY),
+    Route("GET /console/plain.css", ANY_KEY),
+    Route("GET /console/traces", READ),
+    Route("GET /console/traces/{trace}", READ),
+    Route("GET /console/metrics", READ),
+    Route("GET /api/agents", EITHER_READ),
+    Route("GET /api/agents/presets", EITHER_READ),
+    Route("GET /api/agents/{agent}", EITHER_READ),
+    Route("GET /api/agents/{agent}/versions", EITHER_READ),
+    Route("GET /api/agents/{agent}/export", EITHER_READ),
+    Route("GET /api/agents/{agent}/analytics", EITHER_READ),
+    Route("GET /api/agents/{agent}/tool_roster", EITHER_READ),
+    Route("GET /api/agents/{agent}/runs", RUNS),
+    Route("GET /api/agents/{agent}/conversations", RUNS),
+    Route("GET /api/agents/{agent}/memories", RUNS),
+    Route("GET /api/templates", EITHER_READ),
+    Route("GET /api/templates/{template}", EITHER_READ),
+    Route("GET /api/provider_keys", EITHER_READ),
+    Route("GET /api/provider_models?provider=anthropic", EITHER_READ),
+    Route("GET /api/runs", RUNS),
+    Route("GET /api/runs/{run}", RUNS),
+    Route("GET /api/runs/{run}/attachments/{attachment}", RUNS),
+    Route("GET /api/input_requests", RUNS),
+    Route("GET /api/interactions", RUNS),
+    Route("GET /api/interactions/{conversation}", RUNS),
+    Route("GET /api/playground/call?trace={trace}&span={model_span}", READ),
+    Route("GET /api/tools", EITHER_READ),
+    Route("GET /api/tool_roster", EITHER_READ),
+    Route("GET /api/mcp_servers", EITHER_READ),
+    Route("GET /api/mcp_servers/{server}", EITHER_READ),
+    Route("POST /api/agents", EDIT, "edit_agents", {"json": {"agent": {"name": "New"}}}),
+    Route("PATCH /api/agents/{agent}", EDIT, "edit_agents", {"json": {"agent": {"name": "Renamed"}}}),
+    Route("POST /api/agents/{agent}/duplicate", EDIT, "edit_agents"),
+    Route("POST /api/agents/{agent}/restore", EDIT, "edit_agents", {"json": {"version_id": "none"}}),
+    Route("POST /api/templates/{template}/use", EDIT, "edit_agents"),
+    Route("POST /api/agents/{agent}/memories", EDIT, "edit_agents", CONTENT),
+    Route("PATCH /api/agents/{agent}/memories/{memory}", EDIT, "edit_agents", CONTENT),
+    Route("DELETE /api/agents/{agent}/memories/{memory}", EDIT, "edit_agents"),
+    Route("POST /api/agents/{agent}/execute", RUN, "run_agents", {"json": {"prompt": "Hello"}}),
+    Route("POST /api/agents/{agent}/test", RUN, "run_agents", {"json": {"prompt": "Hello"}}),
+    Route("POST /api/input_requests/{request}/answer", RUN, "answer_input_request", {"json": {"answer": "Yes"}}),
+    Route("POST /api/input_requests/{request}/decline", RUN, "answer_input_request"),
+    Route("POST /api/runs/{run}/cancel", RUN, "run_agents"),
+    Route("POST /api/agents/{agent}/conversations", RUN, "run_agents", {"json": {}}),
+    Route(
+        "POST /api/interactions/{conversation}/messages", RUN, "run_agents", {"json": {"role": "user", "content": "Hi"}}
+    ),
+    Route("PATCH /api/interactions/{conversation}/messages/{message}", RUN, "run_agents", CONTENT),
+    Route("DELETE /api/interactions/{conversation}/messages/{message}", RUN, "run_agents"),
+    Route("DELETE /api/interactions/{conversation}", RUN, "run_agents"),
+    Route("POST /api/playground/runs", RUN, "run_agents", COMPARISON),
+    Route(
+        "POST /api/provider_keys",
+        FULL_KEY,
+        "manage_credentials",
+        {"json": {"provider": "openrouter", "credential": "made-up-key"}},
+    ),
+    Route("POST /api/provider_keys/test", FULL_KEY, "manage_credentials", {"json": {"provider": "anthropic"}}),
+    Route("DELETE /api/provider_keys/{provider}", FULL_KEY, "manage_credentials"),
+    Route("POST /api/mcp_servers", FULL_KEY, "manage_settings", {"json": {"key": "new", "url": "https://mcp.test/"}}),
+    Route("PATCH /api/mcp_servers/{server}", FULL_KEY, "manage_settings", {"json": {"name": "Renamed"}}),
+    Route("POST /api/mcp_servers/{server}/test", FULL_KEY, "manage_settings"),
+    Route("POST /api/mcp_servers/{catalog}/launch", FULL_KEY, "manage_settings"),
+    Route("DELETE /api/mcp_servers/{server}", FULL_KEY, "manage_settings"),
+    Route("DELETE /api/agents/{agent}", EDIT, "edit_agents"),
+]
+# Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
+REPORTING = re.compile(r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?")
+MARK = "hushed"
+
+
+def fill(http, model):
+    """Gives the tenant one of everything, each with MARK in its text, and returns their ids."""
+    image = base64.b64encode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(100_000)).decode()
+    parts = [
+        {"type": "text", "text": MARK},
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}},
+    ]
+    attributes = {"llm.model": MARK, "prompt.input.messages": json.dumps([{"role": "user", "content": parts}])}
+    trace = secrets.token_hex(16)
+    http.post("/api/traces", json=sample_trace(trace, agent=MARK, service=MARK, **attributes)).raise_for_status()
+    http.post("/v1/traces", content=MARK, headers={"Content-Type": f"text/{MARK}"})
+    detail = http.get(f"/api/traces/{trace}")
+    score = http.post(f"/api/traces/{trace}/scores", json={"name": MARK, "value": 1})
+    return fill_with_agents(http, model) | {
+        "model_span": next(span for span in detail.json()["trace"]["spans"] if span["type"] == "llm")["span_id"],
+        "unknown_signal": "profiles",
+        "trace": trace,
+        "span": detail.json()["trace"]["spans"][0]["span_id"],
+        "file": re.search(r'/files/([^"]+)"', detail.text)[1],
+        "score": score.json()["score"]["id"],
+        "price": http.put("/api/prices", json={"model": MARK, "input": 1, "output": 2}).json()["price"]["id"],
+        "key": http.post("/api/api_keys", json={"name": MARK}).json()["api_key"]["id"],
+    }
+
+
+def fill_with_agents(http, model):
+    named = f"{MARK}1"
+    http.post("/api/provider_keys", json={"provider": named, "base_url": f"{model.url}/v1"}).raise_for_status()
+    http.post("/api/mcp_servers", json={"key": named, "url": f"{model.url}/mcp"}).raise_for_status()
+    model.script = calling(("ask_user", {"question": MARK}))
+    agent = new_agent(http, MARK, provider=named, instructions=MARK, tools=["ask"])
+    form = {"data": {"prompt": MARK}, "files": {"attachments[]": (f"{MARK}.txt", MARK)}}
+    run = http.post(f"/api/agents/{agent['id']}/test", **form).json()["run"]
+    return {
+        "template": "data-analyst",
+        "catalog": "github",
+        "provider": named,
+        "server": named,
+        "agent": agent["id"],
+        "memory": http.post(f"/api/agents/{agent['id']}/memories", json={"content": MARK}).json()["memory"]["id"],
+        "run": run["id"],
+        "attachment": run["attachments"][0]["id"],
+        "request": run["input_requests"][0]["id"],
+        "conversation": run["context_id"],
+        "message": http.get(f"/api/runs/{run['id']}").json()["messages"][0]["id"],
+    }
