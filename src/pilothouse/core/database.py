@@ -16,6 +16,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, ORMExecuteState, Session, ma
 from pilothouse.core.engines import postgres_engine, sqlite_engine
 from pilothouse.core.errors import Misconfigured, Overloaded
 from pilothouse.core.migrate import migrate
+from pilothouse.core.sqlite_planner import set_fixed_statistics
 
 DEFAULT_TENANT = "default"
 NO_TENANT = ""  # Owns the rows of the console itself. No caller can have this id.
@@ -109,7 +110,8 @@ class Database:
 
     def migrate(self) -> None:
         try:
-            migrate(self._writer, Path(__file__).with_name("migrations"), "pilothouse_version")
+            then = set_fixed_statistics if self.is_sqlite else None
+            migrate(self._writer, Path(__file__).with_name("migrations"), "pilothouse_version", then)
         except DBAPIError as error:
             where = self.url.set(drivername=self.url.get_backend_name(), query={}).render_as_string()
             reason = str(error.orig).strip().splitlines()[0]

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ REVISION_LINE = re.compile(r"""^(revision|down_revision)\b[^=\n]*= *["'](.+?)["'
 _alembic_in_use = threading.Lock()  # `alembic.op` is one proxy for the whole process.
 
 
-def migrate(engine: Engine, versions_dir: Path, version_table: str) -> None:
+def migrate(
+    engine: Engine, versions_dir: Path, version_table: str, then: Callable[[Connection], None] | None = None
+) -> None:
     """Runs in one transaction, so a crash leaves nothing half done and processes that start together take turns."""
     known, head = _read_revisions(versions_dir)
     with engine.connect() as connection:
@@ -29,6 +32,8 @@ def migrate(engine: Engine, versions_dir: Path, version_table: str) -> None:
         take_turn(connection, version_table)
         if _current(connection, version_table, known) != head:
             _upgrade(connection, versions_dir, version_table)
+            if then:
+                then(connection)
 
 
 def _read_revisions(versions_dir: Path) -> tuple[set[str], str]:
