@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 const MARGIN = "3000px 0px";
 
 /** With `sparing`, content far from the screen gives way to an empty box of its height, unless it has the focus. */
-export function Nearby({ sparing, children }: { sparing: boolean; children: ReactNode }) {
+export function Nearby({ sparing, children }: { sparing: boolean; children: () => ReactNode }) {
   const box = useRef<HTMLDivElement>(null);
   const [height, setHeight] = useState<number>();
   useEffect(() => {
@@ -19,7 +19,7 @@ export function Nearby({ sparing, children }: { sparing: boolean; children: Reac
   const spared = sparing && height !== undefined;
   return (
     <div ref={box} style={spared ? { height } : undefined}>
-      {!spared && children}
+      {!spared && children()}
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { Pencil } from "lucide-react";
-import { type ComponentType, memo, type ReactNode, useMemo, useState } from "react";
+import { type ComponentType, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
@@ -7,11 +7,12 @@ import { IconButton } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Time } from "@/ui/time";
 import { Reply } from "../blocks/reply";
+import { isInFlight } from "../detail/queries";
 import { Attachments } from "./attachments";
 import { Nearby } from "./nearby";
 import { Speaker, Typed } from "./speaker";
 import { ToolCall } from "./tool-call";
-import { type Message, revisionOf, type Turn, turnsOf } from "./turns";
+import { type Message, revisionOf, stretchesOf, type Turn, turnsOf } from "./turns";
 
 // A conversation of ordinary length is drawn whole, so that the browser's own find works on it.
 const MOST_DRAWN_WHOLE = 200;
@@ -38,19 +39,30 @@ type Props = {
 /** Messages as one conversation, each tool call with its result. Its parent scrolls. */
 export function Transcript({ messages, runs, onAnswer, afterRun, editing }: Props) {
   const turns = useMemo(() => turnsOf(messages), [messages]);
+
+  function draw(turn: Turn) {
+    const { id, run_id } = turn.message;
+    const runStatus = runs?.get(run_id ?? "")?.status;
+    return (
+      <Fragment key={id}>
+        <TurnView
+          turn={turn}
+          runStatus={runStatus}
+          onAnswer={onAnswer}
+          editing={isInFlight(runStatus) ? undefined : editing}
+        />
+        {turn.endsRun && run_id && afterRun?.(run_id)}
+      </Fragment>
+    );
+  }
+
   return (
     <div>
-      {turns.map((turn) => {
-        const { id, run_id } = turn.message;
-        const runStatus = runs?.get(run_id ?? "")?.status;
-        const working = runStatus === "pending" || runStatus === "running" || runStatus === "awaiting_input";
-        return (
-          <Nearby key={id} sparing={turns.length > MOST_DRAWN_WHOLE}>
-            <TurnView turn={turn} runStatus={runStatus} onAnswer={onAnswer} editing={working ? undefined : editing} />
-            {turn.endsRun && run_id && afterRun?.(run_id)}
-          </Nearby>
-        );
-      })}
+      {[...stretchesOf(turns)].map(([key, stretch]) => (
+        <Nearby key={key} sparing={turns.length > MOST_DRAWN_WHOLE}>
+          {() => stretch.map(draw)}
+        </Nearby>
+      ))}
     </div>
   );
 }

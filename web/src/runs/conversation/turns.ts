@@ -53,3 +53,14 @@ export function turnsOf(messages: readonly Message[]): Turn[] {
 /** Changes when the turn would be drawn differently. Its objects cannot tell, as each read makes new ones. */
 export const revisionOf = ({ message, calls, continues }: Turn): string =>
   [message.id, message.content_checksum, continues, ...calls.map((call) => call.outcome?.id)].join();
+
+const STRETCH = 17;
+
+/** Turns in stretches, which are cut by id and not by place, so that they stay the same as earlier turns come in. */
+export function stretchesOf(turns: Turn[]): Map<Message["id"], Turn[]> {
+  let first: Message["id"] = "start";
+  return Map.groupBy(turns, ({ message: { id } }) => {
+    if (Number(id) % STRETCH === 0) first = id;
+    return first;
+  });
+}
