@@ -129,6 +129,9 @@ class _Rows:
             editable=self._editable,
             approval_names=list(functions),
             traced_as=max(used, key=lambda name: used[name].calls, default=None),
+            failed_as=max(
+                filter(lambda name: used[name].errors, used), key=lambda name: used[name].errors, default=None
+            ),
             calls=sum(usage.calls for usage in used.values()),
             errors=sum(usage.errors for usage in used.values()),
             avg_duration_ms=round(sum(each.traced_us for each in used.values()) / traced / 1000, 3) if traced else None,

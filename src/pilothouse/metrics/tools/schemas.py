@@ -133,6 +133,7 @@ class RosterTool(Figures):
     approval_names: list[str] = Field(description="What to put in approval_required_tools")
     approval_locked: bool = Field(description="Its code asks for approval, which cannot be lifted")
     traced_as: str | None = Field(description="The name under which traces have most of its calls")
+    failed_as: str | None = Field(description="And most of its errors")
 
 
 class RosterService(BaseModel):

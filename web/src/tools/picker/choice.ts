@@ -6,7 +6,7 @@ export type ToolChoice = {
 
 type Entry = ToolChoice["mcp_servers"][number];
 
-const keyOf = (entry: Entry) => (typeof entry === "string" ? entry : entry.key).toLowerCase();
+export const keyOf = (entry: Entry) => (typeof entry === "string" ? entry : entry.key).toLowerCase();
 
 export const toggled = (names: string[], some: string[], on: boolean): string[] =>
   on ? [...new Set([...names, ...some])] : names.filter((name) => !some.includes(name));

@@ -91,10 +91,10 @@ function Usage({ roster, tool }: { roster: Roster; tool: RosterTool }) {
   return (
     <span className="tabular-nums" title={`In the last ${roster.window_hours / 24} days`}>
       <TracesLink search={traces}>{plural(tool.calls, "call")}</TracesLink>
-      {tool.errors > 0 && (
+      {tool.failed_as && (
         <>
           {" · "}
-          <TracesLink failed search={traces}>
+          <TracesLink failed search={{ ...traces, tool: tool.failed_as }}>
             {formatCount(tool.errors)} failed
           </TracesLink>
         </>

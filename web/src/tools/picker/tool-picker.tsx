@@ -5,7 +5,7 @@ import { Card, Group } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { Memories } from "../memory/memories";
 import { rosterQuery } from "../queries";
-import { serverChoice, type ToolChoice, toggled } from "./choice";
+import { keyOf, serverChoice, type ToolChoice, toggled } from "./choice";
 import { type Picking, type RosterTool, ToolOption } from "./row";
 import { ServiceOption } from "./service";
 
@@ -28,6 +28,8 @@ export function ToolPicker({ agentId, value, onChange, toolsLocked = false }: Pr
   );
 }
 
+const NOT_SET_UP = { description: null, saved: false, error: null, enabled: true, calls: 0, errors: 0, tools: [] };
+
 function titleOf(tool: RosterTool): string {
   if (tool.kind === "capability") return "Toolbox";
   return tool.kind === "schema" ? `Your data: ${tool.model}` : "Your code";
@@ -36,7 +38,12 @@ function titleOf(tool: RosterTool): string {
 function Groups({ picking, agentId }: { picking: Picking; agentId: string | undefined }) {
   const { roster, value, onChange, toolsLocked } = picking;
   const tools = roster.tools.filter((tool) => !toolsLocked || value.tools.includes(tool.key));
-  const services = roster.services.filter(({ key }) => !toolsLocked || serverChoice(value, key));
+  // A template may name a server that nobody has added yet.
+  const missing = value.mcp_servers
+    .map(keyOf)
+    .filter((key) => !roster.services.some((service) => service.key === key))
+    .map((key) => ({ ...NOT_SET_UP, key, name: key }));
+  const services = [...roster.services, ...missing].filter(({ key }) => !toolsLocked || serverChoice(value, key));
   if (!tools.length && !services.length) return <p className="text-muted">Its code gives it no tools.</p>;
 
   return (
