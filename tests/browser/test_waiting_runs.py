@@ -45,6 +45,7 @@ def test_each_kind_is_answered_inline_and_the_run_goes_on_in_place(new_console, 
         page = visit(address(http, agent), expecting=[503])
         say(page, "Order one")
         expect(cards(page)).to_have_count(4)
+        expect(cards(page)).to_contain_text(["Your name?", "Which size?", "calculate", "The password?"])
         waiting = page.get_by_role("navigation", name="Main").get_by_role("link", name="Interactions")
         expect(waiting).to_contain_text("4")
         check(page)

@@ -62,7 +62,8 @@ function Standing({ outcome, runStatus }: { outcome: Call["outcome"]; runStatus?
     return took !== null && <span className="text-muted tabular-nums">{formatDuration(took)}</span>;
   }
   if (runStatus === "awaiting_input") return <Badge tone="warning">waiting</Badge>;
-  if (runStatus !== "running" && runStatus !== "pending") return <span className="text-muted">no result</span>;
+  if (runStatus === "pending") return <Badge>queued</Badge>;
+  if (runStatus !== "running") return <span className="text-muted">no result</span>;
   return (
     <span className="flex items-center gap-1.5 text-accent">
       <Dot tone="accent" pulse />
