@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pilothouse.core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from pilothouse.access.frameworks import django_auth, flask_auth
     from pilothouse.access.hooks import KeysOnly, LocalOnly
@@ -12,7 +14,6 @@ if TYPE_CHECKING:
     from pilothouse.runs.tools.tool import ToolError, WithFiles
     from pilothouse.telemetry.exporter.instrument import instrument
 
-__version__ = "0.1.0"
 __all__ = [
     "KeysOnly",
     "LocalOnly",

@@ -7,7 +7,6 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
-from pilothouse import __version__
 from pilothouse.access import routes as key_routes
 from pilothouse.agents import routes as agent_routes
 from pilothouse.agents.providers import routes as provider_routes
@@ -17,6 +16,7 @@ from pilothouse.app.pages import serve_web_app
 from pilothouse.app.plain import routes as plain_routes
 from pilothouse.app.schemas import ErrorReply
 from pilothouse.core.errors import PilothouseError
+from pilothouse.core.version import __version__
 from pilothouse.metrics import routes as metric_routes
 from pilothouse.metrics.agents import routes as agent_figure_routes
 from pilothouse.metrics.tools import routes as tool_routes

@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse
 
-from pilothouse import __version__
 from pilothouse.access import tokens
 from pilothouse.access.authentication import CallerDep, PlatformDep, ingest_needs_key
 from pilothouse.access.browser_tokens import csrf_token, operator_cookie
@@ -11,6 +10,7 @@ from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
 from pilothouse.app.mounting import base_url, is_wsgi, prefix
 from pilothouse.app.schemas import ConsoleInfo, Health, ScopeInfo
 from pilothouse.core.errors import Unauthorized
+from pilothouse.core.version import __version__
 
 router = APIRouter(tags=["Console"])
 

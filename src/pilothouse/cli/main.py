@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from pilothouse import __version__
 from pilothouse.cli import keys
 from pilothouse.cli.demo import demo
 from pilothouse.cli.serve import serve
 from pilothouse.core.errors import PilothouseError
+from pilothouse.core.version import __version__
 
 # Typer's own tracebacks print local variables, and with them keys and database URLs.
 commands = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -12,10 +12,10 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from pilothouse import __version__
 from pilothouse.access.vault import Vault
 from pilothouse.app.console import Pilothouse
 from pilothouse.core.errors import Misconfigured
+from pilothouse.core.version import __version__
 
 
 def run_server(console: Pilothouse, host: str, port: int) -> None:

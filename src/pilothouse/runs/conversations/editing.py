@@ -14,12 +14,10 @@ from pilothouse.core.errors import Conflict, Invalid, NotFound
 from pilothouse.runs.conversations.reading import conversation_behind, find_reported
 from pilothouse.runs.conversations.schemas import PREVIEW_LENGTH, InteractionRow, NewMessage
 from pilothouse.runs.conversations.stored import MESSAGE_ID, find_conversation, name_of, row_of
-from pilothouse.runs.models import Conversation, Message, Run
+from pilothouse.runs.models import UNFINISHED, Conversation, Message, Run
 from pilothouse.runs.schemas import ConversationMessage
 from pilothouse.runs.views import message_view
 from pilothouse.traces.feature import Traces
-
-_UNFINISHED = ("pending", "running", "awaiting_input")
 
 
 def create_conversation(traces: Traces, caller: Caller, agent_id: str, action_name: str | None) -> InteractionRow:
@@ -115,7 +113,7 @@ def _results_of(session: Session, message: Message) -> Iterator[int]:
 
 
 def _any_unfinished(session: Session, among: ColumnElement[bool]) -> bool:
-    return session.scalar(select(Run.id).where(among, Run.status.in_(_UNFINISHED)).limit(1)) is not None
+    return session.scalar(select(Run.id).where(among, Run.status.in_(UNFINISHED)).limit(1)) is not None
 
 
 def _recount(session: Session, conversation: Conversation, added: int) -> None:

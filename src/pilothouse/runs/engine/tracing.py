@@ -1,32 +1,21 @@
 """A run's spans, worked out from its journal. Their ids are fixed, so writing them again after a crash adds nothing."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from hashlib import blake2b
-from typing import Any
 
-from opentelemetry import context, trace
-
-from pilothouse import __version__
+from pilothouse.core.version import __version__
 from pilothouse.runs.attachments import with_files
 from pilothouse.runs.engine.journal import Call, Ended, Journal, Plain
 from pilothouse.runs.engine.results import as_text, for_model
 from pilothouse.runs.models import Run
-from pilothouse.telemetry.spans import STATUS_ERROR, Attributes, Origin, Span
+from pilothouse.runs.own_spans import answered, asked, given, own_span, said, under_span
+from pilothouse.telemetry.spans import Attributes, Origin, Span
+from pilothouse.telemetry.usage import Usage
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.files import keep_apart
 from pilothouse.traces.ingest import store_spans
-
-_INTERNAL, _CLIENT, _OK = 1, 3, 1
-_USAGE = {
-    "input": "gen_ai.usage.input_tokens",
-    "output": "gen_ai.usage.output_tokens",
-    "cached": "gen_ai.usage.cache_read.input_tokens",
-    "cache_write": "gen_ai.usage.cache_creation.input_tokens",
-    "thinking": "gen_ai.usage.reasoning.output_tokens",
-}
-_SETTINGS = ("temperature", "max_tokens", "top_p")
 
 
 def span_id_of(run: Run, step: str) -> str:
@@ -34,23 +23,11 @@ def span_id_of(run: Run, step: str) -> str:
 
 
 def out_of_hosts_traces(run: Run) -> AbstractContextManager[None]:
-    """A host that traces its model SDK would otherwise report each of the run's calls a second time."""
-    return _under(run, "run", trace.TraceFlags.DEFAULT)
+    return under_span(run.trace_id, span_id_of(run, "run"), sampled=False)
 
 
 def inside_call(run: Run, call: Call) -> AbstractContextManager[None]:
-    """Spans that the host's code makes in a tool join the run's trace."""
-    return _under(run, f"call {call.id}" if call.name else "run", trace.TraceFlags.SAMPLED)
-
-
-@contextmanager
-def _under(run: Run, step: str, flags: int) -> Iterator[None]:
-    parent = trace.SpanContext(int(run.trace_id, 16), int(span_id_of(run, step), 16), False, trace.TraceFlags(flags))
-    token = context.attach(trace.set_span_in_context(trace.NonRecordingSpan(parent)))
-    try:
-        yield
-    finally:
-        context.detach(token)
+    return under_span(run.trace_id, span_id_of(run, f"call {call.id}" if call.name else "run"), sampled=True)
 
 
 def write_trace(traces: Traces, run: Run, journal: Journal) -> None:
@@ -75,19 +52,13 @@ class _Spans:
             "platform.agent_id": run.agent_id,
             "pilothouse.source": run.source,
         }
-        self._asked = {
-            "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": run.provider,
-            "gen_ai.request.model": run.model,
-            **{f"gen_ai.request.{name}": self._plan.model_config.get(name) for name in _SETTINGS},
-        }
+        self._asked = asked(run.provider, run.model, self._plan.model_config, self._plan.response_format)
 
     def root(self, ended: Ended, question: Plain) -> Span:
-        answer = ended.output and [{"role": "assistant", "parts": [{"type": "text", "content": ended.output}]}]
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
-            "gen_ai.input.messages": as_text([question]),
-            "gen_ai.output.messages": as_text(answer) if answer else None,
+            **given("", [question]),
+            **said([{"type": "text", "content": ended.output}] if ended.output else []),
             "user.id": self._run.actor_id,
             "pilothouse.run.id": self._run.id,
             "pilothouse.run.status": ended.status,
@@ -96,27 +67,19 @@ class _Spans:
             "error.type": ended.code if ended.status == "failed" else None,
         }
         error = ended.error if ended.status == "failed" else None
-        span = self._span(
+        return self._span(
             "run", f"invoke_agent {self._plan.agent_name}", self._plan.at_ns, ended.at_ns, attributes, error
         )
-        span.parent_id = None
-        return span
 
     def turns(self, messages: list[Plain]) -> Iterator[Span]:
         for number, turn in enumerate(self._journal.turns):
             messages, generation = messages + turn.added, turn.generation
-            instructions = turn.instructions and as_text([{"type": "text", "content": turn.instructions}])
-            attributes: dict[str, Any] = {
+            attributes = {
                 **self._asked,
-                "gen_ai.response.model": generation["model"],
-                "gen_ai.response.finish_reasons": [generation["finish_reason"] or "stop"],
-                "gen_ai.system_instructions": instructions or None,
-                "gen_ai.input.messages": as_text(messages),
-                "gen_ai.output.messages": as_text([turn.said]),
-                "gen_ai.tool.definitions": as_text([{"type": "function", **tool} for tool in turn.offered]),
+                **given(turn.instructions, messages, turn.offered),
+                **answered(generation["model"], generation["finish_reason"], _usage(generation["tokens"])),
+                **said(turn.said["parts"]),
             }
-            if generation["tokens"]["total"]:
-                attributes |= {key: generation["tokens"][part] for part, key in _USAGE.items()}
             yield self._span(f"turn {number}", f"chat {self._run.model}", turn.started_ns, turn.at_ns, attributes)
             messages = [*messages, turn.said]
 
@@ -150,16 +113,18 @@ class _Spans:
         self, step: str, name: str, start_ns: int, end_ns: int, own: Attributes, error: str | None = None
     ) -> Span:
         run = self._run
-        return Span(
-            trace_id=run.trace_id,
-            span_id=span_id_of(run, step),
-            parent_id=span_id_of(run, "run"),
-            name=name,
-            kind=_CLIENT if own["gen_ai.operation.name"] == "chat" else _INTERNAL,
-            start_ns=min(start_ns, end_ns),
-            end_ns=end_ns,
-            status=_OK if error is None else STATUS_ERROR,
-            status_message=error or "",
-            attributes={key: value for key, value in (self._shared | own).items() if value is not None},
-            origin=self._origin,
-        )
+        ids = (run.trace_id, span_id_of(run, step), None if step == "run" else span_id_of(run, "run"))
+        return own_span(self._origin, ids, name, (start_ns, end_ns), self._shared | own, error)
+
+
+def _usage(tokens: dict[str, int]) -> Usage:
+    """A host that reports nothing did not use nothing."""
+    if not tokens["total"]:
+        return Usage()
+    return Usage(
+        input=tokens["input"],
+        cached_input=tokens["cached"],
+        cache_write=tokens["cache_write"],
+        output=tokens["output"],
+        reasoning=tokens["thinking"],
+    )

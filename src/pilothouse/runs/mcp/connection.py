@@ -12,8 +12,8 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.types import Implementation
 from opentelemetry import trace
 
-from pilothouse import __version__
 from pilothouse.core.settings import Settings
+from pilothouse.core.version import __version__
 from pilothouse.runs.mcp.errors import Unreachable
 from pilothouse.runs.mcp.results import value_of
 from pilothouse.runs.mcp.schemas import ServedTool

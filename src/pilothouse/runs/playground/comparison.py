@@ -19,8 +19,9 @@ from pilothouse.llm.failures import ModelFailure
 from pilothouse.llm.messages import Plain, from_plain
 from pilothouse.llm.models import load, model_for, model_settings, request_parameters
 from pilothouse.runs.feature import Runs
+from pilothouse.runs.own_spans import under_span
 from pilothouse.runs.playground.schemas import ComparisonEvent, ModelAnswer, NewComparison, PromptCall
-from pilothouse.runs.playground.tracing import out_of_hosts_traces, record_call
+from pilothouse.runs.playground.tracing import record_call
 from pilothouse.traces.schemas import Tokens
 
 logger = logging.getLogger(__name__)
@@ -119,7 +120,7 @@ class _Call:
         self._answer.trace_id, self._answer.span_id = secrets.token_hex(16), secrets.token_hex(8)
         self._started_ns = time.time_ns()
         try:
-            with out_of_hosts_traces(self._answer):
+            with under_span(str(self._answer.trace_id), str(self._answer.span_id), sampled=False):
                 async with asyncio.timeout(seconds):
                     return await ask_model(model, messages, settings, request_parameters(tools, wanted), self)
         except TimeoutError:

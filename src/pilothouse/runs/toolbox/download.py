@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import httpx2
 
-from pilothouse import __version__
 from pilothouse.access.network import guarded_transport
+from pilothouse.core.version import __version__
 from pilothouse.runs.tools.tool import ToolError
 
 MAX_REDIRECTS = 3
