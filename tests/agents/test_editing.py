@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,7 +6,8 @@ from sqlalchemy import Column, Integer, MetaData, Table, create_engine
 
 from pilothouse import LocalOnly
 from pilothouse.core.errors import NotFound
-from tests.support.agents import new_agent
+from tests.support.agents import connect, new_agent, run, start
+from tests.support.model_server import Reply, in_turn
 from tests.support.processes import wait_for
 from tests.support.sample_trace import sample_trace
 
@@ -189,3 +191,16 @@ def test_an_agent_that_is_named_after_a_model_starts_with_its_schema_tools(hoste
     http.console.add_schema_tools(orders, filterable=["id"], returns=["id"], engine=create_engine("sqlite://"))
     assert new_agent(http, "OrderAgent")["tools"] == ["count_orders", "find_orders", "get_order"]
     assert (new_agent(http, "OrderAgent", tools=["ui"])["tools"], new_agent(http, "Order")["tools"]) == (["ui"], [])
+
+
+def test_deleting_an_agent_while_it_runs_leaves_nothing_behind(any_api, model):
+    connect(any_api, model)
+    model.script = in_turn(Reply("A long answer", pause=(go_on := threading.Event())))
+    agent = new_agent(any_api)
+    started = start(any_api, agent)
+    wait_for(lambda: model.prompts)
+    any_api.delete(f"/api/agents/{agent['id']}").raise_for_status()
+    go_on.set()
+    assert run(any_api, new_agent(any_api, "Next"))["status"] == "complete"
+    assert any_api.get(f"/api/runs/{started['id']}").status_code == 404
+    assert [each["name"] for each in any_api.get("/api/agents").json()["agents"]] == ["Next"]

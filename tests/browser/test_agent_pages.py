@@ -50,6 +50,9 @@ def test_an_agent_is_built_edited_restored_and_deleted(console, visit):
 
     open_tab(page, "Instructions")
     field(page, "Instructions").fill(first["instructions"].replace("Lead with the answer", "Lead with the <b>gist"))
+    button(page, "Remove profile").click()
+    button(page, "Add action").click()
+    page.keyboard.type("Weekly report")
     open_tab(page, "Model")
     page.get_by_label("Turns").fill("7")
     button(page, "JSON Schema").click()
@@ -67,6 +70,7 @@ def test_an_agent_is_built_edited_restored_and_deleted(console, visit):
     expect(region(page, "Save")).to_have_count(0)
     now = saved(console, page)
     assert (now["model"], now["limits"], now["response_format"]["type"]) == ("o3", {"max_turns": 7}, "json_schema")
+    assert [action["name"] for action in now["action_prompts"]] == ["weekly_report"]
 
     open_tab(page, "Versions")
     newest = page.get_by_role("article", name="Version 3")
@@ -119,9 +123,11 @@ def test_an_observed_agent_is_found_read_and_copied(console, visit):
     expect(page.get_by_role("heading", level=1)).to_have_text("desk (Copy)")
     field(page, "Instructions").fill("Be kind.")
     open_tab(page, "Tools")
+    page.get_by_role("checkbox", name="Calculator").check()
     check_both_widths(page)
     copy = saved(console, page)
     page.get_by_role("link", name="Run Agent").click()
     confirm(page, "Save and go")
     expect(page).to_have_url(re.compile("/run"))
-    assert console.get(f"/api/agents/{copy['id']}").json()["agent"]["instructions"] == "Be kind."
+    now = console.get(f"/api/agents/{copy['id']}").json()["agent"]
+    assert (now["instructions"], now["tools"]) == ("Be kind.", ["code"])

@@ -87,12 +87,14 @@ class History:
             summaries = self._store.ranked(self._caller.tenant_id, search, _RANKINGS[query.sort], reach)
             ranked += [(_figure(each, query.sort), moment_at(each.start_us), each) for each in summaries]
         ranked.sort(key=lambda entry: entry[:2], reverse=True)
-        shown = [entry for _, _, entry in ranked[reach - query.per_page : reach]]
-        ids = [entry for entry in shown if isinstance(entry, str)]
-        runs = {run.id: run for run in self._session.scalars(select(Run).where(Run.id.in_(ids)))}
+        shown = ranked[reach - query.per_page : reach]
+        # By their times too, or SQLite looks for the ids among all of the tenant's runs.
+        times = {entry: at for _, at, entry in shown if isinstance(entry, str)}
+        whole = select(Run).where(Run.id.in_(times), Run.created_at.in_(times.values()))
+        runs = {run.id: run for run in self._session.scalars(whole)} if times else {}
         return [
             self._reported(entry) if isinstance(entry, Summary) else _dashboard(runs[entry])
-            for entry in shown
+            for _, _, entry in shown
             if isinstance(entry, Summary) or entry in runs
         ]
 

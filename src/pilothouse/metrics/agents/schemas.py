@@ -36,7 +36,7 @@ class Scorecard(BaseModel):
     eval_samples_evaluated: int = 0
     eval_runs: int = 0
     eval_not_counted: int = 0
-    last_run_at: dt.datetime | None
+    last_run_at: dt.datetime | None = Field(description="Of its newest reported trace, or its newest run in the window")
 
 
 class AgentCard(AgentSummary):

@@ -31,7 +31,7 @@ export function ExportTab({ agent }: { agent: Agent }) {
             )}
             <Section
               title="Python"
-              description="The saved agent as a module, to keep in your repository and review like any other code."
+              description="The saved agent as a module, to keep and review with your code."
               action={<DownloadLink name={filename} text={code} />}
             >
               <Snippet code={code.trimEnd()} label="Copy the code" />

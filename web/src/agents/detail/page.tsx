@@ -43,7 +43,9 @@ export default function AgentPage() {
   );
 }
 
-const narrow = (content: ReactNode) => <div className="mx-auto max-w-208 space-y-8 py-2 sm:py-4">{content}</div>;
+const narrow = (content: ReactNode) => (
+  <div className="mx-auto max-w-208 space-y-8 py-2 sm:py-4 [&_input[readonly]]:bg-sunken">{content}</div>
+);
 
 function Workspace({ agent, deleting }: { agent: Agent; deleting: boolean }) {
   const [search, update] = useUrlState();

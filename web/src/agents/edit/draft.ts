@@ -17,11 +17,13 @@ export function useDraft(agent: Agent) {
 
   const editor: Editor = {
     form: { ...saved, ...edits },
-    edit: (more) =>
+    edit(more) {
+      if (!changed.length && change.error) change.reset();
       setDraft((now) => ({
         edits: realEdits({ ...now.edits, ...more }, saved),
         base: changed.length ? now.base : agent.version_number,
-      })),
+      }));
+    },
     locked: (field) => !mayEdit || !agent.editable.includes(field),
   };
 

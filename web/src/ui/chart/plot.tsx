@@ -48,7 +48,7 @@ export const Plot = memo(function Plot({ data, geometry }: { data: ChartData; ge
 function Markers({ markers, geometry: { plot, centre } }: { markers: ChartMarker[]; geometry: Geometry }) {
   const freeUntil = [plot.right, plot.right];
   return markers
-    .toSorted((a, b) => b.bucket - a.bucket)
+    .toSorted((a, b) => b.bucket - a.bucket || Date.parse(b.at) - Date.parse(a.at))
     .map((marker) => {
       const x = Math.round(centre(marker.bucket)) + 0.5;
       const label = marker.label.length > LONGEST_LABEL ? `${marker.label.slice(0, LONGEST_LABEL - 1)}…` : marker.label;
