@@ -87,8 +87,8 @@ def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequen
     window = last_days(WINDOW_DAYS)
     narrowed = [Run.agent_id == agents[0].id] if len(agents) == 1 else []
     tallies: dict[str, Tally] = defaultdict(Tally)
-    for agent_id, sums in run_sums(session, window, Run.agent_id.expression, *narrowed):
-        tallies[agent_id].add_runs(sums)
+    for agent_id, runs in run_sums(session, window, Run.agent_id.expression, *narrowed):
+        tallies[agent_id].add_runs(runs)
     for label, sums in trace_table(traces.store, agents[0].tenant_id, window).sums_by(lambda each: each).items():
         if owner := reporter_of(label, owners):
             tallies[owner.id].add_traces(label, sums)

@@ -124,4 +124,4 @@ def run_sums(
     )
     wanted = (Run.created_at >= start_of(window), Run.source.in_(LIVE_SOURCES), *conditions)
     for value, *rest in session.execute(select(key, Run.status, *sums).where(*wanted).group_by(key, Run.status)):
-        yield value, RunSums(*rest)
+        yield value, RunSums._make(rest)
