@@ -17,7 +17,7 @@ demo: .venv/installed $(WEB_APP)
 	$(BIN)/pilothouse demo
 
 test: check services $(WEB_APP)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: .venv/installed-dev services $(WEB_APP)
 	$(BIN)/pytest -m slow

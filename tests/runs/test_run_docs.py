@@ -1,4 +1,4 @@
-"""The examples in docs/runs.md and docs/input-requests.md, run as they stand."""
+"""The examples in the README, docs/runs.md and docs/input-requests.md, run as they stand."""
 
 import re
 
@@ -33,3 +33,18 @@ def test_the_examples(model, monkeypatch, tmp_path, request):
         for value in ("Post", "made-up-token-77", True):
             answer(http, settled(http, asking)["input_requests"][0], value)
         assert settled(http, asking)["output"] == "Connected to Post with [REDACTED]"
+
+
+def test_the_readme(model, monkeypatch, tmp_path, request):
+    monkeypatch.setenv("PILOTHOUSE_DATA_DIR", str(tmp_path))
+    shop = {"__name__": "shop"}
+    exec(*examples("../README.md"), shop)
+    request.addfinalizer(shop["console"].close)
+    with asgi_client(shop["console"]) as http:
+        http.post(
+            "/api/provider_keys", json={"provider": "anthropic", "base_url": model.url, "credential": "made-up-key"}
+        )
+        model.script = calling(("refund", {"order_id": 7}))
+        paused = run(http, agent_named(http, "Support"))
+        answer(http, paused["input_requests"][0])
+        assert "Order 7 is refunded." in settled(http, paused)["output"]
