@@ -137,12 +137,13 @@ def test_the_roster_of_a_declared_agent_locks_what_its_code_says(hosted):
     def refund(order_id: int) -> str:
         """Refund an order."""
 
-    def invoice(order_id: int) -> str:
+    def search(order_id: int) -> str:
         """Find an invoice."""
 
     http.console.add_agent("Desk", model="openai:stand-in", tools=[refund, "code"])
-    http.console.add_agent("Billing", Agent("test", tools=[invoice]))
-    assert tools(http)["refund"]["configured_by"] == ["Desk"]
+    http.console.add_agent("Billing", Agent("test", tools=[search]))
+    having = {name: row["configured_by"] for name, row in tools(http).items()}
+    assert having == {"refund": ["Desk"], "calculate": ["Desk"], "search": ["Billing"]}
     enabled = {
         (agent["name"], row["key"]): (row["kind"], row["editable"], row["approval_locked"])
         for agent in http.get("/api/agents").json()["agents"]
@@ -152,5 +153,5 @@ def test_the_roster_of_a_declared_agent_locks_what_its_code_says(hosted):
     assert enabled == {
         ("Desk", "code"): ("capability", False, False),
         ("Desk", "refund"): ("function", False, True),
-        ("Billing", "invoice"): ("own", False, False),
+        ("Billing", "search"): ("own", False, False),
     }

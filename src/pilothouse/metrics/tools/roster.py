@@ -8,7 +8,7 @@ from pilothouse.agents.models import Agent
 from pilothouse.agents.records import read_agent, require_reading
 from pilothouse.metrics.tools.samples import Sampler
 from pilothouse.metrics.tools.schemas import Roster, RosterService, RosterTool
-from pilothouse.metrics.tools.setup import Setup
+from pilothouse.metrics.tools.setup import Setup, brings_own_tools
 from pilothouse.metrics.tools.usage import Stretch, Usages, usages
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.naming import choice_of, offered_name
@@ -43,8 +43,7 @@ class _Rows:
 
     def tools(self) -> list[RosterTool]:
         setup, has = self._setup, self._agent.tools
-        # What an observed agent's tools are called says nothing of ours.
-        ours = has if self._agent.status != "observed" else []
+        ours = [] if brings_own_tools(self._agent) else has
         rows = [
             self._row(
                 key,

@@ -20,6 +20,11 @@ class Definition(NamedTuple):
     parameters: dict[str, Any]
 
 
+def brings_own_tools(agent: Agent) -> bool:
+    """Then its `search` is its own function, and not our capability of that name."""
+    return agent.status == "observed" or agent.declared_as == "pydantic_ai"
+
+
 class Setup:
     def __init__(self, runs: Runs, tenant_id: str) -> None:
         self.toolsets = runs.toolsets
@@ -28,7 +33,9 @@ class Setup:
             self.declared = {row.name: row for row in session.scalars(select(DeclaredTool).order_by(DeclaredTool.name))}
         with runs.platform.database.read(tenant_id) as session:
             self.servers = {row.key: row for row in session.scalars(select(McpServer).order_by(McpServer.key))}
-            needed = load_only(Agent.name, Agent.status, Agent.agent_class_name, Agent.tools, Agent.mcp_servers)
+            needed = load_only(
+                Agent.name, Agent.status, Agent.declared_as, Agent.agent_class_name, Agent.tools, Agent.mcp_servers
+            )
             self.agents = list(session.scalars(select(Agent).options(needed).where(Agent.status != "archived")))
         self.served = {key: {tool["name"]: tool for tool in server.tools} for key, server in self.servers.items()}
 
@@ -49,7 +56,7 @@ class Setup:
 
     def functions_of(self, agent: Agent) -> Iterator[str]:
         for name in agent.tools:
-            toolset = self.toolsets.get(name) if agent.status != "observed" else None
+            toolset = None if brings_own_tools(agent) else self.toolsets.get(name)
             yield from [tool.name for tool in toolset.tools] if toolset else [name]
 
     def mcp_tools_of(self, agent: Agent) -> dict[str, tuple[str, str]]:

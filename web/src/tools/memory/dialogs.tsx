@@ -1,7 +1,7 @@
-import clsx from "clsx";
 import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, CONTROL, Field, Form } from "@/ui/field";
+import { Actions, Field, Form } from "@/ui/field";
+import { TextBox } from "@/ui/text-box";
 import { type Memory, useDeleteMemory, useSaveMemory } from "./queries";
 
 type Props = { agentId: string; onClose: () => void };
@@ -22,17 +22,7 @@ export function MemoryDialog({ agentId, memory, onClose }: Props & { memory: Mem
       {/* React hands a submit on through the portal, to the agent's own form. */}
       <div onSubmit={(event) => event.stopPropagation()}>
         <Form error={saving.error} onSubmit={save}>
-          <label className="block space-y-1">
-            <span className="block text-sm font-medium text-soft">What to remember</span>
-            <textarea
-              name="content"
-              required
-              rows={5}
-              maxLength={4000}
-              defaultValue={memory?.content}
-              className={clsx(CONTROL, "block px-2.5 py-1.5")}
-            />
-          </label>
+          <TextBox label="What to remember" name="content" required maxLength={4000} defaultValue={memory?.content} />
           <Field
             label="Category"
             name="category"

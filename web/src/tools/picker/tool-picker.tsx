@@ -37,7 +37,7 @@ function titleOf(tool: RosterTool): string {
 
 function Groups({ picking, agentId }: { picking: Picking; agentId: string | undefined }) {
   const { roster, value, onChange, toolsLocked } = picking;
-  const tools = roster.tools.filter((tool) => !toolsLocked || value.tools.includes(tool.key));
+  const tools = roster.tools.filter((tool) => !toolsLocked || tool.enabled);
   // A template may name a server that nobody has added yet.
   const missing = value.mcp_servers
     .map(keyOf)
