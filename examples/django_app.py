@@ -93,7 +93,7 @@ order_tools = console.add_schema_tools(
     returns=["id", "status", "total"],
     scope=lambda user: Order.objects.filter(clerk=user.username),
 )
-MODEL = os.environ.get("AGENT_MODEL", "openai:gpt-5-mini")
+MODEL = os.environ.get("AGENT_MODEL", "openai:gpt-6-luna")
 console.add_agent("Order Desk", model=MODEL, instructions="Look an order up first.", tools=[refund, *order_tools])
 
 

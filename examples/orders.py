@@ -7,7 +7,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 from pilothouse import ToolContext, ToolError
 
-MODEL = os.environ.get("AGENT_MODEL", "openai:gpt-5-mini")
+MODEL = os.environ.get("AGENT_MODEL", "openai:gpt-6-luna")
 
 # No pool, so that a server that forks its workers shares no connection between them.
 engine = create_engine("sqlite:///orders.sqlite3", poolclass=NullPool)

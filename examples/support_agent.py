@@ -1,4 +1,4 @@
-"""The agent that the examples run. It needs no key until AGENT_MODEL names a model, such as openai:gpt-5-mini."""
+"""The agent that the examples run. It needs no key until AGENT_MODEL names a model, such as openai:gpt-6-luna."""
 
 import os
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
 from tests.browser.blocks import CHOICES, EVERY, FORM, ODD_VALUES, PICTURE, fenced, with_odd_fields
-from tests.browser.screens import button
+from tests.browser.screens import button, region
 from tests.support.agents import connect, new_agent
 from tests.support.model_server import Reply, in_turn
 from tests.support.processes import REPOSITORY, Server
@@ -161,7 +161,7 @@ def test_blocks_stream_calmly_and_their_answers_are_the_next_messages(console, v
     page.get_by_label("Send an invitation").check()
     button(page, "Book call").click()
 
-    expect(page.get_by_text("Booked.")).to_be_visible()
+    expect(region(page, "Conversation").get_by_text("Booked.")).to_be_visible()
     assert [each["content"] for each in model.prompts[-1].body["messages"] if each["role"] == "user"] == [
         "Hello",
         "APAC",
