@@ -149,16 +149,19 @@ def test_a_link_to_an_old_run_reads_back_to_it(http, model, visit):
     model.script = in_turn(Reply("The old answer"))
     agent = new_agent(http)
     old = run(http, agent, "The old question")
-    for number in range(120):
+    for number in range(220):
         http.post(f"/api/interactions/{old['context_id']}/messages", json={"role": "user", "content": f"No. {number}"})
     page = visit(address(http, agent, f"?conversation={old['context_id']}"))
-    expect(conversation(page).get_by_text("No. 119")).to_be_in_viewport()
-    earlier = button(page, "Show earlier messages (22)")
+    expect(conversation(page).get_by_text("No. 219")).to_be_in_viewport()
+    earlier = button(page, "Show earlier messages (172)")
     earlier.click()
-    expect(turns(page, "User")).to_have_count(121)
-    expect(page.get_by_text("No. 20", exact=True)).to_be_in_viewport()
+    expect(turns(page, "User")).to_have_count(100)
+    expect(page.get_by_text("No. 170", exact=True)).to_be_in_viewport()
     page.goto(address(http, agent, f"?run={old['id']}"))
     expect(conversation(page).get_by_text("The old answer")).to_be_in_viewport()
+    expect(conversation(page).get_by_text("No. 219")).to_have_count(0)
+    button(page, "Go to the newest message").click()
+    expect(conversation(page).get_by_text("No. 219")).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("server", ["wsgi", "mounted"])

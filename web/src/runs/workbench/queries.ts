@@ -4,7 +4,7 @@ import { refreshOn, type ServerEvent } from "@/api/live";
 
 export type Agent = Schemas["AgentDetail"];
 
-const PAGE = 100;
+const PAGE = 50;
 export const MOST_LISTED = 50;
 
 export const agentQuery = (agentId: string) =>
