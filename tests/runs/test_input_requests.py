@@ -252,3 +252,11 @@ def test_with_execution_off_nothing_resumes(host, model, tmp_path):
     [request] = paused_on(host(data_dir=tmp_path), model, CONFIRM)["input_requests"]
     off = host(data_dir=tmp_path, execution_enabled=False)
     assert [answer(off, request).status_code, decline(off, request).status_code] == [403, 403]
+
+
+def test_a_refusal_in_the_wrong_place_approves_nothing(api, model):
+    [request] = paused_on(api, model, CONFIRM)["input_requests"]
+    path = f"/api/input_requests/{request['id']}/answer"
+    for sent in ({"json": {"approved": False}}, {"json": {"Answer": False}}, {"params": {"answer": "false"}}):
+        assert api.post(path, **sent).status_code == 422
+    assert api.post(path).json()["input_request"]["status"] == "answered"

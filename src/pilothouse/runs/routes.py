@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
 from pilothouse.core.blobs import blob_response
+from pilothouse.core.errors import Invalid
 from pilothouse.runs import answering, attachments, ending, reading
 from pilothouse.runs.feature import RunsDep
 from pilothouse.runs.forms import NEW_RUN_BODY, read_new_run
@@ -71,8 +72,10 @@ def list_input_requests(
 
 @router.post("/input_requests/{request_id}/answer")
 def answer_input_request(
-    runs: RunsDep, caller: CallerDep, request_id: str, given: Answer | None = None
+    request: Request, runs: RunsDep, caller: CallerDep, request_id: str, given: Answer | None = None
 ) -> InputRequestReply:
+    if request.query_params:  # `?answer=false` would pass for no answer, which approves.
+        raise Invalid('Send the answer in the body, as {"answer": ...}, and nothing in the address.')
     return answering.answer_request(runs, caller, request_id, given and given.answer)
 
 

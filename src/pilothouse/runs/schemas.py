@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from pilothouse.core.text import Text
 
@@ -230,6 +230,9 @@ class InputRequestList(BaseModel):
 
 
 class Answer(BaseModel):
+    # No answer approves, so a refusal under another name must not pass for none.
+    model_config = ConfigDict(extra="forbid")
+
     answer: Any = Field(None, description="Text; for a confirm request true, false or nothing, which approves")
 
 
