@@ -153,3 +153,19 @@ def test_each_tenant_gets_the_agents_that_are_for_it(hosted):
         http.headers["x-team"] = team
         assert sorted(agent["name"] for agent in http.get("/api/agents").json()["agents"]) == names
         assert run(http, agent_named(http, "Shared"), team)["output"] == team.upper()
+
+
+def test_a_tool_that_needs_approval_needs_it_in_a_pydantic_ai_agent_too(host, model):
+    http, refunds = host(), []
+
+    @http.console.tool(approval=True)
+    def refund() -> str:
+        refunds.append(1)
+        return "refunded"
+
+    http.console.add_agent("Billing", Agent(tools=[refund]), model="gpt-4o-mini")
+    model.script = calling(("refund", {}))
+    paused = run(http, agent_named(http, "Billing"))
+    assert (paused["status"], refunds) == ("awaiting_input", [])
+    answer(http, paused["input_requests"][0], True)
+    assert (settled(http, paused)["output"], refunds) == ("refunded", [1])

@@ -89,7 +89,8 @@ class Declarations:
             if not self._tools_are_recorded:
                 self._record_tools()
             agents = [agent for agent in self.agents.copy().values() if agent.tenant_id in (None, tenant_id)]
-            declarations = [agent.declaration(tenant_id) for agent in agents]
+            guarded = [tool.function for tool in self.tools.copy().values() if tool.approval]
+            declarations = [agent.declaration(tenant_id, guarded) for agent in agents]
             if declarations != self._synced.get(tenant_id):
                 sync_declared(self._platform, tenant_id, declarations)
                 self._synced[tenant_id] = declarations

@@ -46,13 +46,14 @@ class DeclaredAgent:
         actions = self.fields.get("action_prompts", ())
         return next((action["prompt"] for action in actions if action["name"] == action_name), None)
 
-    def declaration(self, tenant_id: str) -> Declaration:
+    def declaration(self, tenant_id: str, guarded: Sequence[object]) -> Declaration:
+        """`guarded` are the functions that the console was told need approval."""
         fields, locked = dict(self.fields), list(self.fields.get("approval_required_tools", ()))
         fields["provider"], fields["model"] = self._model_names(tenant_id)
         locked += [tool.name for tool in self.tools if tool.approval]
         code = [[tool.name, tool.description, tool.parameters, _source(tool.function)] for tool in self.tools]
         if self.declared_as == "pydantic_ai":
-            fields, locked, code = _read_pydantic_agent(self.runner, fields, locked)
+            fields, locked, code = _read_pydantic_agent(self.runner, fields, locked, guarded)
         elif self.runner is not None:
             code = [[_source(self.runner)]]
         locked = list(dict.fromkeys(locked))
@@ -82,7 +83,7 @@ def is_pydantic_agent(thing: object) -> bool:
 
 
 def _read_pydantic_agent(
-    agent: Any, given: dict[str, Any], locked: list[str]
+    agent: Any, given: dict[str, Any], locked: list[str], guarded: Sequence[object]
 ) -> tuple[dict[str, Any], list[str], list[list[Any]]]:
     tools: dict[str, Any] = {}
     for toolset in agent.toolsets:
@@ -102,7 +103,8 @@ def _read_pydantic_agent(
         [_source(prompt) for prompt in prompts if callable(prompt)],
         [agent.output_json_schema(), agent.model_settings],
     ]
-    return fields | given, locked + [name for name, tool in tools.items() if tool.requires_approval], code
+    own = [name for name, tool in tools.items() if tool.requires_approval or tool.function in guarded]
+    return fields | given, locked + own, code
 
 
 def _source(function: Any) -> str | None:
