@@ -195,6 +195,10 @@ def test_a_run_goes_only_to_a_process_that_has_its_tools(host, model, tmp_path):
         (lambda console: [console.tool(name="twice")(lambda: 1) for _ in range(2)], "Two tools"),
         (lambda console: console.add_agent("Bare"), "needs a model"),
         (lambda console: console.add_agent("Typo", model="m", tools=["serch"]), "no tool serch"),
+        (
+            lambda console: console.add_agent("Lax", model="m", approval_required_tools=["refnud"]),
+            "refnud, which is no",
+        ),
         (lambda console: console.add_agent("Hot", model="m", model_config={"temperature": "hot"}), "temperature"),
         (lambda console: console.add_agent("Echo", str.upper, tools=["ui"]), "brings its own tools"),
         (lambda console: [console.add_agent("Twice", model="m") for _ in range(2)], "Two agents"),

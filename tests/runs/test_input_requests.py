@@ -260,3 +260,10 @@ def test_a_refusal_in_the_wrong_place_approves_nothing(api, model):
     for sent in ({"json": {"approved": False}}, {"json": {"Answer": False}}, {"params": {"answer": "false"}}):
         assert api.post(path, **sent).status_code == 422
     assert api.post(path).json()["input_request"]["status"] == "answered"
+
+
+def test_approval_of_a_capability_holds_for_its_functions(api, model):
+    connect(api, model)
+    model.script = calling(("save_memory", {"content": "Likes tea"}))
+    paused = run(api, new_agent(api, tools=["memory"], approval_required_tools=["memory"]))
+    assert [request["tool_name"] for request in paused["input_requests"]] == ["save_memory"]

@@ -18,6 +18,7 @@ from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Misconfigured
 from pilothouse.runs.declared_agent import DeclaredAgent, is_pydantic_agent
 from pilothouse.runs.host import Host
+from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.functions import function_tool
 from pilothouse.runs.tools.tool import Tool
 
@@ -56,6 +57,8 @@ class Declarations:
         except ValidationError as error:
             problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
             raise Misconfigured(f"The agent {name} is not valid: {problems}") from None
+        if runner is None and not fields.mcp_servers:  # Otherwise its tools are known only once it runs.
+            self._check_approvals(name, fields.approval_required_tools)
         columns = fields.columns(only_given=True)
         name, slug = columns.pop("name"), columns.pop("slug", None) or slug_of(name)
         if slug in self.agents:
@@ -63,6 +66,16 @@ class Declarations:
         tools = [self.tools[each] for each in names if each in self.tools]
         self.agents[slug] = DeclaredAgent(name=name, slug=slug, runner=runner, fields=columns, tools=tools, **own)
         self._synced = {}
+
+    def _check_approvals(self, agent_name: str, approvals: Sequence[str]) -> None:
+        """A misspelt name would let its tool run unasked."""
+        built_in = [tool.name for toolset in toolbox(self._platform) for tool in toolset.tools]
+        known = [*self.tools, *CAPABILITIES, *built_in, "call_agent"]
+        if unknown := [name for name in approvals if name not in known]:
+            raise Misconfigured(
+                f"The agent {agent_name} asks approval for {unknown[0]}, which is no tool. "
+                f"The tools are: {', '.join(known)}."
+            )
 
     def lacks(self, needs: Iterable[str]) -> bool:
         held: dict[str, dict[str, Any]] = {"tool": self.tools, "agent": self.agents}

@@ -1,5 +1,6 @@
 """The tools that a run may call."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pilothouse.runs.engine.journal import Plan
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
 async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
     offered: list[Tool] = []
     for name in dict.fromkeys(plan.tools):
-        offered += runs.toolsets[name].tools if name in runs.toolsets else [runs.declarations.tools[name]]
+        functions = runs.toolsets[name].tools if name in runs.toolsets else [runs.declarations.tools[name]]
+        offered += [replace(tool, approval=True) for tool in functions] if name in plan.approvals else functions
     if plan.mcp_servers:
         offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers, approvals=plan.approvals)
     tools: dict[str, Tool] = {}
