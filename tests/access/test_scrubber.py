@@ -133,3 +133,9 @@ def test_only_values_that_look_like_credentials_are_taken_from_the_environment()
     }
     expected = {*credentials.values(), "long made-up 1", "made-up-header-1"}
     assert credentials_in(credentials | inside | harmless) == expected
+
+
+@pytest.mark.parametrize("secret", ["it's-made-up", "made-up-s\u00e9cret", "both'and\"quotes"])
+def test_a_secret_is_masked_as_python_prints_it(secret):
+    for printed in (secret, secret.encode(), f'"{secret}"', f'"{secret}"'.encode()):
+        assert Scrubber([secret]).scrub(repr(printed)).strip("b'\"") == "[REDACTED]"

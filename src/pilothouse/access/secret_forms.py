@@ -9,11 +9,11 @@ JSON_DEPTH = 3  # A tool's result inside a list of messages inside an OTLP/JSON 
 
 
 def forms_of(secret: str) -> set[bytes]:
-    """As it is, URL-encoded and in Base64, and each of those escaped in JSON."""
+    """As it is, URL-encoded, in Base64 and as Python prints it, and each of those escaped in JSON."""
     raw = secret.encode(errors="replace")
     in_url = {quote(raw), quote(raw, safe=""), quote_plus(raw), quote(raw, safe="!*'()")}
     in_url |= {re.sub("%..", lambda escape: escape[0].lower(), form) for form in in_url}
-    forms = {secret, *in_url, *_in_base64(raw)}
+    forms = {secret, *in_url, *_in_base64(raw), *_in_python(secret, raw)}
     for _ in range(JSON_DEPTH):
         forms |= {escaped for form in forms for escaped in _in_json(form)}
     return {form.encode(errors="surrogatepass") for form in forms}
@@ -28,6 +28,11 @@ def _in_base64(raw: bytes) -> set[str]:
         forms.add(encoded[(offset * 8 + 5) // 6 : (offset + len(raw)) * 8 // 6])
     forms |= {form.replace("+", "-").replace("/", "_") for form in forms} | {quote(form, safe="") for form in forms}
     return {form for form in forms if len(form) >= 8}  # A shorter one would turn up by chance in images.
+
+
+def _in_python(secret: str, raw: bytes) -> set[str]:
+    """As in an exception's message. Whether an apostrophe is escaped depends on the text around it."""
+    return {repr(secret)[1:-1], repr(raw)[2:-1], repr('"' + secret)[2:-1], repr(b'"' + raw)[3:-1]}
 
 
 def _in_json(text: str) -> set[str]:
