@@ -169,3 +169,14 @@ def test_a_tool_that_needs_approval_needs_it_in_a_pydantic_ai_agent_too(host, mo
     assert (paused["status"], refunds) == ("awaiting_input", [])
     answer(http, paused["input_requests"][0], True)
     assert (settled(http, paused)["output"], refunds) == ("refunded", [1])
+
+
+def test_a_model_never_gets_blank_text_as_a_result(host, model):
+    def quiet() -> str:
+        return "\n"
+
+    http = host()
+    http.console.add_agent("Configured", model="gpt-4o-mini", tools=[quiet])
+    http.console.add_agent("Pydantic", Agent(tools=[quiet]), model="gpt-4o-mini")
+    model.script = calling(("quiet", {}))
+    assert [run(http, agent_named(http, name))["output"] for name in ("Configured", "Pydantic")] == ["(no output)"] * 2

@@ -36,6 +36,7 @@ from pilothouse.llm.asking import ask_model
 from pilothouse.llm.messages import from_plain
 from pilothouse.runs.engine.calls import Handling, TryAgain, approval_question
 from pilothouse.runs.engine.models import ModelSource
+from pilothouse.runs.engine.results import for_model
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.turns import Turns
 from pilothouse.runs.errors import RunFailure
@@ -137,7 +138,8 @@ class _Journaling(AbstractCapability[Any]):
             return None  # No model reads this: the next turn pauses the run instead.
         if ended.error is not None:
             raise (ModelRetry if ended.reason == "retry" else ToolFailed)(ended.error)
-        return ToolReturn(ended.value, content=list(map(_binary, ended.files))) if ended.files else ended.value
+        value = for_model(ended)
+        return ToolReturn(value, content=list(map(_binary, ended.files))) if ended.files else value
 
 
 class _JournaledModel(WrapperModel):

@@ -44,7 +44,10 @@ def blob_part(media_type: str, content: str) -> dict[str, Any]:
 
 
 def for_model(ended: CallEnded) -> Any:
-    return ended.value if ended.error is None else {"error": ended.error}
+    if ended.error is not None:
+        return {"error": ended.error}
+    # Anthropic refuses blank text, which would fail the run after the tool has acted.
+    return "(no output)" if isinstance(ended.value, str) and not ended.value.strip() else ended.value
 
 
 def as_text(value: Any) -> str:
