@@ -267,3 +267,11 @@ def test_approval_of_a_capability_holds_for_its_functions(api, model):
     model.script = calling(("save_memory", {"content": "Likes tea"}))
     paused = run(api, new_agent(api, tools=["memory"], approval_required_tools=["memory"]))
     assert [request["tool_name"] for request in paused["input_requests"]] == ["save_memory"]
+
+
+def test_a_declined_call_is_no_error_of_its_tool(any_api, model):
+    paused = paused_on(any_api, model, ("calculate", {"expression": "1"}))
+    decline(any_api, paused["input_requests"][0])
+    settled(any_api, paused)
+    [tool] = any_api.get("/api/tools", params={"q": "calculate"}).json()["tools"]
+    assert (tool["calls"], tool["errors"]) == (1, 0)

@@ -4,6 +4,9 @@ from typing import Any
 
 from pilothouse.core.errors import Conflict
 
+# The error that a model reads for a declined call. It is stored, and tells such a call from one that failed.
+DECLINED = "The person declined. The tool did not go ahead."
+
 
 class RunFailure(Exception):
     """Ends the run as failed. The message tells the user what to change."""

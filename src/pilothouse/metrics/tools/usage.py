@@ -17,6 +17,7 @@ from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.metrics.schemas import MetricsQuery
 from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
+from pilothouse.runs.errors import DECLINED
 from pilothouse.runs.models import Message, Run
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.store.interface import COUNT, FLAGGED, REQUESTED, TIMED_CALLS, TOOL_US, Label, moment_at
@@ -140,7 +141,8 @@ def _add_stored_results(
         .limit(MAX_STORED_RESULTS)
         .subquery()
     )
-    counts = func.count(), func.count(recent.c.tool_error), func.min(recent.c.created_at), func.max(recent.c.created_at)
+    failures = func.count(func.nullif(recent.c.tool_error, DECLINED))
+    counts = func.count(), failures, func.min(recent.c.created_at), func.max(recent.c.created_at)
     grouped = select(Agent.name, recent.c.tool_name, *counts).join(recent, recent.c.agent_id == Agent.id)
     with traces.platform.database.read(tenant_id) as session:
         rows = session.execute(grouped.group_by(Agent.name, recent.c.tool_name)).all()

@@ -13,6 +13,7 @@ from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.engine.journal import Call, CallAsked, CallEnded, CallStarted
 from pilothouse.runs.engine.results import LONGEST_ERROR, as_text, bounded_result, for_model
 from pilothouse.runs.engine.tracing import inside_call
+from pilothouse.runs.errors import DECLINED
 from pilothouse.runs.tools.context import Asked, ToolContext, current_context, fingerprint
 from pilothouse.runs.tools.tool import ToolError
 
@@ -25,7 +26,6 @@ CUT_OFF = (
     "The outcome of this call is unknown: its process stopped while it was running. It may or may not have taken "
     "effect, and it was not run again. Check before you repeat it, or tell the user."
 )
-DECLINED = "The person declined. The tool did not go ahead."
 LONGEST_QUESTION = 10_000
 MOST_QUESTIONS = 50
 
