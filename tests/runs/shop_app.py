@@ -25,9 +25,16 @@ def look():
     return act("look")
 
 
-@console.tool
-def notify():
-    return act("notify")
+if "NEXT_RELEASE" in os.environ:
+
+    @console.tool
+    def notify(channel: str):
+        return act("notify")
+else:
+
+    @console.tool
+    def notify():
+        return act("notify")
 
 
 @console.tool(approval=True)

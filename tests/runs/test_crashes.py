@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tests.support.agents import agent_named, answer, read_run, run, settled, start, trace_of
+from tests.support.agents import agent_named, answer, calling, read_run, run, settled, start, trace_of
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
 from tests.support.tenants import SECRET_KEY
@@ -107,3 +107,15 @@ def test_a_clean_stop_lets_a_call_finish(shop, model, tmp_path):
     server.restart()
     assert (settled(http, started)["output"], effects(tmp_path)) == ("did notify", ["notify"])
     assert "Traceback" not in server.output
+
+
+@slow
+def test_a_cut_off_call_is_of_unknown_outcome_though_its_tool_has_changed(shop, model, tmp_path):
+    model.script = calling(("notify", {}))
+    (tmp_path / "hold-notify").touch()
+    server, http = shop("sqlite")
+    started = start(http, agent_named(http, "Configured"))
+    wait_for(lambda: effects(tmp_path))
+    server.env["NEXT_RELEASE"] = "1"
+    crash(server)
+    assert "outcome of this call is unknown" in settled(http, started)["output"]

@@ -9,7 +9,7 @@ from pilothouse.llm.asking import Watcher, ask_model
 from pilothouse.llm.messages import from_plain
 from pilothouse.llm.models import model_settings, request_parameters
 from pilothouse.runs.engine.arguments import check_arguments
-from pilothouse.runs.engine.calls import Handling
+from pilothouse.runs.engine.calls import CUT_OFF, Handling
 from pilothouse.runs.engine.journal import CallEnded, Plain
 from pilothouse.runs.engine.models import ModelSource
 from pilothouse.runs.engine.results import for_model
@@ -66,6 +66,9 @@ class Driver:
         call, tool = segment.journal.calls[part.tool_call_id], self._tools.get(part.tool_name)
         if call.ended:
             return call.ended
+        # Before any other error, which would say that it was not run: its tool may have changed or gone since.
+        if call.running and not (tool and tool.repeatable):
+            return calls.fail(call, CUT_OFF, "unknown")
         if position >= MOST_CALLS_IN_A_TURN:
             return calls.fail(call, f"A turn may make {MOST_CALLS_IN_A_TURN} calls. This one was not run.")
         if tool is None:
@@ -78,7 +81,7 @@ class Driver:
             return calls.fail(call, str(error))
         handling = Handling(
             invoke=lambda context: tool.call(context, arguments),
-            repeatable=tool.read_only or tool.idempotent,
+            repeatable=tool.repeatable,
             approval=tool.approval or tool.name in self._plan.approvals,
             timeout_seconds=tool.timeout_seconds or segment.runs.platform.settings.tool_timeout.total_seconds(),
             server=tool.server,

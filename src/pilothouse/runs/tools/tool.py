@@ -39,6 +39,10 @@ class Tool:
     # The host's function, whose source is part of a declared agent's digest.
     function: Callable[..., Any] | None = None
 
+    @property
+    def repeatable(self) -> bool:
+        return self.read_only or self.idempotent
+
 
 @dataclass(frozen=True)
 class Toolset:
