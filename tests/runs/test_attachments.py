@@ -64,3 +64,10 @@ def test_a_long_text_is_cut_and_a_known_secret_in_it_is_masked(api, model):
     assert "Only the first 200,000" in sent
     assert len(sent) < 201_000
     assert "sk-made-up" not in sent + api.get(done["run"]["attachments"][0]["url"]).text
+
+
+def test_logs_and_source_files_are_text_whatever_type_they_are_sent_as(api, model):
+    connect(api, model)
+    files = [(name, b"words", "application/octet-stream") for name in ("app.LOG", "query.sql", "main.py", "a.toml")]
+    done = attach(api, new_agent(api), *files).json()["run"]
+    assert [each["kind"] for each in done["attachments"]] == ["text"] * 4

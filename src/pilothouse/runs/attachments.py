@@ -26,7 +26,8 @@ LARGEST_FILES = 40 * 1024 * 1024
 LONGEST_INLINED = 200_000
 
 _TEXT_TYPE = re.compile(r"text/.+|application/(.+\+)?(json|xml|x-ndjson|(x-)?yaml|csv)")
-_TEXT_SUFFIXES = {".csv", ".tsv", ".md", ".txt", ".json", ".jsonl", ".yml", ".yaml", ".xml"}
+# Clients often send these with no type, or with one that does not say that they are text.
+_TEXT_SUFFIX = re.compile(r"\.([ct]sv|md|markdown|rst|txt|log|jsonl?|ndjson|ya?ml|xml|toml|ini|sql|py|sh|diff|patch)")
 
 
 class Upload(NamedTuple):
@@ -56,7 +57,7 @@ def _read_upload(upload: Upload, run_id: str, scrub: Callable[[str], str]) -> Fi
     content_type = storable(upload.content_type).partition(";")[0].strip().lower()[:100] or "application/octet-stream"
     # What a file begins with decides, since a provider refuses an image that is not what it is called.
     found = media_type_of(data) or ""
-    if _TEXT_TYPE.fullmatch(content_type) or path.suffix.lower() in _TEXT_SUFFIXES:
+    if _TEXT_TYPE.fullmatch(content_type) or _TEXT_SUFFIX.fullmatch(path.suffix.lower()):
         kind, text = "text", _as_text(name, data)
         data = data if (masked := scrub(text)) == text else masked.encode()
     elif found.startswith("image/") or found == "application/pdf":
