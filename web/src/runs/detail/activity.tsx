@@ -3,6 +3,7 @@ import { Bot, Sparkles, Wrench } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { formatSecond } from "@/lib/time";
+import { withoutMarks } from "@/traces/shorten";
 import { Dot } from "@/ui/badge";
 import { isInFlight, isWorking, type RunDetail } from "./queries";
 
@@ -49,7 +50,7 @@ export function ActivityFeed({ run }: { run: RunDetail }) {
                   title={step.detail}
                   className={clsx("wrap-anywhere", failed ? "text-danger" : "line-clamp-2 text-muted")}
                 >
-                  {step.detail}
+                  {step.kind === "llm" && !failed ? withoutMarks(step.detail) : step.detail}
                 </p>
               )}
             </div>

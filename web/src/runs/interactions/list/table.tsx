@@ -18,7 +18,6 @@ const SOURCES = {
   platform: { icon: Bot, label: "Run here", style: "bg-accent-wash text-accent" },
   telemetry: { icon: Activity, label: "From traces", style: "bg-hover text-muted" },
 };
-const UI_BLOCKS = /```ui\b[\s\S]*?(?:```|$)|^\s*\{\s*"ui"[\s\S]*/gi;
 
 const HEAD = (
   <>
@@ -78,7 +77,7 @@ function Row({ row }: { row: InteractionRow }) {
   const page = { to: "/interactions/$interactionId", params: { interactionId: row.id } } as const;
   const { icon: Icon, label, style } = SOURCES[row.source];
   const more = row.partial ? "+" : "";
-  const answer = withoutMarks(row.preview.output?.replace(UI_BLOCKS, " [generative UI] ") ?? null);
+  const answer = withoutMarks(row.preview.output);
 
   function open(event: MouseEvent) {
     if (!(event.target as Element).closest("a") && getSelection()?.isCollapsed) void navigate(page);
