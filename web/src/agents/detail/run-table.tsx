@@ -13,8 +13,8 @@ const HEAD = (
     <Th from="lg" className="w-48">
       Model
     </Th>
-    <Th numeric from="sm" className="w-20">
-      Time
+    <Th numeric from="sm" className="w-22">
+      Duration
     </Th>
     <Th numeric from="md" className="w-20">
       Tokens
@@ -23,7 +23,7 @@ const HEAD = (
       Cost
     </Th>
     <Th numeric from="sm" className="w-36">
-      Started
+      Began
     </Th>
   </>
 );

@@ -82,7 +82,7 @@ function Actions({ page: { run, agent } }: Props) {
       </Link>
       <Link to="/interactions/$interactionId" params={{ interactionId: run.context_id }} className={buttonStyle()}>
         <MessagesSquare />
-        Conversation
+        Interaction
       </Link>
       <Link to="/agents/$agentId/run" params={{ agentId: agent.id }} search={{ run: run.id }} className={buttonStyle()}>
         <Play />

@@ -4,6 +4,7 @@ import { formatCount, formatDuration, formatPercent, NONE } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
+import { ServerMessage } from "@/ui/server-message";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
 import { TracesLink } from "../figures";
@@ -72,7 +73,7 @@ function Row({ tool, since, selected, onSelect }: Shared & { tool: Tool }) {
   return (
     <tr ref={row} className={clsx("relative scroll-mt-8", active ? "bg-accent-wash" : "hover:bg-sunken")}>
       <Td>
-        <TwoLines under={tool.description}>
+        <TwoLines under={tool.description && <ServerMessage text={tool.description} />}>
           <button
             type="button"
             aria-current={active}

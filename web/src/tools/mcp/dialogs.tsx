@@ -131,9 +131,7 @@ export function NeedsCommands() {
             Ask an administrator of this console for the permission <code>run_commands</code>.
           </>
         ) : (
-          <>
-            Open the link that <code>pilothouse serve</code> prints, which carries the operator token.
-          </>
+          <>Open the link that the console printed as it started, which carries the operator token.</>
         )}
       </p>
     </Callout>

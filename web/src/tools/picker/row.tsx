@@ -5,6 +5,7 @@ import type { Schemas } from "@/api/client";
 import { formatCount, formatDuration, plural } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Checkbox } from "@/ui/field";
+import { ServerMessage } from "@/ui/server-message";
 import { Switch } from "@/ui/switch";
 import { TracesLink } from "../figures";
 import type { Roster } from "../queries";
@@ -74,7 +75,7 @@ export function ToolOption({ picking, tool, enabled, onToggle }: Props) {
       name={tool.name}
       code={!isCapability}
       beside={beside}
-      description={tool.description}
+      description={tool.description && <ServerMessage text={tool.description} />}
       checked={enabled}
       disabled={picking.toolsLocked}
       onToggle={onToggle}
