@@ -1,6 +1,6 @@
 import * as Radix from "@radix-ui/react-tabs";
 import clsx from "clsx";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 
 export type Tab = { value: string; label: string; count?: number; content: ReactNode };
 
@@ -15,9 +15,18 @@ type Props = {
 /** An unknown `value` shows the first tab. With `fill` the tabs take their parent's height and the content scrolls. */
 export function Tabs({ label, tabs, value, onChange, fill }: Props) {
   const shown = tabs.find((tab) => tab.value === value) ?? tabs[0];
+  const list = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: on a phone, each newly shown tab may lie past the edge
+  useEffect(() => {
+    const row = list.current as HTMLElement;
+    const chosen = row.querySelector('[aria-selected="true"]')?.getBoundingClientRect();
+    const { left, width } = row.getBoundingClientRect();
+    if (chosen) row.scrollLeft += chosen.left + chosen.width / 2 - (left + width / 2);
+  }, [shown?.value]);
   return (
     <Radix.Root value={shown?.value} onValueChange={onChange} className={clsx(fill && "flex min-h-0 flex-1 flex-col")}>
       <Radix.List
+        ref={list}
         aria-label={label}
         className="flex shrink-0 gap-4 overflow-x-auto px-4 shadow-[inset_0_-1px_var(--color-line)]"
       >
