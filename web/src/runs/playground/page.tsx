@@ -179,6 +179,7 @@ function Playground({ start, providers }: { start: Start; providers: Provider[] 
               head={
                 <ModelPicker
                   value={choice}
+                  rival={index === 1 ? sides[0]?.choice : undefined}
                   disabled={running}
                   onChange={({ provider, model }) => choose(name, `${provider}:${model}`)}
                 />

@@ -11,12 +11,18 @@ import { isUsable, modelsQuery, type Provider, providersQuery } from "./queries"
 
 export type ModelChoice = { provider: string; model: string };
 
-type Props = { value: ModelChoice; onChange: (value: ModelChoice) => void; disabled?: boolean };
+type Props = {
+  value: ModelChoice;
+  onChange: (value: ModelChoice) => void;
+  disabled?: boolean;
+  /** What this is compared with, which a blank model then differs from. */
+  rival?: ModelChoice;
+};
 
 const lacking = (provider: Provider) => (provider.host_based ? "no address" : "no key");
 
 /** A provider and one of its models, or any name typed. A blank model becomes the provider's first. */
-export function ModelPicker({ value, onChange, disabled }: Props) {
+export function ModelPicker({ value, onChange, disabled, rival }: Props) {
   const providers = useQuery(providersQuery()).data?.provider_keys;
   const current = providers?.find((one) => one.provider === value.provider);
   const listing = useQuery({ ...modelsQuery(value.provider), enabled: Boolean(current) && !disabled });
@@ -24,7 +30,8 @@ export function ModelPicker({ value, onChange, disabled }: Props) {
 
   const pick = (model: string) => onChange({ provider: value.provider, model });
   const fillIn = useEffectEvent(pick);
-  const suggestion = value.model ? undefined : models[0];
+  const taken = rival?.provider === value.provider && (rival.model || models[0]);
+  const suggestion = value.model ? undefined : (models.find((model) => model !== taken) ?? models[0]);
   useEffect(() => {
     if (suggestion) fillIn(suggestion);
   }, [suggestion]);
