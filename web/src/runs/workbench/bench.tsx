@@ -5,6 +5,7 @@ import { useCallback, useEffect, useRef, useState } from "react";
 import { ApiError } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import { type Search, useUrlState } from "@/lib/search";
+import { NotSetUp } from "@/settings/providers/model-picker";
 import { buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { EmptyState, ErrorState, Loading } from "@/ui/states";
@@ -65,6 +66,8 @@ export function Bench({ agent }: { agent: Agent }) {
   const loaded = conversationId ? thread.interaction !== undefined : !search.run;
   const busy = !loaded || outgoing !== undefined || thread.live !== undefined;
   const mayRun = allowed && execution_enabled;
+  // An agent that is declared in code may bring a client and a key of its own.
+  const provider = options.override?.provider ?? (agent.declared_as ? undefined : agent.provider);
   const opened = search.run === started ? undefined : search.run;
 
   const actions = (
@@ -103,7 +106,8 @@ export function Bench({ agent }: { agent: Agent }) {
         <div className="flex min-w-0 flex-1 flex-col">
           {body()}
           <div hidden={missing} className="mt-auto shrink-0 px-4 pb-4 max-sm:px-2 max-sm:pb-2">
-            <div className="mx-auto max-w-3xl">
+            <div className="mx-auto max-w-3xl space-y-1.5">
+              {mayRun && provider && <NotSetUp name={provider} />}
               {mayRun ? (
                 <Composer
                   agentName={agent.name}

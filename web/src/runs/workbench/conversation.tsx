@@ -73,7 +73,13 @@ export function Conversation({ agent, options, thread, opened, outgoing, editabl
           icon={MessagesSquare}
           title={`Talk to ${agent.name} as a user would`}
           description="Each message is a run with its own trace, and the agent reads every turn before it. Edit, delete or add turns to change what it remembers."
-        />
+        >
+          {agent.description && (
+            <p className="max-w-md rounded-lg border bg-sunken px-3 py-2 text-sm text-soft wrap-anywhere">
+              {agent.description}
+            </p>
+          )}
+        </EmptyState>
       )}
     </Scroller>
   );

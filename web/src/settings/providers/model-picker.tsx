@@ -101,14 +101,16 @@ export function ModelPicker({ value, onChange, disabled, rival }: Props) {
           </Popover>
         </div>
       </div>
-      {providers && !disabled && !(current && isUsable(current)) && (
-        <NotSetUp name={value.provider} provider={current} />
-      )}
+      {!disabled && <NotSetUp name={value.provider} />}
     </div>
   );
 }
 
-function NotSetUp({ name, provider }: { name: string; provider: Provider | undefined }) {
+/** Nothing, once the provider can be called. */
+export function NotSetUp({ name }: { name: string }) {
+  const providers = useQuery(providersQuery()).data?.provider_keys;
+  const provider = providers?.find((one) => one.provider === name);
+  if (!providers || (provider && isUsable(provider))) return null;
   return (
     <p className="flex gap-1.5 text-sm text-soft wrap-anywhere">
       <TriangleAlert className="mt-0.5 text-warning" />
