@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { ChartColumn } from "lucide-react";
+import { ChartColumn, MessagesSquare } from "lucide-react";
 import { formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
 import { type Search, useUrlState } from "@/lib/search";
 import { buttonStyle } from "@/ui/button";
@@ -31,6 +31,10 @@ export function Overview({ agent }: { agent: Agent }) {
           {agent.description && <p>{agent.description}</p>}
           <p className="text-sm text-muted">{facts.filter(Boolean).join(" · ")}</p>
         </div>
+        <Link to="/interactions" search={{ agent_id: agent.id }} className={buttonStyle()}>
+          <MessagesSquare />
+          Its conversations
+        </Link>
         <Segmented label="Period" value={days} options={PERIODS} onChange={(value) => update({ days: value })} />
       </div>
       <Loaded query={query}>
