@@ -46,6 +46,13 @@ def test_a_host_is_tested_saved_and_removed(console, visit, model):
     expect(row).to_have_count(0)
 
 
+def test_the_playground_starts_on_two_different_models(console, visit, model):
+    connect(console, model)
+    page = visit(f"{console.url}/playground")
+    expect(button(region(page, "Model A"), "Model: gpt-5-mini")).to_be_visible()
+    expect(button(region(page, "Model B"), "Model: stand-in-large")).to_be_visible()
+
+
 def test_a_traced_call_is_edited_and_run_on_two_models(console, visit, model):
     connect(console, model)
     [traced] = compare(console, "openai:gpt-4o-mini", instructions="Be brief.", tools=[LOOK_UP])
