@@ -45,7 +45,9 @@ export function Conversation({ agent, options, thread, opened, outgoing, editabl
         Send again
       </Button>
     );
-    return live?.run.id === runId ? <RunProgress page={live} /> : <Ending run={run} again={again} />;
+    if (live?.run.id === runId) return <RunProgress page={live} />;
+    // The history can show the run just sent a moment before the page follows it.
+    return outgoing && isInFlight(run.status) ? null : <Ending run={run} again={again} />;
   }
 
   return (
