@@ -33,7 +33,7 @@ export function TraceCost({ trace, focusable }: { trace: TraceRow; focusable?: b
   return (
     <Tooltip content={<TraceWorking traceId={trace.trace_id} />}>
       <span tabIndex={focusable ? 0 : undefined} className="cursor-help tabular-nums">
-        {trace.cost !== null && `${trace.cost_estimated ? "~" : ""}${formatCost(trace.cost)}`}
+        {trace.cost !== null && `${trace.cost && trace.cost_estimated ? "~" : ""}${formatCost(trace.cost)}`}
         {trace.unpriced_calls > 0 && <span className="text-warning">{trace.cost === null ? "unpriced" : "+"}</span>}
       </span>
     </Tooltip>

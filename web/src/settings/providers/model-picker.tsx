@@ -47,7 +47,7 @@ export function ModelPicker({ value, onChange, disabled, rival }: Props) {
       )}
     >
       <span className={clsx("flex-1 truncate", value.model ? "font-mono text-sm" : "text-muted")}>
-        {value.model || "Choose a model"}
+        {value.model || (listing.isLoading ? "Reading its models…" : "Choose a model")}
       </span>
       <ChevronsUpDown className="text-muted" />
     </button>
