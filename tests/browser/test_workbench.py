@@ -133,11 +133,11 @@ def test_files_come_by_picker_drop_and_paste_and_a_choice_posts_the_next_message
 def test_a_failure_links_to_its_remedy_and_a_run_can_be_cancelled(hosted, model, visit):
     http = hosted(auth=LocalOnly())
     page = visit(address(http, new_agent(http)))
-    expect(page.get_by_text("OpenAI has no key yet")).to_be_visible()
+    expect(page.get_by_role("link", name="Set it up")).to_be_visible()
     say(page, "Hello")
     expect(page.get_by_role("link", name="Add a provider key")).to_have_attribute("href", "/settings/providers")
     connect(http, model)
-    expect(page.get_by_text("OpenAI has no key yet")).to_be_hidden()
+    expect(page.get_by_role("link", name="Set it up")).to_be_hidden()
     model.script = in_turn(Reply("One two three four", pause=(never := threading.Event())))
     button(page, "Send again").click()
     expect(turns(page, "Assistant")).to_contain_text("One")
