@@ -144,3 +144,12 @@ console.close()
     env = clean_environment(tmp_path)
     ran = subprocess.run([sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, text=True)
     assert ("find_order" in ran.stdout, ran.stdout.splitlines()[-1:]) == (True, ["[]"]), ran.stderr
+
+
+def test_a_call_that_lost_its_connection_is_made_again_only_if_a_person_approves(operator, model, tmp_path):
+    add_server(operator, **stdio_server(tmp_path))
+    cancel = Reply(tool_calls=[("cancel_order", {"order_id": 7, "then": "die"})])
+    model.script = in_turn(cancel, cancel, Reply("Done."))
+    paused = run(operator, new_agent(operator, mcp_servers=["shop"]))
+    assert (paused["status"], journal(tmp_path)) == ("awaiting_input", [7])
+    assert "may have taken effect" in paused["input_requests"][0]["prompt"]

@@ -15,7 +15,7 @@ from pilothouse.runs.engine.results import LONGEST_ERROR, as_text, bounded_resul
 from pilothouse.runs.engine.tracing import inside_call
 from pilothouse.runs.errors import DECLINED
 from pilothouse.runs.tools.context import Asked, ToolContext, current_context, fingerprint
-from pilothouse.runs.tools.tool import ToolError
+from pilothouse.runs.tools.tool import ToolError, UnknownOutcome
 
 if TYPE_CHECKING:
     from pilothouse.runs.engine.segment import Segment
@@ -102,6 +102,8 @@ class Calls:
                     returned = await _invoke(handling, context)
         except Asked as asked:
             return self._wait(call, asked)
+        except UnknownOutcome as error:
+            return self.fail(call, str(error), "unknown")
         except ToolError as error:
             return self.fail(call, str(error), "retry" if isinstance(error, TryAgain) else None)
         except Exception as error:

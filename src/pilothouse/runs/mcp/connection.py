@@ -19,7 +19,7 @@ from pilothouse.runs.mcp.results import value_of
 from pilothouse.runs.mcp.schemas import ServedTool
 from pilothouse.runs.mcp.target import Target
 from pilothouse.runs.mcp.transports import Http, Stdio
-from pilothouse.runs.tools.tool import ToolError
+from pilothouse.runs.tools.tool import ToolError, UnknownOutcome
 from pilothouse.telemetry.exporter.own_spans import ignore
 
 IDLE_SECONDS = 300
@@ -72,7 +72,7 @@ class Connection:
             except ConnectionClosedError as error:
                 self.retire()
                 lost = "The connection to the MCP server was lost, so it is not known whether this call ran."
-                raise ToolError(self._explained(f"{lost} {_why(error)}")) from None
+                raise UnknownOutcome(self._explained(f"{lost} {_why(error)}")) from None
             except MCPError as error:
                 raise ToolError(f"The MCP server answered with an error: {error.message}") from None
         return await asyncio.to_thread(value_of, result)

@@ -11,6 +11,10 @@ class ToolError(Exception):
     """Raise it in a tool to give the model this message as the call's error."""
 
 
+class UnknownOutcome(ToolError):
+    """The call may have taken effect, so a repeat of it needs a person's approval."""
+
+
 @dataclass(frozen=True)
 class WithFiles:
     """A tool's result with images or PDFs for the model to look at, each as its media type and its bytes."""
