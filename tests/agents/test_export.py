@@ -2,6 +2,7 @@ import ast
 import random
 import runpy
 
+from pilothouse.agents.schemas import CAPABILITIES
 from tests.support.agents import connect, new_agent, run
 from tests.support.hosting import asgi_client
 from tests.support.model_server import ANSWER
@@ -73,3 +74,11 @@ def test_any_text_stays_text(api):
         keywords = {each.arg: ast.literal_eval(each.value) for each in last.value.keywords}
         assert (len(statements), ast.literal_eval(last.value.args[0])) == (4, text)
         assert keywords == given | {"provider": "openai"}
+
+
+def test_the_approval_of_each_function_is_exported_and_a_leftover_is_not(api):
+    rows = [row for row in api.get("/api/tool_roster").json()["tools"] if row["key"] in CAPABILITIES]
+    functions = [name for row in rows for name in row["approval_names"]]
+    agent = new_agent(api, tools=list(CAPABILITIES), approval_required_tools=[*functions, "cancel_order"])
+    keywords = {each.arg: each.value for each in ast.parse(exported(api, agent)["code"]).body[-1].value.keywords}
+    assert ast.literal_eval(keywords["approval_required_tools"]) == functions

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import available_tools, portable_tools, read_agent
-from pilothouse.agents.schemas import CAPABILITIES, AgentDetail
+from pilothouse.agents.schemas import CAPABILITIES, CAPABILITY_FUNCTIONS, AgentDetail
 from pilothouse.core.database import Database
 
 _WIDTH = 100
@@ -61,6 +61,9 @@ def export_agent(database: Database, caller: Caller, agent_id: str) -> AgentExpo
 
 def _code(agent: Agent, module: str, tools: list[str]) -> str:
     left_out = [name for name in agent.tools if name not in tools]
+    own = [*tools, *(function for name in tools for function in CAPABILITY_FUNCTIONS.get(name, ()))]
+    # add_agent refuses an approval that is left over from a tool that the agent no longer has.
+    approvals = [name for name in agent.approval_required_tools if name in own or agent.mcp_servers]
     keywords = {
         "provider": agent.provider,
         "model": agent.model,
@@ -68,7 +71,7 @@ def _code(agent: Agent, module: str, tools: list[str]) -> str:
         "instructions": agent.instructions,
         "actions": {action["name"]: _action(action) for action in agent.action_prompts},
         "tools": tools,
-        "approval_required_tools": [name for name in agent.approval_required_tools if name not in left_out],
+        "approval_required_tools": [name for name in approvals if name not in left_out],
         "mcp_servers": agent.mcp_servers,
         "model_config": agent.model_config,
         "response_format": agent.response_format,

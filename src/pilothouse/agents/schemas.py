@@ -21,7 +21,16 @@ from pilothouse.core.text import Text, storable
 
 __all__ = ["Limits"]
 
-CAPABILITIES = ("fetch", "search", "code", "memory", "agents", "ui", "ask")
+CAPABILITY_FUNCTIONS = {
+    "fetch": ["fetch_url"],
+    "search": ["web_search"],
+    "code": ["calculate"],
+    "memory": ["save_memory", "recall_memory"],
+    "agents": ["call_agent"],
+    "ui": ["render_ui"],
+    "ask": ["ask_user", "request_approval"],
+}
+CAPABILITIES = tuple(CAPABILITY_FUNCTIONS)
 PROVIDERS = ("openai", "anthropic", "ollama", "openrouter")
 
 AgentStatus = Literal["draft", "active", "archived", "observed"]

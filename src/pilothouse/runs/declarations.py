@@ -11,14 +11,13 @@ from sqlalchemy import select
 from pilothouse.access.platform import Platform
 from pilothouse.agents.declared import Declaration, sync_declared
 from pilothouse.agents.models import DeclaredTool
-from pilothouse.agents.schemas import CAPABILITIES, AgentFields
+from pilothouse.agents.schemas import CAPABILITIES, CAPABILITY_FUNCTIONS, AgentFields
 from pilothouse.agents.slugs import slug_of
 from pilothouse.core.database import NO_TENANT
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Misconfigured
 from pilothouse.runs.declared_agent import DeclaredAgent, is_pydantic_agent
 from pilothouse.runs.host import Host
-from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.functions import function_tool
 from pilothouse.runs.tools.tool import Tool
 
@@ -69,8 +68,8 @@ class Declarations:
 
     def _check_approvals(self, agent_name: str, approvals: Sequence[str]) -> None:
         """A misspelt name would let its tool run unasked."""
-        built_in = [tool.name for toolset in toolbox(self._platform) for tool in toolset.tools]
-        known = [*self.tools, *CAPABILITIES, *built_in, "call_agent"]
+        built_in = [name for names in CAPABILITY_FUNCTIONS.values() for name in names]
+        known = [*self.tools, *CAPABILITIES, *built_in]
         if unknown := [name for name in approvals if name not in known]:
             raise Misconfigured(
                 f"The agent {agent_name} asks approval for {unknown[0]}, which is no tool. "
