@@ -25,6 +25,20 @@ export default defineConfig({
   plugins: [react(), tailwindcss(), blockingThemeScript()],
   resolve: { tsconfigPaths: true },
   html: { cspNonce: "__CSP_NONCE__" },
-  build: { outDir: "../src/pilothouse/app/static", emptyOutDir: true },
+  build: {
+    outDir: "../src/pilothouse/app/static",
+    emptyOutDir: true,
+    // The first page is two files. Left alone, each new page would split more of it into small ones, which zip badly.
+    rolldownOptions: {
+      output: {
+        codeSplitting: {
+          groups: [
+            { name: "shell", tags: ["$initial"], priority: 1 },
+            { name: "traces", test: /src\/traces\/list\/page/ },
+          ],
+        },
+      },
+    },
+  },
   server: { proxy: { "/api": { target: server, changeOrigin: true, headers: { origin: server } } } },
 });

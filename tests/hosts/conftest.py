@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
@@ -23,7 +25,8 @@ def model():
 def host(tmp_path, bare_environment, model):
     """Ready to run one of the examples against the mock model."""
     secrets = {"SECRET_KEY": "made-up-session-secret", "STAFF_PASSWORD": PASSWORD, "INGEST_KEY": INGEST_KEY}
-    places = {"PYTHONPATH": str(EXAMPLES), "AGENT_MODEL": "openai:gpt-5-mini", **model.environment}
+    paths = os.pathsep.join([str(EXAMPLES), bare_environment["PYTHONPATH"]])
+    places = {"PYTHONPATH": paths, "AGENT_MODEL": "openai:gpt-5-mini", **model.environment}
     app = HostApp(tmp_path, bare_environment | secrets | places)
     yield app
     app.stop()

@@ -55,6 +55,7 @@ def test_parallel_requests_share_one_pause_one_run_and_one_trace(any_api, model)
     assert (done["status"], done["total_tokens"], done["trace_id"]) == ("complete", 220, paused["trace_id"])
     messages = any_api.get(f"/api/runs/{done['id']}").json()["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant", *["tool"] * 5, "assistant"]
+    assert [message["tool_call_id"] for message in messages if message["declined"]] == [unwanted["tool_call_id"]]
     [trace] = any_api.get("/api/traces").json()["traces"]
     assert (trace["status"], trace["llm_calls"], trace["tool_call_count"], trace["tool_errors"]) == ("ok", 2, 5, 0)
     assert trace["waiting_ms"] >= 500

@@ -58,6 +58,7 @@ class ConversationMessage(BaseModel):
     tool_arguments: Any
     tool_result: Any
     tool_error: str | None
+    declined: bool = Field(False, description="The error is only that a person said no")
     duration_ms: float | None
     created_at: datetime
 

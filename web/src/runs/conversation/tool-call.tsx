@@ -27,7 +27,7 @@ export function ToolCall({ call, runStatus, onAnswer }: Props) {
     <>
       <article
         aria-label={`Tool call ${name}`}
-        className={clsx("divide-y overflow-hidden rounded-lg border", error && "border-danger/40")}
+        className={clsx("divide-y overflow-hidden rounded-lg border", error && !outcome.declined && "border-danger/40")}
       >
         <button
           type="button"
@@ -56,6 +56,7 @@ export function ToolCall({ call, runStatus, onAnswer }: Props) {
 }
 
 function Standing({ outcome, runStatus }: { outcome: Call["outcome"]; runStatus?: RunStatus }): ReactNode {
+  if (outcome?.declined) return <Badge>declined</Badge>;
   if (outcome?.tool_error) return <Badge tone="danger">failed</Badge>;
   if (outcome) {
     const took = outcome.duration_ms;
