@@ -346,7 +346,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Poll Events */
+        /**
+         * Poll Events
+         * @description With each reply that is streaming, whole, as a `run_output` event.
+         */
         get: operations["poll_events"];
         put?: never;
         post?: never;
@@ -536,6 +539,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/agents/presets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Presets */
+        get: operations["list_presets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/agents": {
         parameters: {
             query?: never;
@@ -545,6 +565,260 @@ export interface paths {
         };
         /** List Agents */
         get: operations["list_agents"];
+        put?: never;
+        /** Create Agent */
+        post: operations["create_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Agent */
+        get: operations["get_agent"];
+        put?: never;
+        post?: never;
+        /** Delete Agent */
+        delete: operations["delete_agent"];
+        options?: never;
+        head?: never;
+        /** Update Agent */
+        patch: operations["update_agent"];
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/duplicate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Duplicate Agent */
+        post: operations["duplicate_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Agent Versions */
+        get: operations["list_agent_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Restore Agent Version */
+        post: operations["restore_agent_version"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Agent */
+        get: operations["export_agent"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/templates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Templates */
+        get: operations["list_templates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/templates/{template_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Template */
+        get: operations["get_template"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/templates/{template_id}/use": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Use Template */
+        post: operations["use_template"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Agent Runs */
+        get: operations["list_agent_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/analytics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Agent Analytics */
+        get: operations["get_agent_analytics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/provider_keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Provider Keys
+         * @description A row for each provider, set or not.
+         */
+        get: operations["list_provider_keys"];
+        put?: never;
+        /**
+         * Save Provider Key
+         * @description Saves or replaces a provider's key and address. The key is never shown again.
+         */
+        post: operations["save_provider_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/provider_keys/{provider}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete Provider Key */
+        delete: operations["delete_provider_key"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/provider_keys/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Provider Key
+         * @description Reads the provider's list of models, and stores nothing. A saved key goes only to its saved host.
+         */
+        post: operations["check_provider_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/provider_models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Provider Models
+         * @description The provider's own list, or a few well-known names while that cannot be read.
+         */
+        get: operations["list_provider_models"];
         put?: never;
         post?: never;
         delete?: never;
@@ -562,7 +836,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Execute Agent */
+        /**
+         * Execute Agent
+         * @description Starts a run and answers at once.
+         */
         post: operations["execute_agent"];
         delete?: never;
         options?: never;
@@ -579,7 +856,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Test Agent */
+        /**
+         * Test Agent
+         * @description Starts a run, and answers once it has ended or paused.
+         */
         post: operations["test_agent"];
         delete?: never;
         options?: never;
@@ -613,6 +893,23 @@ export interface paths {
         };
         /** Get Run */
         get: operations["get_run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/attachments/{attachment_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Attachment */
+        get: operations["get_attachment"];
         put?: never;
         post?: never;
         delete?: never;
@@ -689,10 +986,329 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/agents/{agent_id}/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Conversations
+         * @description The most recently active first.
+         */
+        get: operations["list_conversations"];
+        put?: never;
+        /** Create Conversation */
+        post: operations["create_conversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/interactions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Interactions
+         * @description The most recently active first. A key needs `traces:read` too, to see those that traces reported.
+         */
+        get: operations["list_interactions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/interactions/{interaction_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Interaction
+         * @description With its newest messages.
+         */
+        get: operations["get_interaction"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete Conversation
+         * @description With its runs and their attachments. 409 while one of its runs has not ended.
+         */
+        delete: operations["delete_conversation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/interactions/{interaction_id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Seed Message
+         * @description Adds a turn, and runs nothing.
+         */
+        post: operations["seed_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/interactions/{interaction_id}/messages/{message_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete Message
+         * @description With the results of the calls that the turn made.
+         */
+        delete: operations["delete_message"];
+        options?: never;
+        head?: never;
+        /** Edit Message */
+        patch: operations["edit_message"];
+        trace?: never;
+    };
+    "/api/playground/call": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Traced Call
+         * @description A traced model call as a prompt to edit, with the answer that it got.
+         */
+        get: operations["read_traced_call"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/playground/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Compare Models
+         * @description Sends one prompt to each model at once. No tool runs. Closing the connection stops the calls.
+         */
+        post: operations["compare_models"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp_servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Mcp Servers */
+        get: operations["list_mcp_servers"];
+        put?: never;
+        /** Add Mcp Server */
+        post: operations["add_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp_servers/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Mcp Server */
+        get: operations["get_mcp_server"];
+        put?: never;
+        post?: never;
+        /** Remove Mcp Server */
+        delete: operations["remove_mcp_server"];
+        options?: never;
+        head?: never;
+        /** Change Mcp Server */
+        patch: operations["change_mcp_server"];
+        trace?: never;
+    };
+    "/api/mcp_servers/{key}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test Mcp Server */
+        post: operations["test_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp_servers/{key}/launch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Launch Mcp Server */
+        post: operations["launch_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Tools */
+        get: operations["list_tools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tool_roster": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Blank Tool Roster */
+        get: operations["get_blank_tool_roster"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/tool_roster": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Tool Roster */
+        get: operations["get_tool_roster"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/memories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Memories */
+        get: operations["list_memories"];
+        put?: never;
+        /** Add Memory */
+        post: operations["add_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/memories/{memory_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete Memory */
+        delete: operations["delete_memory"];
+        options?: never;
+        head?: never;
+        /** Change Memory */
+        patch: operations["change_memory"];
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** ActionPrompt */
+        ActionPrompt: {
+            /** Name */
+            name: string;
+            /**
+             * Prompt
+             * @default
+             */
+            prompt?: string;
+            /**
+             * Expose As Tool
+             * @default false
+             */
+            expose_as_tool?: boolean;
+        };
         /** ActionRank */
         ActionRank: {
             /** Name */
@@ -742,49 +1358,8 @@ export interface components {
             /** Name */
             name: string | null;
         };
-        /** AgentList */
-        AgentList: {
-            /** Agents */
-            agents: components["schemas"]["AgentSummary"][];
-            meta: components["schemas"]["AgentListMeta"];
-        };
-        /** AgentListMeta */
-        AgentListMeta: {
-            /** Total */
-            total: number;
-        };
-        /** AgentName */
-        AgentName: {
-            /** Id */
-            id: string;
-            /** Name */
-            name: string;
-            /** Slug */
-            slug: string;
-        };
-        /** AgentRank */
-        AgentRank: {
-            /** Name */
-            name: string;
-            /** Requests */
-            requests: number;
-            /** Share Pct */
-            share_pct: number;
-            /** P95 Ms */
-            p95_ms: number | null;
-            /** Errors */
-            errors: number;
-            /** Error Rate */
-            error_rate: number;
-            /** Cost */
-            cost: number;
-            /** Unpriced Calls */
-            unpriced_calls: number;
-            /** Tokens */
-            tokens: number;
-        };
-        /** AgentSummary */
-        AgentSummary: {
+        /** AgentCard */
+        AgentCard: {
             /** Id */
             id: string;
             /** Name */
@@ -806,6 +1381,21 @@ export interface components {
             instructions: string | null;
             /** Tools */
             tools: string[];
+            /** Preset Type */
+            preset_type: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
+            /** Appearance */
+            appearance: {
+                [key: string]: unknown;
+            };
+            /** Version Number */
+            version_number: number;
+            /** Version Count */
+            version_count: number;
+            /**
+             * Declared As
+             * @description Set for an agent that the host's code declares
+             */
+            declared_as: ("configuration" | "pydantic_ai" | "callable") | null;
             /** Service Name */
             service_name: string | null;
             /** Agent Class Name */
@@ -828,6 +1418,457 @@ export interface components {
              * Format: date-time
              */
             updated_at: string;
+            stats: components["schemas"]["Scorecard"];
+        };
+        /** AgentCards */
+        AgentCards: {
+            /** Agents */
+            agents: components["schemas"]["AgentCard"][];
+            meta: components["schemas"]["CardsMeta"];
+        };
+        /** AgentChange */
+        AgentChange: {
+            agent: components["schemas"]["AgentFields"];
+            /**
+             * Base Version
+             * @description The version that was edited. If one of the same fields has changed since, the answer is 409
+             */
+            base_version?: number | null;
+        };
+        /** AgentDetail */
+        AgentDetail: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
+            /** Description */
+            description: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "draft" | "active" | "archived" | "observed";
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Instructions */
+            instructions: string | null;
+            /** Tools */
+            tools: string[];
+            /** Preset Type */
+            preset_type: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
+            /** Appearance */
+            appearance: {
+                [key: string]: unknown;
+            };
+            /** Version Number */
+            version_number: number;
+            /** Version Count */
+            version_count: number;
+            /**
+             * Declared As
+             * @description Set for an agent that the host's code declares
+             */
+            declared_as: ("configuration" | "pydantic_ai" | "callable") | null;
+            /** Service Name */
+            service_name: string | null;
+            /** Agent Class Name */
+            agent_class_name: string | null;
+            /** Action Name */
+            action_name: string | null;
+            /** Source */
+            source: string | null;
+            /** First Observed At */
+            first_observed_at: string | null;
+            /** Last Observed At */
+            last_observed_at: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Action Prompts */
+            action_prompts: components["schemas"]["NamedAction"][];
+            /** Approval Required Tools */
+            approval_required_tools: string[];
+            /**
+             * Locked Approvals
+             * @description Asked for in code, so the console cannot lift them
+             */
+            locked_approvals: string[];
+            /** Mcp Servers */
+            mcp_servers: (string | components["schemas"]["McpChoice"])[];
+            /** Model Config */
+            model_config: {
+                [key: string]: unknown;
+            };
+            /** Response Format */
+            response_format: {
+                [key: string]: unknown;
+            };
+            /** Limits */
+            limits: {
+                [key: string]: unknown;
+            };
+            /** Instruction Sets */
+            instruction_sets: string[];
+            /** Release Digest */
+            release_digest: string | null;
+            /**
+             * Editable
+             * @description The fields that a change may name
+             */
+            editable: string[];
+        };
+        /** AgentExport */
+        AgentExport: {
+            agent: components["schemas"]["AgentDetail"];
+            /** Code */
+            code: string;
+            /** Filename */
+            filename: string;
+            manifest: components["schemas"]["Manifest"];
+        };
+        /**
+         * AgentFields
+         * @description A change keeps whatever it leaves out. An object or a list that it names is replaced whole.
+         */
+        AgentFields: {
+            /**
+             * Name
+             * @default Agent
+             */
+            name?: string;
+            /**
+             * Slug
+             * @description Made from the name unless given
+             */
+            slug?: string | null;
+            /** Description */
+            description?: string | null;
+            /**
+             * Status
+             * @default draft
+             * @enum {string}
+             */
+            status?: "draft" | "active" | "archived" | "observed";
+            /**
+             * Provider
+             * @default openai
+             */
+            provider?: string;
+            /**
+             * Model
+             * @default gpt-4o-mini
+             */
+            model?: string;
+            /** Instructions */
+            instructions?: string | null;
+            /**
+             * Action Prompts
+             * @default []
+             */
+            action_prompts?: components["schemas"]["ActionPrompt"][];
+            /**
+             * Tools
+             * @default []
+             */
+            tools?: string[];
+            /**
+             * Approval Required Tools
+             * @default []
+             */
+            approval_required_tools?: string[];
+            /**
+             * Mcp Servers
+             * @default []
+             */
+            mcp_servers?: (string | components["schemas"]["McpChoice"])[];
+            /** @default {} */
+            model_config?: components["schemas"]["ModelSettings"];
+            /** @default {} */
+            response_format?: components["schemas"]["ResponseFormat"];
+            /** @default {} */
+            limits?: components["schemas"]["Limits"];
+            /** Preset Type */
+            preset_type?: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
+            /** @default {} */
+            appearance?: components["schemas"]["Appearance"];
+            /**
+             * Instruction Sets
+             * @default []
+             */
+            instruction_sets?: ("github" | "ruby" | "rails" | "aws" | "gcp" | "python" | "typescript" | "docker" | "kubernetes")[];
+        };
+        /** AgentName */
+        AgentName: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
+        };
+        /** AgentPage */
+        AgentPage: {
+            agent: components["schemas"]["AgentWithStats"];
+            /** Versions */
+            versions: components["schemas"]["VersionRow"][];
+            /** Recent Runs */
+            recent_runs: components["schemas"]["AgentRun"][];
+        };
+        /** AgentRank */
+        AgentRank: {
+            /** Name */
+            name: string;
+            /** Requests */
+            requests: number;
+            /** Share Pct */
+            share_pct: number;
+            /** P95 Ms */
+            p95_ms: number | null;
+            /** Errors */
+            errors: number;
+            /** Error Rate */
+            error_rate: number;
+            /** Cost */
+            cost: number;
+            /** Unpriced Calls */
+            unpriced_calls: number;
+            /** Tokens */
+            tokens: number;
+        };
+        /** AgentReply */
+        AgentReply: {
+            agent: components["schemas"]["AgentDetail"];
+        };
+        /**
+         * AgentRun
+         * @description A run of this console has every field of a run's summary. A reported one has those that a trace gives.
+         */
+        AgentRun: {
+            /**
+             * Id
+             * @description `trace-` and the trace's id for a reported run
+             */
+            id: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "dashboard" | "reported";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled";
+            /** Trace Id */
+            trace_id: string;
+            /** Input Preview */
+            input_preview: string | null;
+            /** Output Preview */
+            output_preview: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Tokens */
+            tokens: number;
+            /** Cost */
+            cost: number | null;
+            /** Provider */
+            provider: string | null;
+            /** Model */
+            model: string | null;
+            /** Action Name */
+            action_name: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Error */
+            error: string | null;
+            /** Error Code */
+            error_code?: string | null;
+            /** Agent Id */
+            agent_id: string;
+            /** Agent Version */
+            agent_version?: number | null;
+            /** Instructions Digest */
+            instructions_digest?: string | null;
+            /** Instructions Codename */
+            instructions_codename?: string | null;
+            /** Instructions Preview */
+            instructions_preview?: string | null;
+            /**
+             * Attachments
+             * @default []
+             */
+            attachments?: components["schemas"]["Attachment"][];
+            /** Context Id */
+            context_id?: string | null;
+            /** Waiting For */
+            waiting_for?: string | null;
+        };
+        /** AgentRuns */
+        AgentRuns: {
+            /** Runs */
+            runs: components["schemas"]["AgentRun"][];
+            meta: components["schemas"]["AgentRunsMeta"];
+        };
+        /** AgentRunsMeta */
+        AgentRunsMeta: {
+            /** Page */
+            page: number;
+            /** Per Page */
+            per_page: number;
+            /** Total */
+            total: number;
+            /**
+             * Sort
+             * @enum {string}
+             */
+            sort: "recent" | "longest" | "cost" | "tokens";
+            /**
+             * Last Page
+             * @description Pages reach 10,000 runs deep
+             */
+            last_page: number;
+        };
+        /** AgentWithStats */
+        AgentWithStats: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
+            /** Description */
+            description: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "draft" | "active" | "archived" | "observed";
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Instructions */
+            instructions: string | null;
+            /** Tools */
+            tools: string[];
+            /** Preset Type */
+            preset_type: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
+            /** Appearance */
+            appearance: {
+                [key: string]: unknown;
+            };
+            /** Version Number */
+            version_number: number;
+            /** Version Count */
+            version_count: number;
+            /**
+             * Declared As
+             * @description Set for an agent that the host's code declares
+             */
+            declared_as: ("configuration" | "pydantic_ai" | "callable") | null;
+            /** Service Name */
+            service_name: string | null;
+            /** Agent Class Name */
+            agent_class_name: string | null;
+            /** Action Name */
+            action_name: string | null;
+            /** Source */
+            source: string | null;
+            /** First Observed At */
+            first_observed_at: string | null;
+            /** Last Observed At */
+            last_observed_at: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Action Prompts */
+            action_prompts: components["schemas"]["NamedAction"][];
+            /** Approval Required Tools */
+            approval_required_tools: string[];
+            /**
+             * Locked Approvals
+             * @description Asked for in code, so the console cannot lift them
+             */
+            locked_approvals: string[];
+            /** Mcp Servers */
+            mcp_servers: (string | components["schemas"]["McpChoice"])[];
+            /** Model Config */
+            model_config: {
+                [key: string]: unknown;
+            };
+            /** Response Format */
+            response_format: {
+                [key: string]: unknown;
+            };
+            /** Limits */
+            limits: {
+                [key: string]: unknown;
+            };
+            /** Instruction Sets */
+            instruction_sets: string[];
+            /** Release Digest */
+            release_digest: string | null;
+            /**
+             * Editable
+             * @description The fields that a change may name
+             */
+            editable: string[];
+            stats: components["schemas"]["Scorecard"];
+        };
+        /** Analytics */
+        Analytics: {
+            /** Period Days */
+            period_days: number;
+            summary: components["schemas"]["AnalyticsSummary"];
+            /** Runs By Day */
+            runs_by_day: components["schemas"]["Day"][];
+            /** Status Breakdown */
+            status_breakdown: {
+                [key: string]: number;
+            };
+            /** Recent Errors */
+            recent_errors: components["schemas"]["AgentRun"][];
+        };
+        /** AnalyticsSummary */
+        AnalyticsSummary: {
+            /** Total Runs */
+            total_runs: number;
+            /** Completed Runs */
+            completed_runs: number;
+            /** Failed Runs */
+            failed_runs: number;
+            /** Success Rate */
+            success_rate: number | null;
+            /** Avg Duration Ms */
+            avg_duration_ms: number | null;
+            /** Total Tokens */
+            total_tokens: number;
+            /** Avg Tokens Per Run */
+            avg_tokens_per_run: number | null;
+            /** Cost */
+            cost: number | null;
+            run_sources: components["schemas"]["RunSources"];
         };
         /** Answer */
         Answer: {
@@ -863,6 +1904,17 @@ export interface components {
             created_at: string;
             /** Last Used At */
             last_used_at: string | null;
+        };
+        /** Appearance */
+        Appearance: {
+            /** Hat */
+            hat?: string | null;
+            /** Hataccessory */
+            hatAccessory?: string | null;
+            /** Helditem */
+            heldItem?: string | null;
+            /** Theme */
+            theme?: string | null;
         };
         /** Attachment */
         Attachment: {
@@ -937,6 +1989,113 @@ export interface components {
             /** Note */
             note: string;
         };
+        /** CardsMeta */
+        CardsMeta: {
+            /** Total */
+            total: number;
+            /**
+             * Statuses
+             * @description How many agents have each status, whatever the filters
+             */
+            statuses: {
+                [key: string]: number;
+            };
+            /** Sorts */
+            sorts: ("recent" | "popular" | "longest" | "cost" | "tokens")[];
+            /**
+             * Sort
+             * @enum {string}
+             */
+            sort: "recent" | "popular" | "longest" | "cost" | "tokens";
+            /** Providers */
+            providers: string[];
+            /** Preset Types */
+            preset_types: string[];
+            /** Instruction Sets */
+            instruction_sets: string[];
+            /** Available Tools */
+            available_tools: string[];
+        };
+        /** CatalogEntry */
+        CatalogEntry: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string;
+            /** Categories */
+            categories: string[];
+            /** Docs Url */
+            docs_url: string;
+            /**
+             * First Party
+             * @description Published by the MCP project, or by the makers of what it serves
+             * @default true
+             */
+            first_party?: boolean;
+            /** Url */
+            url?: string | null;
+            /** Command */
+            command?: string | null;
+            /**
+             * Args
+             * @default []
+             */
+            args?: string[];
+            /**
+             * Env
+             * @default {}
+             */
+            env?: {
+                [key: string]: string;
+            };
+            /**
+             * Credentials
+             * @description The headers or variables that it needs, each with an example
+             * @default {}
+             */
+            credentials?: {
+                [key: string]: string;
+            };
+            /**
+             * Tools
+             * @default []
+             */
+            tools?: string[];
+            /** Requires Credentials */
+            readonly requires_credentials: boolean;
+        };
+        /**
+         * ComparisonEvent
+         * @description `text` adds to a model's reply, `retrying` voids what came before it, and `answer` is its last event.
+         */
+        ComparisonEvent: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "text" | "retrying" | "answer";
+            /**
+             * Index
+             * @description The model's place in `models`
+             */
+            index: number;
+            /** Text */
+            text?: string | null;
+            answer?: components["schemas"]["ModelAnswer"] | null;
+        };
+        /** ConnectionTest */
+        ConnectionTest: {
+            /** Ok */
+            ok: boolean;
+            /** Error */
+            error: string | null;
+            /** Latency Ms */
+            latency_ms: number;
+            /** Tools */
+            tools: components["schemas"]["ServedTool"][];
+        };
         /** ConsoleInfo */
         ConsoleInfo: {
             /** Version */
@@ -982,6 +2141,11 @@ export interface components {
             /** Scopes */
             scopes: components["schemas"]["ScopeInfo"][];
         };
+        /** ConversationList */
+        ConversationList: {
+            /** Conversations */
+            conversations: components["schemas"]["InteractionRow"][];
+        };
         /**
          * ConversationMessage
          * @description An assistant's message lists its `tool_calls`, and each result is a later message of role `tool`.
@@ -1014,6 +2178,12 @@ export interface components {
             tool_result: unknown;
             /** Tool Error */
             tool_error: string | null;
+            /**
+             * Declined
+             * @description The error is only that a person said no
+             * @default false
+             */
+            declined?: boolean;
             /** Duration Ms */
             duration_ms: number | null;
             /**
@@ -1021,6 +2191,19 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /** ConversationReply */
+        ConversationReply: {
+            conversation: components["schemas"]["InteractionRow"];
+        };
+        /** CopiedAgent */
+        CopiedAgent: {
+            agent: components["schemas"]["AgentDetail"];
+            /**
+             * Left Out Tools
+             * @description Tools of the original that this console does not have
+             */
+            left_out_tools: string[];
         };
         /** CostLine */
         CostLine: {
@@ -1059,6 +2242,33 @@ export interface components {
              * @description Shown this once
              */
             token: string;
+        };
+        /** Day */
+        Day: {
+            /**
+             * Date
+             * Format: date
+             * @description In UTC
+             */
+            date: string;
+            /** Count */
+            count: number;
+            /** Failed */
+            failed: number;
+            /** Avg Duration Ms */
+            avg_duration_ms: number | null;
+            /** Tokens */
+            tokens: number;
+            /** Cost */
+            cost: number | null;
+        };
+        /** Deleted */
+        Deleted: {
+            /**
+             * Success
+             * @default true
+             */
+            success?: boolean;
         };
         /** Deletion */
         Deletion: {
@@ -1119,6 +2329,59 @@ export interface components {
             releases: string[];
             /** Sources */
             sources: string[];
+        };
+        /** FieldChange */
+        FieldChange: {
+            /** From */
+            from: unknown;
+            /** To */
+            to: unknown;
+        };
+        /**
+         * Generation
+         * @description One answered model call.
+         */
+        Generation: {
+            /**
+             * Id
+             * @description Its span's id
+             */
+            id: string;
+            /** Model */
+            model: string | null;
+            /** Provider */
+            provider: string | null;
+            /** Finish Reason */
+            finish_reason: string | null;
+            tokens: components["schemas"]["GenerationTokens"];
+            /** Cache Hit */
+            cache_hit: boolean;
+            /** Thinking */
+            thinking: boolean;
+            /** Duration Seconds */
+            duration_seconds: number;
+            /** Trace Id */
+            trace_id: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** GenerationTokens */
+        GenerationTokens: {
+            /** Input */
+            input: number;
+            /** Output */
+            output: number;
+            /** Total */
+            total: number;
+            /** Cached */
+            cached: number;
+            /** Cache Write */
+            cache_write: number;
+            /** Thinking */
+            thinking: number;
         };
         /** Health */
         Health: {
@@ -1191,6 +2454,212 @@ export interface components {
             /** Settled At */
             settled_at: string | null;
         };
+        /** InteractionDetail */
+        InteractionDetail: {
+            /**
+             * Id
+             * @description A conversation's id, or `trace-<id>` for one that traces reported
+             */
+            id: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "platform" | "telemetry";
+            /** Agent Name */
+            agent_name: string;
+            /** Action Name */
+            action_name: string | null;
+            /** Display Name */
+            display_name: string;
+            agent: components["schemas"]["AgentName"] | null;
+            /**
+             * Is Default
+             * @description It collects the runs of its action that name no conversation
+             * @default false
+             */
+            is_default?: boolean;
+            /**
+             * Conversation
+             * @description The conversation id that its traces share
+             */
+            conversation?: string | null;
+            /**
+             * Partial
+             * @description It has over 200 traces, and its figures count the newest 200
+             * @default false
+             */
+            partial?: boolean;
+            tokens: components["schemas"]["InteractionTokens"];
+            /** Model */
+            model: string | null;
+            /**
+             * Message Count
+             * @description For traces: each one's question, model calls and tool calls
+             */
+            message_count: number;
+            /** Generation Count */
+            generation_count: number;
+            preview: components["schemas"]["Preview"];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Last Activity At
+             * Format: date-time
+             */
+            last_activity_at: string;
+            /** Instructions */
+            instructions: string | null;
+            /** Editable */
+            editable: boolean;
+            /**
+             * Messages
+             * @description Oldest first
+             */
+            messages: components["schemas"]["ConversationMessage"][];
+            /** Has Earlier */
+            has_earlier: boolean;
+            /**
+             * Earlier
+             * @description Give it as `before` to read the messages before these
+             */
+            earlier: string | null;
+            /**
+             * Generations
+             * @description Those behind the shown messages
+             */
+            generations: components["schemas"]["Generation"][];
+            /** Runs */
+            runs: components["schemas"]["InteractionRun"][];
+        };
+        /** InteractionList */
+        InteractionList: {
+            /** Interactions */
+            interactions: components["schemas"]["InteractionRow"][];
+            /**
+             * Next Before
+             * @description A page may be short and still have a next
+             */
+            next_before: string | null;
+        };
+        /** InteractionReply */
+        InteractionReply: {
+            interaction: components["schemas"]["InteractionDetail"];
+        };
+        /** InteractionRow */
+        InteractionRow: {
+            /**
+             * Id
+             * @description A conversation's id, or `trace-<id>` for one that traces reported
+             */
+            id: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "platform" | "telemetry";
+            /** Agent Name */
+            agent_name: string;
+            /** Action Name */
+            action_name: string | null;
+            /** Display Name */
+            display_name: string;
+            agent: components["schemas"]["AgentName"] | null;
+            /**
+             * Is Default
+             * @description It collects the runs of its action that name no conversation
+             * @default false
+             */
+            is_default?: boolean;
+            /**
+             * Conversation
+             * @description The conversation id that its traces share
+             */
+            conversation?: string | null;
+            /**
+             * Partial
+             * @description It has over 200 traces, and its figures count the newest 200
+             * @default false
+             */
+            partial?: boolean;
+            tokens: components["schemas"]["InteractionTokens"];
+            /** Model */
+            model: string | null;
+            /**
+             * Message Count
+             * @description For traces: each one's question, model calls and tool calls
+             */
+            message_count: number;
+            /** Generation Count */
+            generation_count: number;
+            preview: components["schemas"]["Preview"];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Last Activity At
+             * Format: date-time
+             */
+            last_activity_at: string;
+        };
+        /**
+         * InteractionRun
+         * @description A run or a reported trace that the shown messages came from.
+         */
+        InteractionRun: {
+            /**
+             * Id
+             * @description Null for a reported trace
+             */
+            id: string | null;
+            /** Trace Id */
+            trace_id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled";
+            /** Error */
+            error: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Cost */
+            cost: number | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** InteractionTokens */
+        InteractionTokens: {
+            /** Input */
+            input: number;
+            /** Output */
+            output: number;
+            /** Total */
+            total: number;
+        };
+        /**
+         * Limits
+         * @description For one run. What is not set here is the console's own limit.
+         */
+        Limits: {
+            /** Max Turns */
+            max_turns?: number | null;
+            /** Max Seconds */
+            max_seconds?: number | null;
+            /**
+             * Max Cost
+             * @description In US dollars
+             */
+            max_cost?: number | null;
+        };
         /** LiveEvent */
         LiveEvent: {
             /** Type */
@@ -1209,6 +2678,28 @@ export interface components {
              * @description How many characters came before that piece. 0 starts anew
              */
             offset?: number | null;
+        };
+        /** Manifest */
+        Manifest: {
+            /** Name */
+            name: string;
+            /**
+             * Version
+             * @default 1.0.0
+             */
+            version?: string;
+            /** Model */
+            model: string;
+            /** Description */
+            description: string | null;
+            /** Instructions */
+            instructions: string | null;
+            /** Tools */
+            tools: string[];
+            /** Config */
+            config: {
+                [key: string]: unknown;
+            };
         };
         /** Marker */
         Marker: {
@@ -1236,6 +2727,66 @@ export interface components {
             /** Error Class */
             error_class: ("429 rate limit" | "timeout" | "tool error" | "provider 5xx" | "other") | null;
         };
+        /** McpChoice */
+        McpChoice: {
+            /** Key */
+            key: string;
+            /**
+             * Tools
+             * @description Without it, all that the server has are offered
+             */
+            tools?: string[] | null;
+        };
+        /**
+         * MemoryChange
+         * @description What is left out stays as it is.
+         */
+        MemoryChange: {
+            /** Content */
+            content?: string | null;
+            /** Category */
+            category?: string | null;
+        };
+        /** MemoryEntry */
+        MemoryEntry: {
+            /** Id */
+            id: string;
+            /** Content */
+            content: string;
+            /** Category */
+            category: string | null;
+            /**
+             * Source Agent
+             * @description Null for what a person added
+             */
+            source_agent: string | null;
+            /** Run Id */
+            run_id: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /** MemoryList */
+        MemoryList: {
+            /**
+             * Memories
+             * @description Newest first
+             */
+            memories: components["schemas"]["MemoryEntry"][];
+            /** Total */
+            total: number;
+        };
+        /** MemoryReply */
+        MemoryReply: {
+            memory: components["schemas"]["MemoryEntry"];
+        };
         /**
          * Message
          * @description A tool's result is a message of role `tool`: its text is `content`, and a `tool_result` part names the call.
@@ -1255,6 +2806,15 @@ export interface components {
              * @description The span in which this turn first appeared
              */
             span_id: string | null;
+        };
+        /** MessageChange */
+        MessageChange: {
+            /** Content */
+            content: string;
+        };
+        /** MessageReply */
+        MessageReply: {
+            message: components["schemas"]["ConversationMessage"];
         };
         /** MetricsReport */
         MetricsReport: {
@@ -1319,6 +2879,58 @@ export interface components {
             /** Markers */
             markers: components["schemas"]["Marker"][];
         };
+        /** ModelAnswer */
+        ModelAnswer: {
+            /** Provider */
+            provider: string | null;
+            /** Model */
+            model: string | null;
+            /**
+             * Text
+             * @default
+             */
+            text?: string;
+            /**
+             * Reasoning
+             * @default
+             */
+            reasoning?: string;
+            /**
+             * Tool Calls
+             * @description Asked for, and never run
+             * @default []
+             */
+            tool_calls?: components["schemas"]["PromptCall"][];
+            /** Finish Reason */
+            finish_reason?: string | null;
+            /** Error */
+            error?: string | null;
+            /** Code */
+            code?: string | null;
+            tokens?: components["schemas"]["Tokens"] | null;
+            /** Cost */
+            cost?: number | null;
+            /**
+             * Cost Estimated
+             * @default false
+             */
+            cost_estimated?: boolean;
+            /** Duration Ms */
+            duration_ms: number;
+            /** First Token Ms */
+            first_token_ms?: number | null;
+            /** Trace Id */
+            trace_id?: string | null;
+            /** Span Id */
+            span_id?: string | null;
+        };
+        /** ModelChoice */
+        ModelChoice: {
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+        };
         /** ModelRank */
         ModelRank: {
             /** Model */
@@ -1362,6 +2974,117 @@ export interface components {
             /** Cache Write */
             cache_write: number | null;
         };
+        /** ModelSettings */
+        ModelSettings: {
+            /** Temperature */
+            temperature?: number | null;
+            /** Max Tokens */
+            max_tokens?: number | null;
+            /** Top P */
+            top_p?: number | null;
+            /**
+             * Api
+             * @description Which of OpenAI's two protocols to speak
+             */
+            api?: ("chat" | "responses") | null;
+        };
+        /** NamedAction */
+        NamedAction: {
+            /** Name */
+            name: string;
+            /** Prompt */
+            prompt: string;
+            /**
+             * Expose As Tool
+             * @default false
+             */
+            expose_as_tool?: boolean;
+        };
+        /** NamedSchema */
+        NamedSchema: {
+            /**
+             * Name
+             * @default response
+             */
+            name?: string;
+            /** Description */
+            description?: string | null;
+            /** Strict */
+            strict?: boolean | null;
+            /** Schema */
+            schema: {
+                [key: string]: unknown;
+            };
+        };
+        /** NewAgent */
+        NewAgent: {
+            agent: components["schemas"]["NewAgentFields"];
+        };
+        /** NewAgentFields */
+        NewAgentFields: {
+            /** Name */
+            name: string;
+            /**
+             * Slug
+             * @description Made from the name unless given
+             */
+            slug?: string | null;
+            /** Description */
+            description?: string | null;
+            /**
+             * Status
+             * @default draft
+             * @enum {string}
+             */
+            status?: "draft" | "active" | "archived" | "observed";
+            /**
+             * Provider
+             * @default openai
+             */
+            provider?: string;
+            /**
+             * Model
+             * @default gpt-4o-mini
+             */
+            model?: string;
+            /** Instructions */
+            instructions?: string | null;
+            /**
+             * Action Prompts
+             * @default []
+             */
+            action_prompts?: components["schemas"]["ActionPrompt"][];
+            /**
+             * Tools
+             * @default []
+             */
+            tools?: string[];
+            /**
+             * Approval Required Tools
+             * @default []
+             */
+            approval_required_tools?: string[];
+            /**
+             * Mcp Servers
+             * @default []
+             */
+            mcp_servers?: (string | components["schemas"]["McpChoice"])[];
+            /** @default {} */
+            model_config?: components["schemas"]["ModelSettings"];
+            /** @default {} */
+            response_format?: components["schemas"]["ResponseFormat"];
+            /** @default {} */
+            limits?: components["schemas"]["Limits"];
+            /** Preset Type */
+            preset_type?: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
+            /** @default {} */
+            appearance?: components["schemas"]["Appearance"];
+            /**
+             * Instruction Sets
+             * @default []
+             */
+            instruction_sets?: ("github" | "ruby" | "rails" | "aws" | "gcp" | "python" | "typescript" | "docker" | "kubernetes")[];
+        };
         /** NewApiKey */
         NewApiKey: {
             /** Name */
@@ -1371,6 +3094,51 @@ export interface components {
              * @description Left out: all but approvals:write
              */
             scopes?: ("traces:write" | "traces:read" | "runs:read" | "workflows:run" | "agents:write" | "evals:write" | "approvals:write")[] | null;
+        };
+        /** NewComparison */
+        NewComparison: {
+            /**
+             * Instructions
+             * @default
+             */
+            instructions?: string;
+            /**
+             * Messages
+             * @default []
+             */
+            messages?: components["schemas"]["PromptMessage"][];
+            /**
+             * Tools
+             * @default []
+             */
+            tools?: components["schemas"]["PromptTool"][];
+            /** @default {} */
+            settings?: components["schemas"]["ModelSettings"];
+            response_format?: components["schemas"]["ResponseFormat"] | null;
+            /** Models */
+            models: components["schemas"]["ModelChoice"][];
+        };
+        /** NewConversation */
+        NewConversation: {
+            /** Action Name */
+            action_name?: string | null;
+        };
+        /** NewMemory */
+        NewMemory: {
+            /** Content */
+            content: string;
+            /** Category */
+            category?: string | null;
+        };
+        /** NewMessage */
+        NewMessage: {
+            /** Content */
+            content: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant";
         };
         /** NewPrice */
         NewPrice: {
@@ -1400,25 +3168,30 @@ export interface components {
              */
             cache_write?: number | null;
         };
-        /**
-         * NewRun
-         * @description As a multipart form it also takes files named `attachments[]`, and `params` as JSON.
-         */
-        NewRun: {
+        /** NewProviderKey */
+        NewProviderKey: {
             /**
-             * Prompt
-             * @default
+             * Provider
+             * @description A built-in provider, or a name for an OpenAI-compatible host.
              */
-            prompt?: string;
-            /** Action Name */
-            action_name?: string | null;
+            provider: string;
             /**
-             * Context Id
-             * @description The conversation whose turns the model gets before this one
+             * Credential
+             * @description The key: omit to keep it, empty to clear it. For Ollama, the address.
              */
-            context_id?: string | null;
-            /** @default {} */
-            params?: components["schemas"]["RunParams"];
+            credential?: string | null;
+            /**
+             * Api Key
+             * @description Ollama's key: omit to keep it, empty to clear it.
+             */
+            api_key?: string | null;
+            /**
+             * Base Url
+             * @description Omit to keep it, empty for the provider's usual one.
+             */
+            base_url?: string | null;
+            /** Scope */
+            scope?: ("organization" | "personal") | null;
         };
         /** NewScore */
         NewScore: {
@@ -1430,6 +3203,44 @@ export interface components {
             comment?: string | null;
             /** Span Id */
             span_id?: string | null;
+        };
+        /**
+         * NewServer
+         * @description Either a url with its headers, or a command with its args and env.
+         */
+        NewServer: {
+            /** Name */
+            name?: string | null;
+            /** Description */
+            description?: string | null;
+            /** Url */
+            url?: string | null;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string | null;
+            };
+            /**
+             * Command
+             * @description A program. No shell reads it
+             */
+            command?: string | null;
+            /** Args */
+            args?: string[] | null;
+            /**
+             * Env
+             * @default {}
+             */
+            env?: {
+                [key: string]: string | null;
+            };
+            /**
+             * Key
+             * @description What agents call it by
+             */
+            key: string;
         };
         /** OutputMetadata */
         OutputMetadata: {
@@ -1485,6 +3296,42 @@ export interface components {
             /** Url */
             url?: string | null;
         };
+        /** Preset */
+        Preset: {
+            /**
+             * Id
+             * @enum {string}
+             */
+            id: "terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign";
+            /** Name */
+            name: string;
+            /**
+             * Appearance
+             * @default {}
+             */
+            appearance?: {
+                [key: string]: string;
+            };
+            /** Suggested Tools */
+            suggested_tools: string[];
+            /** Suggested Instructions */
+            suggested_instructions: string;
+        };
+        /** PresetList */
+        PresetList: {
+            /** Presets */
+            presets: components["schemas"]["Preset"][];
+        };
+        /**
+         * Preview
+         * @description The newest question and the newest answer.
+         */
+        Preview: {
+            /** Input */
+            input: string | null;
+            /** Output */
+            output: string | null;
+        };
         /** Price */
         Price: {
             /**
@@ -1526,6 +3373,219 @@ export interface components {
         PriceReply: {
             price: components["schemas"]["Price"];
         };
+        /**
+         * Prompt
+         * @description All that a model is given. Its texts are limited only by the 48 MB of a request.
+         */
+        Prompt: {
+            /**
+             * Instructions
+             * @default
+             */
+            instructions?: string;
+            /**
+             * Messages
+             * @default []
+             */
+            messages?: components["schemas"]["PromptMessage"][];
+            /**
+             * Tools
+             * @default []
+             */
+            tools?: components["schemas"]["PromptTool"][];
+            /** @default {} */
+            settings?: components["schemas"]["ModelSettings"];
+            response_format?: components["schemas"]["ResponseFormat"] | null;
+        };
+        /** PromptCall */
+        PromptCall: {
+            /**
+             * Id
+             * @default
+             */
+            id?: string;
+            /** Name */
+            name: string;
+            /**
+             * Arguments
+             * @description As JSON text
+             * @default {}
+             */
+            arguments?: string;
+        };
+        /** PromptFile */
+        PromptFile: {
+            /**
+             * Url
+             * @description A Base64 `data:` URL, or a file of a trace as `api/traces/ID/files/NAME`
+             */
+            url: string;
+            /**
+             * Kind
+             * @default file
+             * @enum {string}
+             */
+            kind?: "image" | "file";
+        };
+        /** PromptMessage */
+        PromptMessage: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "system" | "user" | "assistant" | "tool";
+            /**
+             * Content
+             * @default
+             */
+            content?: string;
+            /**
+             * Files
+             * @default []
+             */
+            files?: components["schemas"]["PromptFile"][];
+            /**
+             * Tool Calls
+             * @default []
+             */
+            tool_calls?: components["schemas"]["PromptCall"][];
+            /** Tool Call Id */
+            tool_call_id?: string | null;
+            /** Tool Name */
+            tool_name?: string | null;
+        };
+        /** PromptTool */
+        PromptTool: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @default
+             */
+            description?: string;
+            /**
+             * Parameters
+             * @default {
+             *       "type": "object",
+             *       "properties": {}
+             *     }
+             */
+            parameters?: {
+                [key: string]: unknown;
+            };
+        };
+        /** ProviderKeyList */
+        ProviderKeyList: {
+            /**
+             * Scope
+             * @enum {string}
+             */
+            scope: "organization" | "personal";
+            /** Personal Keys Enabled */
+            personal_keys_enabled: boolean;
+            /** Can Manage Organization Keys */
+            can_manage_organization_keys: boolean;
+            /** Provider Keys */
+            provider_keys: components["schemas"]["ProviderKeyRow"][];
+        };
+        /** ProviderKeyReply */
+        ProviderKeyReply: {
+            provider_key: components["schemas"]["ProviderKeyRow"];
+        };
+        /** ProviderKeyRow */
+        ProviderKeyRow: {
+            /** Provider */
+            provider: string;
+            /** Label */
+            label: string;
+            /** Built In */
+            built_in: boolean;
+            /** Host Based */
+            host_based: boolean;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "key" | "host";
+            /**
+             * Scope
+             * @enum {string}
+             */
+            scope: "organization" | "personal";
+            /**
+             * Configured
+             * @description Whether anything is saved in this scope.
+             */
+            configured: boolean;
+            /**
+             * Hint
+             * @description The ends of a key, or a host in full.
+             */
+            hint: string | null;
+            /** Base Url */
+            base_url: string | null;
+            /**
+             * Default Base Url
+             * @description Where a key goes that is saved with no base_url.
+             */
+            default_base_url: string | null;
+            /** Api Key Configured */
+            api_key_configured: boolean;
+            /** Api Key Hint */
+            api_key_hint: string | null;
+            /**
+             * Platform Default
+             * @description Whether the environment has credentials to fall back on.
+             */
+            platform_default: boolean;
+            /**
+             * Needs Replacing
+             * @default false
+             */
+            needs_replacing?: boolean;
+            /** Editable */
+            editable: boolean;
+            /**
+             * Effective Source
+             * @description What the caller's own runs use.
+             * @enum {string}
+             */
+            effective_source: "personal" | "host_resolver" | "organization" | "config" | "none";
+            /** Set By */
+            set_by: string | null;
+            /** Updated At */
+            updated_at: string | null;
+        };
+        /** ProviderModels */
+        ProviderModels: {
+            /** Provider */
+            provider: string;
+            /** Models */
+            models: string[];
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "live" | "curated";
+            /**
+             * Error
+             * @description Why the provider's own list could not be read.
+             */
+            error?: string | null;
+        };
+        /** ProviderTest */
+        ProviderTest: {
+            /** Ok */
+            ok: boolean;
+            /** Host */
+            host: string | null;
+            /** Models */
+            models: string[];
+            /** Latency Ms */
+            latency_ms: number | null;
+            /** Error */
+            error: string | null;
+        };
         /** Refusal */
         Refusal: {
             /**
@@ -1548,6 +3608,128 @@ export interface components {
             name: string;
             /** Arguments */
             arguments: unknown;
+        };
+        /** ResponseFormat */
+        ResponseFormat: {
+            /** Type */
+            type?: ("text" | "json_object" | "json_schema") | null;
+            json_schema?: components["schemas"]["NamedSchema"] | null;
+        };
+        /** Restore */
+        Restore: {
+            /** Version Id */
+            version_id: string;
+        };
+        /** Roster */
+        Roster: {
+            /** Window Hours */
+            window_hours: number;
+            /**
+             * Since
+             * Format: date-time
+             * @description Where the window begins: ask for traces since then to get the same calls
+             */
+            since: string;
+            /**
+             * Usage Available
+             * @description The agent has traces or calls in the window
+             */
+            usage_available: boolean;
+            /**
+             * Trace Agent
+             * @description What traces call the agent
+             */
+            trace_agent: string | null;
+            /** Services */
+            services: components["schemas"]["RosterService"][];
+            /** Tools */
+            tools: components["schemas"]["RosterTool"][];
+        };
+        /** RosterService */
+        RosterService: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            /** Saved */
+            saved: boolean;
+            /** Error */
+            error: string | null;
+            /** Enabled */
+            enabled: boolean;
+            /** Calls */
+            calls: number;
+            /** Errors */
+            errors: number;
+            /** Tools */
+            tools: components["schemas"]["RosterTool"][];
+        };
+        /** RosterTool */
+        RosterTool: {
+            /** Calls */
+            calls: number;
+            /** Errors */
+            errors: number;
+            /** Avg Duration Ms */
+            avg_duration_ms: number | null;
+            /**
+             * Last Seen
+             * @description When the newest trace that has a call began
+             */
+            last_seen: string | null;
+            /**
+             * Key
+             * @description What the agent's tools, or its choice of a server's tools, call it
+             */
+            key: string;
+            /** Name */
+            name: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "dashboard" | "agent_defined" | "mcp";
+            /**
+             * Kind
+             * @description A function or a schema tool is the host's. An agent's own tool is in its code alone
+             * @enum {string}
+             */
+            kind: "capability" | "function" | "schema" | "own" | "mcp";
+            /**
+             * Model
+             * @description What a schema tool reads
+             */
+            model?: string | null;
+            /** Description */
+            description: string | null;
+            /** Enabled */
+            enabled: boolean;
+            /** Editable */
+            editable: boolean;
+            /** Read Only */
+            read_only: boolean;
+            /**
+             * Approval Names
+             * @description What to put in approval_required_tools
+             */
+            approval_names: string[];
+            /**
+             * Approval Locked
+             * @description Its code asks for approval, which cannot be lifted
+             */
+            approval_locked: boolean;
+            /**
+             * Traced As
+             * @description The name under which traces have most of its calls
+             */
+            traced_as: string | null;
+            /**
+             * Failed As
+             * @description And most of its errors
+             */
+            failed_as: string | null;
         };
         /** RunDetail */
         RunDetail: {
@@ -1655,15 +3837,6 @@ export interface components {
             /** Input Requests */
             input_requests: components["schemas"]["InputRequestRow"][];
         };
-        /** RunParams */
-        RunParams: {
-            /** Provider Override */
-            provider_override?: string | null;
-            /** Model Override */
-            model_override?: string | null;
-            /** Context Id */
-            context_id?: string | null;
-        };
         /** RunReply */
         RunReply: {
             run: components["schemas"]["RunSummary"];
@@ -1673,6 +3846,19 @@ export interface components {
             run: components["schemas"]["RunDetail"];
             /** Output */
             output: string | null;
+        };
+        /** RunSources */
+        RunSources: {
+            /**
+             * Platform
+             * @description Runs of this console
+             */
+            platform: number;
+            /**
+             * Telemetry
+             * @description Traces that were reported to it
+             */
+            telemetry: number;
         };
         /** RunSummary */
         RunSummary: {
@@ -1733,6 +3919,39 @@ export interface components {
              */
             waiting_for: string | null;
         };
+        /** SavedServer */
+        SavedServer: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            /** Transport */
+            transport: ("http" | "stdio") | null;
+            /**
+             * Url
+             * @description With any credential in it masked, as in args
+             */
+            url: string | null;
+            /** Command */
+            command: string | null;
+            /** Args */
+            args: string[];
+            /** Header Names */
+            header_names: string[];
+            /** Env Names */
+            env_names: string[];
+            /** Tools */
+            tools: string[];
+            /**
+             * Error
+             * @description Why the last connection failed
+             */
+            error: string | null;
+            /** Checked At */
+            checked_at: string | null;
+        };
         /** ScopeInfo */
         ScopeInfo: {
             /**
@@ -1770,6 +3989,240 @@ export interface components {
         /** ScoreReply */
         ScoreReply: {
             score: components["schemas"]["Score"];
+        };
+        /** Scorecard */
+        Scorecard: {
+            /** Window Days */
+            window_days: number;
+            /** Runs */
+            runs: number;
+            run_sources: components["schemas"]["RunSources"];
+            /** Failed Runs */
+            failed_runs: number;
+            /**
+             * Success Rate
+             * @description A percentage of the runs that completed or failed
+             */
+            success_rate: number | null;
+            /** Avg Duration Ms */
+            avg_duration_ms: number | null;
+            /** Tokens */
+            tokens: number;
+            /**
+             * Cost
+             * @description Null when nothing is priced
+             */
+            cost: number | null;
+            /** Eval Score */
+            eval_score?: number | null;
+            /**
+             * Eval Samples Passed
+             * @default 0
+             */
+            eval_samples_passed?: number;
+            /**
+             * Eval Samples Evaluated
+             * @default 0
+             */
+            eval_samples_evaluated?: number;
+            /**
+             * Eval Runs
+             * @default 0
+             */
+            eval_runs?: number;
+            /**
+             * Eval Not Counted
+             * @default 0
+             */
+            eval_not_counted?: number;
+            /**
+             * Last Run At
+             * @description Of its newest reported trace, or its newest run in the window
+             */
+            last_run_at: string | null;
+        };
+        /** ServedTool */
+        ServedTool: {
+            /** Name */
+            name: string;
+            /** Description */
+            description: string;
+            /** Parameters */
+            parameters: {
+                [key: string]: unknown;
+            };
+            /**
+             * Read Only
+             * @description The server's own hint
+             */
+            read_only: boolean;
+        };
+        /**
+         * ServerChange
+         * @description What is left out stays as it is. So do the headers and variables that are not named, and null removes one.
+         */
+        ServerChange: {
+            /** Name */
+            name?: string | null;
+            /** Description */
+            description?: string | null;
+            /** Url */
+            url?: string | null;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string | null;
+            };
+            /**
+             * Command
+             * @description A program. No shell reads it
+             */
+            command?: string | null;
+            /** Args */
+            args?: string[] | null;
+            /**
+             * Env
+             * @default {}
+             */
+            env?: {
+                [key: string]: string | null;
+            };
+        };
+        /** ServerList */
+        ServerList: {
+            /** Window Hours */
+            window_hours: number;
+            /**
+             * Since
+             * Format: date-time
+             * @description Where the window begins: ask for traces since then to get the same calls
+             */
+            since: string;
+            /** Servers */
+            servers: components["schemas"]["ServerRow"][];
+            /** Catalog */
+            catalog: components["schemas"]["CatalogEntry"][];
+            summary: components["schemas"]["ServerSummary"];
+            /**
+             * Sandboxes
+             * @default []
+             */
+            sandboxes?: {
+                [key: string]: unknown;
+            }[];
+            /** Statuses */
+            statuses: ("active" | "configured" | "available" | "idle")[];
+        };
+        /** ServerPage */
+        ServerPage: {
+            /** Window Hours */
+            window_hours: number;
+            /**
+             * Since
+             * Format: date-time
+             * @description Where the window begins: ask for traces since then to get the same calls
+             */
+            since: string;
+            server: components["schemas"]["ServerRow"];
+            /** Tools */
+            tools: components["schemas"]["ToolRow"][];
+        };
+        /** ServerReply */
+        ServerReply: {
+            server: components["schemas"]["SavedServer"];
+        };
+        /** ServerRow */
+        ServerRow: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            /** Transport */
+            transport: ("http" | "stdio") | null;
+            /**
+             * Url
+             * @description With any credential in it masked, as in args
+             */
+            url: string | null;
+            /** Command */
+            command: string | null;
+            /** Args */
+            args: string[];
+            /** Header Names */
+            header_names: string[];
+            /** Env Names */
+            env_names: string[];
+            /** Tools */
+            tools: string[];
+            /**
+             * Error
+             * @description Why the last connection failed
+             */
+            error: string | null;
+            /** Checked At */
+            checked_at: string | null;
+            /**
+             * Saved
+             * @description Set up here, so that agents can use it
+             */
+            saved: boolean;
+            /**
+             * Known
+             * @description In the catalog
+             */
+            known: boolean;
+            /** Categories */
+            categories: string[];
+            /** Docs Url */
+            docs_url: string | null;
+            /** First Party */
+            first_party: boolean;
+            /** Requires Credentials */
+            requires_credentials: boolean;
+            /** Launchable */
+            launchable: boolean;
+            /** Sandbox Type */
+            sandbox_type?: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "active" | "configured" | "available" | "idle";
+            /** Calls */
+            calls: number;
+            /** Errors */
+            errors: number;
+            /** Tool Count */
+            tool_count: number;
+            /** Agents */
+            agents: string[];
+            /** Configured By */
+            configured_by: string[];
+            /** Last Seen */
+            last_seen: string | null;
+        };
+        /** ServerSummary */
+        ServerSummary: {
+            /** Total */
+            total: number;
+            /** Saved */
+            saved: number;
+            /** Active */
+            active: number;
+            /** Configured */
+            configured: number;
+            /** Available */
+            available: number;
+            /** Idle */
+            idle: number;
+            /** Total Calls */
+            total_calls: number;
+            /** Total Errors */
+            total_errors: number;
         };
         /** SpanDetail */
         SpanDetail: {
@@ -1913,6 +4366,93 @@ export interface components {
             /** Events */
             events?: components["schemas"]["SpanEvent"][] | null;
         };
+        /** Template */
+        Template: {
+            /**
+             * Id
+             * @description The same as its slug
+             */
+            id: string;
+            /** Slug */
+            slug: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string;
+            /**
+             * Category
+             * @enum {string}
+             */
+            category: "productivity" | "development" | "research" | "creative" | "data" | "automation";
+            /**
+             * Featured
+             * @default false
+             */
+            featured?: boolean;
+            /**
+             * Usage Count
+             * @description How many agents this tenant has made from it
+             */
+            usage_count: number;
+            /**
+             * Preset Type
+             * @enum {string}
+             */
+            preset_type: "terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign";
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Instructions */
+            instructions: string;
+            /** Action Prompts */
+            action_prompts: components["schemas"]["NamedAction"][];
+            /** Tools */
+            tools: string[];
+            /** Mcp Servers */
+            mcp_servers: string[];
+            /** Model Config */
+            model_config: {
+                [key: string]: unknown;
+            };
+            /** Instruction Sets */
+            instruction_sets: string[];
+        };
+        /** TemplateChoice */
+        TemplateChoice: {
+            /** Name */
+            name?: string | null;
+            /**
+             * @description Fields to set in place of the template's
+             * @default {
+             *       "name": "Agent",
+             *       "status": "draft",
+             *       "provider": "openai",
+             *       "model": "gpt-4o-mini",
+             *       "action_prompts": [],
+             *       "tools": [],
+             *       "approval_required_tools": [],
+             *       "mcp_servers": [],
+             *       "model_config": {},
+             *       "response_format": {},
+             *       "limits": {},
+             *       "appearance": {},
+             *       "instruction_sets": []
+             *     }
+             */
+            agent?: components["schemas"]["AgentFields"];
+        };
+        /** TemplateList */
+        TemplateList: {
+            /** Templates */
+            templates: components["schemas"]["Template"][];
+            /** Categories */
+            categories: ("productivity" | "development" | "research" | "creative" | "data" | "automation")[];
+        };
+        /** TemplateReply */
+        TemplateReply: {
+            template: components["schemas"]["Template"];
+        };
         /**
          * Tokens
          * @description `input` includes `cached_input` and `cache_write`; `output` includes `reasoning`. Null means not sent.
@@ -1949,6 +4489,43 @@ export interface components {
             /** Duration Ms */
             duration_ms: number | null;
         };
+        /** ToolList */
+        ToolList: {
+            /** Window Hours */
+            window_hours: number;
+            /**
+             * Since
+             * Format: date-time
+             * @description Where the window begins: ask for traces since then to get the same calls
+             */
+            since: string;
+            /**
+             * Tools
+             * @description Most called first
+             */
+            tools: components["schemas"]["ToolRow"][];
+            /**
+             * Servers
+             * @description Those that any tool is from
+             */
+            servers: components["schemas"]["ServerRow"][];
+            /** @description Of the tools that match */
+            summary: components["schemas"]["ToolSummary"];
+            /**
+             * Sources
+             * @description How many tools each kind of evidence tells of
+             */
+            sources: {
+                [key: string]: number;
+            };
+            /**
+             * Origins
+             * @description How many tools each origin has, before any filter
+             */
+            origins: {
+                [key: string]: number;
+            };
+        };
         /** ToolRank */
         ToolRank: {
             /** Name */
@@ -1962,6 +4539,96 @@ export interface components {
             avg_ms: number | null;
             /** Error Rate */
             error_rate: number;
+        };
+        /** ToolRow */
+        ToolRow: {
+            /** Calls */
+            calls: number;
+            /** Errors */
+            errors: number;
+            /** Avg Duration Ms */
+            avg_duration_ms: number | null;
+            /**
+             * Last Seen
+             * @description When the newest trace that has a call began
+             */
+            last_seen: string | null;
+            /** Name */
+            name: string;
+            /**
+             * Base Name
+             * @description Without an mcp__ prefix
+             */
+            base_name: string;
+            /**
+             * Origin
+             * @enum {string}
+             */
+            origin: "builtin" | "agent" | "mcp";
+            /** Mcp Server */
+            mcp_server: string | null;
+            /** Source Label */
+            source_label: string;
+            /** Description */
+            description: string | null;
+            /** Parameters */
+            parameters: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Declared
+             * @description A model was offered it, or an agent has it
+             */
+            declared: boolean;
+            /** Traced Calls */
+            traced_calls: number;
+            /** Requested */
+            requested: number;
+            /** Results */
+            results: number;
+            /**
+             * Error Rate
+             * @description In percent
+             */
+            error_rate: number;
+            /**
+             * Agents
+             * @description Those that called it or were offered it
+             */
+            agents: string[];
+            /** Configured By */
+            configured_by: string[];
+            /** Detected From */
+            detected_from: ("offered" | "traced" | "requested" | "results" | "configured")[];
+            /** Unused */
+            unused: boolean;
+            /** Sample Arguments */
+            sample_arguments: unknown;
+            /** Sample Trace Id */
+            sample_trace_id: string | null;
+            /** Last Error */
+            last_error: string | null;
+            /** Last Error Trace Id */
+            last_error_trace_id: string | null;
+            /** First Seen */
+            first_seen: string | null;
+        };
+        /** ToolSummary */
+        ToolSummary: {
+            /** Total Tools */
+            total_tools: number;
+            /** Active Tools */
+            active_tools: number;
+            /** Unused Tools */
+            unused_tools: number;
+            /** Total Calls */
+            total_calls: number;
+            /** Total Errors */
+            total_errors: number;
+            /** Error Rate */
+            error_rate: number;
+            /** Mcp Servers */
+            mcp_servers: number;
         };
         /** Totals */
         Totals: {
@@ -2207,6 +4874,54 @@ export interface components {
              */
             note: string | null;
         };
+        /** TracedCall */
+        TracedCall: {
+            prompt: components["schemas"]["Prompt"];
+            original: components["schemas"]["ModelAnswer"];
+            /**
+             * Notes
+             * @description What the trace did not record, and so what the prompt lacks
+             */
+            notes: string[];
+        };
+        /** VersionList */
+        VersionList: {
+            /** Versions */
+            versions: components["schemas"]["VersionRow"][];
+            /** Next Before */
+            next_before: number | null;
+        };
+        /** VersionRow */
+        VersionRow: {
+            /** Id */
+            id: string;
+            /** Version Number */
+            version_number: number;
+            /** Change Summary */
+            change_summary: string;
+            /** Created By */
+            created_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Is Latest */
+            is_latest: boolean;
+            /** Release Digest */
+            release_digest: string | null;
+            /**
+             * Diff
+             * @description Against the version before. The first has none
+             */
+            diff: {
+                [key: string]: components["schemas"]["FieldChange"];
+            };
+            /** Snapshot */
+            snapshot: {
+                [key: string]: unknown;
+            };
+        };
         /** ErrorReply */
         ErrorReply: {
             /**
@@ -2246,6 +4961,8 @@ export interface operations {
                 /** @description The model of any of the trace's calls */
                 model?: string | null;
                 tool?: string | null;
+                /** @description A tool that failed, even if the run went on */
+                failed_tool?: string | null;
                 service?: string | null;
                 environment?: string | null;
                 release?: string | null;
@@ -2347,6 +5064,8 @@ export interface operations {
                 /** @description The model of any of the trace's calls */
                 model?: string | null;
                 tool?: string | null;
+                /** @description A tool that failed, even if the run went on */
+                failed_tool?: string | null;
                 service?: string | null;
                 environment?: string | null;
                 release?: string | null;
@@ -2444,6 +5163,8 @@ export interface operations {
                 /** @description The model of any of the trace's calls */
                 model?: string | null;
                 tool?: string | null;
+                /** @description A tool that failed, even if the run went on */
+                failed_tool?: string | null;
                 service?: string | null;
                 environment?: string | null;
                 release?: string | null;
@@ -3365,10 +6086,43 @@ export interface operations {
             };
         };
     };
+    list_presets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PresetList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
     list_agents: {
         parameters: {
             query?: {
                 status?: ("draft" | "active" | "archived" | "observed") | null;
+                provider?: string | null;
+                /** @description Words to find in the name, slug, description, service or model */
+                q?: string;
+                sort?: "recent" | "popular" | "longest" | "cost" | "tokens";
             };
             header?: never;
             path?: never;
@@ -3382,7 +6136,607 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["AgentList"];
+                    "application/json": components["schemas"]["AgentCards"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAgent"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deleted"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    update_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    duplicate_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CopiedAgent"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_agent_versions: {
+        parameters: {
+            query?: {
+                /** @description Held to 200 */
+                limit?: number;
+                /** @description A version's number */
+                before?: number | null;
+            };
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VersionList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    restore_agent_version: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Restore"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CopiedAgent"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    export_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentExport"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_templates: {
+        parameters: {
+            query?: {
+                category?: ("productivity" | "development" | "research" | "creative" | "data" | "automation") | null;
+                featured?: boolean | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TemplateList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TemplateReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    use_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TemplateChoice"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_agent_runs: {
+        parameters: {
+            query?: {
+                page?: number;
+                /** @description Held to 200 */
+                per_page?: number;
+                minutes?: number | null;
+                /** @description The first day, in UTC */
+                since?: string | null;
+                /** @description The last day, in UTC */
+                through?: string | null;
+                status?: ("pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled") | null;
+                source?: ("dashboard" | "reported") | null;
+                sort?: "recent" | "longest" | "cost" | "tokens";
+            };
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentRuns"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_agent_analytics: {
+        parameters: {
+            query?: {
+                days?: number;
+            };
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Analytics"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_provider_keys: {
+        parameters: {
+            query?: {
+                scope?: "organization" | "personal";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderKeyList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_provider_key: {
+        parameters: {
+            query?: {
+                scope?: "organization" | "personal";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProviderKey"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderKeyReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_provider_key: {
+        parameters: {
+            query?: {
+                scope?: "organization" | "personal";
+            };
+            header?: never;
+            path: {
+                provider: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    check_provider_key: {
+        parameters: {
+            query?: {
+                scope?: "organization" | "personal";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProviderKey"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderTest"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_provider_models: {
+        parameters: {
+            query: {
+                provider: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderModels"];
                 };
             };
             /** @description An error */
@@ -3407,7 +6761,53 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewRun"];
+                "application/json": {
+                    /**
+                     * Prompt
+                     * @default
+                     */
+                    prompt?: string;
+                    /** Action Name */
+                    action_name?: string | null;
+                    /**
+                     * Context Id
+                     * @description The conversation whose turns the model gets before this one
+                     */
+                    context_id?: string | null;
+                    /** RunParams */
+                    params?: {
+                        /** Provider Override */
+                        provider_override?: string | null;
+                        /** Model Override */
+                        model_override?: string | null;
+                        /** Context Id */
+                        context_id?: string | null;
+                    };
+                };
+                "multipart/form-data": {
+                    /**
+                     * Prompt
+                     * @default
+                     */
+                    prompt?: string;
+                    /** Action Name */
+                    action_name?: string | null;
+                    /**
+                     * Context Id
+                     * @description The conversation whose turns the model gets before this one
+                     */
+                    context_id?: string | null;
+                    /** RunParams */
+                    params?: {
+                        /** Provider Override */
+                        provider_override?: string | null;
+                        /** Model Override */
+                        model_override?: string | null;
+                        /** Context Id */
+                        context_id?: string | null;
+                    };
+                    "attachments[]"?: string[];
+                };
             };
         };
         responses: {
@@ -3442,7 +6842,53 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewRun"];
+                "application/json": {
+                    /**
+                     * Prompt
+                     * @default
+                     */
+                    prompt?: string;
+                    /** Action Name */
+                    action_name?: string | null;
+                    /**
+                     * Context Id
+                     * @description The conversation whose turns the model gets before this one
+                     */
+                    context_id?: string | null;
+                    /** RunParams */
+                    params?: {
+                        /** Provider Override */
+                        provider_override?: string | null;
+                        /** Model Override */
+                        model_override?: string | null;
+                        /** Context Id */
+                        context_id?: string | null;
+                    };
+                };
+                "multipart/form-data": {
+                    /**
+                     * Prompt
+                     * @default
+                     */
+                    prompt?: string;
+                    /** Action Name */
+                    action_name?: string | null;
+                    /**
+                     * Context Id
+                     * @description The conversation whose turns the model gets before this one
+                     */
+                    context_id?: string | null;
+                    /** RunParams */
+                    params?: {
+                        /** Provider Override */
+                        provider_override?: string | null;
+                        /** Model Override */
+                        model_override?: string | null;
+                        /** Context Id */
+                        context_id?: string | null;
+                    };
+                    "attachments[]"?: string[];
+                };
             };
         };
         responses: {
@@ -3522,6 +6968,36 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["RunPage"];
                 };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_attachment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+                attachment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error */
             default: {
@@ -3654,6 +7130,804 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["InputRequestReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_conversations: {
+        parameters: {
+            query?: {
+                action_name?: string | null;
+                /** @description Held to 200 */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_conversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewConversation"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_interactions: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+                source?: ("platform" | "telemetry") | null;
+                /** @description Active within this many minutes */
+                minutes?: number | null;
+                /** @description Held to 200 */
+                limit?: number;
+                /** @description The `next_before` of the page before */
+                before?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InteractionList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_interaction: {
+        parameters: {
+            query?: {
+                /** @description Held to 2,000 */
+                limit?: number;
+                /** @description A message's id */
+                before?: string | null;
+            };
+            header?: never;
+            path: {
+                interaction_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InteractionReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_conversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                interaction_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    seed_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                interaction_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMessage"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MessageReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                interaction_id: string;
+                message_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    edit_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                interaction_id: string;
+                message_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MessageChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MessageReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    read_traced_call: {
+        parameters: {
+            query: {
+                trace: string;
+                span: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TracedCall"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    compare_models: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewComparison"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["ComparisonEvent"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_mcp_servers: {
+        parameters: {
+            query?: {
+                /** @description From 1 to 2,160. A number outside that is moved to the nearer end */
+                hours?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    add_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewServer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_mcp_server: {
+        parameters: {
+            query?: {
+                /** @description From 1 to 2,160. A number outside that is moved to the nearer end */
+                hours?: number;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    remove_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    test_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionTest"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    launch_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_tools: {
+        parameters: {
+            query?: {
+                /** @description From 1 to 2,160. A number outside that is moved to the nearer end */
+                hours?: number;
+                origin?: ("builtin" | "agent" | "mcp") | ("all" | "");
+                server?: string;
+                /** @description Part of a name, a description or a server's key */
+                q?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_blank_tool_roster: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Roster"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_tool_roster: {
+        parameters: {
+            query?: {
+                /** @description From 1 to 2,160. A number outside that is moved to the nearer end */
+                hours?: number;
+            };
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Roster"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_memories: {
+        parameters: {
+            query?: {
+                category?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    add_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMemory"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+                memory_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+                memory_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemoryChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryReply"];
                 };
             };
             /** @description An error */
