@@ -56,11 +56,16 @@ def test_parallel_requests_share_one_pause_one_run_and_one_trace(any_api, model)
     messages = any_api.get(f"/api/runs/{done['id']}").json()["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant", *["tool"] * 5, "assistant"]
     assert [message["tool_call_id"] for message in messages if message["declined"]] == [unwanted["tool_call_id"]]
-    [trace] = any_api.get("/api/traces").json()["traces"]
+    decisions = [entry["label"] for entry in done["logs"] if entry["kind"] == "person"]
+    assert decisions == [f"{verb} by tests" for verb in ("Approved", "Approved", "Answered", "Answered", "Declined")]
+    run(any_api, {"id": done["agent_id"]}, "Next question")
+    [latest] = any_api.get("/api/interactions").json()["interactions"]
+    assert latest["preview"] == {"input": "Next question", "output": None}
+    [_, trace] = any_api.get("/api/traces").json()["traces"]
     assert (trace["status"], trace["llm_calls"], trace["tool_call_count"], trace["tool_errors"]) == ("ok", 2, 5, 0)
     assert trace["waiting_ms"] >= 500
     assert trace["duration_ms"] == pytest.approx(done["duration_ms"], abs=1)
-    settled_requests = any_api.get("/api/input_requests", params={"status": "all"})
+    settled_requests = any_api.get("/api/input_requests", params={"status": "all", "run_id": done["id"]})
     assert len(settled_requests.json()["input_requests"]) == 5
     assert "Ada" not in settled_requests.text
 

@@ -14,6 +14,7 @@ from pilothouse.core.errors import Forbidden, Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.runs.answers import keep_answer
 from pilothouse.runs.ending import expire_requests, find_run
+from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.errors import AlreadySettled
 from pilothouse.runs.models import InputRequest, Run
 from pilothouse.runs.reading import request_rows
@@ -118,6 +119,7 @@ def _settle(runs: "Runs", caller: Caller, seen: InputRequest, answer: str | bool
             raise AlreadySettled(request.status)
         request.status = "declined" if answer is None else "answered"
         request.settled_at, request.settled_by = now(), caller.label
+        run.logs = [*run.logs, activity(request.id, "person", _decision(request), "done", request.prompt)]
         if answer is not None:
             keep_answer(platform, session, request, answer)
         still_waiting = select(InputRequest.id).where(InputRequest.run_id == run.id, InputRequest.status == "pending")
@@ -131,3 +133,8 @@ def _settle(runs: "Runs", caller: Caller, seen: InputRequest, answer: str | bool
     if run.worker:
         runs.dispatcher.resume(run)
     return reply
+
+
+def _decision(request: InputRequest) -> str:
+    verb = "Declined" if request.status == "declined" else "Approved" if request.kind == "confirm" else "Answered"
+    return f"{verb} by {request.settled_by}" if request.settled_by else verb

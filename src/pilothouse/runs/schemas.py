@@ -92,7 +92,7 @@ class Activity(BaseModel):
 
     at: datetime
     eid: str
-    kind: Literal["llm", "tool", "agent"]
+    kind: Literal["llm", "tool", "agent", "person"]
     label: str
     status: Literal["started", "done", "error", "waiting"]
     detail: str | None

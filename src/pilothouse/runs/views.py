@@ -66,7 +66,7 @@ def run_summary(run: Run) -> RunSummary:
 def run_detail(run: Run, requests: list[InputRequestRow]) -> RunDetail:
     fields = _summary_fields(run)
     answered_by = run.generations[-1] if run.generations else fields
-    calls = {entry["eid"]: entry["label"] for entry in run.logs if entry["kind"] != "llm"}
+    calls = {entry["eid"]: entry["label"] for entry in run.logs if entry["kind"] in ("tool", "agent")}
     metadata = {
         **fields,
         "provider": answered_by["provider"],

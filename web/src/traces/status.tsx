@@ -8,6 +8,9 @@ const GIVE_UP_MS = 3_600_000;
 
 function statusOf(trace: TraceRow) {
   if (trace.status === "error") return { icon: CircleX, tone: "danger", label: "Error" } as const;
+  // The console writes its own run's spans only at a pause and at the end.
+  if (!trace.complete && trace.service === "pilothouse")
+    return { icon: CircleDashed, tone: "warning", label: "Waiting" } as const;
   if (!trace.complete) {
     const quietMs = Date.now() - Date.parse(trace.timestamp) - trace.duration_ms - trace.waiting_ms;
     return { icon: CircleDashed, tone: "accent", label: quietMs < GIVE_UP_MS ? "Running" : "Incomplete" } as const;

@@ -117,11 +117,18 @@ def _any_unfinished(session: Session, among: ColumnElement[bool]) -> bool:
 
 
 def _recount(session: Session, conversation: Conversation, added: int) -> None:
-    def newest(role: str) -> str | None:
-        said = Message.conversation_id == conversation.id, Message.role == role, Message.content != ""
+    def newest(role: str, after: int) -> tuple[int, str | None]:
+        said = (
+            Message.conversation_id == conversation.id,
+            Message.role == role,
+            Message.content != "",
+            Message.id > after,
+        )
         beginning = func.substr(Message.content, 1, PREVIEW_LENGTH, type_=Text)
-        return session.scalar(select(beginning).where(*said).order_by(Message.id.desc()).limit(1))
+        row = session.execute(select(Message.id, beginning).where(*said).order_by(Message.id.desc()).limit(1)).first()
+        return (row[0], row[1]) if row else (0, None)
 
-    conversation.input_preview, conversation.output_preview = newest("user"), newest("assistant")
+    question_id, conversation.input_preview = newest("user", 0)
+    _, conversation.output_preview = newest("assistant", question_id)
     conversation.message_count += added
     conversation.last_activity_at = now()

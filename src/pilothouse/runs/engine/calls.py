@@ -145,7 +145,7 @@ class Calls:
         duration_ms = (ended.at_ns - call.running.at_ns) / 1e6 if call.running and not cut_off else None
         self._recorder.record(ended)
         content = as_text(for_model(ended))
-        self._report(call, "done" if ended.error is None else "error", ended.error or content, duration_ms)
+        self._report(call, "done" if ended.error in (None, DECLINED) else "error", ended.error or content, duration_ms)
         if call.name:
             self._recorder.say(
                 "tool",

@@ -6,6 +6,7 @@ import time
 import traceback
 from concurrent.futures import Future
 from contextvars import Context
+from datetime import timedelta
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
@@ -153,7 +154,9 @@ class Execution:
     def _raise_requests(self, segment: Segment, session: Session) -> None:
         platform, run = self._runs.platform, self.run
         ttl = platform.settings.input_request_ttl
-        for call in segment.calls.waiting:
+        waiting, raised_at = {call.id for call in segment.calls.waiting}, now()
+        # A microsecond apart, so that they are listed in the order of the model's calls.
+        for position, call in enumerate(call for call in self._journal.calls.values() if call.id in waiting):
             asked = call.questions[-1]
             session.add(
                 InputRequest(
@@ -167,7 +170,8 @@ class Execution:
                     tool_call_id=call.id,
                     arguments=call.arguments if asked.kind == "confirm" else None,
                     requested_by_id=run.actor_id,
-                    expires_at=ttl and now() + ttl,
+                    created_at=raised_at + timedelta(microseconds=position),
+                    expires_at=ttl and raised_at + ttl,
                 )
             )
             platform.events.publish(run.tenant_id, "input_request", asked.request_id, "pending", session=session)

@@ -27,7 +27,12 @@ _UPDATE_CONVERSATION = (
     update(_CONVERSATIONS)
     .where(_CONVERSATIONS.c.id == bindparam("conversation"))
     .values({name: _CONVERSATIONS.c[name] + bindparam(f"more_{name}") for name in _COUNTERS})
-    .values({name: func.coalesce(bindparam(f"new_{name}", type_=Text), _CONVERSATIONS.c[name]) for name in _LATEST})
+    .values(
+        {
+            name: func.nullif(func.coalesce(bindparam(f"new_{name}", type_=Text), _CONVERSATIONS.c[name]), "")
+            for name in _LATEST
+        }
+    )
 )
 
 
@@ -47,7 +52,7 @@ def add_to_conversation(
             "more_output_tokens": sum(generation["tokens"]["output"] for generation in generations),
             "new_model": generations[-1]["model"] if generations else None,
             "new_input_preview": said.get("user"),
-            "new_output_preview": said.get("assistant"),
+            "new_output_preview": said.get("assistant", "" if "user" in said else None),  # Empty clears it.
         },
     )
     if counted.rowcount:

@@ -43,7 +43,7 @@ def agents_toolset(runs: "Runs") -> Toolset:
         idempotent=True,
         timeout_seconds=NO_TIMEOUT,
     )
-    return Toolset("agents", "Other agents", "Ask another agent and use its answer.", [tool])
+    return Toolset("agents", "Other agents", "Asks another agent and uses its answer.", [tool])
 
 
 def _start(runs: "Runs", context: ToolContext, slug: str, message: str) -> str:

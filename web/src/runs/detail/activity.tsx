@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Bot, Sparkles, Wrench } from "lucide-react";
+import { Bot, Sparkles, UserRound, Wrench } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { formatSecond } from "@/lib/time";
@@ -9,7 +9,7 @@ import { isInFlight, isWorking, type RunDetail } from "./queries";
 
 export type Activity = Schemas["Activity"];
 
-const ICONS = { llm: Sparkles, tool: Wrench, agent: Bot };
+const ICONS = { llm: Sparkles, tool: Wrench, agent: Bot, person: UserRound };
 
 /** Each model call and tool call as it last stood, in the order in which they began. */
 export const stepsOf = (logs: Activity[]): Activity[] => [...new Map(logs.map((entry) => [entry.eid, entry])).values()];
@@ -39,7 +39,7 @@ export function ActivityFeed({ run }: { run: RunDetail }) {
               <p className="flex h-5 items-center gap-2">
                 <span
                   title={`${step.label}, at ${formatSecond(step.at)}`}
-                  className={clsx("flex-1 truncate font-medium", step.kind !== "llm" && "font-mono")}
+                  className={clsx("flex-1 truncate font-medium", ["tool", "agent"].includes(step.kind) && "font-mono")}
                 >
                   {step.label}
                 </span>
@@ -63,7 +63,9 @@ export function ActivityFeed({ run }: { run: RunDetail }) {
 
 function Standing({ step, run }: { step: Activity; run: RunDetail }) {
   if (step.status === "done")
-    return <span className="text-muted tabular-nums">{formatDuration(step.duration_ms)}</span>;
+    return (
+      step.duration_ms !== null && <span className="text-muted tabular-nums">{formatDuration(step.duration_ms)}</span>
+    );
   if (step.status === "error") return <span className="text-danger">failed</span>;
   if (!isInFlight(run.status)) return <span className="text-muted">stopped</span>;
   if (step.status === "waiting" || !isWorking(run.status)) return <span className="text-warning">waiting</span>;
