@@ -1338,7 +1338,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "llm" | "tool" | "agent";
+            kind: "llm" | "tool" | "agent" | "person";
             /** Label */
             label: string;
             /**
