@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import conftest as browser_fixtures
+from tests.browser.accessibility import AXE, VIOLATIONS
 from tests.browser.runs import exchange, order_run, send
 from tests.browser.screens import rows
-from tests.browser.accessibility import AXE, VIOLATIONS
 from tests.hosts.host_app import PASSWORD
 
 visit = browser_fixtures.visit

@@ -42,7 +42,9 @@ NEEDLESS_ESCAPES = frozenset(
 
 
 class Scrubber:
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, secrets: Iterable[str] = (), under: "Scrubber | None" = None) -> None:
+        """With `under`, it masks what that one does too."""
+        self.under = under
         forms = defaultdict(list)
         for form in {form for secret in secrets if len(secret) >= SHORTEST_SECRET for form in forms_of(secret)}:
             forms[form[:NEEDLE_LENGTH]].append(form)
@@ -52,6 +54,7 @@ class Scrubber:
         self._automaton = BytesAhoCorasick(self._needles, implementation=Implementation.DFA)
 
     def scrub(self, text: str) -> str:
+        text = self.under.scrub(text) if self.under else text
         data = text.encode(errors="surrogatepass")
         pieces: list[bytes] = []
         done = 0
@@ -63,7 +66,7 @@ class Scrubber:
 
     def scrub_so_far(self, text: str) -> str:
         """For text that is still arriving: it also leaves off an ending that more text could make a secret."""
-        text = self.scrub(text)
+        text = self.scrub(self.under.scrub_so_far(text) if self.under else text)
         tail = text[-LONGEST_UNFINISHED:].encode(errors="surrogatepass")
         unsure = shape.start() if (shape := UNFINISHED_SHAPE.search(tail)) else len(tail)
         starts = [at for _, at in self._hits(tail)] + list(range(max(0, len(tail) - NEEDLE_LENGTH), len(tail)))

@@ -106,3 +106,16 @@ class Appearance(_Part):
     hat_accessory: Name | None = Field(None, alias="hatAccessory")
     held_item: Name | None = Field(None, alias="heldItem")
     theme: Name | None = None
+
+
+class Checkpoint(BaseModel):
+    """A page on which a browsing run does nothing until a person has answered."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    url_pattern: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500), AfterValidator(storable)
+    ]
+    instructions: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000), AfterValidator(storable)
+    ]

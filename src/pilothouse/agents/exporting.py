@@ -75,6 +75,7 @@ def _code(agent: Agent, module: str, tools: list[str]) -> str:
         "mcp_servers": agent.mcp_servers,
         "model_config": agent.model_config,
         "response_format": agent.response_format,
+        "checkpoints": agent.checkpoints,
         "limits": agent.limits,
     }
     notes = {

@@ -17,6 +17,7 @@ FROM_CODE = (
     "mcp_servers",
     "model_config",
     "response_format",
+    "checkpoints",
     "limits",
 )
 
@@ -41,6 +42,7 @@ class Agent(Base):
     mcp_servers: Mapped[list[str | dict[str, Any]]] = mapped_column(JSON, default=list)
     model_config: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
     response_format: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    checkpoints: Mapped[list[dict[str, str]]] = mapped_column(JSON, default=list)
     limits: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
     preset_type: Mapped[str | None]
     appearance: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)

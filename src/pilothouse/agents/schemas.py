@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from pilothouse.agents.configuration import (
     ActionPrompt,
     Appearance,
+    Checkpoint,
     Instructions,
     Limits,
     McpChoice,
@@ -29,6 +30,23 @@ CAPABILITY_FUNCTIONS = {
     "agents": ["call_agent"],
     "ui": ["render_ui"],
     "ask": ["ask_user", "request_approval"],
+    "browser": (
+        "browser_navigate",
+        "browser_navigate_back",
+        "browser_hover",
+        "browser_scroll",
+        "browser_tabs",
+        "browser_snapshot",
+        "browser_take_screenshot",
+        "browser_wait_for",
+        "browser_click",
+        "browser_type",
+        "browser_fill_form",
+        "browser_select_option",
+        "browser_press_key",
+        "browser_handle_dialog",
+        "request_handoff",
+    ),
 }
 CAPABILITIES = tuple(CAPABILITY_FUNCTIONS)
 PROVIDERS = ("openai", "anthropic", "ollama", "openrouter")
@@ -74,6 +92,7 @@ class AgentFields(BaseModel):
     mcp_servers: list[Name | McpChoice] = Field([], max_length=100)
     settings: ModelSettings = Field(ModelSettings(), alias="model_config")
     response_format: ResponseFormat = ResponseFormat()
+    checkpoints: list[Checkpoint] = Field([], max_length=100)
     limits: Limits = Limits()
     preset_type: PresetType | None = None
     appearance: Appearance = Appearance()
@@ -161,6 +180,7 @@ class AgentDetail(AgentSummary):
     mcp_servers: list[str | McpChoice]
     settings: dict[str, Any] = Field(alias="model_config")
     response_format: dict[str, Any]
+    checkpoints: list[Checkpoint]
     limits: dict[str, Any]
     instruction_sets: list[str]
     release_digest: str | None

@@ -20,6 +20,7 @@ VERSIONED = (
     "model",
     "model_config",
     "response_format",
+    "checkpoints",
     "limits",
     "tools",
     "approval_required_tools",

@@ -63,6 +63,10 @@ class Pilothouse(Declaring):
         tool_timeout: timedelta | str | float | None = None,
         allow_private_hosts: Sequence[str] | str | None = None,
         search_url: str | None = None,
+        browser_path: str | Path | None = None,
+        max_browsers: int | None = None,
+        browser_idle_timeout: timedelta | str | float | None = None,
+        browser_relay_host: str | None = None,
         provider_key_scope: Literal["organization", "personal_override"] | None = None,
         tenant_resolver: Callable[[Any], Any] | None = None,
         actor_resolver: Callable[[str], Any] | None = None,
@@ -93,6 +97,10 @@ class Pilothouse(Declaring):
             tool_timeout=tool_timeout,
             allow_private_hosts=allow_private_hosts,
             search_url=search_url,
+            browser_path=browser_path,
+            max_browsers=max_browsers,
+            browser_idle_timeout=browser_idle_timeout,
+            browser_relay_host=browser_relay_host,
             provider_key_scope=provider_key_scope,
         )
         hooks = Hooks(

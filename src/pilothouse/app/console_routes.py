@@ -9,6 +9,7 @@ from pilothouse.access.browser_tokens import csrf_token, operator_cookie
 from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
 from pilothouse.app.mounting import base_url, is_wsgi, prefix
 from pilothouse.app.schemas import ConsoleInfo, Health, ScopeInfo
+from pilothouse.browser.launcher import browser_problem
 from pilothouse.core.errors import Unauthorized
 from pilothouse.core.version import __version__
 
@@ -32,6 +33,7 @@ def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> C
         demo=settings.demo,
         traces_only=settings.traces_only,
         execution_enabled=settings.execution_enabled,
+        browser_problem=browser_problem(settings),
         live="poll" if is_wsgi(request) else "stream",
         base_url=base_url(request, settings.public_url),
         needs_key=ingest_needs_key(platform),

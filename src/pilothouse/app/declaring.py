@@ -68,6 +68,7 @@ class Declaring:
         mcp_servers: Sequence[str | Mapping[str, Any]] = (),
         model_config: Mapping[str, Any] | None = None,
         response_format: Mapping[str, Any] | None = None,
+        checkpoints: Sequence[Mapping[str, str]] = (),
         limits: Mapping[str, Any] | None = None,
         deps: Any = None,
         slug: str | None = None,
@@ -87,6 +88,7 @@ class Declaring:
             "mcp_servers": mcp_servers,
             "model_config": model_config,
             "response_format": response_format,
+            "checkpoints": checkpoints,
             "limits": limits,
         }
         self._declarations.add_agent(name, agent, given, model=model, provider=provider, deps=deps, tenant_id=tenant)

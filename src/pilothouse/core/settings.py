@@ -63,6 +63,10 @@ class Settings(BaseSettings):
     tool_timeout: Duration = timedelta(seconds=60)
     allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
     search_url: str = Field("https://api.duckduckgo.com/", pattern=r"^https?://[^/\s]\S*$")
+    browser_path: Path | None = None
+    max_browsers: int = Field(4, ge=1)
+    browser_idle_timeout: Duration = timedelta(minutes=15)
+    browser_relay_host: str = "127.0.0.1"
     provider_key_scope: Literal["organization", "personal_override"] = "organization"
 
     @field_validator("data_dir")

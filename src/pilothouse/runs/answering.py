@@ -43,14 +43,19 @@ class RequestSubject:
 
 def answer_request(runs: "Runs", caller: Caller, request_id: str, answer: Any) -> InputRequestReply:
     request = _open_request(runs, caller, request_id)
-    checked = _checked(request, answer)
-    if request.kind == "text":
-        checked = runs.platform.vault.scrubber(caller.tenant_id).scrub(str(checked))
-    return _settle(runs, caller, request, None if checked is False else checked)
+    return settle_request(runs, request, checked_answer(runs, request, answer), caller.label)
 
 
 def decline_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequestReply:
-    return _settle(runs, caller, _open_request(runs, caller, request_id), None)
+    return settle_request(runs, _open_request(runs, caller, request_id), None, caller.label)
+
+
+def checked_answer(runs: "Runs", request: InputRequest, answer: Any) -> str | bool | None:
+    """As it is to be kept. None declines."""
+    checked = _checked(request, answer)
+    if request.kind in ("text", "checkpoint"):
+        return runs.platform.vault.scrubber(request.tenant_id).scrub(str(checked))
+    return checked or None
 
 
 def _open_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequest:
@@ -111,23 +116,24 @@ def _checked(request: InputRequest, answer: Any) -> str | bool:
     return text
 
 
-def _settle(runs: "Runs", caller: Caller, seen: InputRequest, answer: str | bool | None) -> InputRequestReply:
+def settle_request(runs: "Runs", seen: InputRequest, answer: str | bool | None, by: str | None) -> InputRequestReply:
     platform = runs.platform
-    with platform.database.write(caller.tenant_id) as session:
+    with platform.database.write(seen.tenant_id) as session:
         run, request = find_run(session, seen.run_id, lock=True), _find(session, seen.id)
         if request.status != "pending":
             raise AlreadySettled(request.status)
         request.status = "declined" if answer is None else "answered"
-        request.settled_at, request.settled_by = now(), caller.label
+        request.settled_at, request.settled_by = now(), by
         run.logs = [*run.logs, activity(request.id, "person", _decision(request), "done", request.prompt)]
         if answer is not None:
             keep_answer(platform, session, request, answer)
+        if request.kind == "checkpoint":
+            run.handovers, run.holder = run.handovers + 1, None
         still_waiting = select(InputRequest.id).where(InputRequest.run_id == run.id, InputRequest.status == "pending")
         if not session.scalar(still_waiting.limit(1)):
-            for column, value in runs.dispatcher.claim(run.needs).items():
-                setattr(run, column, value)
-        platform.events.publish(caller.tenant_id, "input_request", request.id, request.status, session=session)
-        platform.events.publish(caller.tenant_id, "run", run.id, run.status, session=session)
+            runs.dispatcher.make_due(run)
+        platform.events.publish(seen.tenant_id, "input_request", request.id, request.status, session=session)
+        platform.events.publish(seen.tenant_id, "run", run.id, run.status, session=session)
         [row] = request_rows(session, InputRequest.id == request.id)
     reply = InputRequestReply(input_request=row, run=run_summary(run))
     if run.worker:

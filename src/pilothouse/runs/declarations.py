@@ -24,7 +24,7 @@ from pilothouse.runs.tools.tool import Tool
 ToolChoice = str | Tool | Callable[..., Any] | Sequence[Tool]
 
 _TOOL_FIELDS = ("description", "parameters", "read_only", "approval", "model")
-_ONLY_FOR_CONFIGURATION = ("instructions", "tools", "mcp_servers", "model_config", "response_format")
+_ONLY_FOR_CONFIGURATION = ("instructions", "tools", "mcp_servers", "model_config", "response_format", "checkpoints")
 
 
 class Declarations:

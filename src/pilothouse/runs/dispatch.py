@@ -53,6 +53,16 @@ class Dispatcher:
             return {"status": "pending", "worker": None, "due_at": now()}
         return {"status": "running", "worker": new_id(), "due_at": now() + self._lease}
 
+    def make_due(self, run: Run) -> None:
+        """For a locked run that no longer waits for an answer. It stays still while a person has its browser."""
+        ready = {"status": "running"} if run.intervention == "paused" else self.claim(run.needs)
+        for column, value in ready.items():
+            setattr(run, column, value)
+
+    def interrupt(self, run_id: str) -> None:
+        if execution := self.executions.get(run_id):
+            execution.interrupt()
+
     def launch(self, run: Run, journal: Journal, actor: Any = NOT_AT_HAND) -> None:
         self.stop_working_on(run.id)
         execution = self.executions[run.id] = Execution(self._runs, run, journal, actor)
@@ -108,16 +118,20 @@ class Dispatcher:
             self._stopping.wait(min(BUSY_SECONDS if busy else IDLE_SECONDS, self._lease.total_seconds() / 4))
 
     def _tend_own_runs(self) -> None:
-        """Notices what another process has cancelled, renews the leases, and shares the drafts."""
+        """Notices what another process has cancelled or interrupted, renews the leases, and shares the drafts."""
         for execution in [each for each in list(self.executions.values()) if each.is_stranded]:
             self._forget(execution)
         if not (executions := list(self.executions.values())):
             return
         with self._database.across_tenants() as connection:
-            still_held = set(connection.scalars(select(Run.worker).where(_held(executions))))
+            still_held = dict(
+                connection.execute(select(Run.worker, Run.intervention).where(_held(executions))).tuples().all()
+            )
         for execution in executions:
             if execution.run.worker not in still_held:
                 execution.stop()
+            elif still_held[execution.run.worker] == "requested":
+                execution.interrupt()
         drafts = {run_id: draft.text() for run_id, draft in self._runs.drafts.own.copy().items()}
         changed = [
             each for each in executions if drafts.get(each.run.id, "") != self._shared_drafts.get(each.run.id, "")

@@ -6,6 +6,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
+from pilothouse.browser.sessions import forget_session
 from pilothouse.core.database import now
 from pilothouse.core.errors import NotFound
 from pilothouse.core.text import storable
@@ -58,7 +59,7 @@ def stop_run(runs: "Runs", tenant_id: str, run_id: str, status: str, message: st
         run.status, run.error_message, run.error_code, run.completed_at = status, message, code, now()
         run.logs = run.logs + closing_entries(run.logs, message or "The run was cancelled.")
         # It stays due, so that another process writes its trace if this one dies first.
-        run.worker, run.draft, run.due_at = None, None, now() + platform.settings.job_lease
+        run.worker, run.draft, run.intervention, run.due_at = None, None, None, now() + platform.settings.job_lease
         platform.events.publish(tenant_id, "run", run.id, status, session=session)
     runs.dispatcher.stop_working_on(run.id)
     close_books(runs, run)
@@ -81,6 +82,7 @@ def close_books(runs: "Runs", run: Run) -> None:
         session.execute(update(Run).where(Run.id == run.id).values(due_at=None, duration_ms=run.duration_ms))
         session.execute(delete(Step).where(Step.run_id == run.id))
         forget_secret_answers(platform, session, run.id)
+        forget_session(session, run.id)
     stop_called_runs(runs, run)
 
 

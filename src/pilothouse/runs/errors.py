@@ -6,6 +6,7 @@ from pilothouse.core.errors import Conflict
 
 # The error that a model reads for a declined call. It is stored, and tells such a call from one that failed.
 DECLINED = "The person declined. The tool did not go ahead."
+DROPPED = "This action was not done: it was planned before the browser passed to a person or was opened again."
 
 
 class RunFailure(Exception):
@@ -14,6 +15,10 @@ class RunFailure(Exception):
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.message, self.code = message, code
+
+
+class Interrupted(Exception):
+    """A person wants the run's browser."""
 
 
 class AlreadySettled(Conflict):

@@ -12,7 +12,10 @@ from fastapi import Depends, Request
 
 from pilothouse.access.authentication import CallerDep
 from pilothouse.agents.editing import AGENT_DELETED_JOB
+from pilothouse.browser.sessions import Browsers
 from pilothouse.runs.answers import forget_answers_of_deleted_runs
+from pilothouse.runs.browsing.keeper import Keeper, forget_browsers_of_deleted_runs
+from pilothouse.runs.browsing.tools import browser_toolset
 from pilothouse.runs.costs import reprice_runs
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.dispatch import Dispatcher
@@ -38,14 +41,19 @@ class Runs:
         self.host = Host(self.loop.loop)
         self.drafts = Drafts(self.platform)
         self.mcp = McpClients(self.platform)
-        self.toolsets = {toolset.name: toolset for toolset in [*toolbox(self.platform), agents_toolset(self)]}
+        self.browsers = Browsers(self.platform)
+        self.keeper = Keeper(self)
+        toolsets = [*toolbox(self.platform), agents_toolset(self), browser_toolset(self)]
+        self.toolsets = {toolset.name: toolset for toolset in toolsets}
         self.dispatcher = Dispatcher(self)
         self._workers = ThreadPoolExecutor(8, "pilothouse-run-step")
         platform = self.platform
         platform.jobs.register(PRICES_CHANGED_JOB, lambda tenant_id, _: reprice_runs(platform.database, tenant_id))
-        platform.jobs.register(
-            AGENT_DELETED_JOB, lambda tenant_id, _: forget_answers_of_deleted_runs(platform, tenant_id)
-        )
+        platform.jobs.register(AGENT_DELETED_JOB, lambda tenant_id, _: self._forget_deleted_runs(tenant_id))
+
+    def _forget_deleted_runs(self, tenant_id: str) -> None:
+        forget_answers_of_deleted_runs(self.platform, tenant_id)
+        forget_browsers_of_deleted_runs(self.platform, tenant_id)
 
     async def in_worker(self, work: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
         """Blocking work of ours, from any loop, on threads that neither pages nor tools can use up."""
@@ -53,6 +61,7 @@ class Runs:
 
     def close(self) -> None:
         self.dispatcher.close()
+        self.keeper.close()
         self.loop.wait_for(self.mcp.close())
         if models := sys.modules.get("pilothouse.llm.models"):
             self.loop.wait_for(models.close_models())

@@ -90,6 +90,12 @@ class Run(Base):
     starts: Mapped[int] = mapped_column(default=0)
     # The host's tools and agents that a process must have to take it.
     needs: Mapped[list[str]] = mapped_column(JSON)
+    # Its browser, and a person's hold on it: "requested", "paused" or "resuming". A paused run has no worker.
+    session_id: Mapped[str | None]
+    intervention: Mapped[str | None]
+    handovers: Mapped[int] = mapped_column(default=0)
+    holder: Mapped[str | None]
+    held_until: Mapped[datetime | None]
     input_tokens: Mapped[int] = mapped_column(BigInteger, default=0)
     output_tokens: Mapped[int] = mapped_column(BigInteger, default=0)
     cost: Mapped[float | None] = mapped_column(Double)
@@ -132,6 +138,8 @@ class InputRequest(Base):
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     run_id: Mapped[str] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"), index=True)
     status: Mapped[str]
+    # The requests of one pause share it.
+    pause: Mapped[int]
     kind: Mapped[str]
     prompt: Mapped[str]
     options: Mapped[list[str] | None] = mapped_column(JSON_OR_NULL)

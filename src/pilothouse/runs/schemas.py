@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pilothouse.core.text import Text
 
 RunStatus = Literal["pending", "running", "awaiting_input", "complete", "failed", "cancelled"]
-RequestKind = Literal["text", "choice", "confirm", "secret"]
+RequestKind = Literal["text", "choice", "confirm", "secret", "checkpoint"]
 RequestStatus = Literal["pending", "answered", "declined", "expired", "cancelled"]
 Name = Annotated[Text, Field(max_length=200)]
 
@@ -58,7 +58,7 @@ class ConversationMessage(BaseModel):
     tool_arguments: Any
     tool_result: Any
     tool_error: str | None
-    declined: bool = Field(False, description="The error is only that a person said no")
+    declined: bool = Field(False, description="The error is only that a person said no, or took the browser first")
     duration_ms: float | None
     created_at: datetime
 
@@ -92,7 +92,7 @@ class Activity(BaseModel):
 
     at: datetime
     eid: str
-    kind: Literal["llm", "tool", "agent", "person"]
+    kind: Literal["llm", "tool", "agent", "person", "browser"]
     label: str
     status: Literal["started", "done", "error", "waiting"]
     detail: str | None
@@ -151,6 +151,8 @@ class RunSummary(BaseModel):
     created_at: datetime
     error: str | None
     error_code: str | None = Field(description="Such as `missing_credentials`, `rate_limited` or `turn_limit`")
+    session_id: str | None = Field(description="Of its browser")
+    intervention: Literal["requested", "paused", "resuming"] | None = Field(description="A person's take-over")
     waiting_for: str | None = Field(description="Set while no process has what the run needs")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from pilothouse.core.database import now
-from pilothouse.runs.errors import DECLINED
+from pilothouse.runs.errors import DECLINED, DROPPED
 from pilothouse.runs.models import Message, Run
 from pilothouse.runs.schemas import ConversationMessage, InputRequestRow, RunDetail, RunSummary
 
@@ -52,7 +52,7 @@ def message_view(message: Message) -> ConversationMessage:
         {
             **vars(message),
             "content_checksum": sha256(message.content.encode()).hexdigest()[:16],
-            "declined": message.tool_error == DECLINED,
+            "declined": message.tool_error in (DECLINED, DROPPED),
             "attachments": message.attachments or [],
             "tool_calls": message.tool_calls or [],
         }

@@ -32,4 +32,4 @@ async def until_settled(runs: "Runs", tenant_id: str, run_id: str) -> None:
 def _is_under_way(runs: "Runs", tenant_id: str, run_id: str) -> bool:
     with runs.platform.database.read(tenant_id) as session:
         run = session.execute(select(Run.status, Run.due_at).where(Run.id == run_id)).first()
-    return run is not None and run.status in ("pending", "running") and run.due_at > now() - UNCLAIMED
+    return run is not None and run.status in ("pending", "running") and (run.due_at or now()) > now() - UNCLAIMED

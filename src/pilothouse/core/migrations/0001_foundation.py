@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("mcp_servers", sa.JSON, nullable=False),
         sa.Column("model_config", sa.JSON, nullable=False),
         sa.Column("response_format", sa.JSON, nullable=False),
+        sa.Column("checkpoints", sa.JSON, nullable=False),
         sa.Column("limits", sa.JSON, nullable=False),
         sa.Column("preset_type", sa.Text),
         sa.Column("appearance", sa.JSON, nullable=False),

@@ -18,8 +18,8 @@ def activity(
     return entry | {"detail": detail or None, "duration_ms": duration_ms}
 
 
-def closing_entries(feed: list[Activity], why: str | None) -> list[Activity]:
+def closing_entries(feed: list[Activity], why: str | None, status: str = "error") -> list[Activity]:
     """One for each thing that was under way when the run stopped."""
     latest = {entry["eid"]: entry for entry in feed}.values()
     unfinished = [entry for entry in latest if entry["status"] in ("started", "waiting")]
-    return [activity(entry["eid"], entry["kind"], entry["label"], "error", why) for entry in unfinished]
+    return [activity(entry["eid"], entry["kind"], entry["label"], status, why) for entry in unfinished]

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,8 @@ from pilothouse.runs.engine.results import LONGEST_ERROR, as_text, bounded_resul
 from pilothouse.runs.engine.tracing import inside_call
 from pilothouse.runs.errors import DECLINED
 from pilothouse.runs.tools.context import Asked, ToolContext, current_context, fingerprint
-from pilothouse.runs.tools.tool import ToolError, UnknownOutcome
+from pilothouse.runs.tools.tool import ErrorWithResult, ToolError, UnknownOutcome
+from pilothouse.telemetry.values import map_strings
 
 if TYPE_CHECKING:
     from pilothouse.runs.engine.segment import Segment
@@ -50,7 +52,7 @@ class Calls:
         self._segment, self._recorder = segment, segment.recorder
         self.waiting: list[Call] = []
         # How many calls are under way that must not be cut off.
-        self.unrepeatable = 0
+        self.under_way = 0
 
     async def settle(self, call: Call, handling: Handling) -> CallEnded | None:
         """The call's outcome, or None while it waits for a person."""
@@ -76,19 +78,31 @@ class Calls:
             return self._wait(call, asked)
         if handling.repeatable:
             return await self._run(call, handling, context)
-        self.unrepeatable += 1
-        try:
+        with self.not_to_be_cut_off():
             ended = await self._run(call, handling, context)
             await self._recorder.save()
             return ended
-        finally:
-            self.unrepeatable -= 1
 
-    def fail(self, call: Call, error: str, reason: str | None = None) -> CallEnded:
-        error = self._segment.clean(error)[:LONGEST_ERROR]
-        return call.ended or self._end(
-            call, CallEnded(at_ns=time.time_ns(), call_id=call.id, error=error, reason=reason)
-        )
+    @contextmanager
+    def not_to_be_cut_off(self) -> Iterator[None]:
+        self.under_way += 1
+        try:
+            yield
+        finally:
+            self.under_way -= 1
+            self._segment.stop_if_interrupted()
+
+    def succeed(self, call: Call, returned: Any) -> CallEnded:
+        try:
+            value, files = bounded_result(returned, self._segment.clean)
+        except ToolError as error:
+            return self.fail(call, str(error))
+        return self._end(call, CallEnded(at_ns=time.time_ns(), call_id=call.id, value=value, files=files))
+
+    def fail(self, call: Call, error: str, reason: str | None = None, result: Any = None) -> CallEnded:
+        error, value = self._segment.clean(error)[:LONGEST_ERROR], map_strings(result, self._segment.clean)
+        ended = CallEnded(at_ns=time.time_ns(), call_id=call.id, error=error, reason=reason, value=value)
+        return call.ended or self._end(call, ended)
 
     async def _run(self, call: Call, handling: Handling, context: ToolContext) -> CallEnded | None:
         self._recorder.record(CallStarted(at_ns=time.time_ns(), call_id=call.id, server=handling.server))
@@ -102,6 +116,8 @@ class Calls:
                     returned = await _invoke(handling, context)
         except Asked as asked:
             return self._wait(call, asked)
+        except ErrorWithResult as error:
+            return self.fail(call, str(error), result=error.result)
         except UnknownOutcome as error:
             return self.fail(call, str(error), "unknown")
         except ToolError as error:
@@ -114,11 +130,7 @@ class Calls:
             if handling.repeatable:
                 return self.fail(call, late)
             return self.fail(call, f"{late} Its outcome is unknown: it may yet take effect.", "unknown")
-        try:
-            value, files = bounded_result(returned, self._segment.clean)
-        except ToolError as error:
-            return self.fail(call, str(error))
-        return self._end(call, CallEnded(at_ns=time.time_ns(), call_id=call.id, value=value, files=files))
+        return self.succeed(call, returned)
 
     def _wait(self, call: Call, asked: Asked) -> CallEnded | None:
         if len(call.questions) >= MOST_QUESTIONS:
@@ -134,6 +146,7 @@ class Calls:
                 kind=asked.kind,
                 prompt=prompt,
                 options=options or None,
+                memo=asked.memo,
             )
         )
         self._report(call, "waiting", prompt)
@@ -145,7 +158,12 @@ class Calls:
         duration_ms = (ended.at_ns - call.running.at_ns) / 1e6 if call.running and not cut_off else None
         self._recorder.record(ended)
         content = as_text(for_model(ended))
-        self._report(call, "done" if ended.error in (None, DECLINED) else "error", ended.error or content, duration_ms)
+        self._report(
+            call,
+            "done" if ended.error is None or ended.reason == "declined" else "error",
+            ended.error or content,
+            duration_ms,
+        )
         if call.name:
             self._recorder.say(
                 "tool",

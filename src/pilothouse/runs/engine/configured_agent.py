@@ -8,14 +8,18 @@ from pydantic_ai.tools import ToolDefinition
 from pilothouse.llm.asking import Watcher, ask_model
 from pilothouse.llm.messages import from_plain
 from pilothouse.llm.models import model_settings, request_parameters
+from pilothouse.runs.browsing.driving import Browsing
+from pilothouse.runs.browsing.tools import CAPABILITY
 from pilothouse.runs.engine.arguments import check_arguments
 from pilothouse.runs.engine.calls import CUT_OFF, Handling
-from pilothouse.runs.engine.journal import CallEnded, Plain
+from pilothouse.runs.engine.journal import Call, CallEnded, Plain
 from pilothouse.runs.engine.models import ModelSource
 from pilothouse.runs.engine.results import for_model
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.toolkit import tools_of
 from pilothouse.runs.engine.turns import Turns
+from pilothouse.runs.errors import DROPPED
+from pilothouse.runs.history import turn
 from pilothouse.runs.loop import on_loop
 from pilothouse.runs.tools.tool import Tool, ToolError
 
@@ -28,6 +32,7 @@ class Driver:
         self._source = ModelSource(segment)
         self._messages = from_plain(segment.messages, segment.run.instructions or None)
         self._tools: dict[str, Tool] = {}
+        self._browser_turn, self._is_browser_waiting = asyncio.Lock(), False
 
     async def drive(self) -> str | None:
         segment, messages = self._segment, self._messages
@@ -43,8 +48,13 @@ class Driver:
         async def ask(watcher: Watcher) -> ModelResponse:
             return await on_loop(loop, ask_model(model, messages, settings, parameters, watcher))
 
+        if CAPABILITY in self._plan.tools:
+            segment.browsing = Browsing(segment)
+            await segment.browsing.begin()
         turns = Turns(segment)
         while True:
+            notes = [turn("user", note.text) for note in segment.journal.notes if note.turn == turns.taken]
+            messages += from_plain(notes, segment.run.instructions or None) if notes else []
             response = await turns.take(messages, parameters, ask)
             if not response.tool_calls:
                 return response.text or ""
@@ -86,7 +96,18 @@ class Driver:
             timeout_seconds=tool.timeout_seconds or segment.runs.platform.settings.tool_timeout.total_seconds(),
             server=tool.server,
         )
-        return await calls.settle(call, handling)
+        return await (self._in_browser if tool.uses_browser else calls.settle)(call, handling)
+
+    async def _in_browser(self, call: Call, handling: Handling) -> CallEnded | None:
+        """Each builds on the one before, so none goes ahead of one that waits, or after a person has had the page."""
+        async with self._browser_turn:
+            if self._segment.journal.is_latest_turn_outdated:
+                return self._segment.calls.fail(call, DROPPED, "declined")
+            if self._is_browser_waiting:
+                return None
+            ended = await self._segment.calls.settle(call, handling)
+            self._is_browser_waiting = ended is None
+            return ended
 
 
 def _results(parts: list[ToolCallPart], outcomes: list[CallEnded]) -> list[Plain]:

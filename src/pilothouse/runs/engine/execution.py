@@ -11,9 +11,11 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from pilothouse.access.execution import EXECUTION_IS_OFF
+from pilothouse.browser.sessions import forget_session
 from pilothouse.core.database import now
 from pilothouse.core.errors import Overloaded, PilothouseError
 from pilothouse.llm.failures import ModelFailure
@@ -26,10 +28,11 @@ from pilothouse.runs.engine.journal import Began, Ended, Journal, Paused
 from pilothouse.runs.engine.recorder import RunLost
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.tracing import out_of_hosts_traces, write_trace
-from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.errors import Interrupted, RunFailure
 from pilothouse.runs.models import InputRequest, Run
 
 if TYPE_CHECKING:
+    from pilothouse.runs.browsing.driving import Browsing
     from pilothouse.runs.feature import Runs
 
 logger = logging.getLogger(__name__)
@@ -57,6 +60,7 @@ class Execution:
         self._loop = runs.host.loop() if journal.plan.declared_as == "pydantic_ai" else runs.loop.loop
         self._segment: Segment | None = None
         self.has_settled = False
+        self._is_interrupted = run.intervention == "requested"
         self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
@@ -69,10 +73,25 @@ class Execution:
 
     def wind_down(self) -> None:
         """Stops now, or else as soon as the calls that must not be cut off have ended and are saved."""
-        if self._segment and self._segment.calls.unrepeatable:
+        if self._segment and self._segment.calls.under_way:
             self._segment.is_winding_down = True
         else:
             self.stop()
+
+    def interrupt(self) -> None:
+        """From any thread."""
+        self._is_interrupted = True
+        self._loop.call_soon_threadsafe(self._pass_on_interrupt)
+
+    def _pass_on_interrupt(self) -> None:
+        if self._segment and self._is_interrupted:
+            self._segment.is_interrupted = True
+            self._segment.stop_if_interrupted()
+
+    @property
+    def browsing(self) -> "Browsing":
+        assert self._segment and self._segment.browsing  # noqa: PT018
+        return self._segment.browsing
 
     @property
     def actor(self) -> Any:
@@ -120,7 +139,11 @@ class Execution:
         recorder = segment.recorder
         if not self._journal.ended:
             recorder.record(Began(at_ns=time.time_ns()))
-        ended = driver if isinstance(driver, Ended) else await self._drive(segment, driver)
+        try:
+            ended = driver if isinstance(driver, Ended) else await self._drive(segment, driver)
+        except Interrupted:
+            await self._hand_over(segment)
+            return
         if ended is None:
             recorder.record(Paused(at_ns=time.time_ns()))
         elif ended is not self._journal.ended:
@@ -136,15 +159,31 @@ class Execution:
             await recorder.save(partial(self._raise_requests, segment), status="awaiting_input", **_RELEASED)
         else:
             outcome = {"output": ended.output, "error_message": ended.error, "error_code": ended.code}
-            await recorder.save(self._clear, status=ended.status, completed_at=now(), **outcome, **_RELEASED)
+            await recorder.save(
+                self._clear, status=ended.status, completed_at=now(), intervention=None, **outcome, **_RELEASED
+            )
         self.has_settled = True
+
+    async def _hand_over(self, segment: Segment) -> None:
+        recorder = segment.recorder
+        recorder.record(Paused(at_ns=time.time_ns()))
+        recorder.feed += closing_entries(recorder.feed, "A person took the browser.", "done")
+        await recorder.save(status="running", intervention="paused", **_RELEASED)
+        await self._runs.in_worker(write_trace, self._runs.traces, self.run, self._journal)
 
     async def _drive(self, segment: Segment, driver: Driver) -> Ended | None:
         deadline = asyncio.timeout(self.plan.max_seconds - self._journal.worked_ns / 1e9)
         try:
             async with deadline:
-                output = await driver.drive()
+                segment.deadline = deadline
+                self._pass_on_interrupt()
+                try:
+                    output = await driver.drive()
+                finally:
+                    segment.deadline = None
         except Exception as error:
+            if segment.is_interrupted and (deadline.expired() or isinstance(error, Interrupted)):
+                raise Interrupted from None
             if deadline.expired():
                 late = f"The run timed out at its limit of {self.plan.max_seconds:g} seconds."
                 return _failure(segment, RunFailure(f"{late} Raise the agent's time limit.", "time_limit"))
@@ -163,6 +202,7 @@ class Execution:
                     id=asked.request_id,
                     run_id=run.id,
                     status="pending",
+                    pause=self._journal.pages,
                     kind=asked.kind,
                     prompt=asked.prompt,
                     options=asked.options,
@@ -176,8 +216,15 @@ class Execution:
             )
             platform.events.publish(run.tenant_id, "input_request", asked.request_id, "pending", session=session)
 
+        # An interrupt that came meanwhile is granted by the pause, unless a checkpoint already hands the browser over.
+        at_checkpoint = any(call.questions[-1].kind == "checkpoint" for call in segment.calls.waiting)
+        requested = update(Run).where(Run.id == run.id, Run.intervention == "requested")
+        session.execute(requested.values(intervention=None if at_checkpoint else "paused"))
+
     def _clear(self, session: Session) -> None:
         session.connection().execute(writes.DELETE_STEPS, {"run": self.run.id})
+        if self._journal.session_id:
+            forget_session(session, self.run.id)
         if any(call.questions for call in self._journal.calls.values()):
             forget_secret_answers(self._runs.platform, session, self.run.id)
 

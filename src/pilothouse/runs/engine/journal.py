@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.vault import Vault
-from pilothouse.runs.models import Step
+from pilothouse.runs.models import Run, Step
 
 # A message in the form of OpenTelemetry's GenAI conventions.
 Plain = dict[str, Any]
@@ -40,6 +40,7 @@ class Plan(Entry):
     max_cost: float
     # The last one is the run's own. A file is a part of type `attachment`, which names a blob.
     messages: list[Plain]
+    checkpoints: list[dict[str, str]] = []
     # The agents whose runs wait for this one, outermost first.
     callers: list[str] = []
     # Kept if it is plain data. Any other needs the host's actor_resolver.
@@ -84,6 +85,7 @@ class CallAsked(Entry):
     kind: str
     prompt: str
     options: list[str] | None = None
+    memo: dict[str, Any] = {}
 
 
 class CallEnded(Entry):
@@ -99,6 +101,30 @@ class Paused(Entry):
     pass
 
 
+class BrowserOpened(Entry):
+    session_id: str
+
+
+class HandedBack(Entry):
+    """A person has had the browser. After a checkpoint there is no guidance: the answer is its call's result."""
+
+    guidance: str | None = None
+    by: str | None = None
+
+
+class Note(Entry):
+    """What the model reads, before the turn of this number, of the entries above that came since the last note."""
+
+    turn: int
+    text: str
+
+
+class Masked(Entry):
+    """Secrets of this run alone."""
+
+    values: list[str]
+
+
 class Ended(Entry):
     status: str
     output: str | None = None
@@ -106,7 +132,8 @@ class Ended(Entry):
     code: str | None = None
 
 
-AnyEntry = Plan | Began | Retried | Turn | CallStarted | CallAsked | CallEnded | Paused | Ended
+RunEntry = Plan | Began | Retried | Turn | CallStarted | CallAsked | CallEnded | Paused | Ended
+AnyEntry = RunEntry | BrowserOpened | HandedBack | Note | Masked
 _decode = msgspec.json.Decoder(list[AnyEntry]).decode
 
 
@@ -131,6 +158,11 @@ class Journal:
         self.retries: list[Retried] = []
         self.calls: dict[str, Call] = {}
         self.ended: Ended | None = None
+        self.notes: list[Note] = []
+        self.masked: list[str] = []
+        self.session_id: str | None = None
+        self.unreported: list[HandedBack] = []
+        self.is_browser_new = False
         self.worked_ns = 0
         self._latest_ns = 0
         for entry in entries:
@@ -140,7 +172,15 @@ class Journal:
     def is_working(self) -> bool:
         return bool(self._latest_ns)
 
+    @property
+    def is_latest_turn_outdated(self) -> bool:
+        """It was planned on a page that has since been in other hands."""
+        return bool(self.notes) and self.notes[-1].turn == len(self.turns)
+
     def add(self, entry: AnyEntry) -> None:
+        if isinstance(entry, HandedBack):  # It comes while the run waits, and is no work of the run's.
+            self.unreported.append(entry)
+            return
         # The gap before each `Began` is a wait: for a person, or for a process.
         if self._latest_ns and not isinstance(entry, Plan | Began):
             self.worked_ns += max(0, entry.at_ns - self._latest_ns)
@@ -163,6 +203,13 @@ class Journal:
                 self.call(entry.call_id).running = None
             case CallEnded():
                 self.call(entry.call_id).ended, self.call(entry.call_id).running = entry, None
+            case BrowserOpened():
+                self.is_browser_new, self.session_id = self.session_id is not None, entry.session_id
+            case Note():
+                self.notes.append(entry)
+                self.unreported, self.is_browser_new = [], False
+            case Masked():
+                self.masked += entry.values
             case Ended():
                 self.ended = entry
 
@@ -173,6 +220,12 @@ class Journal:
 
 def seal_page(vault: Vault, run_id: str, number: int, entries: list[AnyEntry]) -> bytes:
     return vault.seal(msgspec.json.encode(entries), _bound_to(run_id, number))
+
+
+def append_page(vault: Vault, session: Session, run: Run, entries: list[AnyEntry]) -> None:
+    """Only for a run that is locked, and that no process works on."""
+    number = session.scalar(select(func.count(Step.number)).where(Step.run_id == run.id)) or 0
+    session.add(Step(run_id=run.id, number=number, sealed=seal_page(vault, run.id, number, entries)))
 
 
 def read_journal(vault: Vault, session: Session, run_id: str) -> Journal | None:

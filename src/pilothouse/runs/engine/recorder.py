@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy.orm import Session
 
+from pilothouse.access.scrubber import Scrubber
 from pilothouse.core.database import now
 from pilothouse.core.errors import Overloaded
 from pilothouse.runs.drafts import Draft
 from pilothouse.runs.engine import writes
 from pilothouse.runs.engine.activity import Activity
-from pilothouse.runs.engine.journal import AnyEntry, CallEnded, Journal, Turn, seal_page
+from pilothouse.runs.engine.journal import AnyEntry, CallEnded, Journal, Masked, Turn, seal_page
 from pilothouse.runs.models import Run
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ class RunLost(BaseException):
 class Recorder:
     def __init__(self, runs: "Runs", run: Run, journal: Journal) -> None:
         self._runs, self._run, self.journal = runs, run, journal
-        self.scrubber = runs.platform.vault.scrubber(run.tenant_id)
+        self._tenants_scrubber: Scrubber | None = None
+        self.refresh_scrubber()
         self.feed = list(run.logs)
         self.cost = run.cost
         self._entries: list[AnyEntry] = []
@@ -42,6 +44,15 @@ class Recorder:
     def record(self, entry: AnyEntry) -> None:
         self.journal.add(entry)
         self._entries.append(entry)
+        if isinstance(entry, Masked):
+            self.scrubber = Scrubber(self.journal.masked, self._tenants_scrubber)
+
+    def refresh_scrubber(self) -> None:
+        """May read the database."""
+        latest = self._runs.platform.vault.scrubber(self._run.tenant_id)
+        if latest is not self._tenants_scrubber:
+            self._tenants_scrubber = latest
+            self.scrubber = Scrubber(self.journal.masked, latest) if self.journal.masked else latest
 
     def say(self, role: str, content: str, *, replacing: Draft | None = None, **fields: Any) -> None:
         self._messages.append({"role": role, "content": content, "created_at": now(), **fields})
@@ -114,7 +125,7 @@ class Recorder:
         also: Callable[[Session], None] | None,
     ) -> bool:
         platform, run = self._runs.platform, self._run
-        self.scrubber = platform.vault.scrubber(run.tenant_id)
+        self.refresh_scrubber()
         with platform.database.write(run.tenant_id) as session:
             connection = session.connection()
             if not connection.execute(

@@ -45,7 +45,7 @@ def blob_part(media_type: str, content: str) -> dict[str, Any]:
 
 def for_model(ended: CallEnded) -> Any:
     if ended.error is not None:
-        return {"error": ended.error}
+        return {"error": ended.error, **(ended.value or {})}
     # Anthropic refuses blank text, which would fail the run after the tool has acted.
     return "(no output)" if isinstance(ended.value, str) and not ended.value.strip() else ended.value
 

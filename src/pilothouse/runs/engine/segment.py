@@ -1,5 +1,6 @@
 """One process's stretch of work on a run: what its turns and its calls share."""
 
+import asyncio
 import logging
 import time
 import traceback
@@ -14,13 +15,14 @@ from pilothouse.runs.engine.actor import NOT_AT_HAND, restore_actor
 from pilothouse.runs.engine.calls import Calls
 from pilothouse.runs.engine.journal import Journal
 from pilothouse.runs.engine.recorder import Recorder, RunLost
-from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.errors import Interrupted, RunFailure
 from pilothouse.runs.models import Run
 from pilothouse.runs.tools.context import LOST_ACTOR, RunInfo, ToolContext
 from pilothouse.traces.price_list import price_book
 
 if TYPE_CHECKING:
     from pilothouse.llm.prices import PriceBook
+    from pilothouse.runs.browsing.driving import Browsing
     from pilothouse.runs.feature import Runs
 
 SHORTEST_CREDENTIAL = 12  # Shorter ones are stand-ins such as "ollama", and masking those would mangle text.
@@ -38,7 +40,10 @@ class Segment:
         self.recorder = Recorder(runs, run, journal)
         self.calls = Calls(self)
         self.messages = journal.plan.messages
-        self.is_winding_down = False
+        self.is_winding_down = self.is_interrupted = False
+        self.browsing: Browsing | None = None
+        # While the driver works, moving this to now stops it.
+        self.deadline: asyncio.Timeout | None = None
         self._actor: Any = None
         self._prices: PriceBook = price_book(runs.platform.database, run.tenant_id)
 
@@ -79,7 +84,7 @@ class Segment:
         if credential and len(credential) >= SHORTEST_CREDENTIAL and self.clean(credential) == credential:
             vault = self.runs.platform.vault
             vault.mask_for_a_while(self.run.tenant_id, credential)
-            self.recorder.scrubber = vault.scrubber(self.run.tenant_id)
+            self.recorder.refresh_scrubber()
 
     def log_exception(self, logger: logging.Logger, what: str) -> None:
         """The traceback goes as text, masked, since the host's log handlers know nothing of our secrets."""
@@ -89,10 +94,19 @@ class Segment:
         if (cost := cost_of(generation, self._prices, time.time())) is not None:
             self.recorder.cost = (self.recorder.cost or 0) + cost
 
+    def stop_if_interrupted(self) -> None:
+        """A model call is dropped at once. A call that may change something is left to end first."""
+        if self.is_interrupted and not self.calls.under_way and self.deadline and not self.deadline.expired():
+            self.deadline.reschedule(0)
+
     def check_limits(self) -> None:
         """Before a turn, and before a tool call too: its result would need another turn."""
         if self.is_winding_down:
             raise RunLost
+        if self.is_interrupted:
+            raise Interrupted
+        if self.browsing and self.browsing.failure:
+            raise self.browsing.failure
         plan, cost = self.journal.plan, self.recorder.cost or 0
         if len(self.journal.turns) >= plan.max_turns:
             raise RunFailure(

@@ -72,6 +72,8 @@ class _Spans:
         )
 
     def turns(self, messages: list[Plain]) -> Iterator[Span]:
+        early = [note.text for note in self._journal.notes if note.turn == 0]
+        messages = messages + [{"role": "user", "parts": [{"type": "text", "content": text}]} for text in early]
         for number, turn in enumerate(self._journal.turns):
             messages, generation = messages + turn.added, turn.generation
             attributes = {

@@ -33,18 +33,18 @@ _RESPONSE = TypeAdapter(ModelResponse)
 class Turns:
     def __init__(self, segment: "Segment") -> None:
         self._segment = segment
-        self._taken = 0
+        self.taken = 0
 
     async def take(self, messages: list[ModelMessage], parameters: ModelRequestParameters, ask: Ask) -> ModelResponse:
         segment = self._segment
-        if self._taken < len(segment.journal.turns):
-            response = _RESPONSE.validate_json(segment.journal.turns[self._taken].response)
+        if self.taken < len(segment.journal.turns):
+            response = _RESPONSE.validate_json(segment.journal.turns[self.taken].response)
         else:
             segment.check_limits()
             if segment.recorder.has_unsaved_steps:
                 await segment.recorder.save()
             response = await _Asking(segment).run(messages, parameters, ask)
-        self._taken += 1
+        self.taken += 1
         return response
 
 

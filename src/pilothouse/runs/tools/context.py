@@ -21,8 +21,8 @@ class RunInfo:
 class Asked(BaseException):
     """Stops a tool at a question. It is no Exception, so that the tool's own `except Exception` lets it by."""
 
-    def __init__(self, kind: str, prompt: str, options: list[str] | None) -> None:
-        self.kind, self.prompt, self.options = kind, prompt, options
+    def __init__(self, kind: str, prompt: str, options: list[str] | None, memo: dict[str, Any] | None = None) -> None:
+        self.kind, self.prompt, self.options, self.memo = kind, prompt, options, memo or {}
 
 
 class ToolContext:

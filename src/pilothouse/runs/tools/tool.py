@@ -11,6 +11,14 @@ class ToolError(Exception):
     """Raise it in a tool to give the model this message as the call's error."""
 
 
+class ErrorWithResult(ToolError):
+    """The model gets the fields of `result` beside the error."""
+
+    def __init__(self, message: str, result: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 class UnknownOutcome(ToolError):
     """The call may have taken effect, so a repeat of it needs a person's approval."""
 
@@ -36,6 +44,8 @@ class Tool:
     read_only: bool = False
     idempotent: bool = False
     approval: bool = False
+    # Such calls are made one at a time, in the model's order.
+    uses_browser: bool = False
     timeout_seconds: float | None = None
     # The key of the MCP server that serves it, or the name of the model that a schema tool reads.
     server: str | None = None

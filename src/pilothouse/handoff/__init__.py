@@ -1,0 +1,1 @@
+"""The gateway through which a person watches a run's browser, takes it over and hands it back."""

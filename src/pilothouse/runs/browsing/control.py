@@ -1,0 +1,206 @@
+"""Who has a run's browser: the agent, or a person. These block, and leave permission to their caller.
+
+`holder` is whatever names one operator, such as a grant's id.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from pilothouse.access.execution import require_execution_enabled
+from pilothouse.browser.client import BrowserRefused
+from pilothouse.browser.models import BrowserSession
+from pilothouse.core.database import now
+from pilothouse.core.errors import Conflict, Overloaded
+from pilothouse.runs.answering import checked_answer, settle_request
+from pilothouse.runs.ending import find_run
+from pilothouse.runs.engine.journal import HandedBack, append_page
+from pilothouse.runs.errors import AlreadySettled
+from pilothouse.runs.models import UNFINISHED, InputRequest, Run
+
+if TYPE_CHECKING:
+    from pilothouse.runs.feature import Runs
+
+# A holder who has sent nothing and watched nothing for this long has left.
+HOLD = timedelta(seconds=60)
+
+# Says whether another holder's access has ended, in which case control is free.
+HasEnded = Callable[[Session, str], bool]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    id: str
+    instructions: str
+    is_answered: bool
+
+
+@dataclass(frozen=True)
+class Control:
+    tenant_id: str
+    run_id: str
+    status: str
+    intervention: str | None
+    checkpoint: Checkpoint | None
+    # For `protocol.Steer`.
+    epoch: int
+    holder: str | None
+    held_until: datetime | None
+    browser: BrowserSession | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in UNFINISHED
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status == "awaiting_input" or self.intervention == "paused"
+
+    @property
+    def is_with_a_person(self) -> bool:
+        return self.intervention == "paused" or bool(self.checkpoint and not self.checkpoint.is_answered)
+
+
+def read_control(session: Session, run_id: str) -> Control | None:
+    """None if there is no such run."""
+    columns = (Run.tenant_id, Run.status, Run.intervention, Run.handovers, Run.holder, Run.held_until, BrowserSession)
+    own_browser = BrowserSession.owner_id == Run.id
+    row = session.execute(select(*columns).outerjoin(BrowserSession, own_browser).where(Run.id == run_id)).first()
+    if row is None:
+        return None
+    tenant_id, status, intervention, epoch, holder, held_until, browser = row
+    checkpoint = _checkpoint(session, run_id) if status == "awaiting_input" else None
+    holder = holder if held_until and held_until > now() else None
+    return Control(tenant_id, run_id, status, intervention, checkpoint, epoch, holder, held_until, browser)
+
+
+def _checkpoint(session: Session, run_id: str) -> Checkpoint | None:
+    """Of the present pause."""
+    newest_first = select(InputRequest).where(InputRequest.run_id == run_id).order_by(InputRequest.created_at.desc())
+    requests = session.scalars(newest_first.limit(100)).all()
+    for request in requests:
+        if request.kind == "checkpoint" and request.pause == requests[0].pause:
+            return Checkpoint(request.id, request.prompt, request.status != "pending")
+    return None
+
+
+def ensure_open(runs: "Runs", control: Control) -> BrowserSession:
+    """For someone who comes to look. The browser of a waiting run opens again if it was freed or has died."""
+    if control.has_ended:
+        raise Conflict("This run has ended, and so has its browser.", code="RUN_ENDED")
+    if (record := control.browser) and control.is_waiting:
+        try:
+            return open_browser(runs, control.tenant_id, control.run_id)
+        except BrowserRefused as refusal:
+            if refusal.reason != "full":
+                raise Overloaded(refusal.message, code="BROWSER_UNAVAILABLE") from None
+    elif record and runs.browsers.answers(record):
+        return record
+    raise Conflict("This run has no browser yet. Ask again when it has a session_id.", code="BROWSER_NOT_READY")
+
+
+def open_browser(runs: "Runs", tenant_id: str, run_id: str) -> BrowserSession:
+    record = runs.browsers.ensure_open(tenant_id, run_id)
+    runs.keeper.wake()
+    is_new = (Run.id == run_id) & Run.session_id.is_distinct_from(record.id)
+    with runs.platform.database.write(tenant_id) as session:
+        session.execute(update(BrowserSession).where(BrowserSession.owner_id == run_id).values(watched_at=now()))
+        if status := session.scalar(update(Run).where(is_new).values(session_id=record.id).returning(Run.status)):
+            runs.platform.events.publish(tenant_id, "run", run_id, status, session=session)
+    return record
+
+
+def note_watched(runs: "Runs", control: Control, holder: str) -> None:
+    """Call it for each command, and each second of a stream. It writes only now and then."""
+    record, idle = control.browser, runs.platform.settings.browser_idle_timeout
+    if record and now() - record.watched_at > min(HOLD / 6, idle / 4):
+        runs.browsers.note_watched(record)
+    if control.holder == holder and control.held_until and control.held_until - now() < HOLD * 0.8:
+        with runs.platform.database.write(control.tenant_id) as session:
+            still_held = (Run.id == control.run_id) & (Run.holder == holder)
+            session.execute(update(Run).where(still_held).values(held_until=now() + HOLD))
+
+
+def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnded) -> int:
+    """Before a gesture. Gives the epoch to send it with."""
+    if control.holder == holder and control.is_with_a_person:
+        return control.epoch
+    with runs.platform.database.write(control.tenant_id) as session:
+        run, control = _locked(session, control.run_id)
+        if not control.is_with_a_person:
+            raise _not_paused()
+        _hold(session, run, control, holder, has_ended)
+        return control.epoch
+
+
+def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded) -> None:
+    with runs.platform.database.write(seen.tenant_id) as session:
+        run, control = _locked(session, seen.run_id)
+        if control.checkpoint and not control.checkpoint.is_answered:
+            raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
+        _hold(session, run, control, holder, has_ended)
+        if run.intervention != "paused":
+            # A run that no process works on has nothing to finish first.
+            run.intervention = "requested" if run.worker else "paused"
+            if not run.worker and run.status != "awaiting_input":
+                run.status, run.due_at = "running", None
+        runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
+    runs.dispatcher.interrupt(run.id)
+
+
+def hand_back(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, guidance: str, by: str | None) -> None:
+    require_execution_enabled(runs.platform.settings)
+    with runs.platform.database.write(seen.tenant_id) as session:
+        run, control = _locked(session, seen.run_id)
+        if control.checkpoint and not control.checkpoint.is_answered:
+            raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
+        if run.intervention != "paused":
+            raise _not_paused()
+        _hold(session, run, control, holder, has_ended)
+        append_page(runs.platform.vault, session, run, [HandedBack(at_ns=time.time_ns(), guidance=guidance, by=by)])
+        run.intervention, run.handovers, run.holder = None, run.handovers + 1, None
+        if run.status != "awaiting_input":
+            run.intervention = "resuming"
+            runs.dispatcher.make_due(run)
+        runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
+    if run.worker:
+        runs.dispatcher.resume(run)
+
+
+def answer_checkpoint(
+    runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, checkpoint_id: str, response: str, by: str | None
+) -> None:
+    require_execution_enabled(runs.platform.settings)
+    stale = Conflict("That is not the checkpoint at which the run waits. Read status again.", code="STALE_CHECKPOINT")
+    if not seen.checkpoint or seen.checkpoint.id != checkpoint_id or seen.checkpoint.is_answered:
+        raise stale
+    with runs.platform.database.read(seen.tenant_id) as session:
+        request = session.get_one(InputRequest, checkpoint_id)
+    answer = checked_answer(runs, request, response)
+    try:
+        take_control(runs, seen, holder, has_ended)
+        settle_request(runs, request, answer, by)
+    except Conflict as conflict:
+        raise stale if isinstance(conflict, AlreadySettled) or conflict.code == "NOT_PAUSED" else conflict from None
+
+
+def _locked(session: Session, run_id: str) -> tuple[Run, Control]:
+    run, control = find_run(session, run_id, lock=True), read_control(session, run_id)
+    if control is None or control.has_ended:
+        raise Conflict("This run has ended, and so has its browser.", code="RUN_ENDED")
+    return run, control
+
+
+def _hold(session: Session, run: Run, control: Control, holder: str, has_ended: HasEnded) -> None:
+    if control.holder not in (None, holder) and not has_ended(session, str(control.holder)):
+        raise Conflict("Someone else has control of this browser. Wait until they hand it back.", code="CONTROL_HELD")
+    run.holder, run.held_until = holder, now() + HOLD
+
+
+def _not_paused() -> Conflict:
+    return Conflict("The agent has the browser. Interrupt it, and wait until it is paused.", code="NOT_PAUSED")
