@@ -20,8 +20,10 @@ def demo(
     database_url: UnusedDatabaseUrl = None,
     public_url: PublicUrl = None,
 ) -> None:
-    """Run a console with made-up traffic and a support agent, kept in the `demo` subfolder of the data folder."""
+    """Run a console with made-up traffic and two agents, kept in the `demo` subfolder of the data folder."""
     gc.disable()  # Until the server runs: the fill makes many objects and few cycles.
+    from pilothouse.app.demo.buyer.agent import add_buyer_agent
+    from pilothouse.app.demo.buyer.site import serve_supplier_site
     from pilothouse.app.demo.folder import demo_folder
     from pilothouse.app.demo.support.agent import add_support_agent
     from pilothouse.app.demo.traffic import fill, trickle
@@ -31,12 +33,17 @@ def demo(
     for name in FOR_REAL_DATA:
         os.environ.pop(name, None)
     os.environ["PILOTHOUSE_DEMO"] = "true"
-    console = console_for(host, None, demo_folder(load_settings(data_dir=data_dir).data_dir), None, public_url)
+    settings = load_settings(data_dir=data_dir)
+    folder = demo_folder(settings.data_dir)
+    supplier = serve_supplier_site(folder)
+    os.environ["PILOTHOUSE_ALLOW_PRIVATE_HOSTS"] = ",".join([*settings.allow_private_hosts, supplier])
+    console = console_for(host, None, folder, None, public_url)
     if database_url:
         print("The demo keeps to its own folder, and leaves your database alone.")
     print("Making up a week of traffic for the demo...", flush=True)
     traces, caller = console.traces, console.platform.own_caller(label="demo")
     add_support_agent(console)
+    add_buyer_agent(console, f"http://{supplier}/")
     fill(traces, caller)
     with trickle(traces, caller):
         run_server(console, host, port)

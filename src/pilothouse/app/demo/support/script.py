@@ -5,16 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Generator
 from datetime import date, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
+from pilothouse.app.demo.models import Call
 from pilothouse.app.demo.support.spreadsheet import chart_of
 
 Json = dict[str, Any]
-
-
-class Call(NamedTuple):
-    tool: str
-    arguments: Json
 
 
 class Failed(Exception):
@@ -32,7 +28,21 @@ _PROGRESS = {"paid": 25, "shipped": 65, "delivered": 100}
 _LOW_STOCK = 10
 
 
-def answer(parts: list[str]) -> Routine:
+def next_turn(plain: list[Json]) -> Call | str:
+    """It remembers nothing: the script starts again at each turn, and is given the results that it has had."""
+    asked_at = max((at for at, message in enumerate(plain) if message["role"] == "user"), default=0)
+    script = _answer([part["content"] for part in plain[asked_at]["parts"] if part["type"] == "text"])
+    try:
+        call = next(script)
+        for message in plain[asked_at:]:
+            if message["role"] == "tool":
+                call = script.send(message["parts"][0]["response"])
+    except StopIteration as end:
+        return str(end.value)
+    return call
+
+
+def _answer(parts: list[str]) -> Routine:
     files = [found for part in parts if (found := _ATTACHED.match(part))]
     prompt = "\n".join(part for part in parts if not _ATTACHED.match(part))
     order_id = (found := _ORDER.search(prompt)) and int(found[1] or found[2])
