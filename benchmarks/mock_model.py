@@ -1,6 +1,7 @@
 """A model that answers at once, or after as many seconds as its name ends in: `python mock_model.py PORT`.
 
-It calls the first tool on offer, and answers once it has the result.
+It calls the first tool on offer, and answers once it has the result. A browsing agent opens the address in
+its prompt, and then thinks for an hour.
 """
 
 import asyncio
@@ -15,9 +16,17 @@ ANSWER = "The order has shipped."
 async def complete(request: dict[str, Any]) -> tuple[str, str]:
     if seconds := float(request["model"].rpartition("-")[2]):
         await asyncio.sleep(seconds)
+    is_browsing = any(tool["function"]["name"] == "browser_navigate" for tool in request.get("tools", ()))
+    if is_browsing and len(request["messages"]) > 1:
+        await asyncio.sleep(3600)
     message: dict[str, Any] = {"role": "assistant", "content": ANSWER}
     if request.get("tools") and request["messages"][-1]["role"] != "tool":
         function = {"name": request["tools"][0]["function"]["name"], "arguments": '{"order_id": "1"}'}
+        if is_browsing:
+            function = {
+                "name": "browser_navigate",
+                "arguments": json.dumps({"url": request["messages"][-1]["content"]}),
+            }
         message |= {
             "content": None,
             "tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}],

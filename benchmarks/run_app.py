@@ -1,4 +1,4 @@
-"""The console that `runs.py` measures."""
+"""The console that `runs.py` and `handoff.py` measure."""
 
 from pilothouse import LocalOnly, Pilothouse
 
@@ -14,3 +14,4 @@ async def lookup_order(order_id: str) -> str:
 console.add_agent("Instant", model="mock-0", tools=[lookup_order])
 console.add_agent("Slow", model="mock-1", tools=[lookup_order])
 console.add_agent("Waiting", model="mock-0", tools=[lookup_order], approval_required_tools=["lookup_order"])
+console.add_agent("Browsing", model="mock-0", tools=["browser"])

@@ -41,13 +41,15 @@ class Connection:
     async def open(cls, port: int) -> "Connection":
         return cls(*await asyncio.open_connection("127.0.0.1", port))
 
-    def send(self, path: str, body: Any = None) -> None:
+    def send(self, path: str, body: Any = None, token: str | None = None) -> None:
         method, text = ("GET", "") if body is None else ("POST", json.dumps(body))
-        head = f"Host: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {len(text)}"
+        host = "{}:{}".format(*self.writer.get_extra_info("peername"))
+        head = f"Host: {host}\r\nContent-Type: application/json\r\nContent-Length: {len(text)}"
+        head += f"\r\nAuthorization: Bearer {token}" if token else ""
         self.writer.write(f"{method} {path} HTTP/1.1\r\n{head}\r\n\r\n{text}".encode())
 
-    async def call(self, path: str, body: Any = None) -> Any:
-        self.send(path, body)
+    async def call(self, path: str, body: Any = None, token: str | None = None) -> Any:
+        self.send(path, body, token)
         head = (await self.reader.readuntil(b"\r\n\r\n")).decode()
         reply = await self.reader.readexactly(int(head.partition("content-length: ")[2].partition("\r")[0]))
         if not head.startswith("HTTP/1.1 2"):

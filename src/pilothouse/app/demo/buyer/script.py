@@ -1,4 +1,4 @@
-"""What the scripted model does on the supplier's site. It goes by the latest snapshot, so it follows a person's changes."""
+"""What the scripted model does on the supplier's site. It goes by the latest snapshot, whoever made the page so."""
 
 import re
 from typing import Any

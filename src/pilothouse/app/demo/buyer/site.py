@@ -19,7 +19,8 @@ input, select, button {{ font: inherit; padding: 8px 14px; border: 1px solid #8a
 input, select {{ width: 100%; box-sizing: border-box; background: white }}
 button {{ margin-top: 24px; background: #2f4a2c; color: white; cursor: pointer }}
 </style><header>Demo supplier</header><main><h1>{title}</h1>{body}</main></html>"""
-_WELCOME = """<p>Trade customers order here.</p><button onclick="window.open('/sign-in', 'sign-in', 'popup')">Sign in</button>"""
+_WELCOME = """<p>Trade customers order here.</p>
+<button onclick="window.open('/sign-in', 'sign-in', 'popup')">Sign in</button>"""
 _SIGN_IN = """<form method="post"><p>Any name and password work.</p>
 <label for="name">Name</label><input id="name" name="name" required autofocus>
 <label for="password">Password</label><input id="password" name="password" type="password" required>
