@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from anyio import to_thread
 from fastapi import Depends
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 
 from pilothouse.access import tokens
 from pilothouse.access.actors import id_of, label_of
@@ -45,6 +45,19 @@ async def is_still_welcome(request: Request) -> bool:
     return True
 
 
+async def is_still_member(platform: Platform, tenant_id: str, actor_id: str) -> bool:
+    """As far as can be told, which takes an `actor_resolver`."""
+    return not platform.hooks.actor_resolver or await _member(platform, tenant_id, actor_id) is not None
+
+
+def check_address(connection: HTTPConnection, platform: Platform) -> None:
+    """For the routes that take a credential of their own, and so may be called from other sites."""
+    if platform.policy.is_local:
+        check_local(connection)
+    if platform.policy.is_local or platform.settings.public_url:
+        check_host(connection, platform.settings.public_url)
+
+
 async def platform_of(request: Request) -> Platform:
     platform: Platform = request.scope[PLATFORM]
     return platform
@@ -69,8 +82,7 @@ def ingest_needs_key(platform: Platform) -> bool:
 async def _identify(request: Request, platform: Platform) -> Caller:
     settings = platform.settings
     if platform.policy.is_local:
-        check_local(request)
-        check_host(request, None)
+        check_address(request, platform)
     by_token = await _by_token(request, platform)
     if by_token is None and (settings.ingest_api_key or settings.multi_tenant) and is_ingest(request):
         raise Unauthorized(f"This console takes traces only with a key. {SEND_A_KEY}")
@@ -119,10 +131,16 @@ async def _by_api_key(token: str, platform: Platform) -> Caller:
         raise Unauthorized("This key is unknown or has been revoked. Create a new one.", code="invalid_key")
     actor = None
     if key.grant.creator_id is not None and platform.hooks.actor_resolver:
-        actor = await _ask_host(platform.hooks.actor_resolver, key.grant.creator_id)
-        if not actor or await _tenant_of(actor, platform) != key.tenant_id:
+        actor = await _member(platform, key.tenant_id, key.grant.creator_id)
+        if actor is None:
             raise Unauthorized("This key's creator no longer has access. Create a new key.", code="invalid_key")
     return Caller(platform.policy, key.tenant_id, actor, key.name, key.grant)
+
+
+async def _member(platform: Platform, tenant_id: str, actor_id: str) -> object | None:
+    resolver = platform.hooks.actor_resolver
+    actor = await _ask_host(resolver, actor_id) if resolver else None
+    return actor if actor and await _tenant_of(actor, platform) == tenant_id else None
 
 
 async def _by_session(request: Request, platform: Platform) -> Caller:

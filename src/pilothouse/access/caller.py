@@ -15,6 +15,7 @@ class KeyGrant:
     scopes: frozenset[Scope]
     actions: frozenset[Action]
     creator_id: str | None = None
+    id: str | None = None
 
 
 @dataclass(frozen=True)

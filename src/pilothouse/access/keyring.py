@@ -43,7 +43,7 @@ class Keyring:
         if row is None:
             known.pop(digest, None)
             return None
-        grant = KeyGrant(frozenset(row.scopes), frozenset(row.actions), row.creator_id)
+        grant = KeyGrant(frozenset(row.scopes), frozenset(row.actions), row.creator_id, row.id)
         key = known[digest] = KnownKey(row.tenant_id, row.name, grant, until)
         if row.last_used_at is None or now() - row.last_used_at > LAST_USED_PRECISION:
             with suppress(Overloaded), self._database.write(row.tenant_id) as session:

@@ -17,6 +17,9 @@ from pilothouse.app.plain import routes as plain_routes
 from pilothouse.app.schemas import ErrorReply
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
+from pilothouse.handoff import gateway_routes
+from pilothouse.handoff import pages as viewer_pages
+from pilothouse.handoff import routes as grant_routes
 from pilothouse.metrics import routes as metric_routes
 from pilothouse.metrics.agents import routes as agent_figure_routes
 from pilothouse.metrics.tools import routes as tool_routes
@@ -49,7 +52,10 @@ OTHER_ROUTERS = [
     mcp_server_routes.router,
     tool_routes.router,
     memory_routes.router,
+    grant_routes.router,
 ]
+# Nobody signs in to these.
+GATEWAY_ROUTERS = [gateway_routes.router, viewer_pages.router]
 
 
 class Api(FastAPI):
@@ -70,6 +76,8 @@ class Api(FastAPI):
             self.include_router(router)
         for router in [] if traces_only else OTHER_ROUTERS:
             self.include_router(router, dependencies=[Depends(sync_declarations)])
+        for router in [] if traces_only else GATEWAY_ROUTERS:
+            self.include_router(router)
         self.router.default = serve_web_app
 
     def openapi(self) -> dict[str, Any]:

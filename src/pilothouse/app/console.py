@@ -22,6 +22,7 @@ from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
+from pilothouse.handoff.feature import Handoff
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
@@ -124,13 +125,11 @@ class Pilothouse(Declaring):
         self._instrumentations: set[Instrumentation] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            ignore_current_span()
-            await self._gate(scope, receive, send)
-        elif scope["type"] == "lifespan":
+        if scope["type"] == "lifespan":
             await self._lifespan(receive, send)
         else:
-            await send({"type": "websocket.close"})
+            ignore_current_span()
+            await self._gate(scope, receive, send)
 
     @cached_property
     def wsgi(self) -> WSGIApplication:
@@ -168,6 +167,7 @@ class Pilothouse(Declaring):
             if os.getpid() not in self._traces:
                 traces = self._api.state.traces = Traces(self.platform)
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, self._declarations)
+                self._api.state.handoff = Handoff(runs)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:
@@ -181,6 +181,7 @@ class Pilothouse(Declaring):
         with self._lock():
             self.platform.jobs.close()
             if runs := self._runs.pop(os.getpid(), None):
+                self._api.state.handoff.audit.write()
                 runs.close()
             if traces := self._traces.pop(os.getpid(), None):
                 traces.close()

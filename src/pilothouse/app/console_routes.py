@@ -7,10 +7,10 @@ from pilothouse.access import tokens
 from pilothouse.access.authentication import CallerDep, PlatformDep, ingest_needs_key
 from pilothouse.access.browser_tokens import csrf_token, operator_cookie
 from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
-from pilothouse.app.mounting import base_url, is_wsgi, prefix
 from pilothouse.app.schemas import ConsoleInfo, Health, ScopeInfo
 from pilothouse.browser.launcher import browser_problem
 from pilothouse.core.errors import Unauthorized
+from pilothouse.core.requests import base_url, is_wsgi, prefix
 from pilothouse.core.version import __version__
 
 router = APIRouter(tags=["Console"])

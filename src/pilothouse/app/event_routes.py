@@ -12,9 +12,9 @@ from starlette.responses import StreamingResponse
 
 from pilothouse.access.authentication import CallerDep, is_still_welcome
 from pilothouse.access.caller import Caller
-from pilothouse.app.mounting import is_wsgi
 from pilothouse.app.schemas import EventPage, LiveEvent
 from pilothouse.core.events import Change
+from pilothouse.core.requests import is_wsgi
 from pilothouse.runs.drafts import Piece
 from pilothouse.runs.feature import Runs, RunsDep
 

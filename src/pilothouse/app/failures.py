@@ -7,13 +7,13 @@ from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pilothouse.access.authentication import PLATFORM
-from pilothouse.app.mounting import route_path
 from pilothouse.core.errors import BadRequest, Invalid, MethodNotAllowed, PilothouseError, TooLarge, UnsupportedMedia
+from pilothouse.core.requests import route_path
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +63,8 @@ class MaskUnexpected:
         try:
             await self._app(scope, receive, watched)
         except Exception as raised:
+            if scope["type"] == "websocket":
+                return _log(HTTPConnection(scope), raised)
             response = await error_response(Request(scope), raised)
             if started:  # Breaking the connection is the only way left to say that the reply is not whole.
                 raise RuntimeError("A reply was cut short by an error.") from None
@@ -86,6 +88,7 @@ def _describe(problem: Mapping[str, Any]) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _log(request: Request, raised: BaseException) -> None:
-    text = f"{request.method} {route_path(request)!r} failed.\n{''.join(traceback.format_exception(raised))}"
+def _log(request: HTTPConnection, raised: BaseException) -> None:
+    method = request.scope.get("method", "WebSocket")
+    text = f"{method} {route_path(request)!r} failed.\n{''.join(traceback.format_exception(raised))}"
     logger.error("%s", request.scope[PLATFORM].vault.common_scrubber.scrub(text))

@@ -4,21 +4,24 @@ import re
 from collections.abc import Awaitable, Callable
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pilothouse.access.authentication import PLATFORM, authenticate, is_ingest
+from pilothouse.access.authentication import PLATFORM, authenticate, check_address, is_ingest
 from pilothouse.access.network import MARK_HEADER
 from pilothouse.access.platform import Platform
 from pilothouse.app.failures import as_our_error, error_response
 from pilothouse.app.headers import with_default_headers
-from pilothouse.app.mounting import own_scope, route_path
+from pilothouse.app.mounting import own_scope
 from pilothouse.app.pages import is_page, refusal_page
-from pilothouse.core.errors import Forbidden
+from pilothouse.core.errors import Forbidden, PilothouseError
+from pilothouse.core.requests import route_path
 
 LARGEST_BODY = 1024 * 1024
 LARGEST_BODY_WITH_FILES = 48 * 1024 * 1024
-TAKES_FILES = re.compile(r"/api/(agents/[^/]+/(execute|test)|playground/runs)")
+TAKES_FILES = re.compile(r"/api/(agents/[^/]+/(execute|test)|playground/runs)|/browser/control")
+# A grant's token stands in for the sign-in here, and the routes check it.
+GATEWAY, STREAM = "/browser/", "/browser/stream"
 
 
 class Gate:
@@ -30,16 +33,34 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope = own_scope(scope, self._platform.settings.public_url)
         scope[PLATFORM] = self._platform
+        await (self._websocket if scope["type"] == "websocket" else self._http)(scope, receive, send)
+
+    async def _websocket(self, scope: Scope, receive: Receive, send: Send) -> None:
+        connection = HTTPConnection(scope)
+        try:
+            _refuse_agents(connection)
+            check_address(connection, self._platform)
+            is_welcome = route_path(connection) == STREAM and not self._platform.settings.traces_only
+        except PilothouseError:
+            is_welcome = False
+        if is_welcome:
+            await self._ensure_started()
+            await self._app(scope, receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+    async def _http(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, send = Request(scope), with_default_headers(send)
         try:
-            if MARK_HEADER in request.headers:
-                raise Forbidden("An agent's tools may not reach a console.", code="agent_request")
+            _refuse_agents(request)
             # Ingest authenticates and limits bodies itself, so as to record its refusals and reply as OTLP says.
             if not is_ingest(request):
                 receive = _limited(
                     receive, LARGEST_BODY_WITH_FILES if TAKES_FILES.fullmatch(route_path(request)) else LARGEST_BODY
                 )
-                if route_path(request) != "/healthz":
+                if route_path(request).startswith(GATEWAY):
+                    check_address(request, self._platform)
+                elif route_path(request) != "/healthz":
                     await authenticate(request)
             await self._ensure_started()
         except Exception as raised:
@@ -50,6 +71,11 @@ class Gate:
             await response(scope, receive, send)
         else:
             await self._app(scope, receive, send)
+
+
+def _refuse_agents(connection: HTTPConnection) -> None:
+    if MARK_HEADER in connection.headers:
+        raise Forbidden("An agent's tools may not reach a console.", code="agent_request")
 
 
 def _limited(receive: Receive, largest: int) -> Receive:

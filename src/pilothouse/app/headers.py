@@ -26,7 +26,14 @@ def with_default_headers(send: Send) -> Send:
         if message["type"] == "http.response.start":
             headers = list(message.get("headers", ()))
             present = {name for name, _ in headers}
+            if b"content-security-policy" in present and _names_who_may_frame(headers):
+                present.add(b"x-frame-options")  # It has no way to name an origin.
             message["headers"] = headers + [header for header in DEFAULTS.items() if header[0] not in present]
         await send(message)
 
     return guarded
+
+
+def _names_who_may_frame(headers: list[tuple[bytes, bytes]]) -> bool:
+    policy = dict(headers)[b"content-security-policy"]
+    return b"frame-ancestors" in policy and b"frame-ancestors 'none'" not in policy

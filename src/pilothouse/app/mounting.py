@@ -1,10 +1,9 @@
 """Where the console is: the prefix that it is mounted under, and the server that it runs in."""
 
 from collections.abc import Iterable
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 
@@ -15,24 +14,6 @@ def own_scope(scope: Scope, public_url: str | None) -> Scope:
     if public_url and (public_path := unquote(urlsplit(public_url).path)) and not mount.startswith(public_path):
         mount, rest = public_path, _less(rest, public_path)  # A proxy may or may not have taken it off.
     return {**scope, "root_path": mount, "path": mount + (rest or "/")}
-
-
-def route_path(request: Request) -> str:
-    return str(request.scope["path"].removeprefix(request.scope["root_path"]))
-
-
-def prefix(request: Request) -> str:
-    """Empty, or like `/pilothouse`. It is percent-encoded, and so is safe in a header or an attribute."""
-    return quote(request.scope["root_path"])
-
-
-def base_url(request: Request, public_url: str | None) -> str:
-    origin = urlsplit(public_url) if public_url else request.url
-    return f"{origin.scheme}://{origin.netloc}{prefix(request)}"
-
-
-def is_wsgi(request: Request) -> bool:
-    return "wsgi_environ" in request.scope
 
 
 def beside_asgi(host: ASGIApp, console: ASGIApp, at: str) -> ASGIApp:

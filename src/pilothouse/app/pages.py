@@ -14,11 +14,11 @@ from starlette.types import Receive, Scope, Send
 
 from pilothouse.access.platform import Platform
 from pilothouse.app.headers import page_policy
-from pilothouse.app.mounting import prefix, route_path
 from pilothouse.core.errors import NotFound, PilothouseError, Unauthorized
+from pilothouse.core.requests import prefix, route_path
 
 STATIC = Path(__file__).with_name("static")
-FOR_PROGRAMS = ("/api/", "/v1/", "/mcp/", "/healthz/", "/openapi.json/", "/.well-known/")
+FOR_PROGRAMS = ("/api/", "/v1/", "/mcp/", "/browser/", "/healthz/", "/openapi.json/", "/.well-known/")
 ASSET = re.compile(r"/assets/\w[\w.-]{0,200}(\.\w+)", re.ASCII)
 # Not `mimetypes`, which takes its answers from the machine, and some machines call JavaScript plain text.
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png"}

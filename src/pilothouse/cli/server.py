@@ -1,5 +1,6 @@
 """Runs a console in a process that is ours alone, and so may be tuned for it."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -8,6 +9,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from typing import Any, cast
 from urllib.parse import urlencode
 
 import uvicorn
@@ -28,7 +30,9 @@ def run_server(console: Pilothouse, host: str, port: int) -> None:
     config = uvicorn.Config(
         console,
         interface="asgi3",
-        ws="none",
+        ws=cast(Any, _websocket_protocol),
+        ws_max_size=64 * 1024,  # A viewer sends only its token and pings.
+        ws_per_message_deflate=False,  # A JPEG gets no smaller, and each viewer would cost a compression.
         log_config=None,
         access_log=False,
         proxy_headers=False,
@@ -40,6 +44,13 @@ def run_server(console: Pilothouse, host: str, port: int) -> None:
     _tune_interpreter()
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run(sockets=[listener])
+
+
+def _websocket_protocol(**options: Any) -> asyncio.Protocol:
+    """Imported for the first viewer, and so not as the server starts."""
+    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+    return WebSocketsSansIOProtocol(**options)
 
 
 def _listen(host: str, port: int) -> socket.socket:

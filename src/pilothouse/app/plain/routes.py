@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
 from pilothouse.access.authentication import CallerDep
-from pilothouse.app.mounting import prefix
+from pilothouse.core.requests import prefix
 
 router = APIRouter(prefix="/console", tags=["Pages without JavaScript"], default_response_class=Response)
 

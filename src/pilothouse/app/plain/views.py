@@ -12,10 +12,10 @@ from starlette.responses import HTMLResponse
 
 from pilothouse.access.authentication import PLATFORM, ingest_needs_key
 from pilothouse.access.caller import Caller
-from pilothouse.app.mounting import base_url, prefix
 from pilothouse.app.plain import charts
 from pilothouse.app.plain.rendering import templates
 from pilothouse.core.errors import Invalid, PilothouseError
+from pilothouse.core.requests import base_url, prefix
 from pilothouse.metrics.report import metrics_report
 from pilothouse.metrics.schemas import MetricsQuery, MetricsReport
 from pilothouse.traces.reading import get_span, get_trace, list_facets, list_traces

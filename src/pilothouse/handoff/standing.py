@@ -1,0 +1,113 @@
+"""Whether a run's grants still stand, and what each is told of the run."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from msgspec.structs import asdict
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.authentication import is_still_member
+from pilothouse.access.models import ApiKey
+from pilothouse.browser.models import BrowserSession
+from pilothouse.browser.protocol import PageState
+from pilothouse.core.database import now
+from pilothouse.core.errors import Unauthorized
+from pilothouse.handoff.errors import access_ended, session_ended
+from pilothouse.handoff.models import Grant
+from pilothouse.handoff.schemas import (
+    BrowserDialog,
+    BrowserStatus,
+    BrowserTab,
+    Handover,
+    HumanAction,
+    Intervention,
+    Viewport,
+)
+from pilothouse.runs.browsing.control import Control, read_control
+from pilothouse.runs.feature import Runs
+
+
+@dataclass(frozen=True)
+class Standing:
+    control: Control
+    # By grant id, why it has ended. It covers the grants that were asked about, and the one in control.
+    endings: dict[str, Unauthorized]
+
+    def require(self, grant: Grant) -> BrowserSession:
+        if ending := self.endings.get(grant.id):
+            raise ending
+        assert self.control.browser
+        return self.control.browser
+
+    def handover(self, grant: Grant) -> Handover:
+        control, checkpoint = self.control, self.control.checkpoint
+        status = "waiting_for_human_live" if checkpoint else control.status
+        holder = None if control.holder in self.endings else control.holder
+        return Handover(
+            status="running" if status == "pending" else status,
+            intervention=Intervention(state=control.intervention) if control.intervention else None,
+            human_action=HumanAction(
+                checkpoint_id=checkpoint.id,
+                instructions=checkpoint.instructions,
+                response_accepted=checkpoint.is_answered,
+            )
+            if checkpoint
+            else None,
+            control=None if holder is None else "mine" if holder == grant.id else "other",
+        )
+
+    def status(self, grant: Grant, page: PageState) -> BrowserStatus:
+        return BrowserStatus(
+            **dict(self.handover(grant)),
+            url=page.url,
+            title=page.title,
+            viewport=Viewport(width=page.width, height=page.height),
+            tabs=[BrowserTab(**asdict(tab)) for tab in page.tabs],
+            dialog=BrowserDialog(**asdict(page.dialog)) if page.dialog else None,
+            file_chooser=page.file_chooser,
+            allowed_tools=grant.allowed_tools,
+            expires_at=grant.expires_at,
+        )
+
+
+async def read_standing(runs: Runs, first: Grant, *others: Grant) -> Standing:
+    """Of grants of one run, in one read."""
+    grants = (first, *others)
+    standing = await runs.in_worker(_read, runs, first.tenant_id, first.run_id, {grant.id for grant in grants})
+    for actor_id in {grant.actor_id for grant in grants if grant.actor_id}:
+        if not await is_still_member(runs.platform, first.tenant_id, actor_id):
+            for grant in grants:
+                if grant.actor_id == actor_id:
+                    standing.endings.setdefault(grant.id, access_ended("This grant's issuer no longer has access."))
+    return standing
+
+
+def has_ended(control: Control, session: Session, access_id: str) -> bool:
+    return bool(_endings(session, control, [access_id]))
+
+
+def _read(runs: Runs, tenant_id: str, run_id: str, ids: set[str]) -> Standing:
+    with runs.platform.database.read(tenant_id) as session:
+        if (control := read_control(session, run_id)) is None:
+            raise access_ended("This grant's run has been deleted.")
+        return Standing(control, _endings(session, control, ids | {control.holder} if control.holder else ids))
+
+
+def _endings(session: Session, control: Control, ids: Collection[str]) -> dict[str, Unauthorized]:
+    columns = (Grant.id, Grant.revoked_at, Grant.expires_at, Grant.session_id, Grant.key_id, ApiKey.id)
+    rows = session.execute(select(*columns).outerjoin(ApiKey, ApiKey.id == Grant.key_id).where(Grant.id.in_(ids)))
+    browser, endings, unseen = control.browser, {}, set(ids)
+    for id, revoked_at, expires_at, session_id, key_id, found_key_id in rows:
+        unseen.remove(id)
+        if revoked_at:
+            endings[id] = Unauthorized("This grant has been revoked.", code="ACCESS_REVOKED")
+        elif expires_at <= now():
+            endings[id] = Unauthorized("This grant has expired. Ask for a new one.", code="ACCESS_EXPIRED")
+        elif key_id != found_key_id:
+            endings[id] = access_ended("The key that issued this grant has been revoked.")
+        elif control.has_ended:
+            endings[id] = access_ended("This grant's run has ended.")
+        elif not (browser and browser.is_open and browser.id == session_id):
+            endings[id] = session_ended()
+    return endings | {id: access_ended("This grant's run has been deleted.") for id in unseen}
