@@ -25,7 +25,7 @@ PAGES = {
     "click": f"""<body style="margin:0;height:720px"
         onclick="style.background=`hsl(${{window.n=(window.n||0)+67}} 60% 80%)`">{TEXT * 3}""",
     "animated": f"""<style>@keyframes go {{ to {{ left: 1100px }} }}</style>{TEXT * 3}
-        <div style="position:absolute;left:0;width:160px;height:160px;background:teal;animation:go 2s linear infinite">""",
+        <div style="position:absolute;left:0;padding:80px;background:teal;animation:go 2s linear infinite">""",
 }
 
 
@@ -161,7 +161,7 @@ async def animation(browser: Any, port: int, site: str, server: psutil.Process) 
         slowest = min(await asyncio.gather(*(viewer.frames.each_second() for viewer in viewers)))
         own, capture = ((cpu_seconds(t) - b) / (time.monotonic() - began) for t, b in zip(trees, before, strict=True))
         print(
-            f"Animated, {count} watching: slowest {slowest:.1f} a second; of a core, browser {capture:.0%}, server {own:.0%}"
+            f"Animated, {count} watching: at least {slowest:.1f} a second. CPU: browser {capture:.0%}, ours {own:.0%}"
         )
     for viewer in viewers[1:]:
         viewer.task.cancel()
