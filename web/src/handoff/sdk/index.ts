@@ -1,0 +1,3 @@
+export * from "./browser";
+export * from "./error";
+export type * from "./types";
