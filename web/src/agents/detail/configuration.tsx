@@ -4,6 +4,7 @@ import { Badge } from "@/ui/badge";
 import { Callout } from "@/ui/callout";
 import { Section } from "@/ui/page";
 import { AboutFields } from "../edit/about";
+import { CheckpointsSection } from "../edit/checkpoints";
 import { type Editor, toolsOf } from "../edit/form";
 import { ActionsSection, InstructionsField } from "../edit/instructions";
 import { FormatSection, LimitsSection, ModelChoice, SettingsFields } from "../edit/model";
@@ -67,6 +68,7 @@ export function ToolsTab({ agent, editor }: Props) {
           </fieldset>
         </Section>
       )}
+      <CheckpointsSection {...editor} />
     </>
   );
 }

@@ -40,7 +40,7 @@ export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
         return (
           <tr key={run.id} className="relative hover:bg-sunken">
             <Td>
-              <RunBadge status={run.status} />
+              <RunBadge run={run} />
             </Td>
             <Td>
               <TwoLines

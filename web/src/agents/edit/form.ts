@@ -9,6 +9,7 @@ export type Form = Pick<
   Agent,
   "name" | "provider" | "model" | "action_prompts" | "tools" | "approval_required_tools" | "mcp_servers" | "preset_type"
 > & {
+  checkpoints: Agent["checkpoints"];
   description: string;
   instructions: string;
   model_config: Numbers<"temperature" | "max_tokens" | "top_p"> & { api?: "chat" | "responses" };
@@ -37,6 +38,7 @@ export function formOf(agent: Partial<Agent>): Form {
     tools: agent.tools ?? [],
     approval_required_tools: agent.approval_required_tools ?? [],
     mcp_servers: agent.mcp_servers ?? [],
+    checkpoints: agent.checkpoints ?? [],
   };
 }
 

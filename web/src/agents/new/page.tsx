@@ -11,6 +11,7 @@ import { Button, buttonStyle } from "@/ui/button";
 import { Column, Page, Section } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { AboutFields } from "../edit/about";
+import { CheckpointsSection } from "../edit/checkpoints";
 import { type Editor, type Edits, fieldsOf, formOf, realEdits, toolsOf } from "../edit/form";
 import { ActionsSection, InstructionsField } from "../edit/instructions";
 import { ModelChoice, SettingsFields } from "../edit/model";
@@ -89,6 +90,7 @@ function Builder({ templates }: { templates: Template[] }) {
         <Section title="Tools">
           <ToolPicker value={toolsOf(form)} onChange={editor.edit} />
         </Section>
+        <CheckpointsSection {...editor} />
       </Column>
       <SaveBar note="It starts as a draft, which you can run and change." error={creation.error}>
         <Link to="/agents" activeOptions={{ exact: true }} className={buttonStyle()}>

@@ -1,15 +1,15 @@
 import clsx from "clsx";
-import { Bot, Sparkles, UserRound, Wrench } from "lucide-react";
+import { Bot, Globe, Sparkles, UserRound, Wrench } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { formatSecond } from "@/lib/time";
 import { withoutMarks } from "@/traces/shorten";
 import { Dot } from "@/ui/badge";
-import { isInFlight, isWorking, type RunDetail } from "./queries";
+import { isInFlight, isPaused, isWorking, type RunDetail } from "./queries";
 
 export type Activity = Schemas["Activity"];
 
-const ICONS = { llm: Sparkles, tool: Wrench, agent: Bot, person: UserRound };
+const ICONS = { llm: Sparkles, tool: Wrench, agent: Bot, person: UserRound, browser: Globe };
 
 /** Each model call and tool call as it last stood, in the order in which they began. */
 export const stepsOf = (logs: Activity[]): Activity[] => [...new Map(logs.map((entry) => [entry.eid, entry])).values()];
@@ -68,7 +68,8 @@ function Standing({ step, run }: { step: Activity; run: RunDetail }) {
     );
   if (step.status === "error") return <span className="text-danger">failed</span>;
   if (!isInFlight(run.status)) return <span className="text-muted">stopped</span>;
-  if (step.status === "waiting" || !isWorking(run.status)) return <span className="text-warning">waiting</span>;
+  if (step.status === "waiting" || !isWorking(run.status) || isPaused(run))
+    return <span className="text-warning">waiting</span>;
   return (
     <span className="flex items-center gap-1.5 text-accent">
       <Dot tone="accent" pulse />

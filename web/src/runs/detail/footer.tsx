@@ -24,7 +24,7 @@ export const RunFooter = memo(function RunFooter({ run }: { run: Run }) {
   ];
   return (
     <p className="flex min-h-6 flex-wrap items-center gap-x-3 text-sm text-muted tabular-nums">
-      {run.status !== "complete" && <RunBadge status={run.status} />}
+      {run.status !== "complete" && <RunBadge run={run} />}
       <span className="wrap-anywhere">{figures.filter(Boolean).join(" · ")}</span>
       <span className="flex gap-3">
         <Link {...traceLink(run)} className={LINK}>

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
+import clsx from "clsx";
 import { ChevronRight, ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
 import { ApiError, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
@@ -7,6 +8,7 @@ import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Page, PaneHeader } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
+import { BrowserPane, isBrowsing } from "../browser/pane";
 import { Speaker, Typed } from "../conversation/speaker";
 import { Transcript } from "../conversation/transcript";
 import { ActivityFeed } from "./activity";
@@ -32,7 +34,7 @@ export default function RunPage() {
       beside={
         page && (
           <>
-            <RunBadge status={page.run.status} />
+            <RunBadge run={page.run} />
             <span className="flex items-center gap-0.5 font-mono text-sm text-muted max-sm:hidden" title={runId}>
               {runId.slice(0, 8)}
               <CopyButton text={runId} label="Copy the run id" />
@@ -98,8 +100,18 @@ function Body({ page }: Props) {
   return (
     <div className="flex min-h-0 flex-1 flex-col max-lg:overflow-y-auto">
       <RunFacts page={page} />
-      <div className="grid grid-cols-1 lg:min-h-0 lg:flex-1 lg:grid-cols-[minmax(0,1fr)_22rem] lg:grid-rows-1 lg:divide-x">
-        <section aria-label="Messages" className="flex flex-col">
+      <div
+        className={clsx(
+          "grid grid-cols-1 lg:min-h-0 lg:flex-1 lg:grid-rows-[auto_minmax(0,1fr)]",
+          isBrowsing(run) ? "lg:grid-cols-[minmax(0,1fr)_minmax(0,2fr)]" : "lg:grid-cols-[minmax(0,1fr)_22rem]",
+        )}
+      >
+        {isBrowsing(run) && (
+          <div className="lg:col-start-2">
+            <BrowserPane run={run} />
+          </div>
+        )}
+        <section aria-label="Messages" className="flex min-h-0 flex-col lg:row-span-2 lg:row-start-1 lg:border-r">
           <PaneHeader title="Messages" />
           <div className="relative min-h-0 flex-1 px-4 pb-6 lg:overflow-y-auto">
             <div className="mx-auto max-w-3xl">
@@ -118,7 +130,7 @@ function Body({ page }: Props) {
             </div>
           </div>
         </section>
-        <section aria-label="Activity" className="flex flex-col max-lg:border-t">
+        <section aria-label="Activity" className="flex min-h-0 flex-col max-lg:border-t lg:col-start-2 lg:row-start-2">
           <PaneHeader title="Activity" />
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
           <div tabIndex={0} className="min-h-0 flex-1 p-4 lg:overflow-y-auto">

@@ -6,11 +6,12 @@ import { Dot } from "@/ui/badge";
 import { Callout } from "@/ui/callout";
 import { ServerMessage } from "@/ui/server-message";
 import { Reply } from "../blocks/reply";
+import { isBrowsing } from "../browser/pane";
 import { Speaker } from "../conversation/speaker";
 import { RequestCard } from "../requests/request-card";
 import { stepsOf } from "./activity";
 import { useDraft } from "./draft";
-import { isWorking, type RunDetail } from "./queries";
+import { isPaused, isWorking, type RunDetail } from "./queries";
 
 /** What a run in flight is doing beyond its stored messages: streaming, retrying, or waiting for someone. */
 export function RunProgress({ page }: { page: Schemas["RunPage"] }) {
@@ -21,7 +22,7 @@ export function RunProgress({ page }: { page: Schemas["RunPage"] }) {
       <Draft page={page} />
       <div className="space-y-2 pt-2 pl-7.5 empty:hidden max-sm:has-[article]:pl-0">
         {input_requests.map((request) => (
-          <RequestCard key={request.id} request={request} />
+          <RequestCard key={request.id} request={request} besideBrowser={isBrowsing(run)} />
         ))}
         {run.waiting_for ? (
           <Callout tone="warning" title="No process can take this run yet">
@@ -62,10 +63,18 @@ function Retry({ run: { logs } }: { run: RunDetail }) {
 }
 
 function Doing({ run }: { run: RunDetail }) {
+  const isConnected = connected.use();
+  if (isPaused(run)) {
+    return (
+      <Callout tone="warning" title="Paused: a person has the browser">
+        <p>The agent does nothing until it is handed back, and the wait does not count against its time limit.</p>
+      </Callout>
+    );
+  }
   const open = stepsOf(run.logs).filter((step) => step.status === "started");
   const calling = open.map((step) => step.label).join(", ");
   const doing = calling ? `Calling ${calling}…` : run.logs.length ? "Working…" : "Starting…";
-  return <Working text={connected.use() ? doing : "The console does not answer. The run goes on when it is back."} />;
+  return <Working text={isConnected ? doing : "The console does not answer. The run goes on when it is back."} />;
 }
 
 export function Working({ text }: { text: string }) {

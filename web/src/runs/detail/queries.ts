@@ -11,6 +11,8 @@ const RECHECK_MS = 5000;
 
 export const isWorking = (status: RunStatus | undefined): boolean => status === "pending" || status === "running";
 export const isInFlight = (status: RunStatus | undefined): boolean => isWorking(status) || status === "awaiting_input";
+/** A run that a person has interrupted keeps its status. */
+export const isPaused = (run: Partial<Run>): boolean => run.intervention === "paused" && isWorking(run.status);
 
 const concerns = (runId: string) => (event: ServerEvent) =>
   event.type === "run" ? event.id === runId : event.type === "input_request" || event.type === "conversation";

@@ -71,7 +71,7 @@ function Typed({ request, promptId, onDecide, children }: Props & { children: Re
           className={clsx(CONTROL, "h-7 px-2.5 max-sm:h-11")}
           {...(secret
             ? { type: "password", minLength: SHORTEST_SECRET, placeholder: "The secret", "data-aa-secret": "" }
-            : { type: "text", placeholder: "Your answer" })}
+            : { type: "text", placeholder: request.kind === "checkpoint" ? "What you did or decided" : "Your answer" })}
         />
       </span>
       <Buttons>

@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ArrowUpRight, KeyRound, ListChecks, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { ArrowUpRight, Flag, KeyRound, ListChecks, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { type MouseEvent, type ReactNode, useId } from "react";
 import { useConsole } from "@/api/console";
 import { formatDayMinute } from "@/lib/time";
@@ -20,6 +20,7 @@ const KINDS = {
   choice: { icon: ListChecks, asks: "asks you to choose" },
   confirm: { icon: ShieldQuestion, asks: "asks for approval" },
   secret: { icon: KeyRound, asks: "needs a secret" },
+  checkpoint: { icon: Flag, asks: "needs you in its browser" },
 };
 
 const FOLD = { characters: 2000, lines: 24 };
@@ -31,8 +32,15 @@ function ignoreRepeat(event: MouseEvent): void {
   event.stopPropagation();
 }
 
-/** A paused call's question, with what answers it. `linkToRun` adds a link to the workbench, opened on its run. */
-export function RequestCard({ request, linkToRun }: { request: InputRequest; linkToRun?: boolean }) {
+type Props = {
+  request: InputRequest;
+  /** Adds a link to the workbench, opened on its run. A checkpoint has one unless it is `besideBrowser`. */
+  linkToRun?: boolean;
+  besideBrowser?: boolean;
+};
+
+/** A paused call's question, with what answers it. */
+export function RequestCard({ request, linkToRun, besideBrowser }: Props) {
   const promptId = useId();
   const { execution_enabled } = useConsole();
   const settle = useSettle(request);
@@ -40,6 +48,7 @@ export function RequestCard({ request, linkToRun }: { request: InputRequest; lin
   const status = before ?? settle.data?.input_request.status ?? request.status;
   const pending = status === "pending";
   const { icon: Icon, asks } = KINDS[request.kind];
+  const linkToView = pending && request.kind === "checkpoint" && !besideBrowser;
 
   return (
     <article
@@ -52,14 +61,14 @@ export function RequestCard({ request, linkToRun }: { request: InputRequest; lin
           <span className="font-semibold text-ink">{request.agent.name}</span> {asks}
         </p>
         {!pending && <Outcome request={request} status={status} late={before !== undefined} />}
-        {linkToRun && (
+        {(linkToRun || linkToView) && (
           <Link
             to="/agents/$agentId/run"
             params={{ agentId: request.agent.id }}
             search={{ run: request.run_id }}
-            className={buttonStyle({ variant: "ghost", size: "sm" })}
+            className={buttonStyle({ variant: linkToView ? "secondary" : "ghost", size: "sm" })}
           >
-            Open in workbench
+            {linkToView ? "Open live view" : "Open in workbench"}
             <ArrowUpRight />
           </Link>
         )}

@@ -1,5 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
 import { SearchX, SquarePen } from "lucide-react";
 import { useCallback, useEffect, useRef, useState } from "react";
 import { ApiError } from "@/api/client";
@@ -10,6 +11,8 @@ import { buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { EmptyState, ErrorState, Loading } from "@/ui/states";
 import { toast } from "@/ui/toast";
+import { BrowserPane, isBrowsing } from "../browser/pane";
+import { BrowserProblem } from "../browser/problem";
 import { type Run, runQuery } from "../detail/queries";
 import { Composer } from "./composer";
 import { Conversation } from "./conversation";
@@ -69,6 +72,8 @@ export function Bench({ agent }: { agent: Agent }) {
   // An agent that is declared in code may bring a client and a key of its own.
   const provider = options.override?.provider ?? (agent.declared_as ? undefined : agent.provider);
   const opened = search.run === started ? undefined : search.run;
+  const followed = missing ? undefined : thread.followed?.run;
+  const browsing = isBrowsing(followed);
 
   const actions = (
     <>
@@ -102,12 +107,13 @@ export function Bench({ agent }: { agent: Agent }) {
 
   return (
     <Frame agent={agent} actions={actions}>
-      <div className="flex min-h-0 flex-1">
-        <div className="flex min-w-0 flex-1 flex-col">
+      <div className={clsx("flex min-h-0 flex-1", browsing && "max-lg:flex-col max-lg:overflow-y-auto")}>
+        <div className={clsx("flex min-w-0 flex-1 flex-col", browsing && "max-lg:min-h-80")}>
           {body()}
           <div hidden={missing} className="mt-auto shrink-0 px-4 pb-4 max-sm:px-2 max-sm:pb-2">
             <div className="mx-auto max-w-3xl space-y-1.5">
               {mayRun && provider && <NotSetUp name={provider} />}
+              {mayRun && <BrowserProblem tools={agent.tools} />}
               {mayRun ? (
                 <Composer
                   agentName={agent.name}
@@ -124,7 +130,14 @@ export function Bench({ agent }: { agent: Agent }) {
             </div>
           </div>
         </div>
-        <Rail agentId={agent.id} conversationId={conversationId} run={missing ? undefined : thread.followed?.run} />
+        {browsing ? (
+          <div className="flex min-w-0 shrink-0 flex-col max-lg:order-first lg:w-[62%] lg:border-l">
+            <BrowserPane run={followed} />
+            <Rail low agentId={agent.id} conversationId={conversationId} run={followed} />
+          </div>
+        ) : (
+          <Rail agentId={agent.id} conversationId={conversationId} run={followed} />
+        )}
       </div>
     </Frame>
   );

@@ -1,4 +1,5 @@
 import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
 import { buttonStyle } from "@/ui/button";
 import { PaneHeader } from "@/ui/page";
 import { ActivityFeed } from "../detail/activity";
@@ -7,17 +8,24 @@ import type { RunDetail } from "../detail/queries";
 import { RunBadge } from "../detail/status";
 import { ConversationList } from "./conversations";
 
-type Props = { agentId: string; conversationId: string | undefined; run: RunDetail | undefined };
+type Props = { agentId: string; conversationId: string | undefined; run: RunDetail | undefined; low?: boolean };
 
-/** Beside the conversation on a wide screen: what the followed run is doing, and the other conversations. */
-export function Rail({ agentId, conversationId, run }: Props) {
+/** On a wide screen: what the followed run is doing, and the other conversations. `low` lays it under a browser. */
+export function Rail({ agentId, conversationId, run, low }: Props) {
   return (
-    <div className="grid w-76 shrink-0 grid-cols-1 grid-rows-[minmax(0,1fr)_minmax(0,1fr)] divide-y border-l max-xl:hidden">
+    <div
+      className={clsx(
+        "grid",
+        low
+          ? "min-h-0 flex-1 grid-cols-2 grid-rows-1 divide-x max-lg:hidden"
+          : "w-76 shrink-0 grid-cols-1 grid-rows-2 divide-y border-l max-xl:hidden",
+      )}
+    >
       <section aria-label="Activity" className="flex flex-col">
         <PaneHeader title="Activity">
           {run && (
             <>
-              <RunBadge status={run.status} />
+              <RunBadge run={run} />
               <Link {...traceLink(run)} className={`${buttonStyle({ variant: "ghost", size: "sm" })} ml-auto`}>
                 Trace
               </Link>

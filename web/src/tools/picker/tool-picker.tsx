@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
+import { BrowserProblem } from "@/runs/browser/problem";
 import { Card, Group } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { Memories } from "../memory/memories";
@@ -62,6 +63,11 @@ function Groups({ picking, agentId }: { picking: Picking; agentId: string | unde
                     enabled={enabled}
                     onToggle={(on) => onChange({ ...value, tools: toggled(value.tools, [tool.key], on) })}
                   />
+                  {enabled && tool.key === "browser" && (
+                    <div className="px-4 pb-3 empty:hidden">
+                      <BrowserProblem tools={value.tools} />
+                    </div>
+                  )}
                   {agentId && tool.kind === "capability" && tool.key === "memory" && (
                     <Memories agentId={agentId} inUse={enabled} />
                   )}

@@ -152,7 +152,7 @@ function Identity({ trace, run }: { trace: Trace; run: Run | null | undefined })
   return (
     <>
       {run && isInFlight(run.status) ? (
-        <RunBadge status={run.status} />
+        <RunBadge run={run} />
       ) : (
         <Link to="/traces" search={search} className="flex shrink-0 rounded">
           <StatusBadge trace={trace} />

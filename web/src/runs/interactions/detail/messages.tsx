@@ -70,7 +70,7 @@ function AfterRun({ run }: { run: InteractionRun | undefined }) {
       {run.status === "awaiting_input" && run.id && <Requests runId={run.id} />}
       {run.status === "failed" && run.error && <Callout tone="danger" title={run.error} />}
       <p className="flex min-h-6 flex-wrap items-center gap-x-3 text-sm text-muted tabular-nums">
-        {run.status !== "complete" && <RunBadge status={run.status} />}
+        {run.status !== "complete" && <RunBadge run={run} />}
         {figures.filter(Boolean).join(" · ")}
         <Link to="/traces/$traceId" params={{ traceId: run.trace_id }} className={LINK}>
           Trace

@@ -1,0 +1,16 @@
+import { lazy, Suspense } from "react";
+import { isInFlight, type Run } from "../detail/queries";
+
+const LiveView = lazy(() => import("./live-view"));
+
+export const isBrowsing = (run: Run | undefined): run is Run => Boolean(run?.session_id) && isInFlight(run?.status);
+
+export function BrowserPane({ run }: { run: Run }) {
+  return (
+    <section aria-label="Live browser" className="flex max-h-[72dvh] min-h-0 shrink-0 flex-col border-b">
+      <Suspense fallback={<div className="mt-9 mb-11 aspect-video bg-canvas" />}>
+        <LiveView key={run.id} runId={run.id} />
+      </Suspense>
+    </section>
+  );
+}
