@@ -30,17 +30,17 @@ def visit(browser):
     """Call it with a URL and Playwright's context options, for a page.
 
     The test fails on a script error, a policy violation, a failed request whose status is not `expecting`,
-    or a request to another host, which is stopped before it leaves.
+    or a request to a host that is not its own or in `also`, which is stopped before it leaves.
     """
     faults = []
 
-    def open_page(url, expecting=(), **options):
+    def open_page(url, expecting=(), also=(), **options):
         origin = "{0.scheme}://{0.netloc}/".format(urlsplit(url))
         defaults = {"base_url": origin, "viewport": DESKTOP, "locale": "en-US", "timezone_id": "UTC"}
         context = contexts.enter_context(browser.new_context(**defaults | options))
         context.set_default_timeout(15_000)
         context.add_init_script(REPORT_VIOLATIONS)
-        context.route(re.compile(f"^(?!{re.escape(origin)})"), refuse)
+        context.route(re.compile(f"^(?!{'|'.join(map(re.escape, [origin, *also]))})"), refuse)
         page = context.new_page()
         page.requests = []
         page.on("request", lambda request: page.requests.append(request.url))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pilothouse.core.text import Text
 
 RunStatus = Literal["pending", "running", "awaiting_input", "complete", "failed", "cancelled"]
+Intervention = Literal["requested", "paused", "resuming"]
 RequestKind = Literal["text", "choice", "confirm", "secret", "checkpoint"]
 RequestStatus = Literal["pending", "answered", "declined", "expired", "cancelled"]
 Name = Annotated[Text, Field(max_length=200)]
@@ -152,7 +153,7 @@ class RunSummary(BaseModel):
     error: str | None
     error_code: str | None = Field(description="Such as `missing_credentials`, `rate_limited` or `turn_limit`")
     session_id: str | None = Field(description="Of its browser")
-    intervention: Literal["requested", "paused", "resuming"] | None = Field(description="A person's take-over")
+    intervention: Intervention | None = Field(description="A person's take-over")
     waiting_for: str | None = Field(description="Set while no process has what the run needs")
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from pilothouse.agents.schemas import AgentDetail, AgentStatus, AgentSummary, VersionRow
 from pilothouse.core.text import Text
-from pilothouse.runs.schemas import Attachment, PageMeta, RunStatus
+from pilothouse.runs.schemas import Attachment, Intervention, PageMeta, RunStatus
 
 CardSort = Literal["recent", "popular", "longest", "cost", "tokens"]
 RunSort = Literal["recent", "longest", "cost", "tokens"]
@@ -92,6 +92,7 @@ class AgentRun(BaseModel):
     attachments: list[Attachment] = []
     context_id: str | None = None
     waiting_for: str | None = None
+    intervention: Intervention | None = None
 
 
 class AgentRunQuery(BaseModel):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from pilothouse.core.text import Text
-from pilothouse.runs.schemas import AgentName, ConversationMessage, Generation, Name, RunStatus
+from pilothouse.runs.schemas import AgentName, ConversationMessage, Generation, Intervention, Name, RunStatus
 
 MAX_ROWS = 200
 MAX_MESSAGES = 2000
@@ -60,6 +60,7 @@ class InteractionRun(BaseModel):
     id: str | None = Field(description="Null for a reported trace")
     trace_id: str
     status: RunStatus
+    intervention: Intervention | None = None
     error: str | None
     duration_ms: float | None
     cost: float | None

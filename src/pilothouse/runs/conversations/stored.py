@@ -95,7 +95,8 @@ def read_stored(session: Session, conversation_id: str, query: MessageQuery) -> 
     found = session.scalars(newest.limit(limit + 1)).all()
     messages = found[:limit][::-1]
     shown = (Run.id, Run.trace_id, Run.status, Run.error_message.label("error"), Run.duration_ms, Run.cost)
-    behind = select(*shown, Run.created_at, Run.generations).where(Run.id.in_({each.run_id for each in messages}))
+    behind = select(*shown, Run.intervention, Run.created_at, Run.generations)
+    behind = behind.where(Run.id.in_({each.run_id for each in messages}))
     runs = session.execute(behind.order_by(Run.created_at)).all()
     return InteractionDetail(
         **dict(row_of(conversation, name_of(agent))),

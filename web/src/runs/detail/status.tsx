@@ -12,7 +12,7 @@ const STATUSES = {
   cancelled: { icon: Ban, tone: "neutral", label: "Cancelled" },
 } as const;
 
-export function RunBadge({ run }: { run: Pick<Run, "status" | "intervention"> }) {
+export function RunBadge({ run }: { run: Pick<Run, "status"> & Partial<Pick<Run, "intervention">> }) {
   const { icon, tone, label } = STATUSES[isPaused(run) ? "paused" : run.status];
   return (
     <Badge icon={icon} tone={tone}>
