@@ -231,12 +231,14 @@ def test_reconnecting_is_bounded_and_can_be_asked_for(api, browsing, visit):
 USE_THE_SDK = """async (grant) => {
   const { PilothouseBrowser, PilothouseBrowserError } = await import(grant.sdk_url);
   const browser = new PilothouseBrowser(grant);
-  const refusal = (call) => call.catch((error) => error instanceof PilothouseBrowserError && [error.status, error.code]);
-  const watched = (poll) => new Promise((resolve) => {
-    const watch = browser.watch({ poll, onFrame: (frame) => resolve(createImageBitmap(frame).finally(watch.close)) });
+  const refusal = (call) => call.catch((e) => e instanceof PilothouseBrowserError && [e.status, e.code]);
+  const watched = (transport) => new Promise((resolve) => {
+    const onFrame = (frame) => resolve(createImageBitmap(frame).finally(watch.close));
+    const watch = new PilothouseBrowser({ ...grant, transport }).watch({ onFrame });
   });
-  const seen = { early: await refusal(browser.click({ selector: "#name" })), shot: await refusal(browser.screenshot()) };
-  seen.shapes = (await Promise.all([watched(false), watched(true)])).map(({ width, height }) => width / height);
+  const seen = { early: await refusal(browser.click({ selector: "#name" })) };
+  seen.shot = await refusal(browser.screenshot());
+  seen.shapes = (await Promise.all(["websocket", "polling"].map(watched))).map(({ width, height }) => width / height);
   await browser.interrupt();
   while ((await browser.status()).intervention?.state !== "paused");
   await browser.type("Typed by the SDK!", "#name");

@@ -1,11 +1,8 @@
 """The web app: its hashed assets, and its one page for every path that no route has."""
 
-import gzip
 import html
 import re
 import secrets
-from functools import lru_cache
-from pathlib import Path
 
 from anyio import to_thread
 from starlette.requests import Request
@@ -16,12 +13,11 @@ from pilothouse.access.platform import Platform
 from pilothouse.app.headers import page_policy
 from pilothouse.core.errors import NotFound, PilothouseError, Unauthorized
 from pilothouse.core.requests import prefix, route_path
+from pilothouse.core.static import ASSET_NAME, STATIC, static_file
 
-STATIC = Path(__file__).with_name("static")
 FOR_PROGRAMS = ("/api/", "/v1/", "/mcp/", "/browser/", "/healthz/", "/openapi.json/", "/.well-known/")
-ASSET = re.compile(r"/assets/\w[\w.-]{0,200}(\.\w+)", re.ASCII)
-# Not `mimetypes`, which takes its answers from the machine, and some machines call JavaScript plain text.
-MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png"}
+ASSET = re.compile(f"/assets/{ASSET_NAME}", re.ASCII)
+ASSET_HEADERS = {"Cache-Control": "private, max-age=31536000, immutable"}
 NOTICE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -44,8 +40,8 @@ def is_page(request: Request) -> bool:
 async def serve_web_app(scope: Scope, receive: Receive, send: Send) -> None:
     request = Request(scope)
     path = route_path(request)
-    if is_page(request) and (asset := ASSET.fullmatch(path)):
-        response = await to_thread.run_sync(_asset, request, path, MEDIA_TYPES.get(asset[1]))
+    if is_page(request) and ASSET.fullmatch(path):
+        response = await to_thread.run_sync(static_file, request, path.lstrip("/"), ASSET_HEADERS)
     elif is_page(request) and not f"{path}/".startswith(("/assets/", "/console/")):
         response = await to_thread.run_sync(_index, request)
     else:
@@ -72,21 +68,6 @@ def _index(request: Request) -> Response:
     nonce = secrets.token_urlsafe(16)
     page = page.replace("__CSP_NONCE__", nonce).replace('<base href="/"', f'<base href="{prefix(request)}/"', 1)
     return HTMLResponse(page, headers={"Content-Security-Policy": page_policy(nonce)})
-
-
-def _asset(request: Request, path: str, media_type: str | None) -> Response:
-    headers = {"Cache-Control": "private, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    file = STATIC / path.lstrip("/")
-    if not file.is_file():
-        raise NotFound("This file is not part of the running version. Reload the page.")
-    if "gzip" in request.headers.get("accept-encoding", ""):
-        return Response(_gzipped(file), 200, {**headers, "Content-Encoding": "gzip"}, media_type)
-    return Response(file.read_bytes(), 200, headers, media_type)
-
-
-@lru_cache(maxsize=256)
-def _gzipped(file: Path) -> bytes:
-    return gzip.compress(file.read_bytes(), 6)
 
 
 def _notice(title: str, text: str, status: int, headers: dict[str, str]) -> Response:

@@ -4,9 +4,11 @@ const MOVE_MS = 25;
 const LARGEST_BATCH = 50;
 // A drag keeps its path, up to this many points behind.
 const LONGEST_PATH = 12;
+const LONGEST_SCROLL = 10_000;
 
 export type Relay = ReturnType<typeof createRelay>;
 
+const summed = (a: number, b: number) => Math.min(Math.max(a + b, -LONGEST_SCROLL), LONGEST_SCROLL);
 const isMove = (event: BrowserInput | undefined) => event?.type === "pointer" && event.action === "move";
 
 /** Sends events in order. Moves go only when nothing else is under way, and nothing waits for them. */
@@ -42,7 +44,10 @@ export function createRelay(send: (events: BrowserInput[]) => Promise<unknown>, 
     const last = queue.at(-1);
     if (event.type === "pointer" && event.action !== "move") isDragging = event.action === "down";
     if (event.type === "wheel" && last?.type === "wheel") {
-      Object.assign(last, event, { delta_x: last.delta_x + event.delta_x, delta_y: last.delta_y + event.delta_y });
+      Object.assign(last, event, {
+        delta_x: summed(last.delta_x, event.delta_x),
+        delta_y: summed(last.delta_y, event.delta_y),
+      });
     } else {
       if (isMove(event) && isMove(last) && (!isDragging || queue.length >= LONGEST_PATH)) queue.pop();
       queue.push(event);

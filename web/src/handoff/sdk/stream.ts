@@ -7,7 +7,7 @@ const RETRY_MS = [250, 500, 1000, 2000, 4000, 8000];
 const SETTLED_MS = 5000;
 const PING_MS = 5000;
 const POLL_MS = { frame: 100, status: 500, timeout: 10_000 };
-const FINAL = /^(ACCESS_|INVALID_(TOKEN|ACCESS)|RUN_ENDED|ORIGIN_NOT_ALLOWED|TOOL_NOT_ALLOWED)/;
+const FINAL = /^(ACCESS_|INVALID_TOKEN|ORIGIN_NOT_ALLOWED|TOOL_NOT_ALLOWED)/;
 
 type Sink = Pick<WatchOptions, "onFrame" | "onStatus"> & { onReady: () => void };
 
@@ -37,7 +37,8 @@ async function follow(grant: Grant, options: WatchOptions, signal: AbortSignal):
       onConnection?.({ state: "live" });
     }
     const sink = { onFrame, onStatus, onReady };
-    const error = (!options.poll && (await stream(grant, sink, signal))) || (await poll(grant, sink, signal));
+    const error =
+      (grant.transport !== "polling" && (await stream(grant, sink, signal))) || (await poll(grant, sink, signal));
     if (signal.aborted || !error) return;
     if (Date.now() - liveSince > SETTLED_MS) failures = 0;
     const [wait, { code, message }] = [RETRY_MS[failures], error];
@@ -96,7 +97,7 @@ function stream(grant: Grant, sink: Sink, signal: AbortSignal): Promise<Pilothou
   });
 }
 
-/** For a server that has no WebSockets, as under WSGI. Gives what ended it. */
+/** For a server that has no WebSockets, as under WSGI, or a proxy that passes none. Gives what ended it. */
 async function poll(grant: Grant, sink: Sink, signal: AbortSignal): Promise<PilothouseBrowserError | undefined> {
   const url = new URL("frame", grant.control_url);
   let after: number | undefined;

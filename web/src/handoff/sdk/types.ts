@@ -1,5 +1,5 @@
 /** What `POST /api/runs/{id}/browser-access` answers. The SDK needs only these fields of it. */
-export type Grant = { token: string; control_url: string; stream_url: string };
+export type Grant = { token: string; control_url: string; stream_url: string; transport?: "websocket" | "polling" };
 
 export type Tool =
   | "status"
@@ -48,7 +48,7 @@ export type Checkpoint = { checkpoint_id: string; instructions: string; response
 
 export type Status = {
   /** `waiting_for_human_live` is a checkpoint, and `awaiting_input` any other request for input. */
-  status: "running" | "waiting_for_human_live" | "awaiting_input";
+  status: "running" | "waiting_for_human_live" | "awaiting_input" | "complete" | "failed" | "cancelled";
   intervention: { state: "requested" | "paused" | "resuming" } | null;
   human_action: Checkpoint | null;
   url: string;
@@ -92,8 +92,6 @@ export type WatchOptions = {
   onFrame?: (frame: Blob) => void;
   onStatus?: (status: Status) => void;
   onConnection?: (connection: Connection) => void;
-  /** Skips the WebSocket. Without this, polling begins when one cannot be opened. */
-  poll?: boolean;
 };
 
 export type Watch = { reconnect(): void; close(): void };

@@ -10,6 +10,9 @@ const NO_TOKEN = {
   message: "Open the grant's whole `embed_url`, with the part after #.",
 };
 
+const element = document.getElementById("root") as HTMLElement;
+const root = createRoot(element);
+
 /** The token moves from the address, where it could be seen and copied, to this tab's storage. */
 function takeGrant(): Grant | undefined {
   const key = `token.${location.pathname}`;
@@ -18,23 +21,16 @@ function takeGrant(): Grant | undefined {
   if (!token) return;
   remember(key, token);
   const beside = (name: string) => new URL(`../${name}`, location.href).href;
-  return { token, control_url: beside("control"), stream_url: beside("stream").replace(/^http/, "ws") };
+  const transport = element.dataset.transport as Grant["transport"];
+  return { token, transport, control_url: beside("control"), stream_url: beside("stream").replace(/^http/, "ws") };
 }
-
-const element = document.getElementById("root") as HTMLElement;
-const root = createRoot(element);
 
 function show() {
   const grant = takeGrant();
   root.render(
     <TooltipProvider delayDuration={300}>
       <h1 className="sr-only">Live browser</h1>
-      <Viewer
-        grant={grant}
-        problem={grant ? undefined : NO_TOKEN}
-        poll={element.dataset.live === "poll"}
-        labels={LABELS}
-      />
+      <Viewer grant={grant} problem={grant ? undefined : NO_TOKEN} labels={LABELS} />
     </TooltipProvider>,
   );
 }

@@ -123,6 +123,7 @@ function Message({ label, required, onSend, children }: MessageProps) {
       <input
         name="text"
         required={required}
+        maxLength={10_000}
         autoComplete="off"
         aria-label={label}
         placeholder={required ? label : `${label} (optional)`}

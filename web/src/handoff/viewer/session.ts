@@ -8,7 +8,7 @@ const HIDDEN_MS = 60_000;
 export type Session = ReturnType<typeof useSession>;
 
 /** One grant's view of a browser: its connection, status and picture, and the way to command it. */
-export function useSession(grant: Grant | undefined, poll: boolean) {
+export function useSession(grant: Grant | undefined) {
   const browser = useMemo(() => grant && new PilothouseBrowser(grant), [grant]);
   const canvas = useRef<HTMLCanvasElement>(null);
   const watching = useRef<Watch>(undefined);
@@ -28,13 +28,13 @@ export function useSession(grant: Grant | undefined, poll: boolean) {
       painter.discard();
       setPicture((was) => (was === "none" ? was : "old"));
     }
-    const watch = browser.watch({ poll, onFrame: painter.paint, onStatus: setStatus, onConnection });
+    const watch = browser.watch({ onFrame: painter.paint, onStatus: setStatus, onConnection });
     watching.current = watch;
     return () => {
       watch.close();
       onConnection({ state: "connecting" });
     };
-  }, [browser, poll, isWatched]);
+  }, [browser, isWatched]);
 
   const granted = status?.allowed_tools.join() ?? "";
   const tools = useMemo(() => granted.split(",") as Tool[], [granted]);

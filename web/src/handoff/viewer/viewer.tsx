@@ -11,15 +11,14 @@ type Props = {
   /** With neither this nor a problem, the loader shows. */
   grant: Grant | undefined;
   problem?: Problem;
-  poll: boolean;
   labels: Labels;
   /** For a page that can get a new grant. It is called when a person asks, and with the code when access ends. */
   onRenew?: (code?: string) => void;
 };
 
 /** A run's live browser. It fills a parent that has a height, and otherwise takes the page's shape. */
-export function Viewer({ grant, problem, poll, labels, onRenew }: Props) {
-  const session = useSession(grant, poll);
+export function Viewer({ grant, problem, labels, onRenew }: Props) {
+  const session = useSession(grant);
   const whole = useRef<HTMLDivElement>(null);
   const keys = useRef<HTMLTextAreaElement>(null);
   const footer = useRef<HTMLDivElement>(null);

@@ -5,10 +5,10 @@ import { useBrowserAccess } from "./access";
 const LABELS = { interrupt: "Take over", resume: "Hand back" };
 
 export default function LiveView({ runId }: { runId: string }) {
-  const { live, browser_problem } = useConsole();
+  const { browser_problem } = useConsole();
   const { grant, error, renew } = useBrowserAccess(runId);
   const problem = error
     ? { title: "The browser cannot be shown", message: browser_problem ?? error.message }
     : undefined;
-  return <Viewer grant={grant} problem={problem} poll={live === "poll"} labels={LABELS} onRenew={renew} />;
+  return <Viewer grant={grant} problem={problem} labels={LABELS} onRenew={renew} />;
 }
