@@ -1,0 +1,172 @@
+"""An agent's actions, and the checkpoints that stop them."""
+
+import asyncio
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from playwright.async_api import Locator, Page
+
+from pilothouse.access.network import AddressRefused, port_of
+from pilothouse.browser import protocol
+from pilothouse.browser.host.errors import FAILURES, Refusal, explain
+from pilothouse.browser.host.pointer import let_go
+from pilothouse.browser.host.report import describe
+from pilothouse.browser.host.secrets import hide
+from pilothouse.browser.host.session import Session
+from pilothouse.browser.host.settling import settle
+from pilothouse.browser.host.shared import choose, do_shared, needs_the_page
+from pilothouse.browser.host.snapshot import photograph, secret_values
+from pilothouse.browser.patterns import matches
+
+ACTION_SECONDS, LONGEST_WAIT_SECONDS, POLL_SECONDS = 13, 30, 0.1
+_LEAVING = (protocol.Navigate, protocol.GoBack, protocol.NewTab, protocol.SelectTab, protocol.CloseTab)
+_LOOKING = (protocol.Snapshot, protocol.TakeScreenshot, protocol.Wait)
+
+
+async def act(session: Session, command: protocol.Act) -> protocol.Acted:
+    # Before the turn, so that gestures which still wait for theirs are refused.
+    session.epoch = max(session.epoch, command.epoch)
+    async with session.turn:
+        action, acted = command.action, protocol.Acted()
+        await session.tabs.ready()
+        session.traffic.forget()
+        for tab in session.tabs.all:
+            tab.sought, tab.tried_download = None, False
+            let_go(tab)
+            if command.clear and matches(command.clear, tab.url):
+                tab.cleared.add(command.clear)
+        if not isinstance(action, _LEAVING) and (checkpoint := _checkpoint(session, command)):
+            acted.checkpoint, acted.was_done = checkpoint, False
+        else:
+            await _attempt(session, action, acted)
+            acted.checkpoint = _checkpoint(session, command)
+        part = action.page if isinstance(action, protocol.Snapshot) else 1
+        acted.text, hidden = await describe(session, part, with_snapshot=acted.checkpoint is None)
+        if acted.checkpoint is None and (checkpoint := _checkpoint(session, command)):  # It moved on as it was read.
+            acted.checkpoint = checkpoint
+            acted.text, hidden = await describe(session, part, with_snapshot=False)
+        acted.image = None if acted.checkpoint else acted.image
+        acted.error = acted.error and hide(acted.error, hidden)
+        acted.secrets = session.secrets.typed
+        return acted
+
+
+def _checkpoint(session: Session, command: protocol.Act) -> str | None:
+    tab = session.tabs.current
+    return next((each for each in command.checkpoints if each not in tab.cleared and matches(each, tab.url)), None)
+
+
+async def _attempt(session: Session, action: protocol.Action, acted: protocol.Acted) -> None:
+    tab = session.tabs.current
+    waits = min(action.seconds, LONGEST_WAIT_SECONDS) if isinstance(action, protocol.Wait) else 0
+    if not isinstance(action, _LOOKING):
+        session.secrets.is_person_typing = False
+    try:
+        async with asyncio.timeout(ACTION_SECONDS + waits):
+            if not needs_the_page(action) and tab.dialog:
+                await _do_beside_dialog(session, action)
+            elif tab.dialog is None:
+                acted.image = await session.unless_dialog(_do(session, action))
+            elif not isinstance(action, protocol.Snapshot):
+                raise Refusal("A dialog is open. Answer it first, with browser_handle_dialog.")
+    except FAILURES as error:
+        if not tab.page.is_closed():  # Closing is what a popup's last button does.
+            acted.error = explain(error)
+    if not isinstance(action, _LOOKING) and (acted.error is None or tab.sought):
+        await session.unless_dialog(settle(session, is_brief=acted.error is not None))
+    tab = session.tabs.current
+    if tab.tried_download or "Download is starting" in (acted.error or ""):
+        acted.error = "That is a download, and downloads are refused."
+    elif tab.sought or tab.opener:
+        acted.error = session.proxy.problem_with(tab.sought.url if tab.sought else tab.url) or acted.error
+
+
+async def _do_beside_dialog(session: Session, action: protocol.Action) -> None:
+    if isinstance(action, protocol.NewTab):
+        await session.tabs.new()
+        if action.url:
+            await session.unless_dialog(_do(session, protocol.Navigate(action.url)))
+    else:
+        await do_shared(session, action)
+
+
+async def _do(session: Session, action: protocol.Action) -> bytes | None:
+    page = session.tabs.current.page
+    match action:
+        case protocol.Navigate(url):
+            await page.goto(_checked(url), wait_until="domcontentloaded")
+        case protocol.NewTab(url):
+            address = url and _checked(url)
+            tab = await session.tabs.new()
+            if address:
+                await tab.page.goto(address, wait_until="domcontentloaded")
+        case protocol.Click(ref):
+            await (await _element(page, ref)).click(no_wait_after=True)
+        case protocol.Hover(ref):
+            await (await _element(page, ref)).hover()
+        case protocol.Type(ref, text, submit):
+            await (await _element(page, ref)).fill(text)
+            if submit:
+                await page.keyboard.press("Enter")
+        case protocol.FillForm(fields):
+            await _fill_form(page, fields)
+        case protocol.SelectOption(ref, values):
+            await choose(await _element(page, ref), values)
+        case protocol.Wait(seconds, text):
+            await _wait(session, min(seconds, LONGEST_WAIT_SECONDS), text)
+        case protocol.TakeScreenshot():
+            return await photograph(page, session.secrets.typed + await secret_values(page))
+        case _:
+            await do_shared(session, action)
+    return None
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url := url.strip())
+        port_of(parts.scheme, parts.port)
+    except AddressRefused as refusal:
+        raise Refusal(str(refusal)) from None
+    except ValueError:
+        raise Refusal("That is not a valid address.") from None
+    return url
+
+
+async def _element(page: Page, ref: str) -> Locator:
+    if re.fullmatch(r"(f\d+)?e\d+", ref):
+        with suppress(*FAILURES):
+            if await (element := page.locator(f"aria-ref={ref}")).count():
+                return element
+    raise Refusal(f"The ref {ref} is not on the page now. Use one from this fresh snapshot.")
+
+
+async def _fill_form(page: Page, fields: list[protocol.FormField]) -> None:
+    elements = [await _element(page, field.ref) for field in fields]
+    for field, element in zip(fields, elements, strict=True):
+        try:
+            if field.type in ("checkbox", "radio"):
+                if (value := field.value.strip().lower()) not in ("true", "false"):
+                    raise Refusal('It takes "true" or "false".')
+                await element.set_checked(value == "true")
+            elif field.type == "combobox":
+                await choose(element, [field.value])
+            else:
+                await element.fill(field.value)
+        except FAILURES as error:
+            raise Refusal(f"The fields before {field.ref} were filled, but not that one. {explain(error)}") from None
+
+
+async def _wait(session: Session, seconds: float, text: str | None) -> None:
+    if not text:
+        await asyncio.sleep(seconds)
+        return
+    with suppress(TimeoutError):
+        async with asyncio.timeout(max(seconds, 5 * POLL_SECONDS)):
+            while True:
+                frames = session.tabs.current.page.frames
+                counts = (frame.get_by_text(text).filter(visible=True).count() for frame in frames if frame.url)
+                if any(isinstance(n, int) and n for n in await asyncio.gather(*counts, return_exceptions=True)):
+                    return
+                await asyncio.sleep(POLL_SECONDS)
+    raise Refusal(f"The text did not show in {seconds:g} seconds.")

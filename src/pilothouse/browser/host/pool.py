@@ -1,0 +1,99 @@
+"""One Chromium, started when it is needed, and the sessions in it."""
+
+import asyncio
+import os
+import sys
+import time
+from contextlib import suppress
+
+from playwright.async_api import Browser, Playwright, async_playwright
+
+from pilothouse.access.network import Guard
+from pilothouse.browser.host.certificate import Certificate
+from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
+from pilothouse.browser.host.proxy import Proxy
+from pilothouse.browser.host.session import Session
+from pilothouse.browser.protocol import Launch, Saved
+
+START_SECONDS, STOP_SECONDS = 30, 4
+# Each session has a proxy. These close the ways around it, and leave Chromium's own requests with nowhere to go.
+_CONFINED = (
+    "--proxy-server=http://nowhere.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+
+
+class Pool:
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._guard = Guard(launch.allow_private_hosts)
+        self._certificate = Certificate()
+        self._playwright: Playwright | None = None
+        self._chromium: Browser | None = None
+        self._starting = asyncio.Lock()
+        self._sessions: dict[str, Session] = {}
+        self._opening: dict[str, asyncio.Task[None]] = {}
+
+    def find(self, session_id: str) -> Session:
+        if (session := self._live().get(session_id)) is None:
+            raise gone()
+        return session
+
+    async def open(self, session_id: str, saved: Saved | None) -> None:
+        if session_id in self._live():
+            return
+        if session_id not in self._opening:
+            if len(self._sessions) + len(self._opening) >= (most := self._launch.most_sessions):
+                raise Refusal(f"All {most} browsers are in use. PILOTHOUSE_MAX_BROWSERS sets how many.", "full")
+            self._opening[session_id] = asyncio.create_task(self._open(session_id, saved))
+        await self._opening[session_id]
+
+    async def until_idle(self) -> None:
+        last_used = time.monotonic()
+        while time.monotonic() - last_used < self._launch.idle_seconds:
+            await asyncio.sleep(0.25)
+            if self._live() or self._opening:
+                last_used = time.monotonic()
+
+    async def stop(self) -> None:
+        # Playwright's driver closes Chromium and deletes its profile when its input ends, also if we are killed.
+        if self._playwright:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._playwright.stop(), STOP_SECONDS)
+
+    def _live(self) -> dict[str, Session]:
+        self._sessions = {key: session for key, session in self._sessions.items() if not session.ended.is_set()}
+        return self._sessions
+
+    async def _open(self, session_id: str, saved: Saved | None) -> None:
+        try:
+            session = await Session.open(await self._running(), Proxy(self._guard, self._certificate), saved)
+            self._sessions[session_id] = session
+        finally:
+            del self._opening[session_id]
+
+    async def _running(self) -> Browser:
+        async with self._starting:
+            if self._chromium is None or not self._chromium.is_connected():
+                self._playwright = self._playwright or await async_playwright().start()
+                self._chromium = await self._start(self._playwright)
+            return self._chromium
+
+    async def _start(self, playwright: Playwright) -> Browser:
+        try:
+            return await playwright.chromium.launch(
+                executable_path=self._launch.executable,
+                chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,
+                args=[*_CONFINED, f"--ignore-certificate-errors-spki-list={self._certificate.fingerprint}"],
+                timeout=START_SECONDS * 1000,
+            )
+        except FAILURES as error:
+            print(error, file=sys.stderr)
+            reason = explain(error)
+            if "sandboxing failed" in str(error) or "No usable sandbox" in str(error):
+                reason = "Its sandbox needs user namespaces, which this machine or container does not allow."
+            raise Refusal(f"Chromium did not start. {reason} The server's log has its output.") from None

@@ -1,0 +1,50 @@
+"""What has been typed into password, one-time-code and card fields, and hiding it from a model."""
+
+import json
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, quote_plus
+
+HIDDEN = "[hidden]"
+# A shorter value is hidden in its field. Anywhere else it cannot be told from ordinary text.
+SHORTEST, LONGEST, MOST = 3, 4096, 500
+# Below this length a value is hidden only as a word of its own, which keeps refs such as e123 whole.
+SHORTEST_INSIDE_WORDS = 6
+
+
+class Secrets:
+    def __init__(self, earlier: list[str]) -> None:
+        self.is_person_typing = False
+        self._entries = {f"earlier {index}": value for index, value in enumerate(earlier)}
+
+    @property
+    def typed(self) -> list[str]:
+        values = [value for value in self._entries.values() if len(value) >= SHORTEST]
+        digits = [re.sub(r"\D", "", value) for value in values if re.fullmatch(r"[\d -]{6,}", value)]
+        return list(dict.fromkeys(values + [each for each in digits if len(each) >= SHORTEST]))
+
+    def note_typed(self, entry: object = None, value: object = None, *_: object) -> None:
+        """Pages call this at each edit. An entry is one attempt at one field, so half-typed values do not pile up."""
+        if not (self.is_person_typing and isinstance(entry, str) and isinstance(value, str)):
+            return
+        if len(entry) + len(value) <= LONGEST and (entry in self._entries or len(self._entries) < MOST):
+            self._entries[entry] = value
+
+
+def hide(text: str, values: Iterable[str]) -> str:
+    forms = {form for value in values for form in _forms(value) if len(form) >= SHORTEST}
+    patterns = [
+        re.escape(form) if len(form) >= SHORTEST_INSIDE_WORDS else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
+        for form in sorted(forms, key=len, reverse=True)
+    ]
+    return re.sub("|".join(patterns), HIDDEN, text) if patterns else text
+
+
+def _forms(value: str) -> list[str]:
+    """As typed, as a snapshot quotes it, and as a form or a script puts it in an address."""
+    value = value.encode(errors="replace").decode()
+    spaced = " ".join(value.split())
+    quoted = json.dumps(spaced, ensure_ascii=False)[1:-1]
+    in_form = quote_plus(value, safe="*").replace("~", "%7E")
+    in_address = [quote(value, safe=safe) for safe in ("", "!'()*", "!()*", "!#$%&()*+,/:;=?@[]\\^`{|}")]
+    return [value, spaced, quoted, quoted.replace("'", "''"), in_form, *in_address]

@@ -1,0 +1,89 @@
+"""Listens for servers' requests, until the server that started this process is gone or nobody needs a browser."""
+
+import asyncio
+import hmac
+import os
+import sys
+import threading
+from contextlib import suppress
+from functools import partial
+
+from pilothouse.browser import protocol
+from pilothouse.browser.host.acts import act
+from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
+from pilothouse.browser.host.gestures import steer
+from pilothouse.browser.host.pool import Pool
+from pilothouse.browser.host.tasks import unless
+from pilothouse.browser.host.watching import stream_to
+
+REQUEST_SECONDS = 30
+
+
+async def serve(launch: protocol.Launch) -> None:
+    loop, orphaned = asyncio.get_running_loop(), asyncio.Event()
+
+    def wait_for_end_of_input() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        loop.call_soon_threadsafe(orphaned.set)
+
+    threading.Thread(target=wait_for_end_of_input, daemon=True).start()
+    pool = Pool(launch)
+    listener = await asyncio.start_server(partial(_converse, pool, launch.token.encode()), launch.listen_on, 0)
+    print(listener.sockets[0].getsockname()[1], flush=True)
+    await unless(orphaned, pool.until_idle())
+    listener.close()
+    await pool.stop()
+
+
+async def _converse(pool: Pool, token: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(OSError, EOFError, ValueError, asyncio.CancelledError):
+        async with asyncio.timeout(REQUEST_SECONDS):
+            request = protocol.decode_request(await protocol.read_message(reader))
+        try:
+            if not hmac.compare_digest(request.token.encode(), token):
+                raise gone()
+            reply = await _answer(pool, request, reader, writer)
+        except FAILURES as error:
+            reply = protocol.Refused(error.reason if isinstance(error, Refusal) else "failed", explain(error))
+        protocol.write_message(writer, reply)
+    writer.close()
+
+
+async def _answer(
+    pool: Pool, request: protocol.Request, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> protocol.Reply:
+    command = request.command
+    if isinstance(command, protocol.Open):
+        await pool.open(request.session_id, command.saved)
+        return protocol.Done()
+    session = pool.find(request.session_id)
+
+    async def carry_out() -> protocol.Reply:
+        match command:
+            case protocol.Look():
+                return session.state()
+            case protocol.Save():
+                return await session.save()
+            case protocol.Capture():
+                return await session.screen.capture(session.tabs.current)
+            case protocol.Act():
+                return await act(session, command)
+            case protocol.Steer():
+                await steer(session, command)
+            case protocol.Watch():
+                await stream_to(session, reader, writer)
+        return protocol.Done()
+
+    if isinstance(command, protocol.Close):
+        await session.close()
+        return protocol.Done()
+    try:
+        reply = await unless(session.ended, carry_out())
+    except FAILURES:
+        if not session.ended.is_set():
+            raise
+        reply = None
+    if reply is None or session.ended.is_set():
+        raise gone()
+    return reply

@@ -1,0 +1,52 @@
+"""What an agent and a person can both do."""
+
+from playwright.async_api import Locator
+
+from pilothouse.browser import protocol
+from pilothouse.browser.host.errors import Refusal
+from pilothouse.browser.host.keyboard import press
+from pilothouse.browser.host.pointer import scroll
+from pilothouse.browser.host.session import Session
+
+_BESIDE_THE_PAGE = (protocol.AnswerDialog, protocol.SelectTab, protocol.CloseTab, protocol.NewTab)
+_OPTION_INDEXES = """(select, wanted) => select.options && wanted.map((text) => {
+    const options = [...select.options];
+    return (options.find((each) => each.value === text) ?? options.find((each) => each.label === text.trim()))?.index;
+})"""
+
+
+def needs_the_page(command: object) -> bool:
+    return not isinstance(command, _BESIDE_THE_PAGE)
+
+
+async def do_shared(session: Session, command: object) -> None:
+    tab = session.tabs.current
+    match command:
+        case protocol.PressKey(key):
+            await press(session, key)
+        case protocol.Scroll(delta_y, delta_x):
+            await scroll(tab, delta_x, delta_y)
+        case protocol.GoBack():
+            if (await tab.send("Page.getNavigationHistory"))["currentIndex"] == 0:
+                raise Refusal("There is no earlier page.")
+            await tab.page.go_back(wait_until="commit")
+        case protocol.Reload():
+            await tab.page.reload(wait_until="commit")
+        case protocol.SelectTab(number):
+            session.tabs.select(number)
+        case protocol.CloseTab(number):
+            await session.tabs.close(number)
+        case protocol.AnswerDialog(accept, text):
+            if (dialog := tab.dialog) is None:
+                raise Refusal("No dialog is open.")
+            tab.set_dialog(None)
+            await (dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss())
+
+
+async def choose(select: Locator, values: list[str]) -> None:
+    """By value or by label."""
+    if (indexes := await select.evaluate(_OPTION_INDEXES, values)) is None:
+        raise Refusal("That element is not a drop-down list. Click it, and then click the option.")
+    if None in indexes:
+        raise Refusal(f"The list has no option {values[indexes.index(None)]!r}.")
+    await select.select_option(index=indexes)

@@ -1,0 +1,102 @@
+"""One page, and what is known of it without asking it."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+from playwright.async_api import CDPSession, Dialog, FileChooser, Frame, Page, Request, ViewportSize
+
+from pilothouse.browser import protocol
+from pilothouse.browser.host.errors import FAILURES
+from pilothouse.browser.host.tasks import in_background
+from pilothouse.browser.patterns import matches
+
+LONGEST_TITLE, LONGEST_MESSAGE = 300, 2000
+SIZE = ViewportSize(width=protocol.VIEWPORT[0], height=protocol.VIEWPORT[1])
+
+
+class Tab:
+    def __init__(self, number: int, page: Page, changed: Callable[[], None]) -> None:
+        self.id, self.page, self._changed = number, page, changed
+        self.title = ""
+        self.is_popup = page.viewport_size != SIZE
+        self.opener: Page | None = None
+        self.dialog: Dialog | None = None
+        self.chooser: FileChooser | None = None
+        # The checkpoints that a person has answered for.
+        self.cleared: set[str] = set()
+        # The mouse buttons that a person is holding down.
+        self.held: set[str] = set()
+        # The last navigation, and whether a download was refused, since the agent's action began.
+        self.sought: Request | None = None
+        self.tried_download = False
+        self._sought_url = ""
+        self._connected = in_background(self._connect())
+        page.on("framenavigated", self._navigated)
+        page.on("domcontentloaded", lambda _: self.refresh_title())
+        page.on("filechooser", self.set_chooser)
+        page.on("request", self._requested)
+        page.on("download", lambda _: setattr(self, "tried_download", True))
+        self._reading_title: asyncio.Task[None] | None = None
+
+    @property
+    def url(self) -> str:
+        """For an error page, the address that failed, as in an address bar."""
+        is_error = self.page.url.startswith("chrome-error:")
+        return self._sought_url if is_error and self._sought_url else self.page.url
+
+    @property
+    def dialog_shown(self) -> protocol.Dialog | None:
+        if (dialog := self.dialog) is None:
+            return None
+        return protocol.Dialog(dialog.type, dialog.message[:LONGEST_MESSAGE], dialog.default_value[:LONGEST_MESSAGE])
+
+    @property
+    def files_wanted(self) -> Literal["one", "many"] | None:
+        return None if self.chooser is None else "many" if self.chooser.is_multiple() else "one"
+
+    async def devtools(self) -> CDPSession:
+        return await asyncio.shield(self._connected) if not self._connected.done() else self._connected.result()
+
+    async def send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
+        return await (await self.devtools()).send(method, parameters)
+
+    def set_dialog(self, dialog: Dialog | None) -> None:
+        self.dialog = dialog
+        self._changed()
+
+    def set_chooser(self, chooser: FileChooser | None) -> None:
+        self.chooser = chooser
+        self._changed()
+
+    def refresh_title(self) -> None:
+        if self._reading_title is None or self._reading_title.done():
+            self._reading_title = in_background(self.read_title())
+
+    async def read_title(self) -> None:
+        with suppress(*FAILURES):
+            title = (await self.page.title())[:LONGEST_TITLE]
+            if title != self.title and not title.startswith("Loading http"):  # Playwright's word for a navigation.
+                self.title = title
+                self._changed()
+
+    async def _connect(self) -> CDPSession:
+        devtools = await self.page.context.new_cdp_session(self.page)
+        self.opener = await self.page.opener()
+        if self.opener:  # A popup's window has the size that it asked for, and frames would be cut to it.
+            in_background(self.page.set_viewport_size(SIZE))
+        self.refresh_title()
+        return devtools
+
+    def _requested(self, request: Request) -> None:
+        with suppress(*FAILURES):
+            if request.is_navigation_request() and request.frame is self.page.main_frame:
+                self.sought, self._sought_url = request, request.url
+
+    def _navigated(self, frame: Frame) -> None:
+        if frame is self.page.main_frame:
+            self.cleared = {pattern for pattern in self.cleared if matches(pattern, self.url)}
+            self.dialog = self.chooser = None
+            self.refresh_title()
+            self._changed()
