@@ -129,7 +129,7 @@ class Recorder:
         with platform.database.write(run.tenant_id) as session:
             connection = session.connection()
             if not connection.execute(
-                writes.UPDATE_HELD_RUN, {"run": run.id, "holder": run.worker, **changes}
+                writes.UPDATE_HELD_RUN, {"run": run.id, "held_by": run.worker, **changes}
             ).rowcount:
                 return False
             if entries:

@@ -17,7 +17,7 @@ INSERT_RUN = insert(_RUNS)
 INSERT_STEP = insert(_STEPS)
 DELETE_STEPS = delete(_STEPS).where(_STEPS.c.run_id == bindparam("run"))
 # Changes nothing once the run has been cancelled or has passed to another process.
-UPDATE_HELD_RUN = update(_RUNS).where(_RUNS.c.id == bindparam("run"), _RUNS.c.worker == bindparam("holder"))
+UPDATE_HELD_RUN = update(_RUNS).where(_RUNS.c.id == bindparam("run"), _RUNS.c.worker == bindparam("held_by"))
 
 _INSERT_MESSAGES = insert(_MESSAGES)
 _BLANK_MESSAGE = dict.fromkeys(column.name for column in _MESSAGES.c if column.nullable)
