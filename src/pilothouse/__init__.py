@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from pilothouse.access.hooks import KeysOnly, LocalOnly
     from pilothouse.app.console import Pilothouse
     from pilothouse.core.errors import PilothouseError
+    from pilothouse.handoff.client import BrowserAccess
     from pilothouse.runs.tools.context import ToolContext
     from pilothouse.runs.tools.tool import ToolError, WithFiles
     from pilothouse.telemetry.exporter.instrument import instrument
 
 __all__ = [
+    "BrowserAccess",
     "KeysOnly",
     "LocalOnly",
     "Pilothouse",
@@ -29,6 +31,7 @@ __all__ = [
 
 # Each name loads on first use, so that an app that only sends traces never imports the server.
 _HOMES = {
+    "BrowserAccess": "pilothouse.handoff.client",
     "KeysOnly": "pilothouse.access.hooks",
     "LocalOnly": "pilothouse.access.hooks",
     "Pilothouse": "pilothouse.app.console",

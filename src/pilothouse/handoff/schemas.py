@@ -19,13 +19,14 @@ BrowserTool = Literal[
     "input", "select_tab", "close_tab", "answer_dialog", "select_option", "upload", "go_back", "reload",
 ]  # fmt: skip
 TOOLS: tuple[BrowserTool, ...] = get_args(BrowserTool)
+VIEW_ONLY: list[BrowserTool] = ["status", "stream"]
 CONTROL_TOOLS = frozenset(TOOLS) - {"status", "stream", "screenshot"}
 
 
 class NewBrowserGrant(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    allowed_tools: list[BrowserTool] = Field(default_factory=lambda: ["status", "stream"], min_length=1, max_length=50)
+    allowed_tools: list[BrowserTool] = Field(default_factory=VIEW_ONLY.copy, min_length=1, max_length=50)
     allowed_origins: list[Annotated[str, AfterValidator(exact_origin)]] = Field(default_factory=list, max_length=20)
     expires_in: int = Field(900, ge=60, le=3600, description="In seconds")
     max_fps: int = Field(15, ge=1, le=60)

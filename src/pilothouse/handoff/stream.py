@@ -81,7 +81,7 @@ async def _receive(socket: WebSocket) -> Any:
 async def _show(socket: WebSocket, viewer: Viewer) -> None:
     """It ends by raising the reason."""
     is_ready = asyncio.Event()
-    tasks = [
+    tasks: list[asyncio.Future[Any]] = [
         asyncio.create_task(_answer_pings(socket, is_ready)),
         asyncio.create_task(_send_news(socket, viewer, is_ready)),
     ]
