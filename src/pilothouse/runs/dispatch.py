@@ -124,9 +124,7 @@ class Dispatcher:
         if not (executions := list(self.executions.values())):
             return
         with self._database.across_tenants() as connection:
-            still_held = dict(
-                connection.execute(select(Run.worker, Run.intervention).where(_held(executions))).tuples().all()
-            )
+            still_held = dict(connection.execute(select(Run.worker, Run.intervention).where(_held(executions))).all())
         for execution in executions:
             if execution.run.worker not in still_held:
                 execution.stop()

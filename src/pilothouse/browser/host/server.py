@@ -67,6 +67,11 @@ async def _answer(
                 return await session.save()
             case protocol.Capture():
                 return await session.screen.capture(session.tabs.current)
+            case protocol.Act(action=protocol.Wait()):  # An interrupt hangs up on it, and a person wants its turn.
+                hung_up = asyncio.Event()
+                listening = asyncio.ensure_future(reader.read())
+                listening.add_done_callback(lambda _: hung_up.set())
+                return await unless(hung_up, act(session, command)) or protocol.Done()
             case protocol.Act():
                 return await act(session, command)
             case protocol.Steer():

@@ -57,7 +57,7 @@ def _start(runs: "Runs", context: ToolContext, slug: str, message: str) -> str:
         callable_agents = select(Agent.slug, Agent.id).where(
             Agent.status.in_(("draft", "active")), Agent.id.not_in(callers)
         )
-        ids = dict(session.execute(callable_agents.order_by(Agent.slug)).tuples().all())
+        ids = dict(session.execute(callable_agents.order_by(Agent.slug)).all())
     if len(callers) > DEEPEST_CALL:
         raise ToolError(f"Agents may call each other {DEEPEST_CALL} levels deep. Answer by yourself.")
     if slug not in ids:
