@@ -57,7 +57,10 @@ def test_a_checkpoint_is_planned_in_the_tools_tab_and_leads_from_the_lane_to_the
     page.goto("/interactions")
     expect(cards(page)).to_contain_text("Clerk needs you in its browser")
     cards(page).get_by_role("link", name="Open live view").click()
-    expect_state(region(page, "Live browser"), "You have control")
+    view = region(page, "Live browser")
+    expect_state(view, "Click the page to take control")
+    picture(view).hover()
+    assert not [url for url in page.requests if url.endswith("/browser/control")]
     check(page)
     cards(page).get_by_role("textbox").fill("It is right.")
     button(cards(page), "Send").click()

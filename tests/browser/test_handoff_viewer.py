@@ -119,6 +119,10 @@ def test_paste_input_methods_dialogs_and_files(browsing, embed, site):
     page.keyboard.press("ControlOrMeta+v")
     site.wait_until_told("name", "pasted ")
     assert site.told("paste") == ["pasted "]
+    for key in ("Shift+ArrowLeft", "ControlOrMeta+c", "End", "ControlOrMeta+v"):
+        page.keyboard.press(key)
+    site.wait_until_told("name", "pasted  ")
+    page.keyboard.press("Backspace")
 
     devtools = page.context.new_cdp_session(page)
     for composed in ("に", "にほ", "日本"):
@@ -168,12 +172,13 @@ def test_a_click_lands_on_the_pixel_seen_at_any_size_and_after_many_moves(browsi
 def test_a_checkpoint_is_answered_on_a_phone(api, browsing, site, visit):
     run = browsing(checkpoints=[{"url_pattern": "/customer", "instructions": "Check the <b>name</b>, then approve."}])
     page = visit(issue(api, run, BASIC + FURTHER)["embed_url"], viewport=PHONE, has_touch=True, is_mobile=True)
-    expect_state(page, "You have control")
+    expect_state(page, "Waiting for a person")
     expect(page.get_by_text("Check the <b>name</b>, then approve.")).to_be_visible()
     expect(button(page, "Interrupt")).to_have_count(0)
     check(page)
 
     page.touchscreen.tap(*on_screen(page, *PLACES["name"]))
+    expect_state(page, "You have control")
     button(page, "Show the keyboard").tap()
     page.keyboard.press("End")
     page.keyboard.insert_text(" and new")

@@ -176,7 +176,7 @@ class InputEvent(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
 class Input(Tagged):
     """A sender's batches apply in the order of `seq`, which rises by one, from any start. One that is early waits a
     moment for those before it, and one whose number has passed is ignored. Of moves in a row only the last need apply,
-    unless a button is down."""
+    unless a button is down. Each 2**20 numbers are a series with an order of its own."""
 
     seq: int
     events: list[InputEvent]

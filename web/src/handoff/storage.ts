@@ -1,4 +1,4 @@
-// A framed page may be denied storage, and then works until it is reloaded.
+// A framed page may be denied storage.
 
 export function recall(key: string): string | null {
   try {

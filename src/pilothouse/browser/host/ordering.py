@@ -6,6 +6,7 @@ from contextlib import suppress
 
 GAP_SECONDS, FIRST_GAP_SECONDS = 0.5, 0.05
 MOST_SENDERS = 100
+SERIES_LENGTH = 2**20
 
 
 class Ordering:
@@ -18,6 +19,7 @@ class Ordering:
 
     async def admit(self, sender: str, seq: int) -> bool:
         """Waits for the batches before this one. False if its number has passed."""
+        sender = f"{sender} {seq // SERIES_LENGTH}"
 
         def is_due() -> bool:
             return seq <= self._last.get(sender, 0) + 1

@@ -12,10 +12,11 @@ const EDITS: Record<string, string> = {
 export const modifiersOf = (event: KeyboardEvent | MouseEvent): number =>
   Number(event.altKey) | (Number(event.ctrlKey) << 1) | (Number(event.metaKey) << 2) | (Number(event.shiftKey) << 3);
 
-const isPaste = (event: KeyboardEvent) =>
-  event.ctrlKey || event.metaKey
-    ? !event.altKey && (/^[a-z]$/i.test(event.key) ? event.key.toLowerCase() === "v" : event.code === "KeyV")
-    : event.shiftKey && event.key === "Insert";
+/** On a layout without Latin letters, a shortcut goes by the key's place. */
+const isShortcut = ({ ctrlKey, metaKey, altKey, key, code }: KeyboardEvent, letter: string) =>
+  (ctrlKey || metaKey) && !altKey && (/^[a-z]$/i.test(key) ? key : code.replace("Key", "")).toLowerCase() === letter;
+
+const isPaste = (event: KeyboardEvent) => isShortcut(event, "v") || (event.shiftKey && event.key === "Insert");
 
 /** AltGr, and Option on a Mac, choose a character and are no shortcut. */
 const isChosenCharacter = (event: KeyboardEvent) =>
@@ -34,6 +35,8 @@ export function captureKeyboard(
 ): void {
   const held = new Map<string, string>();
   let escapedAt = Number.NEGATIVE_INFINITY;
+  // What is copied there stays in the page's own clipboard, which is the newer one until the focus leaves.
+  let wasCopiedInPage = false;
 
   function release(code: string, modifiers = 0) {
     const key = held.get(code);
@@ -49,7 +52,8 @@ export function captureKeyboard(
     event.stopPropagation();
     const { key, code } = event;
     if (event.isComposing || event.keyCode === INPUT_METHOD || /^(Dead|Process|Unidentified)$/.test(key)) return;
-    if (isPaste(event)) return;
+    if (isPaste(event) && !wasCopiedInPage) return;
+    wasCopiedInPage ||= isShortcut(event, "c") || isShortcut(event, "x");
     event.preventDefault();
     if (key === "Escape" && event.timeStamp - escapedAt < DOUBLE_ESCAPE_MS) return onLeave();
     escapedAt = key === "Escape" ? event.timeStamp : Number.NEGATIVE_INFINITY;
@@ -62,6 +66,11 @@ export function captureKeyboard(
     release(event.code, modifiersOf(event));
     // A Mac reports no key as released while Command is down.
     if (event.key === "Meta") releaseAll();
+  }
+
+  function blur() {
+    releaseAll();
+    wasCopiedInPage = false;
   }
 
   function edit(event: InputEvent) {
@@ -85,7 +94,7 @@ export function captureKeyboard(
 
   field.addEventListener("keydown", keyDown, { signal });
   field.addEventListener("keyup", keyUp, { signal });
-  field.addEventListener("blur", releaseAll, { signal });
+  field.addEventListener("blur", blur, { signal });
   field.addEventListener("beforeinput", edit, { signal });
   field.addEventListener("input", takeText, { signal });
   field.addEventListener("compositionend", takeText, { signal });

@@ -6,14 +6,19 @@ const DOUBLE_CLICK_MS = 500;
 const SLOP = { mouse: 4, finger: 10 };
 const LINE_PIXELS = 40;
 
+type Handlers = {
+  push: (event: BrowserInput) => void;
+  onPress: (event: PointerEvent) => void;
+  mayHover: () => boolean;
+};
+
 const apart = (a: MouseEvent, b: MouseEvent) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
 
 /** Relays the mouse and the wheel over a picture of the viewport. A finger scrolls by dragging and clicks by tapping. */
 export function capturePointer(
   picture: HTMLElement,
   viewport: Status["viewport"],
-  push: (event: BrowserInput) => void,
-  onPress: (event: PointerEvent) => void,
+  { push, onPress, mayHover }: Handlers,
   signal: AbortSignal,
 ): void {
   let pressed: PointerEvent | undefined;
@@ -50,6 +55,7 @@ export function capturePointer(
   }
 
   function move(event: PointerEvent) {
+    if (!isDown && !mayHover()) return;
     const point = pointOf(event);
     if (event.pointerType !== "touch")
       return push({ type: "pointer", action: "move", ...point, modifiers: modifiersOf(event) });

@@ -16,8 +16,8 @@ import type {
 /** A run's browser, as far as one grant allows. A refusal is thrown as a `PilothouseBrowserError`. */
 export class PilothouseBrowser {
   readonly #grant: Grant;
-  // From the clock, so that the numbers go on rising after a reload.
-  #seq = Date.now();
+  // A series of its own, which no reload and no second tab with the same grant can disturb.
+  #seq = Math.floor(Math.random() * 2 ** 32) * 2 ** 20;
 
   constructor(grant: Grant) {
     if (!grant?.token || !grant.control_url) throw new TypeError("Pass the whole grant that your backend was given.");

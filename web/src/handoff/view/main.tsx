@@ -16,8 +16,9 @@ const root = createRoot(element);
 /** The token moves from the address, where it could be seen and copied, to this tab's storage. */
 function takeGrant(): Grant | undefined {
   const key = `token.${location.pathname}`;
-  const token = new URLSearchParams(location.hash.slice(1)).get("token") || recall(key);
-  history.replaceState(null, "", location.pathname);
+  const token = new URLSearchParams(location.hash.slice(1)).get("token") || recall(key) || history.state?.token;
+  // A browser that blocks third-party cookies denies a frame its storage, but keeps this across a reload.
+  history.replaceState({ token }, "", location.pathname);
   if (!token) return;
   remember(key, token);
   const beside = (name: string) => new URL(`../${name}`, location.href).href;

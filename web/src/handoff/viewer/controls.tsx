@@ -20,7 +20,8 @@ function standingOf(session: Session): Standing {
   if (connection.state === "disconnected") return ["danger", "Disconnected"];
   if (connection.state === "reconnecting") return ["warning", "Reconnecting"];
   if (connection.state === "connecting" || (picture !== "current" && !status?.dialog)) return ["neutral", "Connecting"];
-  const who = isHeldByOther ? "Someone else has control" : takesInput(session) ? "You have control" : undefined;
+  const mine = status?.control === "mine" ? "You have control" : "Click the page to take control";
+  const who = isHeldByOther ? "Someone else has control" : takesInput(session) ? mine : undefined;
   if (checkpoint) return ["warning", "Waiting for a person", who];
   if (isPaused) return ["warning", "Paused", who];
   if (status?.intervention?.state === "requested") return ["warning", "Pausing", "The agent is finishing its action"];

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { type RefObject, useEffect, useRef } from "react";
+import { type RefObject, useEffect, useEffectEvent } from "react";
 import { BASIC_TOOLS } from "../input/basic";
 import { captureKeyboard } from "../input/keyboard";
 import { capturePointer } from "../input/pointer";
@@ -17,7 +17,9 @@ export function Screen({ session, keys, onLeave }: Props) {
   const { canvas, relay, picture, status } = session;
   const { width, height } = status?.viewport ?? USUAL_VIEWPORT;
   const isActive = takesInput(session);
-  const leave = useRef(onLeave);
+  const leave = useEffectEvent(onLeave);
+  // Any input takes control, and a mouse that only passes by must not take it from the person it is meant for.
+  const mayHover = useEffectEvent(() => status?.control === "mine");
 
   useEffect(() => {
     const field = keys.current;
@@ -29,8 +31,8 @@ export function Screen({ session, keys, onLeave }: Props) {
       // Under a finger, the focus would raise the keyboard at every tap.
       if (pointerType !== "touch") field.focus({ preventScroll: true });
     };
-    capturePointer(canvas.current, { width, height }, relay.push, onPress, capture.signal);
-    captureKeyboard(field, relay.push, leave.current, capture.signal);
+    capturePointer(canvas.current, { width, height }, { push: relay.push, onPress, mayHover }, capture.signal);
+    captureKeyboard(field, relay.push, leave, capture.signal);
     return () => capture.abort();
   }, [isActive, relay, canvas, keys, width, height]);
 

@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import { ArrowLeft, Globe, Keyboard, Lock, Maximize2, RotateCw, X } from "lucide-react";
+import { Kbd } from "@/ui/badge";
 import { IconButton } from "@/ui/button";
 import type { Tab } from "../sdk";
 import { takesInput } from "./screen";
@@ -39,6 +40,9 @@ export function Toolbar({ session, onKeyboard, onFullScreen }: Props) {
           />
         )}
         <Address url={status?.url ?? ""} />
+        <p className="hidden items-center gap-1 px-1 text-xs text-muted sm:pointer-fine:group-has-[textarea:focus]/viewer:flex">
+          Keys go to the page. <Kbd>Esc</Kbd> twice leaves it.
+        </p>
         {takesInput(session) && (
           <span className="hidden any-pointer-coarse:flex">
             <IconButton icon={Keyboard} label="Show the keyboard" onClick={onKeyboard} />

@@ -1,5 +1,4 @@
 import { useEffect, useEffectEvent, useRef } from "react";
-import { Kbd } from "@/ui/badge";
 import type { Grant } from "../sdk";
 import { Controls, type Labels } from "./controls";
 import { Overlay, type Problem } from "./overlays";
@@ -31,13 +30,10 @@ export function Viewer({ grant, problem, labels, onRenew }: Props) {
   const toggleFullScreen = () =>
     document.fullscreenElement ? document.exitFullscreen() : whole.current?.requestFullscreen();
   return (
-    <div ref={whole} className="flex min-h-0 min-w-0 flex-auto flex-col bg-surface">
+    <div ref={whole} className="group/viewer flex min-h-0 min-w-0 flex-auto flex-col bg-surface">
       <Toolbar session={session} onKeyboard={() => keys.current?.focus()} onFullScreen={toggleFullScreen} />
-      <div className="group/stage relative flex aspect-video min-h-0 w-full flex-auto bg-canvas [container-type:size]">
+      <div className="relative flex aspect-video min-h-0 w-full flex-auto bg-canvas [container-type:size]">
         <Screen session={session} keys={keys} onLeave={() => footer.current?.focus()} />
-        <p className="pointer-events-none absolute right-2 bottom-2 hidden items-center gap-1 rounded-md border bg-raised px-1.5 py-0.5 text-xs text-soft pointer-fine:group-has-[textarea:focus]/stage:flex">
-          Keys go to the page. <Kbd>Esc</Kbd> twice leaves it.
-        </p>
         <Overlay session={session} problem={problem} onRenew={onRenew && (() => onRenew())} />
       </div>
       <Controls session={session} labels={labels} hasProblem={problem !== undefined} footer={footer} />
