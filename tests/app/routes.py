@@ -6,6 +6,8 @@ import re
 import secrets
 from dataclasses import dataclass, field
 
+from pilothouse.core.database import DEFAULT_TENANT, now
+from pilothouse.handoff.models import Grant
 from tests.support.agents import calling, new_agent
 from tests.support.sample_trace import sample_trace
 
@@ -14,6 +16,7 @@ RUNS, RUN, EDIT = "runs:read", "workflows:run", "agents:write"
 EITHER_READ = f"{READ} or {RUNS}"
 OPEN = "open to everyone"
 ANY_KEY = "any key"
+READ_AND_RUN = "a key that both reads and starts runs"
 FULL_KEY = "a key with all the default scopes"
 
 
@@ -45,6 +48,7 @@ class Route:
 
 OTLP = {"json": {}}
 CONTENT = {"json": {"content": "Changed"}}
+CONTROL = {"json": {"allowed_tools": ["click"]}}
 COMPARISON = {
     "json": {"messages": [{"role": "user", "content": "Hi"}], "models": [{"provider": "anthropic", "model": "m"}]}
 }
@@ -102,6 +106,7 @@ ROUTES = [
     Route("GET /api/runs", RUNS),
     Route("GET /api/runs/{run}", RUNS),
     Route("GET /api/runs/{run}/attachments/{attachment}", RUNS),
+    Route("GET /api/runs/{run}/browser-access/audit", RUNS),
     Route("GET /api/input_requests", RUNS),
     Route("GET /api/interactions", RUNS),
     Route("GET /api/interactions/{conversation}", RUNS),
@@ -122,6 +127,8 @@ ROUTES = [
     Route("POST /api/agents/{agent}/test", RUN, "run_agents", {"json": {"prompt": "Hello"}}),
     Route("POST /api/input_requests/{request}/answer", RUN, "answer_input_request", {"json": {"answer": "Yes"}}),
     Route("POST /api/input_requests/{request}/decline", RUN, "answer_input_request"),
+    Route("POST /api/runs/{run}/browser-access", READ_AND_RUN, "take_over_browser", CONTROL),
+    Route("DELETE /api/runs/{run}/browser-access/{grant}", READ_AND_RUN, "take_over_browser"),
     Route("POST /api/runs/{run}/cancel", RUN, "run_agents"),
     Route("POST /api/agents/{agent}/conversations", RUN, "run_agents", {"json": {}}),
     Route(
@@ -145,6 +152,12 @@ ROUTES = [
     Route("POST /api/mcp_servers/{catalog}/launch", FULL_KEY, "manage_settings"),
     Route("DELETE /api/mcp_servers/{server}", FULL_KEY, "manage_settings"),
     Route("DELETE /api/agents/{agent}", EDIT, "edit_agents"),
+]
+# No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
+GATEWAY = [
+    *(f"{method} /browser/{name}" for method in ("POST", "OPTIONS") for name in ("control", "frame")),
+    *(f"GET /browser/{name}" for name in ("sdk.js", "sdk.d.ts", "assets/{name}", "view/{grant}")),
+    "WEBSOCKET /browser/stream",
 ]
 # Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
 REPORTING = re.compile(r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?")
@@ -192,8 +205,19 @@ def fill_with_agents(http, model):
         "agent": agent["id"],
         "memory": http.post(f"/api/agents/{agent['id']}/memories", json={"content": MARK}).json()["memory"]["id"],
         "run": run["id"],
+        "grant": stored_grant(http, run),
         "attachment": run["attachments"][0]["id"],
         "request": run["input_requests"][0]["id"],
         "conversation": run["context_id"],
         "message": http.get(f"/api/runs/{run['id']}").json()["messages"][0]["id"],
     }
+
+
+def stored_grant(http, run):
+    """Written directly, since issuing one would take a browser."""
+    platform = http.console.platform if hasattr(http, "console") else http.platform
+    fields = {"allowed_tools": ["click"], "allowed_origins": [], "max_fps": 15, "expires_at": now()}
+    grant = Grant(run_id=run["id"], session_id="none", digest=secrets.token_hex(), **fields)
+    with platform.database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        session.add(grant)
+    return grant.id

@@ -7,7 +7,7 @@ from fastapi.routing import iter_route_contexts
 
 from pilothouse.access.grants import ACTIONS, SCOPES
 from pilothouse.app.api import Api
-from tests.app.routes import ANY_KEY, MARK, OPEN, REPORTING, ROUTES, fill
+from tests.app.routes import ANY_KEY, GATEWAY, MARK, OPEN, REPORTING, ROUTES, fill
 
 
 def missing(ids):
@@ -19,7 +19,7 @@ def missing(ids):
 
 def holdings(http, ids):
     paths = "traces traces/{trace} prices runs runs/{run} agents/{agent}/versions agents/{agent}/memories provider_keys"
-    paths += " mcp_servers/{server} interactions/{conversation}"
+    paths += " mcp_servers/{server} interactions/{conversation} runs/{run}/browser-access/audit"
     return [http.get(f"/api/{path}").raise_for_status().json() for path in paths.format(**ids).split()] + [
         [key["id"] for key in http.get("/api/api_keys").json()["api_keys"]]
     ]
@@ -31,11 +31,11 @@ def without_names(line):
 
 def test_every_route_is_known():
     served = {
-        without_names(f"{method} {route.path}")
+        without_names(f"{method} {route.path or route.original_route.path}")
         for route in iter_route_contexts(Api().routes)
-        for method in route.methods - {"HEAD"}
+        for method in (route.methods or {"WEBSOCKET"}) - {"HEAD"}
     }
-    assert served == {without_names(f"{route.method} {route.path}") for route in ROUTES}
+    assert served == set(map(without_names, [f"{route.method} {route.path}" for route in ROUTES] + GATEWAY))
 
 
 def test_every_write_names_an_action():
