@@ -114,6 +114,7 @@ def test_only_granted_origins_and_the_consoles_own_may_call(thinking):
         assert call(origin) == (403, "ORIGIN_NOT_ALLOWED", None)
     with http.server.client() as page:
         for path in ("/browser/control", "/browser/frame"):
+            assert page.post(path, headers={"Origin": DASHBOARD}).headers["access-control-allow-origin"] == DASHBOARD
             allowed = page.options(path, headers={"Origin": DASHBOARD}).headers
             assert allowed["access-control-allow-origin"] == DASHBOARD
             assert "Authorization" in allowed["access-control-allow-headers"]
@@ -166,8 +167,8 @@ def test_interrupt_correct_and_resume(browse, any_api):
 
 
 def test_tabs_dialogs_and_uploads(browse, api, site):
-    site.pages["/tools"] = """<input id="file" type="file" onchange="files[0].text().then(t => document.title = t)">
-        <button id="ask" onclick="document.title = prompt('Name?')">Ask</button>
+    site.pages["/tools"] = """<input id="file" type="file" onchange="files[0].text().then(t => location.hash = t)">
+        <button id="ask" onclick="location.hash = prompt('Name?')">Ask</button>
         <a id="open" href="/checkout" target="_blank">Open</a>"""
     browsing = browse(api, "/tools")
     operator = browsing.operator().take_over()
@@ -176,11 +177,11 @@ def test_tabs_dialogs_and_uploads(browse, api, site):
         return wait_for(lambda: operator.do("status")[field] == value)
 
     operator.do("upload", files=[FILE], selector="#file")
-    shows("title", "hushed file")
+    shows("url", f"{site.url}/tools#hushed%20file")
     operator.do("click", selector="#ask")
     shows("dialog", {"type": "prompt", "message": "Name?", "default_value": ""})
     operator.do("answer_dialog", accept=True, text="hushed answer")
-    shows("title", "hushed answer")
+    shows("url", f"{site.url}/tools#hushed%20answer")
     operator.do("click", selector="#open")
     shows("title", "Checkout")
     first, second = operator.do("status")["tabs"]
@@ -202,7 +203,7 @@ def test_one_grant_has_control_at_a_time(browse, api):
     assert second.do("status")["control"] == "mine"
 
 
-@pytest.mark.parametrize("door", ["gateway", "runs API"])
+@pytest.mark.parametrize("door", ["gateway", pytest.param("runs API", marks=pytest.mark.slow)])
 def test_a_checkpoint(browse, api, door):
     browsing = browse(api, "/", ("request_handoff", {"instructions": "Check the name."}))
     operator, [request] = browsing.operator(), browsing.read()["input_requests"]

@@ -152,7 +152,9 @@ def test_access_ends_with_the_key(thinking):
     assert ends(operator, lambda: thinking.http.delete(f"/api/api_keys/{key['id']}")) == "ACCESS_ENDED"
 
 
-@pytest.mark.parametrize("how", ["finish", "cancel", "delete"])
+@pytest.mark.parametrize(
+    "how", ["finish", *(pytest.param(how, marks=pytest.mark.slow) for how in ("cancel", "delete"))]
+)
 def test_access_ends_with_the_run(browse, api, how):
     browsing = browse(api)
     browsing.delete = lambda: api.delete(f"/api/agents/{browsing.read()['agent_id']}").raise_for_status()

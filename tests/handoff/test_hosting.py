@@ -16,11 +16,13 @@ from tests.support.hosting import asgi_client, wsgi_client
 from tests.support.processes import REPOSITORY, clean_environment, free_port, wait_for
 
 
-def test_through_a_server_that_does_not_hold_the_browser(browse, any_api, serve):
-    browsing = browse(any_api, "/colours")
-    shared = {name: value for name, value in any_api.server.env.items() if name != "PILOTHOUSE_PORT"}
+@pytest.mark.parametrize("database", [pytest.param("sqlite", marks=pytest.mark.slow), "postgres"])
+def test_through_a_server_that_does_not_hold_the_browser(browse, new_tenant, serve, database):
+    api = new_tenant(database)
+    browsing = browse(api, "/colours")
+    shared = {name: value for name, value in api.server.env.items() if name != "PILOTHOUSE_PORT"}
     second = serve(env=shared)
-    with second.client(any_api.key) as elsewhere:
+    with second.client(api.key) as elsewhere:
         operator = browsing.operator(by=elsewhere)
     assert operator.grant["control_url"].startswith(second.url)
     with operator.stream() as socket:

@@ -26,6 +26,13 @@ def frames_within(socket, seconds):
     return frames
 
 
+def stalled_stream(operator):
+    narrow = sockets.socket()
+    narrow.setsockopt(sockets.SOL_SOCKET, sockets.SO_RCVBUF, 65536)
+    narrow.connect(("127.0.0.1", urlsplit(operator.grant["stream_url"]).port))
+    return operator.stream(sock=narrow, max_queue=1)
+
+
 def test_ready_a_frame_a_pong_and_then_silence(thinking):
     operator = thinking.operator("status", "stream")
     with operator.stream(origin=DASHBOARD) as socket:
@@ -110,17 +117,24 @@ def test_status_follows_the_run_and_the_ceiling_keeps_the_last_frame(browse, api
         next_message(socket, "status", intervention=None, control=None)
 
 
+def test_a_stalled_viewer_skips_to_the_newest_frame(browse, api, site):
+    site.pages["/noise"] = NOISE
+    operator = browse(api, "/noise").operator(max_fps=60)
+    with stalled_stream(operator) as stalled, operator.stream() as socket:
+        shown = [next_frame(socket) for _ in range(20)]
+        backlog = [next_frame(stalled) for _ in range(10)]
+    assert 1 <= len(set(backlog) & set(shown[:-1])) <= 6
+
+
+@pytest.mark.slow
 def test_twenty_viewers_share_a_relay_and_a_stalled_one_slows_nobody(browse, hosted, site):
     site.pages["/noise"] = NOISE
     http = hosted(auth=lambda request: "ann", allow_private_hosts="127.0.0.1", execution_enabled=True)
     browsing = browse(http, "/noise")
     operator, sluggish = browsing.operator(max_fps=2), browsing.operator(max_fps=60)
     relays = http.console._api.state.handoff.relays._open
-    narrow = sockets.socket()
-    narrow.setsockopt(sockets.SOL_SOCKET, sockets.SO_RCVBUF, 4096)
-    narrow.connect(("127.0.0.1", urlsplit(operator.grant["stream_url"]).port))
     with ExitStack() as viewers:
-        viewers.enter_context(sluggish.stream(sock=narrow, max_queue=1))
+        viewers.enter_context(stalled_stream(sluggish))
         *others, last = [viewers.enter_context(operator.stream()) for _ in range(20)]
         assert len({next_frame(last) for _ in range(6)}) == 6
         assert all(next_frame(socket) != next_frame(socket) for socket in others)

@@ -48,9 +48,9 @@ def run_server(console: Pilothouse, host: str, port: int) -> None:
 
 def _websocket_protocol(**options: Any) -> asyncio.Protocol:
     """Imported for the first viewer, and so not as the server starts."""
-    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+    from pilothouse.cli.live_view import LiveViewProtocol
 
-    return WebSocketsSansIOProtocol(**options)
+    return LiveViewProtocol(**options)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response, WebSocket
 from starlette.background import BackgroundTask
 from starlette.responses import JSONResponse
 
-from pilothouse.core.errors import Forbidden, Overloaded, PilothouseError, TooLarge
+from pilothouse.core.errors import Forbidden, Overloaded, PilothouseError, TooLarge, Unauthorized
 from pilothouse.handoff.admission import is_granted_origin, require_tool
 from pilothouse.handoff.audit import audit_entry
 from pilothouse.handoff.commands import ARGUMENTS, LARGEST_UPLOAD, Command, FramePoll
@@ -85,7 +85,13 @@ class _Visit:
     async def answer(self, work: Callable[["_Visit"], Awaitable[Response]]) -> Response:
         handoff, headers = self.handoff, self._request.headers
         scheme, _, token = headers.get("authorization", "").strip().partition(" ")
-        self.grant = await handoff.admission.grant_of(token.strip() if scheme.lower() == "bearer" else "")
+        origin = headers.get("origin", "")
+        try:
+            self.grant = await handoff.admission.grant_of(token.strip() if scheme.lower() == "bearer" else "")
+        except Unauthorized as error:
+            if origin and await handoff.runs.in_worker(is_granted_origin, handoff.runs.platform.database, origin):
+                error.headers |= _readable_by(origin)
+            raise
         self.entry = audit_entry(self.grant, "unknown")
         try:
             handoff.allowance_of(self.grant.id).spend()
@@ -100,8 +106,8 @@ class _Visit:
         finally:
             if self.is_audited:
                 handoff.note(self.entry)
-        if (origin := headers.get("origin")) in self.grant.allowed_origins:
-            response.headers.update(_readable_by(str(origin)))
+        if origin in self.grant.allowed_origins:
+            response.headers.update(_readable_by(origin))
         response.background = BackgroundTask(self._afterwards)
         return response
 
