@@ -1,0 +1,79 @@
+import socket
+import threading
+from contextlib import closing
+
+import pytest
+from websockets.sync.server import serve
+
+from pilothouse.access.network import MARK_HEADER
+from pilothouse.browser import protocol as p
+from tests.support.browser_host import eventually
+from tests.support.local_server import Answer
+from tests.support.site import Site
+
+
+@pytest.fixture(scope="module")
+def forbidden():
+    with Site() as site:
+        site.url = site.url.replace("127.0.0.1", "localhost")
+        yield site
+        assert site.connections == []
+
+
+@pytest.mark.parametrize(
+    "url", ["file:///nothing", "chrome://version", "data:,x", "javascript:1", "view-source:http://a"]
+)
+def test_only_http_and_https_open(shared, url):
+    assert shared.act(p.Navigate(url)).error == "Only http and https addresses can be opened."
+    assert shared.act(p.NewTab(url)).error == "Only http and https addresses can be opened."
+
+
+def test_a_refusal_reaches_the_model_by_any_way_there(fresh, forbidden):
+    driver, secure = fresh(), forbidden.url.replace("http", "https")
+    driver.site.pages["/away"] = Answer(302, headers={"Location": forbidden.url})
+    for url in (forbidden.url, secure, driver.site.url + "/away"):
+        assert "localhost is a private address" in driver.act(p.Navigate(url)).error
+    for link in (f'href="{secure}"', f'href="{forbidden.url}" target="_blank"'):
+        assert driver.show(f"<a {link}>Go</a>").error is None
+        assert "localhost is a private address" in driver.act(p.Click(driver.ref("Go"))).error
+
+
+def test_scripts_have_no_way_around_the_guard(shared, forbidden):
+    with closing(socket.socket(type=socket.SOCK_DGRAM)) as udp:
+        udp.bind(("127.0.0.1", 0))
+        udp.settimeout(0.5)
+        shared.show(f"""<img src="{forbidden.url}"><iframe src="{forbidden.url}"></iframe><script>
+            const url = "{forbidden.url}", udp = "127.0.0.1:{udp.getsockname()[1]}";
+            const code = new Blob([`fetch("${{url}}").catch(() => postMessage(0))`]);
+            const call = new RTCPeerConnection({{iceServers: [{{urls: "stun:" + udp}}]}});
+            call.createDataChannel("x");
+            Promise.all([
+                fetch(url).catch(() => 0),
+                new Promise((done) => new WebSocket(url.replace("http", "ws")).onerror = done),
+                new Promise((done) => new Worker(URL.createObjectURL(code)).onmessage = done),
+                call.setLocalDescription(),
+                navigator.serviceWorker.register("/worker.js").catch(() => 0),
+            ]).then(() => document.body.append("All " + "tried"))</script>""")
+        assert shared.act(p.Wait(10, "All tried")).error is None
+        with pytest.raises(TimeoutError):
+            udp.recv(1)
+    assert forbidden.connections == []
+    assert "/worker.js" not in dict(shared.site.requests)
+
+
+def test_each_request_to_an_allowed_private_host_is_marked(shared):
+    with serve(lambda socket: socket.send(socket.request.headers[MARK_HEADER]), "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        shared.show(f"""<script>fetch("/unmarked", {{headers: {{"{MARK_HEADER}": ""}}}});
+            new WebSocket("ws://127.0.0.1:{server.socket.getsockname()[1]}").onmessage = (event) =>
+                document.body.append("Mark " + event.data)</script>""")
+        assert shared.act(p.Wait(5, "Mark 1")).error is None
+    eventually(lambda: "/unmarked" in dict(shared.site.requests))
+    assert all(headers.get_all(MARK_HEADER) == ["1"] for _, headers in shared.site.requests)
+
+
+def test_a_download_is_refused(shared):
+    shared.site.pages["/file"] = Answer(200, b"data", {"Content-Disposition": "attachment"})
+    assert "downloads are refused" in shared.visit("/file").error
+    shared.show('<a href="/file">Get</a>')
+    assert "downloads are refused" in shared.act(p.Click(shared.ref("Get"))).error
