@@ -63,7 +63,7 @@ def test_the_cap_and_a_crash(site, victim):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("victim", ["server", "host", "chromium and host"])
+@pytest.mark.parametrize("victim", ["server", "host"])
 def test_nothing_is_left_after_a_kill(victim, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(folder := tmp_path_factory.mktemp("t")))
     with subprocess.Popen([sys.executable, "-c", SERVER], stdout=subprocess.PIPE) as server:
@@ -71,13 +71,23 @@ def test_nothing_is_left_after_a_kill(victim, tmp_path_factory, monkeypatch):
             host = psutil.Process(int(server.stdout.readline()))
             started = [host, *host.children(recursive=True)]
             assert any(folder.iterdir())
-            if "chromium" in victim:
-                next(each for each in started if "--remote-debugging-pipe" in each.cmdline()).kill()
             (server if victim == "server" else host).kill()
             eventually(lambda: not any(map(is_running, started)), 20)
             assert list(folder.iterdir()) == []
         finally:
             server.kill()
+
+
+@pytest.mark.slow
+def test_the_host_and_chromium_end_with_playwrights_driver(site):
+    host = start_host()
+    try:
+        Driver(host, site).ask(p.Open())
+        started = psutil.Process(host.process.pid).children(recursive=True)
+        started[0].kill()
+        eventually(lambda: not host.is_alive and not any(map(is_running, started)))
+    finally:
+        host.stop()
 
 
 @pytest.mark.slow

@@ -17,6 +17,9 @@ FIELDS = [
     '<input type="password" value="{}"><script>document.currentScript.previousSibling.type = "text"</script>',
     '<div><template shadowrootmode="open"><input type="password" value="{}"></template></div>',
     """<iframe srcdoc='<input type="password" value="{}">'></iframe>""",
+    """<iframe sandbox srcdoc='<input name="otp" value="{}">'></iframe>""",
+    """<iframe sandbox="allow-scripts" srcdoc='<input name="otp" value="{}">'></iframe>""",
+    '<p><input maxlength="1" value="{}">' + '<input maxlength="1">' * 3 + "</p>",
     """<div></div><script>document.currentScript.previousSibling.attachShadow({{mode: 'closed'}}).innerHTML =
         `<input name="otp" value="{}">`</script>""",
 ]

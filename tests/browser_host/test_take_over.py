@@ -39,7 +39,11 @@ def test_a_click_lands_on_the_pixel_seen_in_a_popup_too(fresh):
     driver.site.pages["/clicks"] = CLICKS
     driver.show(f"""{CLICKS}<button onclick="window.open('/clicks', 'p', 'width=300,height=200')">Open</button>""")
     for _ in ("page", "popup"):
-        assert jpeg_size(driver.frames(0.7)[-1].data) == jpeg_size(driver.ask(p.Capture(), p.Frame).data) == p.VIEWPORT
+        assert (
+            jpeg_size(eventually(lambda: driver.frames(0.7))[-1].data)
+            == jpeg_size(driver.ask(p.Capture(), p.Frame).data)
+            == p.VIEWPORT
+        )
         driver.send(*click_at(1270, 711))
         shows(driver, "1270,711,1280,720")
         if len(driver.look().tabs) == 1:
@@ -112,7 +116,8 @@ def test_a_native_select_opens_inside_the_page(shared):
 def test_dragging(shared):
     drag = [pointer("down", 50, 50), *(pointer("move", x, 50) for x in (60, 150, 240, 250)), pointer("up", 250, 50)]
     box = "position: fixed; top: 0; width: 100px; height: 100px; left:"
-    shared.show(f"""<div style="{box} 0" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')"></div>
+    shared.show(f"""<div style="{box} 0" draggable="true"
+        ondragstart="event.dataTransfer.setData('text', 'card')"></div>
         <div style="{box} 200px" ondragover="return false"
         ondrop="document.title = event.dataTransfer.getData('text'); return false"></div>""")
     shared.send(*drag)

@@ -1,13 +1,15 @@
 import socket
+import ssl
+import subprocess
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from websockets.sync.server import serve
 
 from pilothouse.access.network import MARK_HEADER
 from pilothouse.browser import protocol as p
-from tests.support.browser_host import eventually
+from tests.support.browser_host import Driver, eventually, start_host
 from tests.support.local_server import Answer
 from tests.support.site import Site
 
@@ -70,6 +72,39 @@ def test_each_request_to_an_allowed_private_host_is_marked(shared):
         assert shared.act(p.Wait(5, "Mark 1")).error is None
     eventually(lambda: "/unmarked" in dict(shared.site.requests))
     assert all(headers.get_all(MARK_HEADER) == ["1"] for _, headers in shared.site.requests)
+
+
+@pytest.mark.slow
+def test_requests_inside_tls_are_marked_and_the_real_certificate_is_checked(shared, tmp_path, monkeypatch):
+    chain, key = tmp_path / "chain.pem", tmp_path / "key.pem"
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), "-out", chain, "-keyout", key], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(chain, key)
+    page = """<script>new WebSocket(`wss://${location.host}/socket`).onmessage = (event) =>
+        document.body.append("Socket " + event.data)</script>"""
+
+    def answer(connection, request):
+        if request.path != "/socket":
+            response = connection.respond(200, f"<p>Page {request.headers[MARK_HEADER]}</p><!--{'x' * 2**20}-->{page}")
+            del response.headers["Content-Type"]
+            response.headers["Content-Type"] = "text/html"
+            return response
+        return None
+
+    def greet(socket):
+        socket.send(socket.request.headers[MARK_HEADER])
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(chain))
+    host = start_host("127.0.0.1")
+    with serve(greet, "127.0.0.1", 0, ssl=context, process_request=answer) as server, ExitStack() as stack:
+        stack.callback(host.stop)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        visit, trusting = p.Navigate(f"https://127.0.0.1:{server.socket.getsockname()[1]}/"), Driver(host, None)
+        assert "no certificate that this machine trusts" in shared.act(visit).error
+        trusting.ask(p.Open())
+        assert "Page 1" in trusting.act(visit).text
+        assert trusting.act(p.Wait(5, "Socket 1")).error is None
 
 
 def test_a_download_is_refused(shared):

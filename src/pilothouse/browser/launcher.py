@@ -25,6 +25,7 @@ _PLACES = (
 _PLAYWRIGHT_FOLDERS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright", "~/AppData/Local/ms-playwright")
 _IN_PLAYWRIGHT = ("chromium-*/chrome-*/chrome", "chromium-*/chrome-*/chrome.exe", "chromium-*/*/*.app/Contents/MacOS/*")
 # The host and its pages need none of the server's secrets.
+_TRUST = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 _PASSED_ON = ("PATH", "HOME", "TMPDIR", "TEMP", "LANG", "LC_ALL", "TZ", "PYTHONPATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
@@ -70,7 +71,7 @@ class HostProcess:
             [sys.executable, "-P", "-m", "pilothouse.browser.host"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+            env={name: os.environ[name] for name in _PASSED_ON + _TRUST if name in os.environ},
             start_new_session=True,  # Ctrl+C is for the server, which first saves the paused sessions.
         )
         assert self.process.stdin and self.process.stdout  # noqa: PT018

@@ -6,4 +6,4 @@ import msgspec
 from pilothouse.browser.host.server import serve
 from pilothouse.browser.protocol import Launch
 
-asyncio.run(serve(msgspec.json.decode(sys.stdin.buffer.raw.readline(), type=Launch)))  # type: ignore[attr-defined]
+asyncio.run(serve(msgspec.json.decode(sys.stdin.buffer.readline(), type=Launch)))

@@ -9,14 +9,14 @@ from playwright.async_api import Locator, Page
 
 from pilothouse.access.network import AddressRefused, port_of
 from pilothouse.browser import protocol
-from pilothouse.browser.host.errors import FAILURES, Refusal, explain
-from pilothouse.browser.host.pointer import let_go
+from pilothouse.browser.host.errors import FAILURES, Refusal, explain, is_timeout
 from pilothouse.browser.host.report import describe
 from pilothouse.browser.host.secrets import hide
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.host.settling import settle
 from pilothouse.browser.host.shared import choose, do_shared, needs_the_page
 from pilothouse.browser.host.snapshot import photograph, secret_values
+from pilothouse.browser.host.tasks import in_background
 from pilothouse.browser.patterns import matches
 
 ACTION_SECONDS, LONGEST_WAIT_SECONDS, POLL_SECONDS = 13, 30, 0.1
@@ -33,7 +33,7 @@ async def act(session: Session, command: protocol.Act) -> protocol.Acted:
         session.traffic.forget()
         for tab in session.tabs.all:
             tab.sought, tab.tried_download = None, False
-            let_go(tab)
+            tab.pointer.let_go()
             if command.clear and matches(command.clear, tab.url):
                 tab.cleared.add(command.clear)
         if not isinstance(action, _LEAVING) and (checkpoint := _checkpoint(session, command)):
@@ -73,6 +73,8 @@ async def _attempt(session: Session, action: protocol.Action, acted: protocol.Ac
     except FAILURES as error:
         if not tab.page.is_closed():  # Closing is what a popup's last button does.
             acted.error = explain(error)
+        if isinstance(action, _LEAVING) and session.traffic.is_loading_page and is_timeout(error):
+            in_background(tab.send("Page.stopLoading"))  # A page cannot be read while it waits for the next.
     if not isinstance(action, _LOOKING) and (acted.error is None or tab.sought):
         await session.unless_dialog(settle(session, is_brief=acted.error is not None))
     tab = session.tabs.current

@@ -2,6 +2,7 @@ import re
 from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 Reason = Literal["gone", "full", "stale", "failed"]
 
@@ -28,11 +29,15 @@ _OBSTACLES = {
 }
 
 
+def is_timeout(error: Exception) -> bool:
+    return isinstance(error, TimeoutError | PlaywrightTimeout)
+
+
 def explain(error: Exception) -> str:
     """Leaves out Playwright's call log, which quotes what was typed and the page's markup."""
     if isinstance(error, Refusal):
         return str(error)
-    if not isinstance(error, PlaywrightError) or error.name == "TimeoutError":
+    if is_timeout(error):
         obstacles = (sentence for sign, sentence in _OBSTACLES.items() if sign in str(error))
         return next(obstacles, "The page did not answer in time.")
-    return re.sub(r"^\w+\.\w+: (Error: )?", "", error.message.partition("\n")[0])[:300]
+    return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0])[:300]

@@ -10,7 +10,6 @@ from pilothouse.browser import protocol
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.keyboard import insert, paste, strike
 from pilothouse.browser.host.keys import Key
-from pilothouse.browser.host.pointer import click, point
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.host.shared import choose, do_shared, needs_the_page
 from pilothouse.browser.host.tab import Tab
@@ -35,7 +34,7 @@ async def steer(session: Session, command: protocol.Steer) -> None:
             elif tab.dialog is None:
                 await session.unless_dialog(_do(session, tab, gesture))
             elif isinstance(gesture, protocol.Input):  # Such as the release of the click that opened the dialog.
-                tab.held.clear()
+                tab.pointer.let_go()
             else:
                 raise Refusal("A dialog is open. Answer it first.")
         except PlaywrightError:
@@ -53,7 +52,9 @@ async def _do(session: Session, tab: Tab, gesture: protocol.Gesture) -> None:
         case protocol.Input(_, events):
             await _apply(session, tab, events)
         case protocol.ClickAt(None, x, y):
-            await click(tab, x, y)
+            await tab.pointer.apply(
+                [protocol.InputEvent(type="pointer", action=way, x=x, y=y) for way in ("down", "up")]
+            )
         case protocol.ClickAt(str(selector)):
             await (await _find(tab.page, selector)).click(no_wait_after=True)
         case protocol.TypeText(text, None):
@@ -69,10 +70,10 @@ async def _do(session: Session, tab: Tab, gesture: protocol.Gesture) -> None:
 
 
 async def _apply(session: Session, tab: Tab, events: list[protocol.InputEvent]) -> None:
-    events = _without_idle_moves(events, is_held=bool(tab.held), more_follows=session.ordering.queued > 0)
+    events = _without_idle_moves(events, is_held=bool(tab.pointer.held), more_follows=session.ordering.queued > 0)
     for is_mouse, run in groupby(events, lambda event: event.type in ("pointer", "wheel")):
         if is_mouse:
-            await point(tab, list(run))
+            await tab.pointer.apply(list(run))
             continue
         for event in run:
             if event.type == "key":

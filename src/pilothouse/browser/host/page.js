@@ -37,12 +37,19 @@
     return [...attributes, ...labels.map((label) => label.textContent.slice(0, 200))];
   }
 
+  // A code is often typed into a row of nameless boxes, one for each character.
+  function isBoxOfACode(field) {
+    const row = field.maxLength === 1 && (field.parentElement?.parentElement ?? field.getRootNode());
+    return Boolean(row) && row.querySelectorAll('input[maxlength="1"]').length >= 4;
+  }
+
   function isSecret(field) {
     if (!isField(field)) return false;
     const secret =
       known.has(field) ||
       field.type === "password" ||
       BY_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "") ||
+      isBoxOfACode(field) ||
       namesOf(field).some((name) => TELLING.test(words(name))) ||
       (getComputedStyle(field).webkitTextSecurity ?? "none") !== "none";
     if (secret) known.add(field);
@@ -158,6 +165,7 @@
         if (!covered.has(field)) covered.set(field, field.style.cssText);
         for (const [name, value] of Object.entries(COVER)) field.style.setProperty(name, value, "important");
       }
+      return true;
     },
     uncover() {
       for (const [field, style] of covered) field.style.cssText = style;

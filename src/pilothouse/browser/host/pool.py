@@ -52,10 +52,10 @@ class Pool:
             self._opening[session_id] = asyncio.create_task(self._open(session_id, saved))
         await self._opening[session_id]
 
-    async def until_idle(self) -> None:
+    async def until_idle_or_broken(self) -> None:
         last_used = time.monotonic()
-        while time.monotonic() - last_used < self._launch.idle_seconds:
-            await asyncio.sleep(0.25)
+        while time.monotonic() - last_used < self._launch.idle_seconds and await self._driver_answers():
+            await asyncio.sleep(1)
             if self._live() or self._opening:
                 last_used = time.monotonic()
 
@@ -64,6 +64,16 @@ class Pool:
         if self._playwright:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._playwright.stop(), STOP_SECONDS)
+
+    async def _driver_answers(self) -> bool:
+        """Playwright has no event for the death of its driver, but from then on each call fails."""
+        if self._playwright is None:
+            return True
+        try:
+            await (await self._playwright.request.new_context()).dispose()
+        except Exception:
+            return False
+        return True
 
     def _live(self) -> dict[str, Session]:
         self._sessions = {key: session for key, session in self._sessions.items() if not session.ended.is_set()}

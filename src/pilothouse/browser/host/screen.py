@@ -1,6 +1,7 @@
 """The one capture that serves all of a session's watchers."""
 
 import asyncio
+import struct
 from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -43,10 +44,8 @@ class Screen:
             news.set()
 
     async def capture(self, tab: Tab) -> Frame:
-        if tab.dialog is None:
-            with suppress(*FAILURES):
-                shot = await asyncio.wait_for(tab.send("Page.captureScreenshot", _JPEG), CAPTURE_SECONDS)
-                return Frame(next(self._numbers), b64decode(shot["data"]), *VIEWPORT)
+        if shot := await _screenshot(tab):
+            return Frame(next(self._numbers), shot, *VIEWPORT)
         # A page that is stopped draws nothing new, but a screencast gives what it last drew.
         with self.watched() as news, suppress(TimeoutError):
             async with asyncio.timeout(CAPTURE_SECONDS):
@@ -66,13 +65,16 @@ class Screen:
         self._filming = in_background(self._film(wanted)) if wanted else None
 
     async def _film(self, tab: Tab) -> None:
-        devtools = await tab.devtools()
+        devtools, is_behind = await tab.devtools(), True
 
         def receive(event: dict[str, Any]) -> None:
+            nonlocal is_behind
             in_background(devtools.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]}))
+            data, told = b64decode(event["data"]), event["metadata"]
             # While a popup's window is being resized, its frames do not match the points that clicks have.
-            if (round(event["metadata"]["deviceWidth"]), round(event["metadata"]["deviceHeight"])) == VIEWPORT:
-                self._show(b64decode(event["data"]))
+            is_behind = {_size_of(data), (round(told["deviceWidth"]), round(told["deviceHeight"]))} != {VIEWPORT}
+            if not is_behind:
+                self._show(data)
 
         devtools.on("Page.screencastFrame", receive)
         try:
@@ -81,9 +83,9 @@ class Screen:
             while True:
                 await asyncio.sleep(TITLE_SECONDS)
                 tab.refresh_title()
-                if self.frame is None and tab.dialog is None:
-                    first = await self.capture(tab)
-                    self._show((self.frame or first).data)
+                if is_behind and (shot := await _screenshot(tab)) and is_behind:
+                    is_behind = False
+                    self._show(shot)
         finally:
             devtools.remove_listener("Page.screencastFrame", receive)
             in_background(devtools.send("Page.stopScreencast"))
@@ -92,3 +94,16 @@ class Screen:
         if self.frame is None or self.frame.data != data:
             self.frame = Frame(next(self._numbers), data, *VIEWPORT)
             self.changed()
+
+
+async def _screenshot(tab: Tab) -> bytes | None:
+    if tab.dialog is None:
+        with suppress(*FAILURES):
+            shot = await asyncio.wait_for(tab.send("Page.captureScreenshot", _JPEG), CAPTURE_SECONDS)
+            return data if _size_of(data := b64decode(shot["data"])) == VIEWPORT else None
+    return None
+
+
+def _size_of(jpeg: bytes) -> tuple[int, int]:
+    height, width = struct.unpack_from(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5)
+    return width, height

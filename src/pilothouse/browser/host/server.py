@@ -5,6 +5,7 @@ import hmac
 import os
 import sys
 import threading
+import traceback
 from contextlib import suppress
 from functools import partial
 
@@ -31,7 +32,7 @@ async def serve(launch: protocol.Launch) -> None:
     pool = Pool(launch)
     listener = await asyncio.start_server(partial(_converse, pool, launch.token.encode()), launch.listen_on, 0)
     print(listener.sockets[0].getsockname()[1], flush=True)
-    await unless(orphaned, pool.until_idle())
+    await unless(orphaned, pool.until_idle_or_broken())
     listener.close()
     await pool.stop()
 
@@ -46,6 +47,9 @@ async def _converse(pool: Pool, token: bytes, reader: asyncio.StreamReader, writ
             reply = await _answer(pool, request, reader, writer)
         except FAILURES as error:
             reply = protocol.Refused(error.reason if isinstance(error, Refusal) else "failed", explain(error))
+        except Exception:  # Hanging up would tell the server that the session is gone.
+            traceback.print_exc()
+            reply = protocol.Refused("failed", "The browser host failed. The server's log says why.")
         protocol.write_message(writer, reply)
     writer.close()
 

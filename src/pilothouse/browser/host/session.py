@@ -36,7 +36,7 @@ class Session:
         self.traffic = Traffic(context)
         self.secrets = Secrets(saved.secrets if saved else [])
         self.screen = Screen(lambda: self.tabs.current)
-        self.tabs: Tabs = Tabs(context, self.screen.changed, on_crash=lambda: in_background(self.close()))
+        self.tabs: Tabs = Tabs(context, self.screen.changed, on_crash=self._crashed)
         self._origins = saved.storage.get("origins", []) if saved else []
         context.on("close", lambda _: self._end())
 
@@ -90,6 +90,9 @@ class Session:
     async def unless_dialog(self, work: Coroutine[Any, Any, T]) -> T | None:
         """A dialog stops its page, so whatever waits for the page ends here and gives None."""
         return await unless(self.tabs.blocked, work)
+
+    def _crashed(self) -> None:
+        in_background(self.close())
 
     def _end(self) -> None:
         self.ended.set()

@@ -5,10 +5,10 @@ from playwright.async_api import Locator
 from pilothouse.browser import protocol
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.keyboard import press
-from pilothouse.browser.host.pointer import scroll
 from pilothouse.browser.host.session import Session
 
 _BESIDE_THE_PAGE = (protocol.AnswerDialog, protocol.SelectTab, protocol.CloseTab, protocol.NewTab)
+_DRAWN = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _OPTION_INDEXES = """(select, wanted) => select.options && wanted.map((text) => {
     const options = [...select.options];
     return (options.find((each) => each.value === text) ?? options.find((each) => each.label === text.trim()))?.index;
@@ -25,7 +25,10 @@ async def do_shared(session: Session, command: object) -> None:
         case protocol.PressKey(key):
             await press(session, key)
         case protocol.Scroll(delta_y, delta_x):
-            await scroll(tab, delta_x, delta_y)
+            x, y = (length / 2 for length in protocol.VIEWPORT)
+            await tab.pointer.apply([protocol.InputEvent(type="wheel", x=x, y=y, delta_x=delta_x, delta_y=delta_y)])
+            await tab.pointer.answered()
+            await tab.page.evaluate(_DRAWN)  # The wheel is acknowledged before the page has moved.
         case protocol.GoBack():
             if (await tab.send("Page.getNavigationHistory"))["currentIndex"] == 0:
                 raise Refusal("There is no earlier page.")

@@ -49,6 +49,10 @@ async def photograph(page: Page, secrets: list[str]) -> bytes:
             raise Refusal("The page is still changing, so its secret fields could not be covered. Try again.")
         # Playwright looks for these where the page's scripts cannot see them.
         shown = [frame.get_by_text(secret) for frame in frames for secret in secrets if len(secret) >= SHORTEST]
+        # A frame in which scripts may not run has no way to tell its secret fields from the others.
+        shown += [
+            frame.locator("input, textarea") for frame, done in zip(frames, outcomes, strict=True) if done is None
+        ]
         return await page.screenshot(type="jpeg", quality=QUALITY, mask=shown, mask_color="gray")
     finally:
         await asyncio.shield(in_background(_in_frames(page, "window.__pilothouse?.uncover()")))

@@ -9,6 +9,7 @@ from playwright.async_api import CDPSession, Dialog, FileChooser, Frame, Page, R
 
 from pilothouse.browser import protocol
 from pilothouse.browser.host.errors import FAILURES
+from pilothouse.browser.host.pointer import Pointer
 from pilothouse.browser.host.tasks import in_background
 from pilothouse.browser.patterns import matches
 
@@ -26,8 +27,7 @@ class Tab:
         self.chooser: FileChooser | None = None
         # The checkpoints that a person has answered for.
         self.cleared: set[str] = set()
-        # The mouse buttons that a person is holding down.
-        self.held: set[str] = set()
+        self.pointer = Pointer(self.send)
         # The last navigation, and whether a download was refused, since the agent's action began.
         self.sought: Request | None = None
         self.tried_download = False
@@ -57,7 +57,7 @@ class Tab:
         return None if self.chooser is None else "many" if self.chooser.is_multiple() else "one"
 
     async def devtools(self) -> CDPSession:
-        return await asyncio.shield(self._connected) if not self._connected.done() else self._connected.result()
+        return await asyncio.shield(self._connected)
 
     async def send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
         return await (await self.devtools()).send(method, parameters)
@@ -83,8 +83,12 @@ class Tab:
 
     async def _connect(self) -> CDPSession:
         devtools = await self.page.context.new_cdp_session(self.page)
+        devtools.on("Input.dragIntercepted", self.pointer.began_drag)
+        in_background(devtools.send("Input.setInterceptDrags", {"enabled": True}))
         self.opener = await self.page.opener()
-        if self.opener:  # A popup's window has the size that it asked for, and frames would be cut to it.
+        if (
+            self.opener or self.is_popup
+        ):  # A popup's window has the size that it asked for, and frames would be cut to it.
             in_background(self.page.set_viewport_size(SIZE))
         self.refresh_title()
         return devtools

@@ -17,7 +17,7 @@ MOST_TABS = 20
 class Tabs:
     current: Tab
 
-    def __init__(self, context: BrowserContext, changed: Callable[[], None], on_crash: Callable[[], object]) -> None:
+    def __init__(self, context: BrowserContext, changed: Callable[[], None], on_crash: Callable[[], None]) -> None:
         self._context, self._tell, self._on_crash = context, changed, on_crash
         self._open: dict[Page, Tab] = {}
         self._numbers = count(1)

@@ -1,6 +1,6 @@
 """The requests that are under way since an agent's action began."""
 
-from playwright.async_api import BrowserContext, Request
+from playwright.async_api import BrowserContext, Error, Request
 
 
 class Traffic:
@@ -12,7 +12,7 @@ class Traffic:
 
     @property
     def is_loading_page(self) -> bool:
-        return any(request.is_navigation_request() for request in self._pending)
+        return any(map(_is_for_a_tab, self._pending))
 
     @property
     def is_loading_data(self) -> bool:
@@ -27,3 +27,10 @@ class Traffic:
 
     def _ended(self, request: Request) -> None:
         self._pending.discard(request)
+
+
+def _is_for_a_tab(request: Request) -> bool:
+    try:
+        return request.is_navigation_request() and request.frame.parent_frame is None
+    except Error:  # A popup's first request comes before its frame.
+        return True
