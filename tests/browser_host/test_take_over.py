@@ -12,7 +12,7 @@ CLICKS = "<script>onclick = (e) => document.title = [e.x, e.y, innerWidth, inner
 
 
 def shows(driver, title):
-    eventually(lambda: f"Title: {title}\n" in driver.read(), 3)
+    eventually(lambda: driver.look().title == title, 5)
 
 
 def jpeg_size(data):

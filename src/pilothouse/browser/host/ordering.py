@@ -6,6 +6,7 @@ from contextlib import suppress
 
 GAP_SECONDS, FIRST_GAP_SECONDS = 0.5, 0.05
 MOST_SENDERS = 100
+# Viewers that share a grant number their batches far apart, and each series keeps its own order.
 SERIES_LENGTH = 2**20
 
 

@@ -14,10 +14,12 @@ from pilothouse.browser.host.acts import act
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
 from pilothouse.browser.host.gestures import steer
 from pilothouse.browser.host.pool import Pool
-from pilothouse.browser.host.tasks import unless
-from pilothouse.browser.host.watching import stream_to
+from pilothouse.browser.host.tasks import in_background, unless
+from pilothouse.browser.host.watching import hang_up, stream_to
 
 REQUEST_SECONDS = 30
+# Only a page knows the title that its script has set, and a look does not wait for a busy one.
+TITLE_SECONDS = 0.05
 
 
 async def serve(launch: protocol.Launch) -> None:
@@ -66,6 +68,7 @@ async def _answer(
     async def carry_out() -> protocol.Reply:
         match command:
             case protocol.Look():
+                await asyncio.wait([session.tabs.current.refresh_title()], timeout=TITLE_SECONDS)
                 return session.state()
             case protocol.Save():
                 return await session.save()
@@ -73,8 +76,7 @@ async def _answer(
                 return await session.screen.capture(session.tabs.current)
             case protocol.Act(action=protocol.Wait()):  # An interrupt hangs up on it, and a person wants its turn.
                 hung_up = asyncio.Event()
-                listening = asyncio.ensure_future(reader.read())
-                listening.add_done_callback(lambda _: hung_up.set())
+                in_background(hang_up(reader)).add_done_callback(lambda _: hung_up.set())
                 return await unless(hung_up, act(session, command)) or protocol.Done()
             case protocol.Act():
                 return await act(session, command)

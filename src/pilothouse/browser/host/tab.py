@@ -34,7 +34,7 @@ class Tab:
         self._sought_url = ""
         self._connected = in_background(self._connect())
         page.on("framenavigated", self._navigated)
-        page.on("domcontentloaded", lambda _: self.refresh_title())
+        page.on("domcontentloaded", self._loaded)
         page.on("filechooser", self.set_chooser)
         page.on("request", self._requested)
         page.on("download", lambda _: setattr(self, "tried_download", True))
@@ -70,9 +70,10 @@ class Tab:
         self.chooser = chooser
         self._changed()
 
-    def refresh_title(self) -> None:
+    def refresh_title(self) -> asyncio.Task[None]:
         if self._reading_title is None or self._reading_title.done():
             self._reading_title = in_background(self.read_title())
+        return self._reading_title
 
     async def read_title(self) -> None:
         with suppress(*FAILURES):
@@ -97,6 +98,9 @@ class Tab:
         with suppress(*FAILURES):
             if request.is_navigation_request() and request.frame is self.page.main_frame:
                 self.sought, self._sought_url = request, request.url
+
+    def _loaded(self, _: Page) -> None:
+        self.refresh_title()
 
     def _navigated(self, frame: Frame) -> None:
         if frame is self.page.main_frame:

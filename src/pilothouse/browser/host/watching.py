@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from contextlib import suppress
 
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.host.tasks import in_background
@@ -16,7 +17,7 @@ async def stream_to(session: Session, reader: asyncio.StreamReader, writer: asyn
     writer.transport.set_write_buffer_limits(0)
     state = frame = None
     with session.screen.watched() as news:
-        hung_up = in_background(_hang_up(reader))
+        hung_up = in_background(hang_up(reader))
         hung_up.add_done_callback(lambda _: news.set())
         while not hung_up.done():
             news.clear()
@@ -29,11 +30,9 @@ async def stream_to(session: Session, reader: asyncio.StreamReader, writer: asyn
             await news.wait()
 
 
-async def _hang_up(reader: asyncio.StreamReader) -> None:
-    try:
+async def hang_up(reader: asyncio.StreamReader) -> None:
+    with suppress(OSError):
         await reader.read(1)
-    except OSError:
-        return
 
 
 async def _drained(writer: asyncio.StreamWriter) -> bool:
