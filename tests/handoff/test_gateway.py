@@ -184,7 +184,9 @@ def test_tabs_dialogs_and_uploads(browse, api, site):
     shows("url", f"{site.url}/tools#hushed%20answer")
     operator.do("click", selector="#open")
     shows("title", "Checkout")
-    first, second = operator.do("status")["tabs"]
+    tabs = operator.do("status")["tabs"]
+    assert len(tabs) == 2, tabs
+    first, second = tabs
     operator.do("select_tab", tab=first["id"])
     operator.do("close_tab", tab=second["id"])
     shows("tabs", [first | {"current": True}])

@@ -4,14 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from msgspec.structs import asdict
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.authentication import is_still_member
 from pilothouse.access.models import ApiKey
 from pilothouse.browser.models import BrowserSession
 from pilothouse.browser.protocol import PageState
-from pilothouse.core.database import now
+from pilothouse.core.database import now, table_of
 from pilothouse.core.errors import Unauthorized
 from pilothouse.handoff.errors import access_ended, session_ended
 from pilothouse.handoff.models import Grant
@@ -26,6 +26,14 @@ from pilothouse.handoff.schemas import (
 )
 from pilothouse.runs.browsing.control import Control, read_control
 from pilothouse.runs.feature import Runs
+
+# Built once, since every click waits for it.
+_GRANTS, _KEYS = table_of(Grant), table_of(ApiKey)
+_WITH_KEYS = (
+    select(*_GRANTS.c["id", "revoked_at", "expires_at", "session_id", "key_id"], _KEYS.c.id)
+    .outerjoin_from(_GRANTS, _KEYS, _KEYS.c.id == _GRANTS.c.key_id)
+    .where(_GRANTS.c.tenant_id == bindparam("tenant"), _GRANTS.c.id.in_(bindparam("ids", expanding=True)))
+)
 
 
 @dataclass(frozen=True)
@@ -95,8 +103,7 @@ def _read(runs: Runs, tenant_id: str, run_id: str, ids: set[str]) -> Standing:
 
 
 def _endings(session: Session, control: Control, ids: Collection[str]) -> dict[str, Unauthorized]:
-    columns = (Grant.id, Grant.revoked_at, Grant.expires_at, Grant.session_id, Grant.key_id, ApiKey.id)
-    rows = session.execute(select(*columns).outerjoin(ApiKey, ApiKey.id == Grant.key_id).where(Grant.id.in_(ids)))
+    rows = session.connection().execute(_WITH_KEYS, {"tenant": control.tenant_id, "ids": list(ids)})
     browser, endings, unseen = control.browser, {}, set(ids)
     for id, revoked_at, expires_at, session_id, key_id, found_key_id in rows:
         unseen.remove(id)
