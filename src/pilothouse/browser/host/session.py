@@ -81,11 +81,15 @@ class Session:
         storage = None
         with suppress(*FAILURES):
             async with asyncio.timeout(SAVE_SECONDS):
-                storage = await self.unless_dialog(self.context.storage_state(indexed_db=True))
+                storage = None if self.tabs.blocked.is_set() else await self.unless_dialog(self._storage())
         # A page that is blocked cannot give its storage, but the cookies are the browser's.
         whole: dict[str, Any] = dict(storage or {"cookies": await self.context.cookies(), "origins": self._origins})
         self._origins = whole["origins"]
         return Saved(self.tabs.lasting_url, whole, self.secrets.typed)
+
+    async def _storage(self) -> StorageState:
+        # Playwright may open a hidden page for this, which is left as a blank tab if the call is cancelled.
+        return await asyncio.shield(in_background(self.context.storage_state(indexed_db=True)))
 
     async def unless_dialog(self, work: Coroutine[Any, Any, T]) -> T | None:
         """A dialog stops its page, so whatever waits for the page ends here and gives None."""
