@@ -43,6 +43,7 @@ def test_a_dialog_is_reported_and_blocks_nothing(shared):
     assert "Through" in shared.act(p.AnswerDialog(accept=False)).text
 
 
+@pytest.mark.slow
 def test_a_long_page_comes_in_parts(shared):
     parts = [shared.show("".join(f"<p>Paragraph {number} of the page</p>" for number in range(400))).text]
     while "For more" in parts[-1]:
@@ -51,6 +52,7 @@ def test_a_long_page_comes_in_parts(shared):
     assert re.findall(r"Paragraph (\d+)", "".join(parts)) == [str(number) for number in range(400)]
 
 
+@pytest.mark.slow
 def test_waiting_and_scrolling(shared):
     shared.show("""<div style="height: 3000px"></div><script>onscroll = () => document.title = scrollY;
         setTimeout(() => document.body.append('La' + 'te'), 500)</script>""")

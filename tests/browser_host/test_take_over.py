@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import aclosing, suppress
 
 import pytest
 
@@ -149,8 +150,42 @@ def test_a_gesture_from_before_the_hand_back_is_refused(fresh):
     assert refusal.value.reason == "stale"
 
 
+@pytest.mark.slow
 def test_frames_come_only_when_the_page_changes(shared):
     shared.visit("/colours")
     assert len(shared.frames(1)) == 1
     shared.visit("/animated")
     assert len(shared.frames(1)) > 3
+
+
+@pytest.mark.slow
+def test_watchers_share_one_capture_and_a_stalled_one_skips_ahead(fresh):
+    driver = fresh()
+    # Noise makes frames too large for the system's buffers to hold many.
+    driver.show("""<canvas id="noise" width="1200" height="700"></canvas><script>
+        const image = new ImageData(1200, 700), pixels = new Uint32Array(image.data.buffer);
+        setInterval(() => {
+            for (let at = 0; at < pixels.length; at++) pixels[at] = Math.random() < 0.5 ? 0 : 0xff000000;
+            noise.getContext("2d").putImageData(image, 0, 0);
+        }, 50)</script>""")
+
+    async def watch(stall):
+        frames = []
+        async with aclosing(driver.browser.watch()) as replies:
+            await anext(replies)
+            await asyncio.sleep(stall)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(6 - stall):
+                    async for reply in replies:
+                        frames += [reply] if isinstance(reply, p.Frame) else []
+        return {frame.number: frame.data for frame in frames}
+
+    async def watch_together():
+        return await asyncio.gather(watch(0), watch(0), watch(5))
+
+    first, second, stalled = asyncio.run(watch_together())
+    common = first.keys() & second.keys()
+    assert common
+    assert all(first[number] == second[number] for number in common)
+    assert len(stalled) < len(first)
+    assert max(stalled) >= max(first) - 10

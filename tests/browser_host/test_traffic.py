@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import ssl
 import subprocess
@@ -7,8 +8,11 @@ from contextlib import ExitStack, closing
 import pytest
 from websockets.sync.server import serve
 
-from pilothouse.access.network import MARK_HEADER
+from pilothouse.access.network import MARK_HEADER, Guard
 from pilothouse.browser import protocol as p
+from pilothouse.browser.host.pool import Pool
+from pilothouse.browser.launcher import find_chromium
+from pilothouse.core.settings import Settings
 from tests.support.browser_host import Driver, eventually, start_host
 from tests.support.local_server import Answer
 from tests.support.site import Site
@@ -105,6 +109,35 @@ def test_requests_inside_tls_are_marked_and_the_real_certificate_is_checked(shar
         trusting.ask(p.Open())
         assert "Page 1" in trusting.act(visit).text
         assert trusting.act(p.Wait(5, "Socket 1")).error is None
+
+
+@pytest.mark.slow
+def test_chromium_asks_for_nothing_but_what_pages_do(site, monkeypatch):
+    asked = set()
+
+    async def resolve(guard, host, port):
+        asked.add(host)
+        if host != "127.0.0.1":
+            raise OSError("Not found.")
+        return [host]
+
+    async def sign_in():
+        pool = Pool(p.Launch("", "", find_chromium(Settings()), ["127.0.0.1"], 1, 60))
+        try:
+            await pool.open("one", None)
+            page = pool.find("one").tabs.current.page
+            await page.goto(site.url + "/sign-in")
+            await page.fill("#email", "ada@example.com")
+            await page.fill("#password", "made-up-password")
+            await asyncio.sleep(2)
+            await page.click("#submit")
+            await asyncio.sleep(2)
+        finally:
+            await pool.stop()
+
+    monkeypatch.setattr(Guard, "addresses_of", resolve)
+    asyncio.run(sign_in())
+    assert asked == {"127.0.0.1"}
 
 
 def test_a_download_is_refused(shared):

@@ -11,14 +11,15 @@ from playwright.async_api import Browser, Playwright, async_playwright
 from pilothouse.access.network import Guard
 from pilothouse.browser.host.certificate import Certificate
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
-from pilothouse.browser.host.proxy import Proxy
+from pilothouse.browser.host.proxy import NOWHERE, Proxy
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.protocol import Launch, Saved
 
 START_SECONDS, STOP_SECONDS = 30, 4
 # Each session has a proxy. These close the ways around it, and leave Chromium's own requests with nowhere to go.
 _CONFINED = (
-    "--proxy-server=http://nowhere.invalid",
+    f"--proxy-server=http://{NOWHERE}",
+    f"--autofill-server-url=https://{NOWHERE}/",  # It would describe each form to Google, by the session's proxy.
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",

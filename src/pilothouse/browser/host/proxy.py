@@ -11,6 +11,7 @@ from pilothouse.access.network import DEFAULT_PORTS, AddressRefused, Guard, port
 from pilothouse.browser.host.certificate import Certificate
 from pilothouse.browser.host.relay import END_OF_HEAD, LONGEST_HEAD, Stream, exchange, splice
 
+NOWHERE = "nowhere.invalid"
 CONNECT_SECONDS = 10
 MOST_PROBLEMS = 200
 _TLS_HANDSHAKE = b"\x16"
@@ -89,6 +90,8 @@ class Proxy:
         await carrying
 
     async def _connect(self, host: str, port: int, opened: ExitStack) -> Stream:
+        if host == NOWHERE:
+            raise AddressRefused(f"The host {host} was not found.")
         try:
             for address in await self._guard.addresses_of(host, port):
                 with suppress(OSError):
