@@ -57,7 +57,7 @@ $(BIN)/python: | $(UV)
 	$(UV) venv --quiet --python .tools/uv/bin/python .venv
 
 .venv/installed: pyproject.toml requirements.txt | $(UV) $(BIN)/python
-	$(INSTALL) --editable .
+	$(INSTALL) --editable ".[browser]"
 	$(BIN)/python -m compileall -q src
 	@touch $@
 

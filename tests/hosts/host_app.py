@@ -16,8 +16,8 @@ INGEST_KEY = "made-up-ingest-key-0123456789"
 
 
 class HostApp:
-    def __init__(self, folder, env):
-        self.folder, self.env = folder, env
+    def __init__(self, folder, env, ready_at="/pilothouse/healthz"):
+        self.folder, self.env, self._ready_at = folder, env, ready_at
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = client(self.url)
@@ -74,6 +74,6 @@ class HostApp:
     def _is_ready(self):
         assert self.process.poll() is None, self.output
         try:
-            return self.http.get("/pilothouse/healthz").is_success
+            return self.http.get(self._ready_at).is_success
         except httpx.TransportError:
             return False
