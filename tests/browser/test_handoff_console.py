@@ -41,6 +41,7 @@ def test_take_over_and_hand_back_in_the_workbench(http, model, site, visit):
     expect(view).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_is_planned_in_the_tools_tab_and_leads_from_the_lane_to_the_live_view(http, model, site, visit):
     agent = new_agent(http, "Planner", tools=["browser"])
     page = visit(f"{str(http.base_url).rstrip('/')}/agents/{agent['id']}?tab=tools")
@@ -68,6 +69,24 @@ def test_a_checkpoint_is_planned_in_the_tools_tab_and_leads_from_the_lane_to_the
 
 
 @pytest.mark.slow
+def test_the_live_view_renews_its_grant_and_keeps_control(http, model, site, visit):
+    agent, run = start_browsing(http, model, site)
+    page = visit(f"{str(http.base_url).rstrip('/')}/healthz", expecting=[404])
+    page.clock.install()
+    page.goto(address(http, agent, f"?run={run['id']}"))
+    view = region(page, "Live browser")
+    take_over(view, "Take over")
+    with page.expect_response(lambda reply: reply.request.method == "DELETE" and reply.status == 204):
+        page.clock.fast_forward("59:00")
+    page.wait_for_timeout(1500)
+    expect_state(view, "Paused")
+    replace_name(page, view, "An hour later")
+    button(view, "Hand back").click()
+    assert "An hour later" in report_of(http, run)
+    assert len([url for url in page.requests if url.endswith("/browser-access")]) == 2
+
+
+@pytest.mark.slow
 def test_the_live_view_follows_the_run_to_a_new_browser_session(serve, model, site, visit):
     server = serve(env={"PILOTHOUSE_ALLOW_PRIVATE_HOSTS": "127.0.0.1"})
     with server.client() as http:
@@ -85,6 +104,7 @@ def test_the_live_view_follows_the_run_to_a_new_browser_session(serve, model, si
         assert "new browser session" in report_of(http, run)
 
 
+@pytest.mark.slow
 def test_with_no_browser_the_pages_say_how_to_get_one(serve, visit, tmp_path):
     with serve(env={"PILOTHOUSE_BROWSER_PATH": str(tmp_path / "missing")}).client() as http:
         agent = new_agent(http, tools=["browser"])

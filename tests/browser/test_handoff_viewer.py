@@ -1,6 +1,7 @@
 """The embedded viewer and the SDK, from a dashboard on another origin."""
 
 import json
+import re
 from urllib.parse import quote
 
 import pytest
@@ -24,7 +25,7 @@ from tests.browser.handoff import (
 )
 from tests.browser.screens import button
 from tests.support.agents import trace_of
-from tests.support.processes import wait_for
+from tests.support.processes import REPOSITORY, wait_for
 
 CORRECTED = "Corrected by the embedded operator"
 
@@ -62,7 +63,7 @@ def embed(api, site, visit):
     return open_dashboard
 
 
-@pytest.mark.parametrize("tools", [BASIC, BASIC + FURTHER], ids=["basic tools", "input"])
+@pytest.mark.parametrize("tools", [pytest.param(BASIC, marks=pytest.mark.slow), BASIC + FURTHER], ids=["basic", "input"])
 def test_an_operator_corrects_a_field_and_the_agent_reports_it(api, browsing, embed, site, tools):
     run = browsing()
     page, viewer = embed(run, tools)
@@ -108,7 +109,7 @@ def test_a_sign_in_through_a_popup(api, browsing, embed, model, site):
     assert password not in json.dumps([trace_of(api, run), *(prompt.body for prompt in model.prompts)])
 
 
-def test_paste_input_methods_dialogs_and_files(browsing, embed, site):
+def test_paste_input_methods_selects_dialogs_and_files(browsing, embed, site):
     page, viewer = embed(browsing(), BASIC + FURTHER)
     take_over(viewer)
     viewer.get_by_label("Guidance for the agent").fill("pasted ")
@@ -145,6 +146,10 @@ def test_paste_input_methods_dialogs_and_files(browsing, embed, site):
     site.wait_until_told("answer", "2077")
     expect(dialog).to_have_count(0)
 
+    click(page, viewer, "plan")
+    page.mouse.click(*on_screen(viewer, 500, 180), delay=50)
+    site.wait_until_told("plan", "Team")
+
     click(page, viewer, "file")
     with page.expect_file_chooser() as chooser:
         button(viewer, "Choose…").click()
@@ -152,6 +157,7 @@ def test_paste_input_methods_dialogs_and_files(browsing, embed, site):
     site.wait_until_told("file", ["März.txt", "Total: 9 €"])
 
 
+@pytest.mark.slow
 def test_a_click_lands_on_the_pixel_seen_at_any_size_and_after_many_moves(browsing, embed, site):
     page, viewer = embed(browsing(), BASIC + FURTHER, device_scale_factor=2)
     take_over(viewer)
@@ -169,6 +175,7 @@ def test_a_click_lands_on_the_pixel_seen_at_any_size_and_after_many_moves(browsi
     wait_for(lambda: site.told("scroll"))
 
 
+@pytest.mark.slow
 def test_a_checkpoint_is_answered_on_a_phone(api, browsing, site, visit):
     run = browsing(checkpoints=[{"url_pattern": "/customer", "instructions": "Check the <b>name</b>, then approve."}])
     page = visit(issue(api, run, BASIC + FURTHER)["embed_url"], viewport=PHONE, has_touch=True, is_mobile=True)
@@ -207,6 +214,7 @@ def test_a_view_only_grant_has_no_controls_and_its_revocation_shows(api, browsin
     expect(button(viewer, "Reconnect")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_reconnecting_is_bounded_and_can_be_asked_for(api, browsing, visit):
     grant, sockets, outage = issue(api, browsing(), BASIC), [], []
     page = visit(f"{api.server.url}/browser/sdk.d.ts", expecting=["401", "404", "ERR_FAILED"])
@@ -266,3 +274,15 @@ def test_the_sdk_from_another_origin(api, browsing, site, visit):
     assert "Typed by the SDK" in report_of(api, run)
     assert (site.told("name")[-1], site.told("plan")) == ("Typed by the SDK", ["Team"])
     assert site.told("file") == [["total.txt", "9 €"]]
+
+
+def test_the_examples_in_the_manual(api, browsing, site, visit):
+    run = browsing()
+    grant = issue(api, run, BASIC, [site.origin])
+    embedding, correcting = re.findall(r"```js\n(.*?)```", (REPOSITORY / "docs/handoff.md").read_text(), re.DOTALL)
+    page = visit(site.origin, also=[api.server.url])
+    page.set_content('<div id="live-browser"></div>')
+    page.evaluate(f"(grant) => {{ {embedding} }}", grant)
+    expect_state(page.frame_locator("iframe"), "Live")
+    page.evaluate(f"async (grant) => {{ {correcting} }}", grant)
+    assert CORRECTED in report_of(api, run)

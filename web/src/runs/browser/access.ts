@@ -3,6 +3,7 @@ import { ApiError, api, type Schemas } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import type { Tool } from "@/handoff/sdk";
 import { recall, remember } from "@/handoff/storage";
+import { isInFlight, runQuery } from "../detail/queries";
 
 type Grant = Schemas["BrowserGrant"];
 
@@ -65,13 +66,15 @@ export function useBrowserAccess(runId: string) {
   const { data, error, isFetching } = useQuery(query);
 
   /** With a code, access has ended by itself. A revocation stands until a person asks. */
-  function renew(code?: string) {
+  async function renew(code?: string) {
     if (isFetching || code === "ACCESS_REVOKED") return;
     remember(key, null);
     // A grant that is refused as soon as it is issued must not be replaced in a loop.
     const isSpent = code === "ACCESS_ENDED" || code === "ACCESS_EXPIRED";
     if (code && !isSpent && data && Date.now() - data.at < RETRIES * RETRY_MS) return;
-    void client.resetQueries({ queryKey: query.queryKey });
+    // The stream may hear of the run's end before the page does.
+    const page = await client.fetchQuery(runQuery(runId)).catch(() => undefined);
+    if (!page || isInFlight(page.run.status)) await client.resetQueries({ queryKey: query.queryKey });
   }
 
   return { grant: data?.grant, error: data ? null : error, renew };
