@@ -98,7 +98,7 @@ def test_the_live_view_follows_the_run_to_a_new_browser_session(serve, model, si
         server.stop()
         expect(picture(view)).to_have_count(0)
         server.launch().wait_until_ready()
-        expect(view.get_by_role("status")).to_contain_text("You have control", timeout=40_000)
+        expect(view.get_by_role("status")).to_contain_text("Paused", timeout=40_000)
         assert read_run(http, run)["session_id"] != first
         button(view, "Hand back").click()
         assert "new browser session" in report_of(http, run)

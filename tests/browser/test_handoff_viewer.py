@@ -5,8 +5,10 @@ import re
 from urllib.parse import quote
 
 import pytest
+from flask import Flask
 from playwright.sync_api import expect
 
+from pilothouse import LocalOnly
 from tests.browser.accessibility import PHONE, check
 from tests.browser.handoff import (
     BASIC,
@@ -25,6 +27,7 @@ from tests.browser.handoff import (
 )
 from tests.browser.screens import button
 from tests.support.agents import trace_of
+from tests.support.hosting import wsgi_client
 from tests.support.processes import REPOSITORY, wait_for
 
 CORRECTED = "Corrected by the embedded operator"
@@ -63,7 +66,9 @@ def embed(api, site, visit):
     return open_dashboard
 
 
-@pytest.mark.parametrize("tools", [pytest.param(BASIC, marks=pytest.mark.slow), BASIC + FURTHER], ids=["basic", "input"])
+@pytest.mark.parametrize(
+    "tools", [pytest.param(BASIC, marks=pytest.mark.slow), BASIC + FURTHER], ids=["basic", "input"]
+)
 def test_an_operator_corrects_a_field_and_the_agent_reports_it(api, browsing, embed, site, tools):
     run = browsing()
     page, viewer = embed(run, tools)
@@ -158,7 +163,7 @@ def test_paste_input_methods_selects_dialogs_and_files(browsing, embed, site):
 
 
 @pytest.mark.slow
-def test_a_click_lands_on_the_pixel_seen_at_any_size_and_after_many_moves(browsing, embed, site):
+def test_a_click_lands_on_the_pixel_seen_at_any_size(browsing, embed, site):
     page, viewer = embed(browsing(), BASIC + FURTHER, device_scale_factor=2)
     take_over(viewer)
     for count, (width, x, y) in enumerate([(1900, 1270, 710), (900, 700, 400), (420, 12, 600)], 1):
@@ -173,6 +178,42 @@ def test_a_click_lands_on_the_pixel_seen_at_any_size_and_after_many_moves(browsi
     site.wait_until_told("double", True)
     page.mouse.wheel(0, 300)
     wait_for(lambda: site.told("scroll"))
+
+
+@pytest.mark.slow
+def test_a_click_does_not_wait_behind_moves(browsing, embed, site):
+    page, viewer = embed(browsing(), BASIC + FURTHER)
+    take_over(viewer)
+    batches = []
+
+    def stall_moves(route):
+        batches.append([event["action"] for event in route.request.post_data_json["arguments"]["events"]])
+        if set(batches[-1]) != {"move"}:
+            route.continue_()
+
+    page.route("**/browser/control", stall_moves)
+    page.mouse.move(*on_screen(viewer, 900, 300))
+    page.mouse.move(*on_screen(viewer, 700, 500), steps=60)
+    page.mouse.down()
+    page.mouse.up()
+    wait_for(lambda: page.wait_for_timeout(10) or site.told("click"))
+    assert batches == [["move"], ["move", "down"], ["up"]]
+
+
+@pytest.mark.slow
+def test_under_wsgi_and_a_prefix_the_viewer_polls(new_console, model, site, visit):
+    console = new_console(auth=LocalOnly(), allow_private_hosts=["127.0.0.1"])
+    with wsgi_client(console.wrap_wsgi(Flask("host"), "/ops"), "/ops") as http:
+        _, run = start_browsing(http, model, site)
+        page, sockets = visit(issue(http, run, BASIC + FURTHER)["embed_url"], expecting=[401]), []
+        page.on("websocket", sockets.append)
+        page.reload()
+        take_over(page)
+        replace_name(page, page, CORRECTED)
+        button(page, "Resume").click()
+        assert CORRECTED in report_of(http, run)
+        expect_state(page, "Ended")
+        assert sockets == []
 
 
 @pytest.mark.slow
@@ -276,6 +317,7 @@ def test_the_sdk_from_another_origin(api, browsing, site, visit):
     assert site.told("file") == [["total.txt", "9 €"]]
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_manual(api, browsing, site, visit):
     run = browsing()
     grant = issue(api, run, BASIC, [site.origin])

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { Flag, Hand, Play, X } from "lucide-react";
-import type { FormEvent, ReactNode, RefObject } from "react";
+import { type FormEvent, type ReactNode, type RefObject, useState } from "react";
 import logo from "@/shell/logo.svg";
 import { Dot } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
@@ -64,7 +64,7 @@ export function Controls({ session, labels, hasProblem, footer }: Props) {
             {detail && <span className="truncate text-muted"> · {detail}</span>}
           </p>
         </div>
-        {session.isLive && <Control session={session} labels={labels} />}
+        <Control session={session} labels={labels} />
       </div>
     </div>
   );
@@ -72,11 +72,14 @@ export function Controls({ session, labels, hasProblem, footer }: Props) {
 
 function Control({ session, labels }: Pick<Props, "session" | "labels">) {
   const { status, checkpoint, isPaused, isHeldByOther, isBusy, has, may, command } = session;
+  // Held here, it outlasts a lost connection and a renewed grant.
+  const draft = useState("");
+  if (!session.isLive) return null;
   if (checkpoint) {
     const respond = (text: string) => command((browser) => browser.humanInput(checkpoint.checkpoint_id, text));
     return (
       may("human_input") && (
-        <Message key={checkpoint.checkpoint_id} label="Your response" required onSend={respond}>
+        <Message draft={draft} label="Your response" required onSend={respond}>
           <Button variant="primary" type="submit" disabled={isBusy}>
             Send response
           </Button>
@@ -88,7 +91,7 @@ function Control({ session, labels }: Pick<Props, "session" | "labels">) {
     const resume = (text: string) => command((browser) => browser.resume(text || undefined));
     return (
       may("resume") && (
-        <Message label="Guidance for the agent" onSend={resume}>
+        <Message draft={draft} label="Guidance for the agent" onSend={resume}>
           <Button variant="primary" type="submit" icon={Play} disabled={isBusy}>
             {labels.resume}
           </Button>
@@ -112,17 +115,24 @@ function Control({ session, labels }: Pick<Props, "session" | "labels">) {
   );
 }
 
-type MessageProps = { label: string; required?: boolean; onSend: (text: string) => void; children: ReactNode };
+type MessageProps = {
+  label: string;
+  required?: boolean;
+  draft: [string, (text: string) => void];
+  onSend: (text: string) => Promise<boolean>;
+  children: ReactNode;
+};
 
-function Message({ label, required, onSend, children }: MessageProps) {
-  function submit(event: FormEvent<HTMLFormElement>) {
+function Message({ label, required, draft: [text, setText], onSend, children }: MessageProps) {
+  async function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
-    onSend(String(new FormData(event.currentTarget).get("text")).trim());
+    if (await onSend(text.trim())) setText("");
   }
   return (
     <form onSubmit={submit} className="flex min-w-0 flex-1 basis-72 justify-end gap-2 pointer-coarse:*:h-9">
       <input
-        name="text"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
         required={required}
         maxLength={10_000}
         autoComplete="off"

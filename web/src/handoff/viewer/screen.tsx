@@ -53,7 +53,10 @@ export function Screen({ session, keys, onLeave }: Props) {
       />
       <textarea
         ref={keys}
-        hidden={!isActive}
+        // It keeps the focus through a lost connection, so that the rest of a password is nobody's hotkeys.
+        readOnly={!isActive}
+        tabIndex={isActive ? 0 : -1}
+        aria-hidden={!isActive}
         aria-label="Type into the page. Press Escape twice to leave."
         autoCapitalize="off"
         autoComplete="off"

@@ -40,7 +40,7 @@ export function Toolbar({ session, onKeyboard, onFullScreen }: Props) {
           />
         )}
         <Address url={status?.url ?? ""} />
-        <p className="hidden items-center gap-1 px-1 text-xs text-muted sm:pointer-fine:group-has-[textarea:focus]/viewer:flex">
+        <p className="hidden items-center gap-1 px-1 text-xs text-muted sm:pointer-fine:group-has-[textarea:focus:read-write]/viewer:flex">
           Keys go to the page. <Kbd>Esc</Kbd> twice leaves it.
         </p>
         {takesInput(session) && (

@@ -7,7 +7,7 @@ import { IconButton } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Time } from "@/ui/time";
 import { Reply } from "../blocks/reply";
-import { isInFlight } from "../detail/queries";
+import { isInFlight, isPaused } from "../detail/queries";
 import { Attachments } from "./attachments";
 import { Nearby } from "./nearby";
 import { Speaker, Typed } from "./speaker";
@@ -42,7 +42,8 @@ export function Transcript({ messages, runs, onAnswer, afterRun, editing }: Prop
 
   function draw(turn: Turn) {
     const { id, run_id } = turn.message;
-    const runStatus = runs?.get(run_id ?? "")?.status;
+    const run = runs?.get(run_id ?? "");
+    const runStatus = run && isPaused(run) ? "awaiting_input" : run?.status;
     return (
       <Fragment key={id}>
         <TurnView

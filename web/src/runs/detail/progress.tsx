@@ -19,7 +19,7 @@ export function RunProgress({ page }: { page: Schemas["RunPage"] }) {
   return (
     <>
       {isWorking(run.status) && <Retry run={run} />}
-      <Draft page={page} />
+      {!isPaused(run) && <Draft page={page} />}
       <div className="space-y-2 pt-2 pl-7.5 empty:hidden max-sm:has-[article]:pl-0">
         {input_requests.map((request) => (
           <RequestCard key={request.id} request={request} besideBrowser={isBrowsing(run)} />

@@ -12,6 +12,8 @@ import type { Roster } from "../queries";
 import { tracesSince } from "../window";
 import { type ToolChoice, toggled } from "./choice";
 
+const MOST_NAMES = 3;
+
 export type RosterTool = Schemas["RosterTool"];
 
 /** What every row of the picker shares. */
@@ -65,8 +67,12 @@ type Props = { picking: Picking; tool: RosterTool; enabled: boolean; onToggle: (
 
 export function ToolOption({ picking, tool, enabled, onToggle }: Props) {
   const isCapability = tool.kind === "capability";
+  const names = tool.approval_names;
   const beside = isCapability ? (
-    <code className="text-xs text-muted">{tool.approval_names.join(", ")}</code>
+    <code title={names.join(", ")} className="text-xs text-muted">
+      {names.slice(0, MOST_NAMES).join(", ")}
+      {names.length > MOST_NAMES && ` and ${names.length - MOST_NAMES} more`}
+    </code>
   ) : (
     tool.read_only && <Badge>Read-only</Badge>
   );
