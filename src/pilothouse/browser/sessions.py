@@ -1,6 +1,7 @@
 """Opens, finds, saves and closes browser sessions. Each method blocks, so call it from a thread that has no loop."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 import threading
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -116,7 +117,9 @@ class Browsers:
 
     def _ask(self, record: BrowserSession, command: Any, expected: type[T]) -> T:
         try:
-            return asyncio.run(asyncio.wait_for(self.reach(record).ask(command, expected), COMMAND_SECONDS))
+            asking = asyncio.wait_for(self.reach(record).ask(command, expected), COMMAND_SECONDS)
+        with ThreadPoolExecutor(1) as thread:  # A host app may close the console from its own event loop.
+            return thread.submit(asyncio.run, asking).result()
         except TimeoutError:
             raise BrowserRefused("failed", f"The browser did not answer in {COMMAND_SECONDS} seconds.") from None
 
