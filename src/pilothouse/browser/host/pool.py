@@ -15,7 +15,7 @@ from pilothouse.browser.host.proxy import NOWHERE, Proxy
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.protocol import Launch, Saved
 
-START_SECONDS, STOP_SECONDS = 30, 4
+START_SECONDS, STOP_SECONDS, CRASH_SECONDS = 30, 4, 3
 # Each session has a proxy. These close the ways around it, and leave Chromium's own requests with nowhere to go.
 _CONFINED = (
     f"--proxy-server=http://{NOWHERE}",
@@ -82,7 +82,14 @@ class Pool:
 
     async def _open(self, session_id: str, saved: Saved | None) -> None:
         try:
-            session = await Session.open(await self._running(), Proxy(self._guard, self._certificate), saved)
+            chromium = await self._running()
+            try:
+                session = await Session.open(chromium, Proxy(self._guard, self._certificate), saved)
+            except FAILURES:
+                # Playwright tells of Chromium's crash a moment after its sessions have ended.
+                if not await _disconnects(chromium):
+                    raise
+                session = await Session.open(await self._running(), Proxy(self._guard, self._certificate), saved)
             self._sessions[session_id] = session
         finally:
             del self._opening[session_id]
@@ -108,3 +115,10 @@ class Pool:
             if "sandboxing failed" in str(error) or "No usable sandbox" in str(error):
                 reason = "Its sandbox needs user namespaces, which this machine or container does not allow."
             raise Refusal(f"Chromium did not start. {reason} The server's log has its output.") from None
+
+
+async def _disconnects(chromium: Browser) -> bool:
+    deadline = time.monotonic() + CRASH_SECONDS
+    while chromium.is_connected() and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+    return not chromium.is_connected()
