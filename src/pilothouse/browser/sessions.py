@@ -1,8 +1,8 @@
 """Opens, finds, saves and closes browser sessions. Each method blocks, so call it from a thread that has no loop."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -118,8 +118,8 @@ class Browsers:
     def _ask(self, record: BrowserSession, command: Any, expected: type[T]) -> T:
         try:
             asking = asyncio.wait_for(self.reach(record).ask(command, expected), COMMAND_SECONDS)
-        with ThreadPoolExecutor(1) as thread:  # A host app may close the console from its own event loop.
-            return thread.submit(asyncio.run, asking).result()
+            with ThreadPoolExecutor(1) as thread:  # A host app may close the console from its own event loop.
+                return thread.submit(asyncio.run, asking).result()
         except TimeoutError:
             raise BrowserRefused("failed", f"The browser did not answer in {COMMAND_SECONDS} seconds.") from None
 
