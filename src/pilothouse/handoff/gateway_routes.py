@@ -89,7 +89,7 @@ class _Visit:
         try:
             self.grant = await handoff.admission.grant_of(token.strip() if scheme.lower() == "bearer" else "")
         except Unauthorized as error:
-            if origin and await handoff.runs.in_worker(is_granted_origin, handoff.runs.platform.database, origin):
+            if origin != "" and await handoff.runs.in_worker(is_granted_origin, handoff.runs.platform.database, origin):
                 error.headers |= _readable_by(origin)
             raise
         self.entry = audit_entry(self.grant, "unknown")

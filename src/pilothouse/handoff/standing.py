@@ -30,7 +30,7 @@ from pilothouse.runs.feature import Runs
 # Built once, since every click waits for it.
 _GRANTS, _KEYS = table_of(Grant), table_of(ApiKey)
 _WITH_KEYS = (
-    select(*_GRANTS.c["id", "revoked_at", "expires_at", "session_id", "key_id"], _KEYS.c.id)
+    select(*_GRANTS.c["id", "revoked_at", "expires_at", "session_id", "key_id"], _KEYS.c.id.label("live_key_id"))
     .outerjoin_from(_GRANTS, _KEYS, _KEYS.c.id == _GRANTS.c.key_id)
     .where(_GRANTS.c.tenant_id == bindparam("tenant"), _GRANTS.c.id.in_(bindparam("ids", expanding=True)))
 )
@@ -105,16 +105,16 @@ def _read(runs: Runs, tenant_id: str, run_id: str, ids: set[str]) -> Standing:
 def _endings(session: Session, control: Control, ids: Collection[str]) -> dict[str, Unauthorized]:
     rows = session.connection().execute(_WITH_KEYS, {"tenant": control.tenant_id, "ids": list(ids)})
     browser, endings, unseen = control.browser, {}, set(ids)
-    for id, revoked_at, expires_at, session_id, key_id, found_key_id in rows:
-        unseen.remove(id)
-        if revoked_at:
-            endings[id] = Unauthorized("This grant has been revoked.", code="ACCESS_REVOKED")
-        elif expires_at <= now():
-            endings[id] = Unauthorized("This grant has expired. Ask for a new one.", code="ACCESS_EXPIRED")
-        elif key_id != found_key_id:
-            endings[id] = access_ended("The key that issued this grant has been revoked.")
+    for row in rows:
+        unseen.remove(row.id)
+        if row.revoked_at:
+            endings[row.id] = Unauthorized("This grant has been revoked.", code="ACCESS_REVOKED")
+        elif row.expires_at <= now():
+            endings[row.id] = Unauthorized("This grant has expired. Ask for a new one.", code="ACCESS_EXPIRED")
+        elif row.key_id != row.live_key_id:
+            endings[row.id] = access_ended("The key that issued this grant has been revoked.")
         elif control.has_ended:
-            endings[id] = access_ended("This grant's run has ended.")
-        elif not (browser and browser.is_open and browser.id == session_id):
-            endings[id] = session_ended()
-    return endings | {id: access_ended("This grant's run has been deleted.") for id in unseen}
+            endings[row.id] = access_ended("This grant's run has ended.")
+        elif not (browser and browser.is_open and browser.id == row.session_id):
+            endings[row.id] = session_ended()
+    return endings | dict.fromkeys(unseen, access_ended("This grant's run has been deleted."))
