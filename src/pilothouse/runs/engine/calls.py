@@ -161,7 +161,7 @@ class Calls:
         self._report(
             call,
             "done" if ended.error is None or ended.reason == "declined" else "error",
-            ended.error or content,
+            ended.error or _readable(ended.value),
             duration_ms,
         )
         if call.name:
@@ -208,6 +208,11 @@ def _question_in(error: BaseException) -> Asked | None:
     if isinstance(error, BaseExceptionGroup):
         return next(filter(None, map(_question_in, error.exceptions)), None)
     return error if isinstance(error, Asked) else None
+
+
+def _readable(value: Any) -> str:
+    """A result that is only a text, as a page's snapshot is, reads better without its JSON."""
+    return as_text(value["text"] if isinstance(value, dict) and value.keys() == {"text"} else value)
 
 
 def approval_question(call: Call) -> str:
