@@ -1290,6 +1290,100 @@ export interface paths {
         patch: operations["change_memory"];
         trace?: never;
     };
+    "/api/runs/{run_id}/browser-access": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Issue Browser Grant */
+        post: operations["issue_browser_grant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/browser-access/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Browser Audit
+         * @description Newest first.
+         */
+        get: operations["list_browser_audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run_id}/browser-access/{access_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke Browser Grant */
+        delete: operations["revoke_browser_grant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/browser/control": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send Browser Command
+         * @description With a grant's token as the Bearer token. docs/handoff.md gives each tool's arguments.
+         */
+        post: operations["send_browser_command"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/browser/frame": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Poll Browser Frame
+         * @description The newest frame, or 204 if there is none since `after`. It stands in for the stream under WSGI.
+         */
+        post: operations["poll_browser_frame"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1338,7 +1432,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "llm" | "tool" | "agent" | "person";
+            kind: "llm" | "tool" | "agent" | "person" | "browser";
             /** Label */
             label: string;
             /**
@@ -1514,6 +1608,8 @@ export interface components {
             response_format: {
                 [key: string]: unknown;
             };
+            /** Checkpoints */
+            checkpoints: components["schemas"]["Checkpoint"][];
             /** Limits */
             limits: {
                 [key: string]: unknown;
@@ -1596,6 +1692,11 @@ export interface components {
             model_config?: components["schemas"]["ModelSettings"];
             /** @default {} */
             response_format?: components["schemas"]["ResponseFormat"];
+            /**
+             * Checkpoints
+             * @default []
+             */
+            checkpoints?: components["schemas"]["Checkpoint"][];
             /** @default {} */
             limits?: components["schemas"]["Limits"];
             /** Preset Type */
@@ -1716,6 +1817,8 @@ export interface components {
             context_id?: string | null;
             /** Waiting For */
             waiting_for?: string | null;
+            /** Intervention */
+            intervention?: ("requested" | "paused" | "resuming") | null;
         };
         /** AgentRuns */
         AgentRuns: {
@@ -1821,6 +1924,8 @@ export interface components {
             response_format: {
                 [key: string]: unknown;
             };
+            /** Checkpoints */
+            checkpoints: components["schemas"]["Checkpoint"][];
             /** Limits */
             limits: {
                 [key: string]: unknown;
@@ -1936,6 +2041,145 @@ export interface components {
              * @description Relative to the mount
              */
             url: string;
+        };
+        /** AuditPage */
+        AuditPage: {
+            /** Entries */
+            entries: components["schemas"]["AuditRow"][];
+            /** Next Before */
+            next_before: number | null;
+        };
+        /** AuditRow */
+        AuditRow: {
+            /** Id */
+            id: number;
+            /** Access Id */
+            access_id: string;
+            /** Issued By */
+            issued_by: string | null;
+            /**
+             * Tool
+             * @description A tool, or grant, revoke or unknown
+             */
+            tool: string;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+            /**
+             * Outcome
+             * @description ok, or the error's code
+             */
+            outcome: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** BrowserDialog */
+        BrowserDialog: {
+            /** Type */
+            type: string;
+            /** Message */
+            message: string;
+            /** Default Value */
+            default_value: string;
+        };
+        /** BrowserGrant */
+        BrowserGrant: {
+            /** Access Id */
+            access_id: string;
+            /**
+             * Token
+             * @description Shown this once
+             */
+            token: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /** Run Id */
+            run_id: string;
+            /** Session Id */
+            session_id: string;
+            /** Allowed Tools */
+            allowed_tools: ("status" | "stream" | "screenshot" | "click" | "type" | "press_key" | "scroll" | "interrupt" | "resume" | "human_input" | "input" | "select_tab" | "close_tab" | "answer_dialog" | "select_option" | "upload" | "go_back" | "reload")[];
+            /** Allowed Origins */
+            allowed_origins: string[];
+            /** Max Fps */
+            max_fps: number;
+            /** Embed Url */
+            embed_url: string;
+            /** Sdk Url */
+            sdk_url: string;
+            /** Control Url */
+            control_url: string;
+            /** Stream Url */
+            stream_url: string;
+            /** Frame Url */
+            frame_url: string;
+            /**
+             * Transport
+             * @description Under WSGI, poll frame_url for want of a stream
+             * @enum {string}
+             */
+            transport: "websocket" | "polling";
+        };
+        /** BrowserScreenshot */
+        BrowserScreenshot: {
+            /**
+             * Data
+             * @description In Base64
+             */
+            data: string;
+            /** Content Type */
+            content_type: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        };
+        /** BrowserStatus */
+        BrowserStatus: {
+            /**
+             * Status
+             * @description running, waiting_for_human_live, awaiting_input, or how the run has just ended
+             */
+            status: string;
+            intervention: components["schemas"]["Intervention"] | null;
+            human_action: components["schemas"]["HumanAction"] | null;
+            /** Control */
+            control: ("mine" | "other") | null;
+            /** Url */
+            url: string;
+            /** Title */
+            title: string;
+            viewport: components["schemas"]["Viewport"];
+            /** Tabs */
+            tabs: components["schemas"]["BrowserTab"][];
+            dialog: components["schemas"]["BrowserDialog"] | null;
+            /** File Chooser */
+            file_chooser: ("one" | "many") | null;
+            /** Allowed Tools */
+            allowed_tools: ("status" | "stream" | "screenshot" | "click" | "type" | "press_key" | "scroll" | "interrupt" | "resume" | "human_input" | "input" | "select_tab" | "close_tab" | "answer_dialog" | "select_option" | "upload" | "go_back" | "reload")[];
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+        };
+        /** BrowserTab */
+        BrowserTab: {
+            /** Id */
+            id: number;
+            /** Url */
+            url: string;
+            /** Title */
+            title: string;
+            /** Current */
+            current: boolean;
         };
         /** Bucket */
         Bucket: {
@@ -2067,6 +2311,21 @@ export interface components {
             readonly requires_credentials: boolean;
         };
         /**
+         * Checkpoint
+         * @description A page on which a browsing run does nothing until a person has answered.
+         */
+        Checkpoint: {
+            /** Url Pattern */
+            url_pattern: string;
+            /** Instructions */
+            instructions: string;
+        };
+        /** CommandReply */
+        CommandReply: {
+            /** Result */
+            result: components["schemas"]["BrowserStatus"] | components["schemas"]["Handover"] | components["schemas"]["BrowserScreenshot"] | components["schemas"]["GestureDone"];
+        };
+        /**
          * ComparisonEvent
          * @description `text` adds to a model's reply, `retrying` voids what came before it, and `answer` is its last event.
          */
@@ -2111,6 +2370,11 @@ export interface components {
             traces_only: boolean;
             /** Execution Enabled */
             execution_enabled: boolean;
+            /**
+             * Browser Problem
+             * @description How to get a browser, if this server has none
+             */
+            browser_problem: string | null;
             /**
              * Live
              * @enum {string}
@@ -2180,7 +2444,7 @@ export interface components {
             tool_error: string | null;
             /**
              * Declined
-             * @description The error is only that a person said no
+             * @description The error is only that a person said no, or took the browser first
              * @default false
              */
             declined?: boolean;
@@ -2383,6 +2647,29 @@ export interface components {
             /** Thinking */
             thinking: number;
         };
+        /** GestureDone */
+        GestureDone: {
+            /**
+             * Ok
+             * @default true
+             */
+            ok?: boolean;
+        };
+        /**
+         * Handover
+         * @description Who has the browser.
+         */
+        Handover: {
+            /**
+             * Status
+             * @description running, waiting_for_human_live, awaiting_input, or how the run has just ended
+             */
+            status: string;
+            intervention: components["schemas"]["Intervention"] | null;
+            human_action: components["schemas"]["HumanAction"] | null;
+            /** Control */
+            control: ("mine" | "other") | null;
+        };
         /** Health */
         Health: {
             /**
@@ -2390,6 +2677,15 @@ export interface components {
              * @constant
              */
             status: "ok";
+        };
+        /** HumanAction */
+        HumanAction: {
+            /** Checkpoint Id */
+            checkpoint_id: string;
+            /** Instructions */
+            instructions: string;
+            /** Response Accepted */
+            response_accepted: boolean;
         };
         /** IngestStatus */
         IngestStatus: {
@@ -2421,7 +2717,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "text" | "choice" | "confirm" | "secret";
+            kind: "text" | "choice" | "confirm" | "secret" | "checkpoint";
             /** Prompt */
             prompt: string;
             /** Options */
@@ -2624,6 +2920,8 @@ export interface components {
              * @enum {string}
              */
             status: "pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled";
+            /** Intervention */
+            intervention?: ("requested" | "paused" | "resuming") | null;
             /** Error */
             error: string | null;
             /** Duration Ms */
@@ -2644,6 +2942,14 @@ export interface components {
             output: number;
             /** Total */
             total: number;
+        };
+        /** Intervention */
+        Intervention: {
+            /**
+             * State
+             * @description requested, paused or resuming
+             */
+            state: string;
         };
         /**
          * Limits
@@ -3073,6 +3379,11 @@ export interface components {
             model_config?: components["schemas"]["ModelSettings"];
             /** @default {} */
             response_format?: components["schemas"]["ResponseFormat"];
+            /**
+             * Checkpoints
+             * @default []
+             */
+            checkpoints?: components["schemas"]["Checkpoint"][];
             /** @default {} */
             limits?: components["schemas"]["Limits"];
             /** Preset Type */
@@ -3094,6 +3405,24 @@ export interface components {
              * @description Left out: all but approvals:write
              */
             scopes?: ("traces:write" | "traces:read" | "runs:read" | "workflows:run" | "agents:write" | "evals:write" | "approvals:write")[] | null;
+        };
+        /** NewBrowserGrant */
+        NewBrowserGrant: {
+            /** Allowed Tools */
+            allowed_tools?: ("status" | "stream" | "screenshot" | "click" | "type" | "press_key" | "scroll" | "interrupt" | "resume" | "human_input" | "input" | "select_tab" | "close_tab" | "answer_dialog" | "select_option" | "upload" | "go_back" | "reload")[];
+            /** Allowed Origins */
+            allowed_origins?: string[];
+            /**
+             * Expires In
+             * @description In seconds
+             * @default 900
+             */
+            expires_in?: number;
+            /**
+             * Max Fps
+             * @default 15
+             */
+            max_fps?: number;
         };
         /** NewComparison */
         NewComparison: {
@@ -3785,6 +4114,16 @@ export interface components {
              */
             error_code: string | null;
             /**
+             * Session Id
+             * @description Of its browser
+             */
+            session_id: string | null;
+            /**
+             * Intervention
+             * @description A person's take-over
+             */
+            intervention: ("requested" | "paused" | "resuming") | null;
+            /**
              * Waiting For
              * @description Set while no process has what the run needs
              */
@@ -3913,6 +4252,16 @@ export interface components {
              * @description Such as `missing_credentials`, `rate_limited` or `turn_limit`
              */
             error_code: string | null;
+            /**
+             * Session Id
+             * @description Of its browser
+             */
+            session_id: string | null;
+            /**
+             * Intervention
+             * @description A person's take-over
+             */
+            intervention: ("requested" | "paused" | "resuming") | null;
             /**
              * Waiting For
              * @description Set while no process has what the run needs
@@ -4435,6 +4784,7 @@ export interface components {
              *       "mcp_servers": [],
              *       "model_config": {},
              *       "response_format": {},
+             *       "checkpoints": [],
              *       "limits": {},
              *       "appearance": {},
              *       "instruction_sets": []
@@ -4921,6 +5271,13 @@ export interface components {
             snapshot: {
                 [key: string]: unknown;
             };
+        };
+        /** Viewport */
+        Viewport: {
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
         };
         /** ErrorReply */
         ErrorReply: {
@@ -7928,6 +8285,179 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["MemoryReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    issue_browser_grant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewBrowserGrant"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrowserGrant"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_browser_audit: {
+        parameters: {
+            query?: {
+                /** @description The last page's next_before */
+                before?: number | null;
+                per_page?: number;
+            };
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    revoke_browser_grant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+                access_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    send_browser_command: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @enum {unknown} */
+                    tool: "status" | "screenshot" | "click" | "type" | "press_key" | "scroll" | "interrupt" | "resume" | "human_input" | "input" | "select_tab" | "close_tab" | "answer_dialog" | "select_option" | "upload" | "go_back" | "reload";
+                    arguments?: Record<string, never>;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommandReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    poll_browser_frame: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description The X-Frame of the last reply */
+                    after?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/jpeg": unknown;
                 };
             };
             /** @description An error */
