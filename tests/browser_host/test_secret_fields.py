@@ -73,3 +73,30 @@ def test_a_shown_password_stays_hidden_and_each_attempt_is_kept(fresh):
     assert acted.secrets == ["first-attempt", "second-attempt"]
     assert "attempt" not in acted.text
     assert "ada@example.com" in acted.text
+
+
+@pytest.mark.parametrize("shown", ["document.title = 'x'.repeat(290) + p.value", "alert('x'.repeat(1990) + p.value)"])
+def test_a_title_or_a_dialog_that_is_cut_short_ends_with_no_part_of_a_secret(fresh, shown):
+    driver = fresh()
+    driver.show(f'<input id="p" type="password"><button onclick="{shown}">Show</button>')
+    driver.steer(p.TypeText("correct-horse-77", "#p"))
+    driver.steer(p.ClickAt("button"))
+    text = driver.read()
+    assert ("correct" in text, "x[hidden]" in text) == (False, True)
+
+
+def test_a_password_is_hidden_in_the_address_that_a_windows_1252_form_makes(fresh):
+    driver = fresh()
+    driver.show('<form action="/" accept-charset="windows-1252"><input name="p" type="password" autofocus></form>')
+    driver.steer(p.TypeText("Hunter é ж", "input"))
+    driver.send(*keys("Enter"))
+    eventually(lambda: "Hunter" in driver.look().url)
+    assert "/?p=[hidden]\n" in driver.read()
+
+
+def test_a_code_that_is_typed_into_a_row_of_boxes_is_kept_whole(fresh):
+    driver = fresh()
+    driver.show("<p>" + '<input maxlength="1" oninput="nextSibling?.focus()">' * 6 + "</p>")
+    driver.steer(p.ClickAt("input"))
+    driver.send(*keys(*"481516"))
+    assert driver.act(p.Snapshot()).secrets == ["481516"]

@@ -38,9 +38,10 @@
   }
 
   // A code is often typed into a row of nameless boxes, one for each character.
-  function isBoxOfACode(field) {
+  function boxesOfCode(field) {
     const row = field.maxLength === 1 && (field.parentElement?.parentElement ?? field.getRootNode());
-    return Boolean(row) && row.querySelectorAll('input[maxlength="1"]').length >= 4;
+    const boxes = row ? [...row.querySelectorAll('input[maxlength="1"]')] : [];
+    return boxes.length >= 4 ? boxes : null;
   }
 
   function isSecret(field) {
@@ -49,7 +50,7 @@
       known.has(field) ||
       field.type === "password" ||
       BY_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "") ||
-      isBoxOfACode(field) ||
+      boxesOfCode(field) !== null ||
       namesOf(field).some((name) => TELLING.test(words(name))) ||
       (getComputedStyle(field).webkitTextSecurity ?? "none") !== "none";
     if (secret) known.add(field);
@@ -90,7 +91,9 @@
   function noteEdit(event) {
     const field = event.composedPath()[0];
     if (!(field instanceof Element) || field.localName === "select" || !isSecret(field)) return;
-    if (event.type === "input") report(field, contentOf(field));
+    const boxes = boxesOfCode(field);
+    if (boxes) report(boxes[0], boxes.map(contentOf).join(""));
+    else if (event.type === "input") report(field, contentOf(field));
     else if (entries.has(field) && (event.type === "change" || event.key === "Enter")) entries.get(field).ended = true;
   }
 

@@ -3,9 +3,10 @@
 import asyncio
 
 from pilothouse.browser.host.errors import FAILURES, explain
-from pilothouse.browser.host.secrets import hide
+from pilothouse.browser.host.secrets import hide, hide_in_cut
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.host.snapshot import SNAPSHOT_SECONDS, read_page, secret_values
+from pilothouse.browser.host.tab import LONGEST_MESSAGE, LONGEST_TITLE
 
 LONGEST_TEXT, LONGEST_HEADING, LONGEST_URL, LONGEST_TAB = 8000, 4500, 500, 120
 _ROOM_FOR_NOTE = 150
@@ -39,9 +40,12 @@ async def _read(session: Session, with_snapshot: bool) -> tuple[str, list[str]]:
 
 def _heading(session: Session, hidden: list[str]) -> str:
     state = session.state()
-    lines = [f"URL: {hide(state.url, hidden)[:LONGEST_URL]}", f"Title: {hide(state.title, hidden)}"]
+    lines = [
+        f"URL: {hide(state.url, hidden)[:LONGEST_URL]}",
+        f"Title: {hide_in_cut(state.title, LONGEST_TITLE, hidden)}",
+    ]
     if state.dialog:
-        lines.append(f"Dialog ({state.dialog.type}): {hide(state.dialog.message, hidden)}")
+        lines.append(f"Dialog ({state.dialog.type}): {hide_in_cut(state.dialog.message, LONGEST_MESSAGE, hidden)}")
         lines.append("The page waits until you answer it with browser_handle_dialog.")
     if state.file_chooser:
         lines.append("The page asks for a file, which only a person can give. Use request_handoff if it is needed.")

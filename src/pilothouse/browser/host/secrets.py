@@ -40,11 +40,21 @@ def hide(text: str, values: Iterable[str]) -> str:
     return re.sub("|".join(patterns), HIDDEN, text) if patterns else text
 
 
+def hide_in_cut(text: str, longest: int, values: list[str]) -> str:
+    """For a text that was cut at `longest` before its secrets were known, perhaps in the middle of one."""
+    if len(text) >= longest:
+        starts = (value[:size] for value in values for size in range(SHORTEST, min(len(value), longest) + 1))
+        if start := max(filter(text.endswith, starts), key=len, default=""):
+            text = text.removesuffix(start) + HIDDEN
+    return hide(text, values)
+
+
 def _forms(value: str) -> list[str]:
     """As typed, as a snapshot quotes it, and as a form or a script puts it in an address."""
     value = value.encode(errors="replace").decode()
     spaced = " ".join(value.split())
     quoted = json.dumps(spaced, ensure_ascii=False)[1:-1]
-    in_form = quote_plus(value, safe="*").replace("~", "%7E")
+    # A page that names no encoding sends its forms in Windows-1252.
+    in_form = [quote_plus(value, "*", each, "xmlcharrefreplace").replace("~", "%7E") for each in ("utf-8", "cp1252")]
     in_address = [quote(value, safe=safe) for safe in ("", "!'()*", "!()*", "!#$%&()*+,/:;=?@[]\\^`{|}")]
-    return [value, spaced, quoted, quoted.replace("'", "''"), in_form, *in_address]
+    return [value, spaced, quoted, quoted.replace("'", "''"), *in_form, *in_address]
