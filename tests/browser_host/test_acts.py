@@ -1,8 +1,11 @@
 import re
+import threading
+import time
 
 import pytest
 
 from pilothouse.browser import protocol as p
+from tests.support.browser_host import eventually
 from tests.support.local_server import Answer
 
 
@@ -93,3 +96,30 @@ def test_a_page_that_never_yields_costs_one_action_and_can_be_closed(fresh):
     assert driver.look().tabs
     assert driver.act(p.CloseTab(1)).error is None
     assert "Title: Customer" in driver.visit("/").text
+
+
+@pytest.mark.slow
+def test_an_agent_can_leave_a_page_whose_script_never_ends_and_a_person_can_reload_it(fresh):
+    driver = fresh()
+    driver.show("""<title>Spinner</title><button onclick="setTimeout(() => { for (;;); }, 200)">Spin</button>""")
+
+    def hang():
+        driver.steer(p.ClickAt("button"))
+        time.sleep(0.5)
+
+    hang()
+    driver.steer(p.Reload())
+    hang()
+    assert "Title: Customer" in driver.visit("/").text
+
+
+@pytest.mark.slow
+def test_a_page_that_waits_for_a_slow_one_can_be_reloaded_with_its_script_whole(fresh):
+    driver, arrives = fresh(), threading.Event()
+    driver.site.pages["/slow"] = Answer(200, (b"" for _ in map(arrives.wait, [20])))
+    driver.show("""<a href="/slow">Slow</a><script>document.title = "Scripted"</script>""")
+    driver.steer(p.ClickAt("a"))
+    eventually(lambda: "/slow" in dict(driver.site.requests))
+    driver.steer(p.Reload())
+    assert "Title: Scripted" in driver.read()
+    arrives.set()

@@ -97,9 +97,11 @@ async def _do(session: Session, action: protocol.Action) -> bytes | None:
     page = session.tabs.current.page
     match action:
         case protocol.Navigate(url):
-            await page.goto(_checked(url), wait_until="domcontentloaded")
+            address = _checked(url)
+            await session.tabs.current.prepare_to_leave()
+            await page.goto(address, wait_until="domcontentloaded")
         case protocol.NewTab(url):
-            address = url and _checked(url)
+            address = _checked(url) if url else ""
             tab = await session.tabs.new()
             if address:
                 await tab.page.goto(address, wait_until="domcontentloaded")

@@ -32,8 +32,10 @@ async def do_shared(session: Session, command: object) -> None:
         case protocol.GoBack():
             if (await tab.send("Page.getNavigationHistory"))["currentIndex"] == 0:
                 raise Refusal("There is no earlier page.")
+            await tab.prepare_to_leave()
             await tab.page.go_back(wait_until="commit")
         case protocol.Reload():
+            await tab.prepare_to_leave()
             await tab.page.reload(wait_until="commit")
         case protocol.SelectTab(number):
             session.tabs.select(number)

@@ -14,6 +14,7 @@ from pilothouse.browser.host.tasks import in_background
 from pilothouse.browser.patterns import matches
 
 LONGEST_TITLE, LONGEST_MESSAGE = 300, 2000
+HUNG_SECONDS = 3
 SIZE = ViewportSize(width=protocol.VIEWPORT[0], height=protocol.VIEWPORT[1])
 
 
@@ -32,11 +33,14 @@ class Tab:
         self.sought: Request | None = None
         self.tried_download = False
         self._sought_url = ""
+        self._navigation: Request | None = None
         self._connected = in_background(self._connect())
         page.on("framenavigated", self._navigated)
         page.on("domcontentloaded", self._loaded)
         page.on("filechooser", self.set_chooser)
         page.on("request", self._requested)
+        page.on("requestfinished", self._answered)
+        page.on("requestfailed", self._answered)
         page.on("download", lambda _: setattr(self, "tried_download", True))
         self._reading_title: asyncio.Task[None] | None = None
 
@@ -61,6 +65,15 @@ class Tab:
 
     async def send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
         return await (await self.devtools()).send(method, parameters)
+
+    async def prepare_to_leave(self) -> None:
+        """Ends a load that is under way, and a script that would keep the site's next page from its thread."""
+        if self._navigation:
+            await self.send("Page.stopLoading")
+        try:
+            await asyncio.wait_for(self.send("Runtime.getIsolateId"), HUNG_SECONDS)
+        except TimeoutError:
+            await self.send("Runtime.terminateExecution")
 
     def set_dialog(self, dialog: Dialog | None) -> None:
         self.dialog = dialog
@@ -97,7 +110,11 @@ class Tab:
     def _requested(self, request: Request) -> None:
         with suppress(*FAILURES):
             if request.is_navigation_request() and request.frame is self.page.main_frame:
-                self.sought, self._sought_url = request, request.url
+                self.sought, self._sought_url, self._navigation = request, request.url, request
+
+    def _answered(self, request: Request) -> None:
+        if request is self._navigation:
+            self._navigation = None
 
     def _loaded(self, _: Page) -> None:
         self.refresh_title()
