@@ -139,3 +139,8 @@ def test_only_values_that_look_like_credentials_are_taken_from_the_environment()
 def test_a_secret_is_masked_as_python_prints_it(secret):
     for printed in (secret, secret.encode(), f'"{secret}"', f'"{secret}"'.encode()):
         assert Scrubber([secret]).scrub(repr(printed)).strip("b'\"") == "[REDACTED]"
+
+
+def test_a_secret_is_masked_as_a_pages_btoa_writes_it():
+    encoded = base64.b64encode("clerk:pässwörd-77".encode("latin-1")).decode()
+    assert "[REDACTED]" in Scrubber(["pässwörd-77"]).scrub(f"Basic {encoded}")

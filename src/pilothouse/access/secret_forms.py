@@ -14,6 +14,8 @@ def forms_of(secret: str) -> set[bytes]:
     in_url = {quote(raw), quote(raw, safe=""), quote_plus(raw), quote(raw, safe="!*'()")}
     in_url |= {re.sub("%..", lambda escape: escape[0].lower(), form) for form in in_url}
     forms = {secret, *in_url, *_in_base64(raw), *_in_python(secret, raw)}
+    if max(secret) <= "\xff":
+        forms |= _in_base64(secret.encode("latin-1"))  # As a page's `btoa` writes it.
     for _ in range(JSON_DEPTH):
         forms |= {escaped for form in forms for escaped in _in_json(form)}
     return {form.encode(errors="surrogatepass") for form in forms}
