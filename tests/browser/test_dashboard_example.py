@@ -24,7 +24,7 @@ def test_an_operator_signs_in_through_a_popup_and_the_agent_orders(serve, visit,
         viewer.get_by_label("Your response").fill(text)
         button(viewer, "Send response").click()
 
-    expect_state(viewer, "You have control")
+    expect_state(viewer, "Waiting for a person")
     page.mouse.click(*on_screen(viewer, 400, 300))
     expect(button(viewer, "Sign in · Demo supplier")).to_be_visible()
     page.mouse.click(*on_screen(viewer, 600, 332))

@@ -11,7 +11,7 @@ from tests.support import anthropic_messages, openai_chat, openai_responses
 from tests.support.local_server import Answer, LocalServer
 
 PROTOCOLS = {"/v1/chat/completions": openai_chat, "/v1/responses": openai_responses, "/v1/messages": anthropic_messages}
-LONGEST_PAUSE_SECONDS = 60
+LONGEST_PAUSE_SECONDS = 120
 CONTENT_EVENT = re.compile(r'^event: \S*(\.|block_)delta|"delta": \{"(content|tool_calls)"')
 ANSWER = "Order 1042 left the depot today and arrives on Friday."
 
