@@ -4,6 +4,7 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --python .venv --compile-bytecode --constraints requirements.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 WEB_APP := src/pilothouse/app/static/index.html
 WEB_PACKAGES := web/node_modules/.package-lock.json
 WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f ! -name openapi.json -print)
@@ -17,10 +18,10 @@ demo: .venv/installed $(WEB_APP)
 	$(BIN)/pilothouse demo
 
 test: check services $(WEB_APP)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
 test-slow: .venv/installed-dev services $(WEB_APP)
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 check: .venv/installed-dev $(WEB_PACKAGES)
 	$(BIN)/ruff check

@@ -1,9 +1,10 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Query
 from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from pilothouse.access.authentication import CallerDep
 from pilothouse.runs.feature import RunsDep
@@ -18,6 +19,11 @@ Id = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]
 
 class EventStream(StreamingResponse):
     media_type = "text/event-stream"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Left to the garbage collector, the calls would go on for a while after the client has left.
+        async with aclosing(cast(AsyncGenerator[str, None], self.body_iterator)):
+            await super().__call__(scope, receive, send)
 
 
 @router.get("/call")
