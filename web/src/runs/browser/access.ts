@@ -3,7 +3,7 @@ import { ApiError, api, type Schemas } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import type { Tool } from "@/handoff/sdk";
 import { recall, remember } from "@/handoff/storage";
-import { isInFlight, runQuery } from "../detail/queries";
+import { isInFlight } from "../detail/queries";
 
 type Grant = Schemas["BrowserGrant"];
 
@@ -72,8 +72,8 @@ export function useBrowserAccess(runId: string) {
     // A grant that is refused as soon as it is issued must not be replaced in a loop.
     const isSpent = code === "ACCESS_ENDED" || code === "ACCESS_EXPIRED";
     if (code && !isSpent && data && Date.now() - data.at < RETRIES * RETRY_MS) return;
-    // The stream may hear of the run's end before the page does.
-    const page = await client.fetchQuery(runQuery(runId)).catch(() => undefined);
+    // The stream may hear of the run's end before the page does, and the page's own read may predate it.
+    const page = await api.get("/api/runs/{run_id}", { path: { run_id: runId } }).catch(() => undefined);
     if (!page || isInFlight(page.run.status)) await client.resetQueries({ queryKey: query.queryKey });
   }
 
