@@ -15,8 +15,16 @@ from pilothouse.app.failures import MaskUnexpected, error_response
 from pilothouse.app.pages import serve_web_app
 from pilothouse.app.plain import routes as plain_routes
 from pilothouse.app.schemas import ErrorReply
+from pilothouse.catalogs import routes as catalog_routes
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
+from pilothouse.evaluations import routes as evaluation_routes
+from pilothouse.evaluations import run_routes as evaluation_run_routes
+from pilothouse.evaluations.capture import routes as capture_routes
+from pilothouse.evaluations.collector import routes as collector_routes
+from pilothouse.evaluations.elsewhere import routes as target_routes
+from pilothouse.evaluations.live import routes as live_scoring_routes
+from pilothouse.evaluations.running import routes as replay_routes
 from pilothouse.handoff import gateway_routes
 from pilothouse.handoff import pages as viewer_pages
 from pilothouse.handoff import routes as grant_routes
@@ -53,6 +61,14 @@ OTHER_ROUTERS = [
     tool_routes.router,
     memory_routes.router,
     grant_routes.router,
+    evaluation_routes.router,
+    evaluation_run_routes.router,
+    replay_routes.router,
+    capture_routes.router,
+    collector_routes.router,
+    target_routes.router,
+    live_scoring_routes.router,
+    catalog_routes.router,
 ]
 # Nobody signs in to these.
 GATEWAY_ROUTERS = [gateway_routes.router, viewer_pages.router]

@@ -22,6 +22,7 @@ from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
+from pilothouse.evaluations.feature import Evaluations
 from pilothouse.handoff.feature import Handoff
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
@@ -168,6 +169,7 @@ class Pilothouse(Declaring):
                 traces = self._api.state.traces = Traces(self.platform)
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, self._declarations)
                 self._api.state.handoff = Handoff(runs)
+                self._api.state.evaluations = Evaluations(runs)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:

@@ -4,7 +4,10 @@ import {
   ChartNoAxesCombined,
   CircleDollarSign,
   Columns2,
+  FlaskConical,
+  Gauge,
   KeyRound,
+  Library,
   ListTree,
   MessagesSquare,
   Plug,
@@ -29,6 +32,14 @@ const NAVIGATION = [
       { to: "/playground", label: "Playground", icon: Columns2 },
       { to: "/tools", label: "Tools", icon: Wrench },
       { to: "/mcp-services", label: "MCP Services", icon: Blocks },
+    ],
+  },
+  {
+    group: "Test",
+    pages: [
+      { to: "/evaluations", label: "Evaluations", icon: FlaskConical },
+      { to: "/catalogs", label: "Catalogs", icon: Library },
+      { to: "/live-scoring", label: "Live scoring", icon: Gauge },
     ],
   },
   {

@@ -1,0 +1,1 @@
+"""Versioned documents of scenarios, whose sets run as evaluations."""

@@ -1,0 +1,1 @@
+"""Stored suites, their runs, and what the runs say of an agent."""

@@ -1,0 +1,1 @@
+"""Makes a scenario of a trace or of a turn."""

@@ -1,0 +1,1 @@
+"""Evaluates an agent that runs outside the console."""

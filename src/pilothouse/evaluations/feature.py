@@ -1,0 +1,22 @@
+"""What a console holds of evaluations."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from pilothouse.runs.feature import Runs
+
+
+class Evaluations:
+    """One for each process."""
+
+    def __init__(self, runs: Runs) -> None:
+        self.platform, self.traces, self.runs = runs.platform, runs.traces, runs
+
+
+async def _evaluations_of(request: Request) -> Evaluations:
+    evaluations: Evaluations = request.app.state.evaluations
+    return evaluations
+
+
+EvaluationsDep = Annotated[Evaluations, Depends(_evaluations_of)]

@@ -1,0 +1,1 @@
+"""Scores a sample of the traces as they come."""

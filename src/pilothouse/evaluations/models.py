@@ -1,0 +1,123 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, Double, ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from pilothouse.agents.models import Agent
+from pilothouse.core.database import Base, new_id, now
+from pilothouse.runs.models import JSON_OR_NULL
+
+UNFINISHED = ("pending", "running")
+
+
+class Evaluation(Base):
+    __tablename__ = "pilothouse_evaluations"
+    __table_args__ = (
+        UniqueConstraint("agent_id", "name"),
+        Index("ix_pilothouse_evaluations_recent", "tenant_id", "created_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    agent_id: Mapped[str] = mapped_column(ForeignKey(Agent.id, ondelete="CASCADE"))
+    name: Mapped[str]
+    # "scenario" or "sampling".
+    kind: Mapped[str]
+    judge_kind: Mapped[str] = mapped_column(default="rules")
+    judge_model: Mapped[str | None]
+    criteria: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    # The mean score that a result needs, where it is not the usual one.
+    threshold: Mapped[float | None] = mapped_column(Double)
+    sample_size: Mapped[int] = mapped_column(default=20)
+    compare_models: Mapped[list[str]] = mapped_column(JSON, default=list)
+    trials: Mapped[int] = mapped_column(default=1)
+    # The tools that change something and may really run in a replay.
+    live_tools: Mapped[list[str]] = mapped_column(JSON, default=list)
+    max_cost: Mapped[float | None] = mapped_column(Double)
+    # Where it came from: `catalog`, or `published` for one that the collector made.
+    config: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    run_count: Mapped[int] = mapped_column(default=0)
+    archived_at: Mapped[datetime | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+
+class StoredScenario(Base):
+    __tablename__ = "pilothouse_scenarios"
+    __table_args__ = (UniqueConstraint("evaluation_id", "key"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    evaluation_id: Mapped[str] = mapped_column(ForeignKey(Evaluation.id, ondelete="CASCADE"))
+    key: Mapped[str]
+    group: Mapped[str | None]
+    position: Mapped[int]
+    enabled: Mapped[bool] = mapped_column(default=True)
+    # The whole `Scenario`, less its defaults.
+    document: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class EvaluationRun(Base):
+    __tablename__ = "pilothouse_evaluation_runs"
+    __table_args__ = (UniqueConstraint("evaluation_id", "number"), UniqueConstraint("tenant_id", "published_id"))
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    evaluation_id: Mapped[str] = mapped_column(ForeignKey(Evaluation.id, ondelete="CASCADE"))
+    number: Mapped[int]
+    # "pending", "running", "complete", "failed" or "cancelled".
+    status: Mapped[str]
+    # Null when nothing says which version it scored.
+    agent_version: Mapped[int | None]
+    # The `Terms` that it began with, which later edits leave alone.
+    terms: Mapped[dict[str, Any]] = mapped_column(JSON)
+    selection: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    scenario_count: Mapped[int] = mapped_column(default=0)
+    expected_results: Mapped[int] = mapped_column(default=0)
+    landed_results: Mapped[int] = mapped_column(default=0)
+    # Each criterion's figures, and `_models`, `_recommendations`, `_verdict` and the like. Written as it ends.
+    scores: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    # The judge's calls that belong to no result: its verdict, and the criteria that it wrote.
+    judge_usage: Mapped[dict[str, Any] | None] = mapped_column(JSON_OR_NULL)
+    error_message: Mapped[str | None]
+    error_code: Mapped[str | None]
+    actor_id: Mapped[str | None]
+    actor_name: Mapped[str | None]
+    # While a process works on it, `due_at` is the end of its lease. It is null once the run is over.
+    worker: Mapped[str | None]
+    due_at: Mapped[datetime | None] = mapped_column(index=True)
+    # The publisher's id for a report from the collector, and the digest of what it sent.
+    published_id: Mapped[str | None]
+    published_digest: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    started_at: Mapped[datetime | None]
+    completed_at: Mapped[datetime | None]
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+
+class RunScenario(Base):
+    """A scenario as it stood when a run began."""
+
+    __tablename__ = "pilothouse_evaluation_run_scenarios"
+    __table_args__ = (PrimaryKeyConstraint("run_id", "key"),)
+
+    run_id: Mapped[str] = mapped_column(ForeignKey(EvaluationRun.id, ondelete="CASCADE"))
+    key: Mapped[str]
+    position: Mapped[int]
+    document: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class StoredResult(Base):
+    __tablename__ = "pilothouse_evaluation_results"
+    __table_args__ = (UniqueConstraint("run_id", "scenario_key", "label", "trial"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    run_id: Mapped[str] = mapped_column(ForeignKey(EvaluationRun.id, ondelete="CASCADE"))
+    scenario_key: Mapped[str]
+    label: Mapped[str]
+    trial: Mapped[int]
+    # As scored. An overruling is kept beside it, and applied when the result is read.
+    status: Mapped[str]
+    overruling: Mapped[dict[str, Any] | None] = mapped_column(JSON_OR_NULL)
+    # The `Result`, less its defaults, in two parts: a matrix or a summary reads `outline` alone.
+    outline: Mapped[dict[str, Any]] = mapped_column(JSON)
+    body: Mapped[dict[str, Any]] = mapped_column(JSON)
+    created_at: Mapped[datetime] = mapped_column(default=now)

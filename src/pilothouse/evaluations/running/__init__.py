@@ -1,0 +1,1 @@
+"""Starts an evaluation's runs, and replays their scenarios."""

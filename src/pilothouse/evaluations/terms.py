@@ -1,0 +1,16 @@
+from pilothouse.scoring.results import PASS_MARK, Candidate
+from pilothouse.scoring.scenarios import Criterion, JudgeKind, Shape
+
+
+class Terms(Shape):
+    """What a run is held to."""
+
+    candidates: list[Candidate]
+    criteria: list[Criterion]
+    threshold: float = PASS_MARK
+    judge_kind: JudgeKind = "rules"
+    # The model that judges, as `provider/model`. None for rules.
+    judge: str | None = None
+    trials: int = 1
+    live_tools: list[str] = []
+    max_cost: float | None = None

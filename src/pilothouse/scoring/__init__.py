@@ -1,0 +1,1 @@
+"""Suites, criteria, diagnosis, statistics and reports. It needs no database and no server."""

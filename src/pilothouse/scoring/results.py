@@ -1,0 +1,125 @@
+"""What a replay did, and what is said of it."""
+
+from typing import Any, Literal
+
+from pilothouse.scoring.scenarios import Shape
+
+PASS_MARK = 0.7
+
+# In the order in which they are looked for.
+Fault = Literal[
+    "run_error",
+    "tool_error",
+    "missing_capability",
+    "expected_tool_not_called",
+    "ungrounded_answer",
+    "forbidden_content",
+    "missing_content",
+    "low_quality",
+]
+# `unscored` has no fault: the judge failed, and nothing else was wrong.
+Status = Literal["passed", "failed", "errored", "unscored"]
+CostSource = Literal["reported", "estimated", "no_usage", "unpriced"]
+CostBasis = Literal["reported", "estimated", "mixed"]
+
+
+class Candidate(Shape):
+    """A model under test. Its label is its name as typed."""
+
+    label: str
+    provider: str
+    model: str
+
+
+class ToolCall(Shape):
+    name: str
+    arguments: Any = None
+    error: bool = False
+    detail: str | None = None
+
+
+class Replay(Shape):
+    answer: str = ""
+    error: str | None = None
+    tool_calls: list[ToolCall] = []
+    # None when it is not known which tools the agent had.
+    tools_available: list[str] | None = None
+    duration_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    trace_id: str | None = None
+    metadata: dict[str, Any] = {}
+
+
+class SuggestedTool(Shape):
+    name: str
+    description: str = ""
+
+
+class JudgeAdvice(Shape):
+    recommendation: str | None = None
+    suggested_tool: SuggestedTool | None = None
+    instruction_change: str | None = None
+
+
+class Diagnosis(Shape):
+    fault: Fault
+    summary: str
+    recommendation: str
+    evidence: dict[str, Any] = {}
+    judge: JudgeAdvice | None = None
+
+
+class JudgeUsage(Shape):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    model: str | None = None
+
+
+class Grade(Shape):
+    """The judge on one criterion. One with no score says why, and keeps the reply."""
+
+    score: float | None = None
+    reason: str | None = None
+    problem: str | None = None
+    reply: str | None = None
+
+
+class CostRate(Shape):
+    """Dollars for a million tokens."""
+
+    input: float
+    output: float
+    source: str
+
+
+class Result(Shape):
+    scenario_key: str
+    group: str | None = None
+    prompt: str | None = None
+    label: str
+    provider: str
+    model: str
+    trial: int = 1
+    status: Status
+    score: float | None = None
+    scores: dict[str, float | None] = {}
+    grades: dict[str, Grade] = {}
+    answer: str | None = None
+    tool_calls: list[ToolCall] = []
+    duration_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    cost_source: CostSource | None = None
+    cost_rate: CostRate | None = None
+    error: str | None = None
+    fault: Fault | None = None
+    recommendation: str | None = None
+    diagnosis: Diagnosis | None = None
+    judge_usage: JudgeUsage | None = None
+    trace_id: str | None = None
+    metadata: dict[str, Any] = {}
