@@ -1,6 +1,7 @@
 """The checks before anything calls a model or a tool."""
 
 from pilothouse.access.caller import Caller
+from pilothouse.access.grants import Scope
 from pilothouse.core.errors import Forbidden
 from pilothouse.core.settings import Settings
 
@@ -12,8 +13,10 @@ def require_execution_enabled(settings: Settings) -> None:
         raise Forbidden(EXECUTION_IS_OFF, code="execution_disabled")
 
 
-def require_execution(settings: Settings, caller: Caller, subject: object | None = None) -> None:
+def require_execution(
+    settings: Settings, caller: Caller, subject: object | None = None, scope: Scope = "workflows:run"
+) -> None:
     """Permission, the switch and the quota. Record the usage `execution` once the work is under way."""
-    caller.require("run_agents", subject, scope="workflows:run")
+    caller.require("run_agents", subject, scope=scope)
     require_execution_enabled(settings)
     caller.check_quota("execution")

@@ -14,7 +14,7 @@ class ScoringError(ValueError):
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(defer_build=True, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
 class Expectations(Shape):
