@@ -26,6 +26,7 @@ _CALLED_IN_THREADS = (
     "quota_checker",
     "usage_recorder",
     "provider_credentials_resolver",
+    "scenario_evaluation_adapter_resolver",
     "trace_retention",
 )
 
@@ -39,6 +40,7 @@ class Hooks:
     quota_checker: Callable[[str, str], bool | str | None] | None = None
     usage_recorder: Callable[[str, str, int], None] | None = None
     provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None
+    scenario_evaluation_adapter_resolver: Callable[[Any], Any] | None = None
     trace_retention: Callable[[str], timedelta | None] | None = None
 
     def __post_init__(self) -> None:

@@ -62,6 +62,8 @@ class Pilothouse(Declaring):
         run_max_turns: int | None = None,
         run_max_time: timedelta | str | float | None = None,
         run_max_cost: float | None = None,
+        evaluation_max_cost: float | None = None,
+        evaluation_concurrency: int | None = None,
         tool_timeout: timedelta | str | float | None = None,
         allow_private_hosts: Sequence[str] | str | None = None,
         search_url: str | None = None,
@@ -76,6 +78,7 @@ class Pilothouse(Declaring):
         quota_checker: Callable[[str, str], bool | str | None] | None = None,
         usage_recorder: Callable[[str, str, int], None] | None = None,
         provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None,
+        scenario_evaluation_adapter_resolver: Callable[[Any], Any] | None = None,
     ) -> None:
         settings = load_settings(
             data_dir=data_dir or os.environ.get("PILOTHOUSE_DATA_DIR") or _own_data_dir(sys._getframe(1).f_globals),
@@ -96,6 +99,8 @@ class Pilothouse(Declaring):
             run_max_turns=run_max_turns,
             run_max_time=run_max_time,
             run_max_cost=run_max_cost,
+            evaluation_max_cost=evaluation_max_cost,
+            evaluation_concurrency=evaluation_concurrency,
             tool_timeout=tool_timeout,
             allow_private_hosts=allow_private_hosts,
             search_url=search_url,
@@ -113,6 +118,7 @@ class Pilothouse(Declaring):
             quota_checker=quota_checker,
             usage_recorder=usage_recorder,
             provider_credentials_resolver=provider_credentials_resolver,
+            scenario_evaluation_adapter_resolver=scenario_evaluation_adapter_resolver,
             trace_retention=trace_retention if callable(trace_retention) else None,
         )
         self.platform = open_platform(settings, hooks)

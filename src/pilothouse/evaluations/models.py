@@ -33,6 +33,8 @@ class Evaluation(Base):
     trials: Mapped[int] = mapped_column(default=1)
     # The tools that change something and may really run in a replay.
     live_tools: Mapped[list[str]] = mapped_column(JSON, default=list)
+    # Those that give a plain "ok" in place of running, where a scenario has no stub for them.
+    stubbed_tools: Mapped[list[str]] = mapped_column(JSON, default=list)
     max_cost: Mapped[float | None] = mapped_column(Double)
     # Where it came from: `catalog`, or `published` for one that the collector made.
     config: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
@@ -81,6 +83,8 @@ class EvaluationRun(Base):
     error_code: Mapped[str | None]
     actor_id: Mapped[str | None]
     actor_name: Mapped[str | None]
+    # The user whom its replays act for, if that is plain data, until it ends.
+    sealed_actor: Mapped[bytes | None]
     # While a process works on it, `due_at` is the end of its lease. It is null once the run is over.
     worker: Mapped[str | None]
     due_at: Mapped[datetime | None] = mapped_column(index=True)

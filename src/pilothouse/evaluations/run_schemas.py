@@ -34,7 +34,10 @@ class Selection(Shape):
     models: ModelNames = []
     trials: Trials | None = None
     live_tools: ToolNames | None = None
+    stubbed_tools: ToolNames | None = None
     max_cost: MaxCost | None = None
+    # Replays at once for each provider. The console's own limit holds too.
+    concurrency: Annotated[int, Field(ge=1, le=500)] | None = None
 
 
 class ToolInReplay(Shape):
@@ -63,6 +66,7 @@ class Estimate(Shape):
     target: str | None
     # Why the run would be refused.
     problems: list[str]
+    warnings: list[str]
 
 
 class EstimateReply(Shape):

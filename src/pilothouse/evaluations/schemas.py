@@ -34,6 +34,7 @@ class NewEvaluation(ScenarioInput):
     compare_models: ModelNames = []
     trials: Trials = 1
     live_tools: ToolNames = []
+    stubbed_tools: ToolNames = []
     max_cost: MaxCost | None = None
     run: bool = True
 
@@ -54,6 +55,7 @@ class EvaluationChanges(Shape):
     compare_models: ModelNames | None = None
     trials: Trials | None = None
     live_tools: ToolNames | None = None
+    stubbed_tools: ToolNames | None = None
     max_cost: MaxCost | None = None
 
 
@@ -88,6 +90,7 @@ class EvaluationRow(Shape):
     compare_models: list[str]
     trials: int
     live_tools: list[str]
+    stubbed_tools: list[str]
     max_cost: float | None
     config: dict[str, Any]
     scenario_count: int

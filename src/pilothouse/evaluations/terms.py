@@ -13,4 +13,6 @@ class Terms(Shape):
     judge: str | None = None
     trials: int = 1
     live_tools: list[str] = []
+    stubbed_tools: list[str] = []
     max_cost: float | None = None
+    concurrency: int | None = None

@@ -14,8 +14,8 @@ JSON_OR_NULL = JSON(none_as_null=True)
 class Conversation(Base):
     __tablename__ = "pilothouse_conversations"
     __table_args__ = (
-        Index("ix_pilothouse_conversations_recent", "tenant_id", "last_activity_at"),
-        Index("ix_pilothouse_conversations_agent", "agent_id", "last_activity_at"),
+        Index("ix_pilothouse_conversations_recent", "tenant_id", "replay_of", "last_activity_at"),
+        Index("ix_pilothouse_conversations_agent", "agent_id", "replay_of", "last_activity_at"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -23,6 +23,8 @@ class Conversation(Base):
     action_name: Mapped[str]
     # It collects the runs of its action that name no conversation.
     is_default: Mapped[bool] = mapped_column(default=False)
+    # The evaluation run that it is a replay of. No list shows such a conversation, and nobody can add to it.
+    replay_of: Mapped[str | None]
     # What lists show, kept up as messages are written.
     message_count: Mapped[int] = mapped_column(default=0)
     generation_count: Mapped[int] = mapped_column(default=0)

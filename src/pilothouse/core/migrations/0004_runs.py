@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("agent_id", sa.Text, nullable=False),
         sa.Column("action_name", sa.Text, nullable=False),
         sa.Column("is_default", sa.Boolean, nullable=False),
+        sa.Column("replay_of", sa.Text),
         sa.Column("message_count", sa.Integer, nullable=False),
         sa.Column("generation_count", sa.Integer, nullable=False),
         sa.Column("input_tokens", sa.BigInteger, nullable=False),
@@ -33,13 +34,13 @@ def upgrade() -> None:
     op.create_index(
         "ix_pilothouse_conversations_agent",
         "pilothouse_conversations",
-        ["agent_id", "last_activity_at"],
+        ["agent_id", "replay_of", "last_activity_at"],
         if_not_exists=True,
     )
     op.create_index(
         "ix_pilothouse_conversations_recent",
         "pilothouse_conversations",
-        ["tenant_id", "last_activity_at"],
+        ["tenant_id", "replay_of", "last_activity_at"],
         if_not_exists=True,
     )
     op.create_table(

@@ -42,7 +42,7 @@ def newest_rows(
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> list[InteractionRow]:
-    conditions: list[ColumnElement[bool]] = []
+    conditions: list[ColumnElement[bool]] = [Conversation.replay_of.is_(None)]
     if agent_id:
         conditions.append(Conversation.agent_id == agent_id)
     if action_name:
@@ -101,7 +101,7 @@ def read_stored(session: Session, conversation_id: str, query: MessageQuery) -> 
     return InteractionDetail(
         **dict(row_of(conversation, name_of(agent))),
         instructions=compose(agent, conversation.action_name)[1] or None,
-        editable=True,
+        editable=conversation.replay_of is None,
         messages=[message_view(message) for message in messages],
         has_earlier=len(found) > limit,
         earlier=str(messages[0].id) if len(found) > limit else None,
