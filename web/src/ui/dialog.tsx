@@ -7,6 +7,7 @@ import { Actions, FormError } from "./field";
 const CENTRED = "floating inset-x-3 top-[14vh] mx-auto max-h-[80vh] overflow-y-auto";
 const LAYOUTS = {
   form: clsx(CENTRED, "max-w-md space-y-4 p-5"),
+  wide: "floating inset-x-3 top-[6vh] mx-auto max-h-[88vh] max-w-2xl space-y-4 overflow-y-auto p-5",
   palette: clsx(CENTRED, "max-w-xl"),
   drawer: "inset-y-0 left-0 z-50 w-64 bg-canvas shadow-float outline-none",
 };
@@ -31,7 +32,7 @@ export function Dialog({ title, description, layout = "form", onClose, children 
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           {...(description ? {} : { "aria-describedby": undefined })}
         >
-          <div className={layout === "form" ? "space-y-1 wrap-anywhere" : "sr-only"}>
+          <div className={layout === "form" || layout === "wide" ? "space-y-1 wrap-anywhere" : "sr-only"}>
             <Radix.Title className="text-lg font-semibold">{title}</Radix.Title>
             {description && <Radix.Description className="text-soft">{description}</Radix.Description>}
           </div>
