@@ -11,12 +11,12 @@ JSON = {"Content-Type": "application/json"}
 @pytest.mark.parametrize(
     ("method", "path", "sent", "status", "code"),
     [
-        ("GET", "/api/nothing", {}, 404, "not_found"),
-        ("GET", "/api", {}, 404, "not_found"),
-        ("GET", "/assets/gone.js", {}, 404, "not_found"),
-        ("GET", "/assets/..%2F..%2Fpages.py", {}, 404, "not_found"),
-        ("POST", "/api/public/otel/nothing", {}, 404, "not_found"),
-        ("POST", "/traces", {}, 404, "not_found"),
+        ("GET", "/api/nothing", {}, 404, "no_such_route"),
+        ("GET", "/api", {}, 404, "no_such_route"),
+        ("GET", "/assets/gone.js", {}, 404, "no_such_route"),
+        ("GET", "/assets/..%2F..%2Fpages.py", {}, 404, "no_such_route"),
+        ("POST", "/api/public/otel/nothing", {}, 404, "no_such_route"),
+        ("POST", "/traces", {}, 404, "no_such_route"),
         ("PUT", "/api/console", {}, 405, "method_not_allowed"),
         ("POST", "/api/api_keys", {"content": "{", "headers": JSON}, 400, "bad_request"),
         ("POST", "/api/api_keys", {"content": b'"\xff"', "headers": JSON}, 400, "bad_request"),

@@ -45,7 +45,7 @@ async def serve_web_app(scope: Scope, receive: Receive, send: Send) -> None:
     elif is_page(request) and not f"{path}/".startswith(("/assets/", "/console/")):
         response = await to_thread.run_sync(_index, request)
     else:
-        raise NotFound("Nothing is at this path. /openapi.json lists the routes.")
+        raise NotFound("Nothing is at this path. /openapi.json lists the routes.", code="no_such_route")
     await response(scope, receive, send)
 
 

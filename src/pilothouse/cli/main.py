@@ -8,7 +8,9 @@ from typer import Exit, Option, Typer
 
 from pilothouse.cli import keys
 from pilothouse.cli.demo import demo
+from pilothouse.cli.exits import CommandError, ExitCode
 from pilothouse.cli.serve import serve
+from pilothouse.cli.terminal import visible
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 
@@ -44,4 +46,5 @@ def main() -> None:
     try:
         commands(prog_name="pilothouse")
     except PilothouseError as error:
-        sys.exit(f"Error: {error.message}")
+        print(f"Error: {visible(error.message)}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, CommandError) else ExitCode.REQUEST_FAILED)

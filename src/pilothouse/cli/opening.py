@@ -23,7 +23,7 @@ def console_for(
     from pilothouse.core.settings import load_settings
 
     if app:
-        console = _import_console(app, data_dir=data_dir, database_url=database_url, public_url=public_url)
+        console = import_console(app, data_dir=data_dir, database_url=database_url, public_url=public_url)
         if console.platform.policy.is_local and not is_loopback(host):
             raise Misconfigured(f"{app} has auth=LocalOnly(), so it cannot be served on {host}. Give it a real auth.")
         return console
@@ -38,11 +38,11 @@ def platform_for(app: str | None, data_dir: Path | None, database_url: str | Non
     from pilothouse.core.settings import load_settings
 
     if app:
-        return _import_console(app, data_dir=data_dir, database_url=database_url).platform
+        return import_console(app, data_dir=data_dir, database_url=database_url).platform
     return open_platform(load_settings(data_dir=data_dir, database_url=database_url), Hooks(auth=KeysOnly()))
 
 
-def _import_console(app: str, **flags: object) -> "Pilothouse":
+def import_console(app: str, **flags: object) -> "Pilothouse":
     from pilothouse.app.console import Pilothouse
 
     # The user's code makes the console, so the flags can reach it only as variables.

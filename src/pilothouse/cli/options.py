@@ -21,3 +21,11 @@ App = Annotated[
     str | None, Option(envvar="PILOTHOUSE_APP", metavar="MODULE:NAME", help="Use a Pilothouse from your own code.")
 ]
 Tenant = Annotated[str, Option(envvar="PILOTHOUSE_TENANT", help="On a multi-tenant console, whose keys.")]
+
+# For the commands that are clients of a console. `client.connect` reads their variables.
+Url = Annotated[str | None, Option(help="The console's address. Default: PILOTHOUSE_URL, or the local console.")]
+OwnApp = Annotated[
+    str | None, Option("--app", metavar="MODULE:NAME", help="Use a Pilothouse from your own code, with no server.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, for a program.")]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
