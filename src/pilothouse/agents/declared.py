@@ -1,5 +1,6 @@
 """Keeps a record of each agent that the host's code declares."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,15 @@ from pilothouse.agents.records import locked_agents, scrubbed
 from pilothouse.agents.schemas import AgentFields, DeclaredAs
 from pilothouse.agents.slugs import free_slug
 from pilothouse.agents.versions import add_version, apply, summary_of
+
+_REVISION_VARIABLES = (
+    "PILOTHOUSE_REVISION",
+    "SERVICE_VERSION",
+    "GIT_SHA",
+    "KAMAL_VERSION",
+    "SOURCE_VERSION",
+    "HEROKU_SLUG_COMMIT",
+)
 
 
 @dataclass(frozen=True)
@@ -67,11 +77,17 @@ def _extra_approvals(agent: Agent | None) -> list[str]:
 def _create(session: Session, slug: str, values: dict[str, Any]) -> Agent:
     agent = Agent(**values, status="active", declared_slug=slug, slug=free_slug(session, slug))
     session.add(agent)
-    add_version(session, agent, "Declared in code", None, [])
+    _add_release(session, agent, "Declared in code", [])
     return agent
 
 
 def _update(session: Session, agent: Agent, values: dict[str, Any]) -> Agent:
     changed = apply(agent, values)
-    add_version(session, agent, f"{summary_of(changed) or 'Changed'} in code", None, changed)
+    _add_release(session, agent, f"{summary_of(changed) or 'Changed'} in code", changed)
     return agent
+
+
+def _add_release(session: Session, agent: Agent, summary: str, changed: list[str]) -> None:
+    version = add_version(session, agent, summary, None, changed)
+    version.release_digest = agent.release_digest
+    version.revision = next(filter(None, map(os.environ.get, _REVISION_VARIABLES)), None)

@@ -77,6 +77,8 @@ def restore_version(platform: Platform, caller: Caller, agent_id: str, version_i
             raise NotFound("This agent has no such version.")
         if agent.declared_as:
             raise Invalid(_DECLARED, code="declared_agent")
+        if agent.status == "observed":
+            raise Invalid(_OBSERVED, code="observed_agent")
         values = {name: version.snapshot[name] for name in VERSIONED}
         left_out = _drop_unknown_tools(values, [*tools, *agent.tools])
         if summary := summary_of(changed := apply(agent, values)):
@@ -104,6 +106,8 @@ def delete_agent(platform: Platform, caller: Caller, agent_id: str) -> None:
     with locked_agents(platform.database, caller.tenant_id) as session:
         agent = find_agent(session, agent_id)
         session.delete(agent)
+        for name in platform.vault.names(session, f"agents/{agent.id}/"):
+            platform.vault.delete(session, name)
         platform.jobs.enqueue(session, AGENT_DELETED_JOB)
         platform.events.publish(caller.tenant_id, "agent", agent.id, "deleted", session=session)
     platform.blobs.delete_prefix(caller.tenant_id, f"agents/{agent.id}")

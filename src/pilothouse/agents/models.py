@@ -47,7 +47,7 @@ class Agent(Base):
     preset_type: Mapped[str | None]
     appearance: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
     instruction_sets: Mapped[list[str]] = mapped_column(JSON, default=list)
-    # The number of the newest version. An observed agent has none.
+    # The number of the newest version. An observed agent has one for each release.
     version_number: Mapped[int] = mapped_column(default=0)
     # How code declares it: "configuration", "pydantic_ai" or "callable". Null for one that lives in the console.
     declared_as: Mapped[str | None]
@@ -84,6 +84,7 @@ class AgentVersion(Base):
     __table_args__ = (
         UniqueConstraint("agent_id", "number"),
         Index("ix_pilothouse_agent_versions_recent", "tenant_id", "created_at"),
+        Index("ix_pilothouse_agent_versions_release", "agent_id", "release_digest"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -92,6 +93,13 @@ class AgentVersion(Base):
     snapshot: Mapped[dict[str, Any]] = mapped_column(JSON)
     change_summary: Mapped[str]
     changed_instructions: Mapped[bool]
+    # Set on a version that stands for a release of the agent's code, and not for an edit in the console.
+    release_digest: Mapped[str | None]
+    revision: Mapped[str | None]
+    # When the first and the last trace of that release began, and the one that its instructions were read from.
+    first_seen_at: Mapped[datetime | None]
+    last_seen_at: Mapped[datetime | None]
+    instructions_trace_id: Mapped[str | None]
     created_by: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 

@@ -5,14 +5,16 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import flag_modified
 
-from pilothouse.agents.models import Agent
+from pilothouse.agents.models import Agent, AgentVersion
 from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import locked_agents
+from pilothouse.agents.releases import note_release
 from pilothouse.agents.slugs import slug_of
 from pilothouse.core.database import Database
 
@@ -36,6 +38,7 @@ class Sighting:
     tools: list[str]
     at: datetime
     trace_id: str | None = None
+    release: str | None = None
 
 
 def register_sightings(database: Database, tenant_id: str, sightings: Sequence[Sighting]) -> None:
@@ -54,6 +57,23 @@ def forget_traces(database: Database, tenant_id: str, trace_ids: Sequence[str]) 
     with database.write(tenant_id) as session:
         taught = update(Agent).where(Agent.instructions_trace_id.in_(trace_ids))
         session.execute(taught.values(instructions=None, instructions_trace_id=None))
+        for version in session.scalars(select(AgentVersion).where(AgentVersion.instructions_trace_id.in_(trace_ids))):
+            version.snapshot, version.instructions_trace_id = version.snapshot | {"instructions": None}, None
+
+
+def learn_release(session: Session, agent: Agent, sighting: Sighting) -> AgentVersion | None:
+    """Notes the release that the sighting names, in a version that says what its traces have shown."""
+    if not sighting.release or agent.status != "observed":
+        return None
+    version = note_release(session, agent, sighting.release, sighting.at)
+    known = version.snapshot
+    learnt: dict[str, Any] = {"tools": sorted({*known["tools"], *sighting.tools})[:MOST_TOOLS]}
+    if sighting.model and not known["model"]:
+        learnt |= {"model": sighting.model, "provider": sighting.provider}
+    if sighting.instructions and not known["instructions"]:
+        learnt["instructions"], version.instructions_trace_id = sighting.instructions, sighting.trace_id
+    version.snapshot = known | learnt
+    return version
 
 
 def _register(session: Session, sightings: Sequence[Sighting]) -> None:
@@ -70,6 +90,7 @@ def _register(session: Session, sightings: Sequence[Sighting]) -> None:
             _note_time(owner, sighting.at)
             # Written back as it is, since traffic is no edit.
             flag_modified(owner, "updated_at")
+            learn_release(session, owner, sighting)
             continue
         if class_name is None:
             continue
@@ -89,6 +110,7 @@ def _register(session: Session, sightings: Sequence[Sighting]) -> None:
             )
             session.add(agent)
         _learn(agent, sighting)
+        learn_release(session, agent, sighting)
 
 
 def _note_time(agent: Agent, at: datetime) -> None:

@@ -212,6 +212,9 @@ class VersionRow(BaseModel):
     created_at: datetime
     is_latest: bool
     release_digest: str | None
+    revision: str | None
+    first_seen_at: datetime | None = Field(description="When the first trace of this release began")
+    last_seen_at: datetime | None
     diff: dict[str, FieldChange] = Field(description="Against the version before. The first has none")
     snapshot: dict[str, Any]
 

@@ -52,20 +52,20 @@ def summary_of(changed: list[str]) -> str | None:
     return f"Changed {', '.join(versioned)}" if versioned else None
 
 
-def add_version(session: Session, agent: Agent, summary: str, author: str | None, changed: list[str]) -> None:
+def add_version(session: Session, agent: Agent, summary: str, author: str | None, changed: list[str]) -> AgentVersion:
     session.flush()
     agent.version_number += 1
-    session.add(
-        AgentVersion(
-            agent_id=agent.id,
-            number=agent.version_number,
-            snapshot={name: getattr(agent, name) for name in _IN_SNAPSHOT},
-            change_summary=summary,
-            changed_instructions="instructions" in changed,
-            created_by=author,
-        )
+    version = AgentVersion(
+        agent_id=agent.id,
+        number=agent.version_number,
+        snapshot={name: getattr(agent, name) for name in _IN_SNAPSHOT},
+        change_summary=summary,
+        changed_instructions="instructions" in changed,
+        created_by=author,
     )
+    session.add(version)
     session.flush()
+    return version
 
 
 def list_versions(database: Database, caller: Caller, agent_id: str, query: VersionQuery) -> VersionList:
@@ -85,6 +85,9 @@ def versions_of(session: Session, agent: Agent, query: VersionQuery) -> VersionL
 
 def _row(agent: Agent, version: AgentVersion, earlier: AgentVersion | None) -> VersionRow:
     before, after = (earlier or version).snapshot, version.snapshot
+    if agent.status == "observed":
+        # What no trace has shown is no change.
+        before = before | {name: after[name] for name in VERSIONED if not (before[name] and after[name])}
     return VersionRow(
         id=version.id,
         version_number=version.number,
@@ -93,6 +96,9 @@ def _row(agent: Agent, version: AgentVersion, earlier: AgentVersion | None) -> V
         created_at=version.created_at,
         is_latest=version.number == agent.version_number,
         release_digest=after["release_digest"],
+        revision=version.revision,
+        first_seen_at=version.first_seen_at,
+        last_seen_at=version.last_seen_at,
         diff={
             name: FieldChange(before=before[name], after=after[name])
             for name in _IN_SNAPSHOT

@@ -53,6 +53,10 @@ class Declaring:
         tools = schema_tools(model, filterable=filterable, returns=returns, scope=scope, engine=engine, name=name)
         return [self._declarations.add_tool(tool) for tool in tools]
 
+    def add_target(self, agent: str, function: Callable[..., Any], *, tenant: str | None = None) -> None:
+        """Lets evaluations call `function` for the observed agent with this name or slug. See docs/targets.md."""
+        self._declarations.add_target(agent, function, tenant)
+
     def add_agent(
         self,
         name: str,

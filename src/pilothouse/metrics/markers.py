@@ -26,6 +26,8 @@ def version_markers(database: Database, tenant_id: str, window: Window, agents: 
     version = AgentVersion
     query = select(Agent.name, version.number, version.changed_instructions, version.created_at).join(version)
     query = query.where(version.created_at >= since, version.created_at < until)
+    # A release that traces have shown has its marker from them.
+    query = query.where(version.first_seen_at.is_(None))
     if agents is not None:
         query = query.where(Agent.name.in_(agents) | Agent.agent_class_name.in_(agents))
     with database.read(tenant_id) as session:

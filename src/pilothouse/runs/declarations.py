@@ -32,6 +32,8 @@ class Declarations:
         self._platform, self._host = platform, host
         self.tools: dict[str, Tool] = {}
         self.agents: dict[str, DeclaredAgent] = {}
+        # What answers for an agent that is seen in traces, by tenant (None for all) and the agent's name or slug.
+        self.targets: dict[tuple[str | None, str], Callable[..., Any]] = {}
         self._tools_are_recorded = True
         self._synced: dict[str, list[Declaration]] = {}
         self._locks: dict[int, threading.Lock] = {}
@@ -65,6 +67,12 @@ class Declarations:
         tools = [self.tools[each] for each in names if each in self.tools]
         self.agents[slug] = DeclaredAgent(name=name, slug=slug, runner=runner, fields=columns, tools=tools, **own)
         self._synced = {}
+
+    def add_target(self, agent: str, function: Callable[..., Any], tenant_id: str | None) -> None:
+        if not callable(function):
+            raise Misconfigured(f"The second argument of add_target must be a function, for {agent}.")
+        if self.targets.setdefault((tenant_id, agent), function) is not function:
+            raise Misconfigured(f"The agent {agent} has a target already.")
 
     def _check_approvals(self, agent_name: str, approvals: Sequence[str]) -> None:
         """A misspelt name would let its tool run unasked."""

@@ -65,6 +65,8 @@ class Runs:
         self.loop.wait_for(self.mcp.close())
         if models := sys.modules.get("pilothouse.llm.models"):
             self.loop.wait_for(models.close_models())
+        elif clients := sys.modules.get("pilothouse.llm.clients"):
+            self.loop.wait_for(clients.close_connections())
         self._workers.shutdown()
         self.loop.close()
 

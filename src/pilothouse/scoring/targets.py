@@ -55,7 +55,9 @@ def replay_of(answer: object) -> Replay:
         problem = error.errors()[0]
         return Replay(error=f"{ANSWER_SHAPE}. In this one's, {'.'.join(map(str, problem['loc']))}: {problem['msg']}.")
     text = "" if given.output is None else _as_text(given.output)
-    return Replay(answer=text, tool_calls=calls, **given.model_dump(exclude={"output", "tool_calls"}))
+    # Left unset when the target says nothing of its tools, which is not the same as calling none.
+    named = {} if given.tool_calls is None else {"tool_calls": calls}
+    return Replay(answer=text, **named | given.model_dump(exclude={"output", "tool_calls"}))
 
 
 async def converse(ask: Callable[[list[Turn]], Awaitable[Replay]], scenario: Scenario) -> Replay:

@@ -10,9 +10,11 @@ from msgspec import Struct
 
 from pilothouse.telemetry.calls import ToolCall, teller
 from pilothouse.telemetry.content import Exchange
-from pilothouse.telemetry.facts import Facts
+from pilothouse.telemetry.facts import Facts, read_span
+from pilothouse.telemetry.logs import join_logs
 from pilothouse.telemetry.messages import Message, Part
-from pilothouse.telemetry.run import Run
+from pilothouse.telemetry.run import Run, read_run
+from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.tree import by_start
 from pilothouse.telemetry.values import parsed
 
@@ -31,6 +33,7 @@ class ToolUse(Struct):
 
 class Conversation:
     def __init__(self, run: Run, exchanges: Mapping[str, Exchange]) -> None:
+        self.run = run
         self.messages: list[Message] = []
         self._exchanges = exchanges
         self._seen: Counter[Hashable] = Counter()
@@ -206,3 +209,10 @@ class Conversation:
                     after[id(message)].append(result)
         if after:
             self.messages = [item for message in self.messages for item in (message, *after.get(id(message), ()))]
+
+
+def read_conversation(spans: list[Span]) -> Conversation:
+    read = [read_span(span) for span in join_logs(spans)]
+    run = read_run([facts for facts, _ in read])
+    assert run, "The store lists a trace only once it has a span."
+    return Conversation(run, {facts.id: exchange for facts, exchange in read})

@@ -28,3 +28,7 @@ class McpServer(Base):
     error: Mapped[str | None]
     checked_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def secret_name(self) -> str:
+        return f"mcp:{self.id}"

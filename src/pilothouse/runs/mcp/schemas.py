@@ -27,7 +27,7 @@ def _url(url: str) -> str:
     except ValueError:
         valid = False
     if not valid or " " in url or not url.isprintable():
-        raise ValueError("Write it like https://mcp.example.com/mcp.")
+        raise ValueError("Write it like https://example.com/path.")
     if "@" in parts.netloc:
         raise ValueError("Put the credential in a header, not before the host.")
     return url
@@ -39,6 +39,15 @@ def _passable(text: str) -> str:
     return text
 
 
+def _headers(headers: dict[str, str | None]) -> dict[str, str | None]:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name) or name.lower() in _SET_BY_THE_CLIENT:
+            raise ValueError("Give each header a name such as Authorization or X-Api-Key.")
+        if value and not (value.isascii() and value.isprintable()):
+            raise ValueError(f"The value of {name} must be one line of ASCII.")
+    return {name.title(): value for name, value in headers.items()}
+
+
 def _trimmed(longest: int, shortest: int = 0) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
 
@@ -46,6 +55,8 @@ def _trimmed(longest: int, shortest: int = 0) -> StringConstraints:
 Key = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=40), AfterValidator(_key)]
 Argument = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_passable)]
 Value = Annotated[str, _trimmed(8000), AfterValidator(_passable)]
+Url = Annotated[str, _trimmed(2000), AfterValidator(_url)]
+Headers = Annotated[dict[str, Value | None], Field(max_length=50), AfterValidator(_headers)]
 
 
 class ServerChange(BaseModel):
@@ -55,21 +66,11 @@ class ServerChange(BaseModel):
 
     name: Annotated[str, _trimmed(100), AfterValidator(storable)] | None = None
     description: Annotated[str, _trimmed(1000), AfterValidator(storable)] | None = None
-    url: Annotated[str, _trimmed(2000), AfterValidator(_url)] | None = None
-    headers: dict[str, Value | None] = Field({}, max_length=50)
+    url: Url | None = None
+    headers: Headers = {}
     command: Annotated[Argument, _trimmed(1000, 1)] | None = Field(None, description="A program. No shell reads it")
     args: list[Argument] | None = Field(None, max_length=100)
     env: dict[str, Value | None] = Field({}, max_length=50)
-
-    @field_validator("headers")
-    @classmethod
-    def _check_headers(cls, headers: dict[str, str | None]) -> dict[str, str | None]:
-        for name, value in headers.items():
-            if not _HEADER_NAME.fullmatch(name) or name.lower() in _SET_BY_THE_CLIENT:
-                raise ValueError("Give each header a name such as Authorization or X-Api-Key.")
-            if value and not (value.isascii() and value.isprintable()):
-                raise ValueError(f"The value of {name} must be one line of ASCII.")
-        return {name.title(): value for name, value in headers.items()}
 
     @field_validator("env")
     @classmethod

@@ -19,7 +19,7 @@ from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.errors import Unreachable
 from pilothouse.runs.mcp.models import McpServer
 from pilothouse.runs.mcp.schemas import ConnectionTest, NewServer, SavedServer, ServedTool, ServerChange
-from pilothouse.runs.mcp.target import Target, forget_target, load_target, origin_of, save_target
+from pilothouse.runs.mcp.target import Target, forget_target, load_target, save_target, unmasked, values_for
 
 MAX_SERVERS = 100
 NO_SUCH_SERVER = "There is no such MCP server."
@@ -121,8 +121,7 @@ def _apply(
     if "description" in change.model_fields_set:
         server.description = scrubber.scrub(own.scrub(change.description or "")) or None
     if target != old:
-        origin = origin_of(target.url) or ""
-        server.url = target.url and origin + scrubber.scrub(own.scrub(target.url[len(origin) :]))
+        server.url = target.masked_url(scrubber)
         server.command = target.command and scrubber.scrub(own.scrub(target.command))
         server.args = [scrubber.scrub(own.scrub(argument)) for argument in target.args]
         server.value_names = sorted(target.values)
@@ -134,22 +133,18 @@ def _changed(server: McpServer, old: Target, change: ServerChange) -> Target:
     # A form sends back the masked text that it was given.
     hidden = dict(zip([server.url, server.command, *server.args], [old.url, old.command, *old.args], strict=True))
 
-    def unmasked(text: str) -> str:
-        if MASK.decode() in (text := hidden.get(text) or text):
-            raise Invalid(f"Type the credential again in place of {MASK.decode()}.")
-        return text
+    def restored(text: str) -> str:
+        return unmasked(hidden.get(text) or text)
 
-    url, given = unmasked(change.url) if change.url else old.url, change.headers or change.env
-    if origin_of(url) != origin_of(old.url) and (kept := sorted(old.values.keys() - given.keys())):
-        raise Invalid(f"A saved header goes only to the host that it was saved for. Enter {', '.join(kept)} again.")
+    url = restored(change.url) if change.url else old.url
+    values = values_for(url, old, change.headers or change.env)
     if change.args is None or change.args == server.args:
         args = old.args
     elif any(server.args.count(argument) > 1 and MASK.decode() in argument for argument in change.args):
         raise Invalid(f"Type the credentials again in place of {MASK.decode()}.")
     else:
-        args = [unmasked(argument) for argument in change.args]
-    values = {name: value for name, value in (old.values | given).items() if value is not None}
-    return Target(url, unmasked(change.command) if change.command else old.command, args, values)
+        args = [restored(argument) for argument in change.args]
+    return Target(url, restored(change.command) if change.command else old.command, args, values)
 
 
 def _delete(runs: Runs, caller: Caller, key: str) -> None:

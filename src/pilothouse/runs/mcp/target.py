@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Protocol
 from urllib.parse import urlsplit
 
 import msgspec
@@ -11,8 +12,9 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.environment import CREDENTIAL_NAME, ORDINARY_VALUE, credentials_in
 from pilothouse.access.models import Secret
+from pilothouse.access.scrubber import MASK, Scrubber
 from pilothouse.access.vault import Vault
-from pilothouse.runs.mcp.models import McpServer
+from pilothouse.core.errors import Invalid
 
 SHORTEST_CREDENTIAL = 8
 
@@ -40,6 +42,10 @@ class Target(msgspec.Struct, frozen=True):
                 found.add(value)
         return found
 
+    def masked_url(self, scrubber: Scrubber) -> str | None:
+        origin = origin_of(self.url) or ""
+        return self.url and origin + scrubber.scrub(Scrubber(self.credentials()).scrub(self.url[len(origin) :]))
+
     def _named_values(self) -> Iterator[tuple[str, str]]:
         yield from self.values.items()
         for pair in [*urlsplit(self.url or "").query.split("&"), *self.args]:
@@ -48,25 +54,44 @@ class Target(msgspec.Struct, frozen=True):
         yield from ((flag, value) for flag, value in pairwise(self.args) if flag.startswith("-") and "=" not in flag)
 
 
+class Holder(Protocol):
+    """The row that keeps the masked copy."""
+
+    @property
+    def secret_name(self) -> str: ...
+
+    @property
+    def url(self) -> str | None: ...
+
+
 def origin_of(url: str | None) -> str | None:
     return url and "://".join(urlsplit(url)[:2]).lower()
 
 
-def save_target(vault: Vault, session: Session, server: McpServer, target: Target) -> None:
-    forget_target(vault, session, server)
-    vault.put(session, _prefix(server), msgspec.json.encode(target).decode(), host=origin_of(target.url))
+def unmasked(text: str) -> str:
+    if MASK.decode() in text:
+        raise Invalid(f"Type the credential again in place of {MASK.decode()}.")
+    return text
+
+
+def values_for(url: str | None, old: Target, given: dict[str, str | None]) -> dict[str, str]:
+    """The saved values with these changes, in which None removes one."""
+    if origin_of(url) != origin_of(old.url) and (kept := sorted(old.values.keys() - given.keys())):
+        raise Invalid(f"A saved header goes only to the host that it was saved for. Enter {', '.join(kept)} again.")
+    return {name: value for name, value in (old.values | given).items() if value is not None}
+
+
+def save_target(vault: Vault, session: Session, holder: Holder, target: Target) -> None:
+    forget_target(vault, session, holder)
+    vault.put(session, holder.secret_name, msgspec.json.encode(target).decode(), host=origin_of(target.url))
     for number, credential in enumerate(target.credentials()):
-        vault.put(session, f"{_prefix(server)}:{number}", credential, host=origin_of(target.url))
+        vault.put(session, f"{holder.secret_name}:{number}", credential, host=origin_of(target.url))
 
 
-def load_target(vault: Vault, session: Session, server: McpServer) -> Target:
-    return msgspec.json.decode(vault.get(session, _prefix(server), host=origin_of(server.url)), type=Target)
+def load_target(vault: Vault, session: Session, holder: Holder) -> Target:
+    return msgspec.json.decode(vault.get(session, holder.secret_name, host=origin_of(holder.url)), type=Target)
 
 
-def forget_target(vault: Vault, session: Session, server: McpServer) -> None:
-    for name in session.scalars(select(Secret.name).where(Secret.name.startswith(_prefix(server)))).all():
+def forget_target(vault: Vault, session: Session, holder: Holder) -> None:
+    for name in session.scalars(select(Secret.name).where(Secret.name.startswith(holder.secret_name))).all():
         vault.delete(session, name)
-
-
-def _prefix(server: McpServer) -> str:
-    return f"mcp:{server.id}"

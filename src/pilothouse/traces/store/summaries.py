@@ -9,6 +9,7 @@ from msgspec import Struct
 from pilothouse.llm.prices import PriceBook
 from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.messages import Message, Role
+from pilothouse.telemetry.replay_ids import is_replay_id
 from pilothouse.telemetry.run import Run, price_call, read_run
 from pilothouse.telemetry.values import shortened
 from pilothouse.traces.store.documents import ReadSpan
@@ -82,7 +83,7 @@ def summarise(
         place.service,
         place.environment,
         place.release,
-        place.source or "app",
+        "evaluation" if is_replay_id(trace_id) else place.source or "app",
         place.agent_id,
         run.user,
         run.conversation,
