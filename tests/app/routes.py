@@ -151,6 +151,10 @@ ROUTES = [
     Route("POST /api/mcp_servers/{server}/test", FULL_KEY, "manage_settings"),
     Route("POST /api/mcp_servers/{catalog}/launch", FULL_KEY, "manage_settings"),
     Route("DELETE /api/mcp_servers/{server}", FULL_KEY, "manage_settings"),
+    Route("GET /api/agents/{agent}/target", EITHER_READ),
+    Route("PUT /api/agents/{agent}/target", FULL_KEY, "manage_settings", {"json": {"url": "https://agent.test/"}}),
+    Route("POST /api/agents/{agent}/target/test", "evals:write", "run_agents"),
+    Route("DELETE /api/agents/{agent}/target", FULL_KEY, "manage_settings"),
     Route("DELETE /api/agents/{agent}", EDIT, "edit_agents"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.

@@ -28,7 +28,7 @@ def remove_agent_target(evaluations: EvaluationsDep, caller: CallerDep, agent_id
 
 
 @router.post("/agents/{agent_id}/target/test")
-async def test_agent_target(
+async def try_agent_target(
     evaluations: EvaluationsDep, caller: CallerDep, agent_id: str, question: TargetQuestion | None = None
 ) -> TargetTest:
     return await editing.try_target(evaluations, caller, agent_id, question or TargetQuestion())

@@ -20,7 +20,7 @@ class NewTarget(BaseModel):
 class AgentTarget(Shape):
     kind: Literal["http", "function"]
     url: str | None = Field(None, description="With any credential in it masked")
-    header_names: list[str] = []
+    header_names: list[str] = Field([], description="Their values are never shown again")
     function: str | None = Field(None, description="Declared in the host's code, so it cannot be changed here")
 
 
