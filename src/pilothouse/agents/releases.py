@@ -27,6 +27,13 @@ _SEEN_BY_THE_MODEL = (
 )
 
 
+def current_number(session: Session, agent: Agent) -> int | None:
+    """An observed agent's newest version may be an old release whose traces came late."""
+    if agent.status != "observed" or agent.release_digest is None:
+        return agent.version_number or None
+    return session.scalar(select(AgentVersion.number).filter_by(agent_id=agent.id, release_digest=agent.release_digest))
+
+
 def version_state(session: Session, agent: Agent, number: int | None) -> VersionState:
     return version_states(session, [(agent, number)])[agent.id, number]
 

@@ -94,7 +94,11 @@ def _row(agent: Agent, version: AgentVersion, earlier: AgentVersion | None) -> V
         change_summary=version.change_summary,
         created_by=version.created_by,
         created_at=version.created_at,
-        is_latest=version.number == agent.version_number,
+        is_latest=(
+            version.release_digest == agent.release_digest
+            if agent.status == "observed"
+            else version.number == agent.version_number
+        ),
         release_digest=after["release_digest"],
         revision=version.revision,
         first_seen_at=version.first_seen_at,
