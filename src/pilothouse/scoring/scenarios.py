@@ -92,6 +92,7 @@ class Group(Shape):
     min_pass_rate: float | None = None
     # When false it is reported, and never fails the gate.
     gated: bool = True
+    metadata: dict[str, Any] = {}
 
 
 class Suite(Shape):
@@ -105,3 +106,4 @@ class Suite(Shape):
     judge_model: str | None = None
     threshold: float | None = None
     min_pass_rate: float | None = None
+    metadata: dict[str, Any] = {}
