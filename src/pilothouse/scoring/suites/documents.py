@@ -6,8 +6,8 @@ from typing import Any, TypeVar, get_args
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.scenarios import MOST_SCENARIOS, Criterion, CriterionType, JudgeKind, Scenario, ScoringError
 from pilothouse.scoring.suites.catalog import Catalog, Judging, Product, ScenarioSet
-from pilothouse.scoring.suites.limits import MOST_CATALOG_SCENARIOS, MOST_CRITERIA, MOST_SETS, TOO_MANY
-from pilothouse.scoring.suites.scenario_fields import scenario_of
+from pilothouse.scoring.suites.limits import LARGEST_SUITE, MOST_CATALOG_SCENARIOS, MOST_CRITERIA, MOST_SETS, TOO_MANY
+from pilothouse.scoring.suites.scenario_fields import scenario_of, stubs_of
 from pilothouse.scoring.suites.values import (
     Misread,
     Place,
@@ -28,7 +28,7 @@ from pilothouse.scoring.suites.values import (
 _DESCRIBED = ("key", "name", "description")
 _SCORED = ("judge", "criteria", "pass")
 CATALOG_FIELDS = ("catalog", "name", "description", "products")
-SUITE_FIELDS = ("suite", "catalog", "name", "description", "agent", *_SCORED, "groups", "scenarios")
+SUITE_FIELDS = ("suite", "catalog", "name", "description", "agent", *_SCORED, "stubs", "groups", "scenarios")
 PRODUCT_FIELDS = (*_DESCRIBED, "agent", "project", "repository", *_SCORED, "sets")
 SET_FIELDS = (*_DESCRIBED, *_SCORED, "scenarios")
 
@@ -78,6 +78,12 @@ class _Reader:
             elif name == "scenarios":
                 items = enumerate(self._counted(value, at))
                 product.sets.append(ScenarioSet(key="", scenarios=[scenario_of(item, (*at, i)) for i, item in items]))
+        shared = stubs_of(fields.get("stubs"), (*place, "stubs"))
+        if len(str(shared)) * self._scenarios > 4 * LARGEST_SUITE:
+            raise Misread("Given to every scenario, these stubs are larger than a suite may be.", (*place, "stubs"))
+        for scenario in (scenario for each in product.sets for scenario in each.scenarios if shared):
+            own = {stub.tool for stub in scenario.stubs}
+            scenario.stubs += [stub for stub in shared if stub.tool not in own]
         return product
 
     def product(self, value: Any, place: Place) -> Product:

@@ -52,7 +52,7 @@ def _object(value: Any, place: Place) -> dict[str, Any]:
     return data
 
 
-def _stubs(value: Any, place: Place) -> list[Stub]:
+def stubs_of(value: Any, place: Place) -> list[Stub]:
     if isinstance(value, Mapping):
         return [Stub(tool=text_of(tool, place), result=data_of(item, (*place, tool))) for tool, item in value.items()]
     return [_stub(item, (*place, index)) for index, item in enumerate(list_of(value, place))]
@@ -79,7 +79,7 @@ _READERS = {
     "follow_ups": texts_of,
     "answers": texts_of,
     "approvals": _approvals,
-    "stubs": _stubs,
+    "stubs": stubs_of,
     "tags": texts_of,
     "params": _object,
     "production_only": flag_of,
