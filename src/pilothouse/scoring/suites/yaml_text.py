@@ -169,7 +169,10 @@ def dump_yaml(document: dict[str, Any]) -> str:
         yaml.DocumentEndEvent(),
         yaml.StreamEndEvent(),
     ]
-    text: str = yaml.emit(events, Dumper=yaml.CBaseDumper, allow_unicode=True, width=-1)
+    text: str = yaml.emit(events, Dumper=yaml.CBaseDumper, allow_unicode=True, width=2**30)
+    if "\\U000" in text:
+        # libyaml escapes emoji, and people edit this text. The slower emitter leaves them readable.
+        text = yaml.emit(events, Dumper=yaml.BaseDumper, allow_unicode=True, width=2**30)
     return text
 
 
