@@ -112,6 +112,8 @@ class Tally(Shape):
     trials: int
     fault: Fault | None = None
     score: float | None = None
+    # Some trials passed, and some failed.
+    flaky: bool = False
 
 
 class Change(Shape):
@@ -138,6 +140,8 @@ class Comparison(Shape):
     still_failing: list[Change] = []
     added: list[Change] = []
     removed: list[Change] = []
+    # The judge gave no score on one side, so nothing can be said of these.
+    unscored: list[Change] = []
     still_passing: int = 0
     # By model.
     tests: dict[str, PairedTest] = {}

@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,6 +14,7 @@ from pilothouse.access.scrubber import MASK, SHORTEST_SECRET, Scrubber
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
 from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
+from pilothouse.llm.environment import default_base_url, from_environment
 from pilothouse.llm.failures import ModelFailure
 
 if TYPE_CHECKING:
@@ -89,22 +89,6 @@ def personal_id(platform: Platform, actor: object | None) -> str | None:
     return id_of(actor) if platform.settings.provider_key_scope == "personal_override" else None
 
 
-def default_base_url(provider: str) -> str | None:
-    if provider not in BUILT_IN:
-        return None
-    address = _variable(provider, "BASE_URL")
-    return base_url_for(provider, address) if address else BUILT_IN[provider].base_url
-
-
-def from_environment(provider: str) -> Endpoint | None:
-    base_url = default_base_url(provider)
-    if base_url is None:
-        return None
-    endpoint = Endpoint(provider, base_url, _variable(provider, "API_KEY"), from_environment=True)
-    may_be_keyless = provider in ("openai", "ollama") and not endpoint.is_providers_own
-    return endpoint if endpoint.api_key or may_be_keyless else None
-
-
 def what_to_set(provider: str) -> str:
     if provider == "ollama":
         return "Ollama has no address yet. Add it under Settings → Providers, or set OLLAMA_BASE_URL."
@@ -134,10 +118,6 @@ class _Guarded:
 def _owners(platform: Platform, actor: object | None) -> list[str]:
     user_id = personal_id(platform, actor)
     return [ORGANIZATION, user_id] if user_id else [ORGANIZATION]
-
-
-def _variable(provider: str, suffix: str) -> str | None:
-    return os.environ.get(f"{provider.upper()}_{suffix}", "").strip() or None
 
 
 def _from_host_app(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Endpoint | None:

@@ -1,0 +1,25 @@
+"""The endpoints that the usual environment variables give."""
+
+import os
+
+from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for
+
+
+def default_base_url(provider: str) -> str | None:
+    if provider not in BUILT_IN:
+        return None
+    address = _variable(provider, "BASE_URL")
+    return base_url_for(provider, address) if address else BUILT_IN[provider].base_url
+
+
+def from_environment(provider: str) -> Endpoint | None:
+    base_url = default_base_url(provider)
+    if base_url is None:
+        return None
+    endpoint = Endpoint(provider, base_url, _variable(provider, "API_KEY"), from_environment=True)
+    may_be_keyless = provider in ("openai", "ollama") and not endpoint.is_providers_own
+    return endpoint if endpoint.api_key or may_be_keyless else None
+
+
+def _variable(provider: str, suffix: str) -> str | None:
+    return os.environ.get(f"{provider.upper()}_{suffix}", "").strip() or None
