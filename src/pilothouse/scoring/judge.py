@@ -1,7 +1,7 @@
 """A model as the judge. None of its failures is raised: each leaves the thing that it was asked for undone."""
 
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from pilothouse.scoring import judge_prompts
@@ -10,7 +10,6 @@ from pilothouse.scoring.judge_replies import objects_in, read_grade, text_in
 from pilothouse.scoring.report import Report, Verdict
 from pilothouse.scoring.results import Diagnosis, Grade, JudgeAdvice, JudgeUsage, Replay, SuggestedTool
 from pilothouse.scoring.scenarios import Criterion, Scenario, Shape
-from pilothouse.scoring.statistics import total
 from pilothouse.scoring.text import one_line, printable
 
 MOST_REFINEMENTS = 25
@@ -96,20 +95,6 @@ class Judge:
         tokens = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
         usage = JudgeUsage(calls=1, cost=reply.cost, model=self.label, **tokens)
         return _Call(reply.text, usage, [reply.trace_id] if reply.trace_id else [])
-
-
-def total_usage(usages: Iterable[JudgeUsage | None]) -> JudgeUsage | None:
-    """None when the judge was never called."""
-    used = [usage for usage in usages if usage and (usage.calls or usage.cost or usage.input_tokens)]
-    if not used:
-        return None
-    return JudgeUsage(
-        calls=sum(usage.calls for usage in used),
-        input_tokens=sum(usage.input_tokens for usage in used),
-        output_tokens=sum(usage.output_tokens for usage in used),
-        cost=total(usage.cost for usage in used),
-        model=min((usage.model for usage in used if usage.model), default=None),
-    )
 
 
 def _advice(fields: dict[str, object]) -> JudgeAdvice | None:

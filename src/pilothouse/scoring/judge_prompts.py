@@ -36,7 +36,7 @@ Reply with one JSON object and nothing else: \
 _PICK = """Several models ran the same scenarios for one AI agent. Pick the winner: the model that the agent should use.
 Passing matters most, then how grave the faults are, then score, cost and speed. Where the intervals of the pass \
 rates overlap widely, say that the lead may be chance.
-Reply with one JSON object and nothing else: {"winner": "<a label, exactly as given>", "rationale": "<two sentences>"}"""
+Reply with one JSON object and nothing else: {"winner": "<its exact label>", "rationale": "<two sentences>"}"""
 
 
 def to_grade(question: str, scenario: Scenario, replay: Replay) -> tuple[str, str]:

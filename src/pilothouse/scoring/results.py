@@ -1,8 +1,10 @@
 """What a replay did, and what is said of it."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pilothouse.scoring.scenarios import Shape
+from pilothouse.scoring.statistics import total
 
 PASS_MARK = 0.7
 
@@ -77,6 +79,23 @@ class JudgeUsage(Shape):
     output_tokens: int = 0
     cost: float | None = None
     model: str | None = None
+
+    def plus(self, other: "JudgeUsage | None") -> "JudgeUsage":
+        return total_usage([self, other]) or JudgeUsage()
+
+
+def total_usage(usages: Iterable[JudgeUsage | None]) -> JudgeUsage | None:
+    """None when the judge was never called."""
+    used = [usage for usage in usages if usage and (usage.calls or usage.cost or usage.input_tokens)]
+    if not used:
+        return None
+    return JudgeUsage(
+        calls=sum(usage.calls for usage in used),
+        input_tokens=sum(usage.input_tokens for usage in used),
+        output_tokens=sum(usage.output_tokens for usage in used),
+        cost=total(usage.cost for usage in used),
+        model=min((usage.model for usage in used if usage.model), default=None),
+    )
 
 
 class Grade(Shape):

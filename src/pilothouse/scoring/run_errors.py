@@ -20,10 +20,22 @@ _ADVICE = [
             "if it should not need to ask, put the missing detail in the prompt or the instructions.",
         ),
         (
-            "spending_cap",
+            "cost_limit",
             r"spending cap|cost cap|max_cost",
             "The run reached its spending cap, which says nothing of the agent. Raise the cap, or run fewer "
             "scenarios, models or trials.",
+        ),
+        (
+            "side_effects",
+            r"neither stubbed nor live",
+            "The agent called a tool that changes something, which a replay never does unasked. Give the tool a stub, "
+            "or list it among the evaluation's live tools.",
+        ),
+        (
+            "turn_limit",
+            r"turn limit|too many turns|recursion limit",
+            "The agent kept calling tools and never answered. Look in the trace for the call that it repeats, and say "
+            "in the instructions when to stop.",
         ),
         (
             "no_credit",
@@ -49,7 +61,7 @@ _ADVICE = [
             "account's rate limit.",
         ),
         (
-            "timeout",
+            "timeout time_limit",
             r"time[d ]*out|\bin time\b|took longer|time limit|deadline",
             "The replay timed out. Look in its trace for a slow tool or a loop of calls, and fix that, choose a "
             "faster model or allow more time.",

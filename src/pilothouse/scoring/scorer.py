@@ -5,9 +5,19 @@ from collections.abc import Callable, Sequence
 
 from pilothouse.scoring.criteria import PATTERN_TYPES, TASK_COMPLETION, TRACE_TYPES, expectation_scores, rule_score
 from pilothouse.scoring.diagnosis import Case, diagnose_replay, diagnose_sample
-from pilothouse.scoring.judge import Judge, total_usage
+from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.patterns import find_patterns
-from pilothouse.scoring.results import PASS_MARK, Candidate, Diagnosis, Grade, JudgeUsage, Replay, Result, Status
+from pilothouse.scoring.results import (
+    PASS_MARK,
+    Candidate,
+    Diagnosis,
+    Grade,
+    JudgeUsage,
+    Replay,
+    Result,
+    Status,
+    total_usage,
+)
 from pilothouse.scoring.scenarios import Criterion, Scenario
 from pilothouse.scoring.statistics import mean
 

@@ -8,9 +8,8 @@ from typing import Any
 from pilothouse.scoring.comparison import paired_test
 from pilothouse.scoring.criteria import TASK_COMPLETION
 from pilothouse.scoring.formats.display import chance, money, passes, percent
-from pilothouse.scoring.judge import total_usage
 from pilothouse.scoring.report import ModelSummary, Recommendation, Report, Verdict
-from pilothouse.scoring.results import PASS_MARK, Candidate, Fault, Result, SuggestedTool
+from pilothouse.scoring.results import PASS_MARK, Candidate, Fault, Result, SuggestedTool, total_usage
 from pilothouse.scoring.scenarios import Criterion, Scenario
 from pilothouse.scoring.statistics import SIGNIFICANCE, mean, pass_interval, percentile, total
 from pilothouse.scoring.text import natural_order

@@ -15,6 +15,7 @@ from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
+from pilothouse.llm.environment import default_base_url, from_environment
 
 MOST_PROVIDERS = 100
 # What tutorials tell people to type for a host that takes no key. In the vault, each would be masked in every trace.
@@ -133,7 +134,7 @@ def _owner(platform: Platform, caller: Caller, scope: KeyScope) -> str:
 
 def _usual_base_url(provider: str, organizations: Endpoint | None) -> str | None:
     """A member's own key for one of the organization's hosts goes to that host."""
-    return credentials.default_base_url(provider) or (organizations.base_url if organizations else None)
+    return default_base_url(provider) or (organizations.base_url if organizations else None)
 
 
 def _check_room(session: Session, row: ProviderKey) -> None:
@@ -168,10 +169,10 @@ def _row(
         configured=saved is not None,
         hint=base_url if host_based else key_hint,
         base_url=base_url,
-        default_base_url=_shown(platform, credentials.default_base_url(provider)),
+        default_base_url=_shown(platform, default_base_url(provider)),
         api_key_configured=key_hint is not None,
         api_key_hint=key_hint,
-        platform_default=credentials.from_environment(provider) is not None,
+        platform_default=from_environment(provider) is not None,
         editable=not needs_permission or caller.may("manage_credentials", KeySubject(provider, scope == "personal")),
         effective_source=credentials.effective_source(platform, caller.tenant_id, caller.actor, provider),
         set_by=saved.set_by if saved else None,
