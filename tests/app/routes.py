@@ -96,6 +96,7 @@ ROUTES = [
     Route("GET /api/agents/{agent}/export", EITHER_READ),
     Route("GET /api/agents/{agent}/analytics", EITHER_READ),
     Route("GET /api/agents/{agent}/tool_roster", EITHER_READ),
+    Route("GET /api/agents/{agent}/recorded_models", EITHER_READ),
     Route("GET /api/agents/{agent}/runs", RUNS),
     Route("GET /api/agents/{agent}/conversations", RUNS),
     Route("GET /api/agents/{agent}/memories", RUNS),

@@ -20,6 +20,7 @@ from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 from pilothouse.evaluations import routes as evaluation_routes
 from pilothouse.evaluations import run_routes as evaluation_run_routes
+from pilothouse.evaluations import sampling_routes
 from pilothouse.evaluations.capture import routes as capture_routes
 from pilothouse.evaluations.collector import routes as collector_routes
 from pilothouse.evaluations.elsewhere import routes as target_routes
@@ -64,6 +65,7 @@ OTHER_ROUTERS = [
     evaluation_routes.router,
     evaluation_run_routes.router,
     replay_routes.router,
+    sampling_routes.router,
     capture_routes.router,
     collector_routes.router,
     target_routes.router,

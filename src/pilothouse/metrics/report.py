@@ -14,12 +14,10 @@ from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.schemas import Source
+from pilothouse.traces.senders import LIVE_SOURCES
 from pilothouse.traces.store.interface import COUNT, Label, Release
 
 Json = dict[str, Any]
-
-# Replays and judges are not the service's traffic.
-LIVE_SOURCES = ["app", "workbench"]
 
 
 def metrics_report(traces: Traces, caller: Caller, query: MetricsQuery) -> Json:

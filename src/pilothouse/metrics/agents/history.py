@@ -1,7 +1,6 @@
 """An agent's runs in this console and its reported traces, as one list."""
 
 import math
-from collections import defaultdict
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
@@ -26,15 +25,13 @@ from pilothouse.metrics.agents.schemas import (
     RunSort,
 )
 from pilothouse.metrics.agents.tallies import reporter_of
-from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.runs.models import Run
 from pilothouse.runs.views import run_summary
 from pilothouse.traces.feature import Traces
-from pilothouse.traces.store.interface import Ranking, Search, Sender, Summary, micros, moment_at
+from pilothouse.traces.senders import LIVE_SOURCES, senders_of
+from pilothouse.traces.store.interface import Ranking, Search, Summary, micros, moment_at
 
 _MOST_A_PAGE = 200
-# SQLite takes 1,000 alternatives in a condition.
-_MOST_SENDERS = 500
 _RANKINGS: dict[RunSort, Ranking] = {"recent": "start_us", "longest": "duration_us", "cost": "cost", "tokens": "tokens"}
 _RUN_FIGURES: dict[RunSort, ColumnElement[Any]] = {
     "longest": func.coalesce(Run.duration_ms, 0),
@@ -63,11 +60,8 @@ class History:
 
     def __init__(self, traces: Traces, caller: Caller, session: Session, agent: Agent, owners: Owners) -> None:
         self._store, self._caller, self._session, self._agent = traces.store, caller, session, agent
-        actions = defaultdict(set)
-        for label in traces.store.labels(caller.tenant_id):
-            if label.kind == "request" and reporter_of(label, owners) is agent:
-                actions[label.agent, label.service, label.source, label.agent_id].add(label.action)
-        self._senders = [Sender(*sender, sorted(names)) for sender, names in actions.items()][:_MOST_SENDERS]
+        labels = traces.store.labels(caller.tenant_id)
+        self._senders = senders_of(label for label in labels if reporter_of(label, owners) is agent)
 
     def count(self, query: AgentRunQuery) -> int:
         conditions, search = self._run_conditions(query), self._search(query)

@@ -14,10 +14,10 @@ from pilothouse.agents.owners import Owners
 from pilothouse.core.database import now
 from pilothouse.metrics.agents.schemas import RunSources
 from pilothouse.metrics.period import percent
-from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.metrics.table import Sums, Table
 from pilothouse.metrics.window import Window
 from pilothouse.runs.models import Run
+from pilothouse.traces.senders import LIVE_SOURCES
 from pilothouse.traces.store.interface import COUNT, FLAGGED, NANODOLLARS, TOKENS_IN, TOKENS_OUT, Label, TraceStore
 
 _DURATION_US = 2  # Where a request's sums hold it.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.metrics.tools.usage import Stretch, Usage
 from pilothouse.telemetry.content import offered_definitions
 from pilothouse.telemetry.conversation import Conversation
@@ -16,6 +15,7 @@ from pilothouse.telemetry.quirks import span_meanings
 from pilothouse.telemetry.run import read_run
 from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.values import as_dict, as_name, as_text, shortened
+from pilothouse.traces.senders import LIVE_SOURCES
 from pilothouse.traces.store.interface import Search, Summary, TraceStore, moment_at
 
 MAX_SPANS = 2000

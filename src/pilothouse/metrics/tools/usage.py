@@ -13,13 +13,13 @@ from sqlalchemy import func, select
 from pilothouse.agents.models import Agent
 from pilothouse.agents.owners import Owners
 from pilothouse.core.database import Database
-from pilothouse.metrics.report import LIVE_SOURCES
 from pilothouse.metrics.schemas import MetricsQuery
 from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
 from pilothouse.runs.errors import DECLINED
 from pilothouse.runs.models import Message, Run
 from pilothouse.traces.feature import Traces
+from pilothouse.traces.senders import LIVE_SOURCES
 from pilothouse.traces.store.interface import COUNT, FLAGGED, REQUESTED, TIMED_CALLS, TOOL_US, Label, moment_at
 
 MAX_HOURS = 2160

@@ -3,16 +3,12 @@
 from typing import Any
 
 from pilothouse.access.caller import Caller
+from pilothouse.runs.lone_calls import nameless_origin, store_priced_call
 from pilothouse.runs.own_spans import answered, asked, given, own_span, said
 from pilothouse.runs.playground.schemas import ModelAnswer, ModelChoice, Prompt
-from pilothouse.telemetry.facts import read_span
-from pilothouse.telemetry.run import price_call, read_run
-from pilothouse.telemetry.spans import Origin
 from pilothouse.telemetry.usage import Usage
 from pilothouse.telemetry.values import structured
 from pilothouse.traces.feature import Traces
-from pilothouse.traces.ingest import store_spans
-from pilothouse.traces.price_list import price_book
 
 
 def record_call(
@@ -36,15 +32,11 @@ def record_call(
         "user.id": caller.actor_id,
         "error.type": answer.code,
     }
-    origin = Origin({}, "pilothouse")  # With a service's name, it would register an observed agent under that.
     ids = (str(answer.trace_id), str(answer.span_id), None)
     times = (started_ns, started_ns + int(answer.duration_ms * 1e6))
-    span = own_span(origin, ids, "Playground", times, attributes, answer.error)
+    span = own_span(nameless_origin(), ids, "Playground", times, attributes, answer.error)
     caller.record_usage("execution")
-    if (run := read_run([read_span(span)[0]])) and run.calls:
-        answer.cost, quote = price_call(run.calls[0], price_book(traces.platform.database, caller.tenant_id))
-        answer.cost_estimated = bool(answer.cost and quote and quote.rates)
-    store_spans(traces, caller.tenant_id, [span])
+    answer.cost, answer.cost_estimated = store_priced_call(traces, caller.tenant_id, span)
 
 
 def _parts(answer: ModelAnswer) -> list[dict[str, Any]]:

@@ -1,0 +1,99 @@
+"""What an agent has answered in earnest, read back from its traces. Replays and judges are left out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from pilothouse.access.caller import Caller
+from pilothouse.agents.owners import Owners
+from pilothouse.agents.records import read_agent
+from pilothouse.scoring.results import Replay, ToolCall
+from pilothouse.telemetry.conversation import Conversation
+from pilothouse.telemetry.facts import read_span
+from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.run import read_run
+from pilothouse.traces.feature import Traces
+from pilothouse.traces.senders import LIVE_SOURCES, senders_of
+from pilothouse.traces.store.interface import Cursor, Search, Summary
+
+MOST_RECORDED_MODELS = 100
+# How far back to look for generations among traces that hold none.
+_MOST_LOOKED_AT = 2000
+_PAGE = 200
+
+
+class Generation(NamedTuple):
+    summary: Summary
+    prompt: str
+    replay: Replay
+
+
+class Traffic:
+    """One agent's live traces, whether it runs in this console or elsewhere."""
+
+    def __init__(self, traces: Traces, tenant_id: str, agent_id: str) -> None:
+        self._store, self._tenant_id = traces.store, tenant_id
+        with traces.platform.database.read(tenant_id) as session:
+            owners = Owners.read(session)
+        self._labels = [
+            label
+            for label in self._store.labels(tenant_id)
+            if label.source in LIVE_SOURCES
+            and (owner := owners.of(label.service, label.agent, label.action, label.agent_id))
+            and owner.id == agent_id
+        ]
+        self._senders = senders_of(self._labels)
+
+    def summaries(self, search: Search, page_size: int = _PAGE) -> Iterator[Summary]:
+        """Newest first."""
+        search = replace(search, senders=self._senders, requests_only=True)
+        before: Cursor | None = None
+        while self._senders:
+            summaries, before = self._store.search(self._tenant_id, search, page_size, before)
+            yield from summaries
+            if before is None:
+                return
+
+    def newest(self, count: int, model: str | None = None) -> list[Generation]:
+        summaries = islice(self.summaries(Search(equal={"model": model} if model else {})), _MOST_LOOKED_AT)
+        worth_reading = (each for each in summaries if each.complete and (each.question or each.answer))
+        return list(islice(filter(None, (self.generation(each.trace_id) for each in worth_reading)), count))
+
+    def generation(self, trace_id: str) -> Generation | None:
+        """None for a run that was cancelled, and for a trace that is gone or was recorded without its messages."""
+        summary, spans = self._store.read(self._tenant_id, trace_id) or (None, [])
+        if any(span.attributes.get("pilothouse.run.status") == "cancelled" for span in spans):
+            return None
+        read = [read_span(span) for span in join_logs(spans)]
+        if summary is None or (run := read_run([facts for facts, _ in read])) is None:
+            return None
+        conversation = Conversation(run, {facts.id: exchange for facts, exchange in read})
+        turns = [each for each in conversation.messages if each.content and each.role in ("user", "assistant")]
+        if not turns:
+            return None
+        replay = Replay(
+            answer=turns[-1].content if turns[-1].role == "assistant" else "",
+            error=summary.error or summary.error_class,
+            tool_calls=[
+                ToolCall(name=use.name, arguments=use.arguments, error=use.error is not None, detail=use.error)
+                for use in conversation.tool_uses
+            ],
+            duration_ms=summary.duration_us / 1000,
+            input_tokens=summary.usage.input,
+            output_tokens=summary.usage.output,
+            cost=summary.cost,
+            trace_id=summary.trace_id,
+        )
+        return Generation(summary, next((each.content for each in reversed(turns) if each.role == "user"), ""), replay)
+
+    def models(self) -> list[str]:
+        """The names that its calls were recorded under, the one used last first."""
+        names = sorted({label.name for label in self._labels if label.kind == "model" and label.name})
+        last = {name: next(self.summaries(Search(equal={"model": name}), 1), None) for name in names[:_PAGE]}
+        used = {name: summary.start_us for name, summary in last.items() if summary}
+        return sorted(used, key=used.__getitem__, reverse=True)[:MOST_RECORDED_MODELS]
+
+
+def recorded_models(traces: Traces, caller: Caller, agent_id: str) -> list[str]:
+    return Traffic(traces, caller.tenant_id, read_agent(traces.platform.database, caller, agent_id).id).models()
