@@ -42,7 +42,10 @@ class Jobs:
 
     def enqueue(self, session: Session, name: str, /, **arguments: Any) -> None:
         """The job exists only if the session commits. Pass ids, not content."""
-        session.add(Job(name=name, arguments=arguments))
+        self.enqueue_at(session, now(), name, **arguments)
+
+    def enqueue_at(self, session: Session, due_at: datetime, name: str, /, **arguments: Any) -> None:
+        session.add(Job(name=name, arguments=arguments, due_at=due_at))
         if worker := self._workers.get(os.getpid()):
             after_commit(session, worker.wake)
 

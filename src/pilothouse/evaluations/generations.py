@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pilothouse.access.caller import Caller
 from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import read_agent
-from pilothouse.scoring.results import Replay, ToolCall
+from pilothouse.scoring.results import Candidate, Replay, ToolCall
+from pilothouse.scoring.scenarios import LARGEST_TEXT, Scenario
 from pilothouse.telemetry.conversation import Conversation
 from pilothouse.telemetry.facts import read_span
 from pilothouse.telemetry.logs import join_logs
@@ -24,16 +25,49 @@ _PAGE = 200
 
 
 class Generation(NamedTuple):
-    summary: Summary
-    prompt: str
+    """A trace in the shapes that are scored. The scenario's key is the trace's id."""
+
+    scenario: Scenario
+    candidate: Candidate
     replay: Replay
+
+
+def read_generation(traces: Traces, tenant_id: str, trace_id: str) -> Generation | None:
+    """None for a run that was cancelled, and for a trace that is gone or was recorded without its messages."""
+    summary, spans = traces.store.read(tenant_id, trace_id) or (None, [])
+    if any(span.attributes.get("pilothouse.run.status") == "cancelled" for span in spans):
+        return None
+    read = [read_span(span) for span in join_logs(spans)]
+    if summary is None or (run := read_run([facts for facts, _ in read])) is None:
+        return None
+    conversation = Conversation(run, {facts.id: exchange for facts, exchange in read})
+    turns = [each for each in conversation.messages if each.content and each.role in ("user", "assistant")]
+    if not turns:
+        return None
+    replay = Replay(
+        answer=turns[-1].content if turns[-1].role == "assistant" else "",
+        error=summary.error or summary.error_class,
+        tool_calls=[
+            ToolCall(name=use.name, arguments=use.arguments, error=use.error is not None, detail=use.error)
+            for use in conversation.tool_uses
+        ],
+        duration_ms=summary.duration_us / 1000,
+        input_tokens=summary.usage.input,
+        output_tokens=summary.usage.output,
+        cost=summary.cost,
+        trace_id=summary.trace_id,
+    )
+    prompt = next((each.content for each in reversed(turns) if each.role == "user"), "")
+    model = summary.model or "unknown"
+    candidate = Candidate(label=model, provider=summary.provider or "unknown", model=model)
+    return Generation(Scenario(key=summary.trace_id, prompt=prompt[:LARGEST_TEXT]), candidate, replay)
 
 
 class Traffic:
     """One agent's live traces, whether it runs in this console or elsewhere."""
 
     def __init__(self, traces: Traces, tenant_id: str, agent_id: str) -> None:
-        self._store, self._tenant_id = traces.store, tenant_id
+        self._traces, self._store, self._tenant_id = traces, traces.store, tenant_id
         with traces.platform.database.read(tenant_id) as session:
             owners = Owners.read(session)
         self._labels = [
@@ -58,34 +92,8 @@ class Traffic:
     def newest(self, count: int, model: str | None = None) -> list[Generation]:
         summaries = islice(self.summaries(Search(equal={"model": model} if model else {})), _MOST_LOOKED_AT)
         worth_reading = (each for each in summaries if each.complete and (each.question or each.answer))
-        return list(islice(filter(None, (self.generation(each.trace_id) for each in worth_reading)), count))
-
-    def generation(self, trace_id: str) -> Generation | None:
-        """None for a run that was cancelled, and for a trace that is gone or was recorded without its messages."""
-        summary, spans = self._store.read(self._tenant_id, trace_id) or (None, [])
-        if any(span.attributes.get("pilothouse.run.status") == "cancelled" for span in spans):
-            return None
-        read = [read_span(span) for span in join_logs(spans)]
-        if summary is None or (run := read_run([facts for facts, _ in read])) is None:
-            return None
-        conversation = Conversation(run, {facts.id: exchange for facts, exchange in read})
-        turns = [each for each in conversation.messages if each.content and each.role in ("user", "assistant")]
-        if not turns:
-            return None
-        replay = Replay(
-            answer=turns[-1].content if turns[-1].role == "assistant" else "",
-            error=summary.error or summary.error_class,
-            tool_calls=[
-                ToolCall(name=use.name, arguments=use.arguments, error=use.error is not None, detail=use.error)
-                for use in conversation.tool_uses
-            ],
-            duration_ms=summary.duration_us / 1000,
-            input_tokens=summary.usage.input,
-            output_tokens=summary.usage.output,
-            cost=summary.cost,
-            trace_id=summary.trace_id,
-        )
-        return Generation(summary, next((each.content for each in reversed(turns) if each.role == "user"), ""), replay)
+        read = (read_generation(self._traces, self._tenant_id, each.trace_id) for each in worth_reading)
+        return list(islice(filter(None, read), count))
 
     def models(self) -> list[str]:
         """The names that its calls were recorded under, the one used last first."""

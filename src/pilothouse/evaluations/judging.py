@@ -1,5 +1,7 @@
 """The console's judge: which model it is, on whose credentials, and the criteria that it writes."""
 
+from typing import TYPE_CHECKING
+
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import select
 
@@ -7,7 +9,6 @@ from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import find_endpoint, provider_names, what_to_set
 from pilothouse.agents.records import find_agent
 from pilothouse.core.errors import Invalid
-from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.generations import Traffic
 from pilothouse.evaluations.judge_calls import JudgeCalls
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
@@ -16,10 +17,13 @@ from pilothouse.llm.endpoints import BUILT_IN, Endpoint, label_of
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.scoring.candidates import candidate_of
 from pilothouse.scoring.judge import Judge
+from pilothouse.scoring.model_judge import PROVIDERS
 from pilothouse.scoring.results import JudgeUsage
 from pilothouse.scoring.scenarios import Criterion
 
-JUDGE_PROVIDERS = ("anthropic", "openai", "openrouter", "ollama")
+if TYPE_CHECKING:
+    from pilothouse.evaluations.feature import Evaluations
+
 EXAMPLES = 5
 _NO_JUDGE = (
     "A judge needs a model, and no provider has credentials for one. Add a key for Anthropic, OpenAI or OpenRouter, "
@@ -53,12 +57,12 @@ def judge_model(platform: Platform, tenant_id: str, typed: str | None) -> str:
     return f"{first.provider}/{typed or BUILT_IN[first.provider].models[0]}"
 
 
-def console_judge(evaluations: Evaluations, tenant_id: str, name: str, attributes: dict[str, str]) -> Judge:
+def console_judge(evaluations: "Evaluations", tenant_id: str, name: str, attributes: dict[str, str]) -> Judge:
     """For the runs loop. Each of its calls leaves a priced trace with these attributes."""
     return Judge(name, JudgeCalls(evaluations.runs, tenant_id, name, attributes).ask)
 
 
-async def define_criteria(evaluations: Evaluations, judge: Judge, run: EvaluationRun) -> list[Criterion]:
+async def define_criteria(evaluations: "Evaluations", judge: Judge, run: EvaluationRun) -> list[Criterion]:
     """The criteria that the run is held to. The judge writes its own once, and `run` is brought up to date."""
     terms = Terms.model_validate(run.terms)
     if terms.judge_kind != "judge_defined" or _has_judged(terms.criteria):
@@ -69,7 +73,7 @@ async def define_criteria(evaluations: Evaluations, judge: Judge, run: Evaluatio
 
 
 def _first_endpoint(platform: Platform, tenant_id: str) -> Endpoint | None:
-    return next(filter(None, (_endpoint(platform, tenant_id, provider) for provider in JUDGE_PROVIDERS)), None)
+    return next(filter(None, (_endpoint(platform, tenant_id, provider) for provider in PROVIDERS)), None)
 
 
 def _endpoint(platform: Platform, tenant_id: str, provider: str) -> Endpoint | None:
@@ -91,11 +95,11 @@ def _has_judged(criteria: list[Criterion]) -> bool:
     return any(criterion.type == "llm_judge" for criterion in criteria)
 
 
-def _material(evaluations: Evaluations, run: EvaluationRun) -> tuple[str, list[tuple[str, str]]]:
+def _material(evaluations: "Evaluations", run: EvaluationRun) -> tuple[str, list[tuple[str, str]]]:
     with evaluations.platform.database.read(run.tenant_id) as session:
         agent = find_agent(session, session.get_one(Evaluation, run.evaluation_id).agent_id)
     recent = Traffic(evaluations.traces, run.tenant_id, agent.id).newest(EXAMPLES)
-    return agent.instructions or agent.description or "", [(each.prompt, each.replay.answer) for each in recent]
+    return agent.instructions or agent.description or "", [(each.scenario.prompt, each.replay.answer) for each in recent]
 
 
 def _save_criteria(

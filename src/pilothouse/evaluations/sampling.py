@@ -1,8 +1,12 @@
 """A run over the agent's recent generations."""
 
-from pilothouse.evaluations.feature import Evaluations
+from typing import TYPE_CHECKING
+
 from pilothouse.evaluations.models import EvaluationRun
 
+if TYPE_CHECKING:
+    from pilothouse.evaluations.feature import Evaluations
 
-def run_sampling(evaluations: Evaluations, run: EvaluationRun) -> None:
+
+def run_sampling(evaluations: "Evaluations", run: EvaluationRun) -> None:
     raise NotImplementedError

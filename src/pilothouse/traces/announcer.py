@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 
 from pilothouse.access.platform import Platform
 from pilothouse.agents.observed import register_sightings
@@ -18,6 +19,8 @@ class Announcer:
     def __init__(self, platform: Platform, store: TraceStore) -> None:
         self._platform, self._store = platform, store
         self._sightings = Sightings(store)
+        # Told of each tenant's changed traces, once their agents are registered.
+        self.listeners: list[Callable[[str, list[Summary]], None]] = []
         self._changed: dict[str, list[Summary]] = defaultdict(list)
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -59,6 +62,8 @@ class Announcer:
             for tenant_id, summaries in changed.items():
                 register_sightings(self._platform.database, tenant_id, self._sightings.among(tenant_id, summaries))
                 self._platform.events.publish(tenant_id, "traces")
+                for listener in self.listeners:
+                    listener(tenant_id, summaries)
             self._store.keep_up()
         except Exception:
             logger.exception("New traces could not be announced. They are stored all the same.")

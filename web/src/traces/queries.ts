@@ -19,7 +19,7 @@ export const ingestStatusQuery = queryOptions({
 });
 
 const changes = (traceId: string) => (event: ServerEvent) =>
-  event.type === "prices" || (event.type === "trace" && event.id === traceId);
+  event.type === "prices" || event.type === "live_scoring" || (event.type === "trace" && event.id === traceId);
 
 export const traceQuery = (traceId: string) =>
   queryOptions({

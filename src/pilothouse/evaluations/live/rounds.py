@@ -1,6 +1,7 @@
 """One round of a rule: scoring the picks that are due, and keeping what came of them."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
@@ -10,6 +11,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from pilothouse.core.database import now
+from pilothouse.core.errors import Overloaded
 from pilothouse.evaluations.generations import read_generation
 from pilothouse.evaluations.live.budget import CAP_REACHED, Budget
 from pilothouse.evaluations.live.models import TALLY_MINUTES, WHOLE, LivePick, LiveRule, LiveTally
@@ -17,9 +19,11 @@ from pilothouse.evaluations.live.picking import REMEMBERED, plan_round
 from pilothouse.runs.feature import Runs
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.results import PASS_MARK, Grade, Result
-from pilothouse.scoring.samples import score_sample
+from pilothouse.scoring.scorer import score_sample
 from pilothouse.scoring.scenarios import Criterion
 from pilothouse.traces.store.interface import Score, micros
+
+logger = logging.getLogger(__name__)
 
 # A round is short, since other jobs wait for its thread.
 _BY_RULES, _BY_JUDGE = 200, 8
@@ -60,9 +64,16 @@ async def _score(runs: Runs, rule: LiveRule, trace_ids: Sequence[str]) -> dict[s
 
     async def score(trace_id: str) -> Result | None:
         judge = Judge(rule.judge, partial(budget.ask, trace_id)) if rule.judge and budget else None
-        if (found := await runs.in_worker(read_generation, runs.traces, rule.tenant_id, trace_id)) is None:
+        if judge:
+            judge.refinements_left = 0  # Nobody would read its advice.
+        try:
+            found = await runs.in_worker(read_generation, runs.traces, rule.tenant_id, trace_id)
+            return await score_sample(*found, criteria=criteria, judge=judge) if found else None
+        except Overloaded:
+            raise
+        except Exception:  # One odd trace must not hold up those behind it.
+            logger.exception("The trace %s could not be scored.", trace_id)
             return None
-        return await score_sample(found.scenario, found.candidate, found.replay, criteria=criteria, judge=judge)
 
     # Without a judge there is nothing to wait for, and the runs' own steps need the workers.
     results = await asyncio.gather(*map(score, trace_ids)) if budget else [await score(each) for each in trace_ids]

@@ -235,7 +235,7 @@ class TraceStore(Protocol):
     def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
         """With their scores."""
 
-    def add_score(self, tenant_id: str, score: Score) -> None: ...
+    def add_score(self, tenant_id: str, *added: Score) -> None: ...
 
     def scores(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Score]:
         """Oldest first."""

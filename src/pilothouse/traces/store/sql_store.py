@@ -123,9 +123,10 @@ class SqlTraceStore:
         with self._changing() as sql:
             self._change(sql, tenant_id).delete(trace_ids)
 
-    def add_score(self, tenant_id: str, score: Score) -> None:
+    def add_score(self, tenant_id: str, *added: Score) -> None:
         with self._connections.write() as sql:
-            scores.add(sql, tenant_id, score)
+            for score in added:
+                scores.add(sql, tenant_id, score)
 
     def scores(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Score]:
         with self._connections.read() as sql:
