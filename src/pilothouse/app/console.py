@@ -23,6 +23,7 @@ from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
 from pilothouse.evaluations.feature import Evaluations
+from pilothouse.evaluations.live.jobs import start_live_scoring
 from pilothouse.handoff.feature import Handoff
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
@@ -176,6 +177,7 @@ class Pilothouse(Declaring):
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, self._declarations)
                 self._api.state.handoff = Handoff(runs)
                 self._api.state.evaluations = Evaluations(runs)
+                start_live_scoring(runs)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:

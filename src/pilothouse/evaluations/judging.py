@@ -99,7 +99,9 @@ def _material(evaluations: "Evaluations", run: EvaluationRun) -> tuple[str, list
     with evaluations.platform.database.read(run.tenant_id) as session:
         agent = find_agent(session, session.get_one(Evaluation, run.evaluation_id).agent_id)
     recent = Traffic(evaluations.traces, run.tenant_id, agent.id).newest(EXAMPLES)
-    return agent.instructions or agent.description or "", [(each.scenario.prompt, each.replay.answer) for each in recent]
+    return agent.instructions or agent.description or "", [
+        (each.scenario.prompt, each.replay.answer) for each in recent
+    ]
 
 
 def _save_criteria(

@@ -41,8 +41,6 @@ async def score_replay(
     instructions: str | None = None,
 ) -> Result:
     """It passes when it ran, met the scenario's expectations, and has a mean score that reaches the threshold."""
-    if judge and not any(criterion.type == "llm_judge" for criterion in criteria):
-        criteria = [*criteria, _TASK_COMPLETION]
     return await _score(scenario, candidate, replay, criteria, judge, threshold, trial, instructions, diagnose_replay)
 
 
@@ -71,6 +69,8 @@ async def _score(
     instructions: str | None,
     diagnose: Callable[[Case], Diagnosis | None],
 ) -> Result:
+    if judge and not any(criterion.type == "llm_judge" for criterion in criteria):
+        criteria = [*criteria, _TASK_COMPLETION]
     expected = scenario.expectations
     patterns = [criterion.config["pattern"] for criterion in criteria if criterion.type in PATTERN_TYPES]
     matches = await find_patterns((*patterns, *expected.contains, *expected.not_contains), replay.answer)

@@ -19,8 +19,8 @@ from pilothouse.evaluations.live.picking import REMEMBERED, plan_round
 from pilothouse.runs.feature import Runs
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.results import PASS_MARK, Grade, Result
-from pilothouse.scoring.scorer import score_sample
 from pilothouse.scoring.scenarios import Criterion
+from pilothouse.scoring.scorer import score_sample
 from pilothouse.traces.store.interface import Score, micros
 
 logger = logging.getLogger(__name__)
@@ -127,7 +127,9 @@ class _Tallies:
         if (row := self._rows.get((minute, key))) is None:
             with self._session.no_autoflush:
                 row = self._session.get(LiveTally, (self._rule_id, minute, key))
-            row = row or LiveTally(rule_id=self._rule_id, minute=minute, key=key, scored=0, passed=0, unscored=0, total=0)
+            row = row or LiveTally(
+                rule_id=self._rule_id, minute=minute, key=key, scored=0, passed=0, unscored=0, total=0
+            )
             self._session.add(self._rows.setdefault((minute, key), row))
         row.scored += value is not None
         row.unscored += value is None
