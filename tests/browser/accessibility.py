@@ -8,10 +8,10 @@ AXE = REPOSITORY / "web/node_modules/axe-core/axe.min.js"
 PHONE = {"width": 390, "height": 844}
 VIOLATIONS = """async (scope) => (await axe.run(scope, {resultTypes: ["violations"]})).violations
     .flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html} ${node.failureSummary}`))"""
-# The strips of facts and of tabs scroll sideways on purpose.
+# The strips of facts and of tabs, and wide tables, scroll sideways on purpose.
 TOO_WIDE = """[...document.querySelectorAll("main, main *")]
     .filter((box) => box.getBoundingClientRect().right > innerWidth + 1)
-    .filter((box) => !box.parentElement.closest("dl, [role=tablist], .truncate"))
+    .filter((box) => !box.parentElement.closest("dl, [role=tablist], .truncate, [data-pans]"))
     .map((box) => box.outerHTML.slice(0, 200))"""
 
 
