@@ -7,7 +7,7 @@ def page_policy(style_nonce: str | None = None) -> str:
     styles = f"'self' 'nonce-{style_nonce}'" if style_nonce else "'self'"
     return (
         f"default-src 'none'; script-src 'self'; style-src {styles}; img-src 'self' data: blob:; font-src 'self'; "
-        "connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+        "connect-src 'self'; frame-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
     )
 
 

@@ -104,7 +104,7 @@ def _evidence(opened: OpenRun, item: FixItem) -> Iterator[str]:
 
 
 def _speaks_for(item: FixItem, result: ResultRow) -> bool:
-    if result.label not in item.models or result.diagnosis is None and result.fault is None:
+    if result.label not in item.models or (result.diagnosis is None and result.fault is None):
         return False
     if item.kind == "fault":
         return result.fault == item.fault

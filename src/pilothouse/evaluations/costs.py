@@ -75,8 +75,9 @@ class Pricing:
 
     def _price_replay(self, result: ResultRow, body: Mapping[str, Any], trace: Summary | None) -> None:
         model = (result.provider, result.model)
-        if result.cost is not None and result.cost_source in (None, "reported"):
-            result.reported_cost, result.cost_source, result.cost_rate = result.cost, "reported", None
+        result.cost_source = result.cost_source or ("reported" if self._published else "estimated")
+        if result.cost is not None and result.cost_source == "reported":
+            result.reported_cost, result.cost_rate = result.cost, None
             return self._settle(result.cost, estimate=False)
         if result.cost is not None and result.cost_source == "estimated" and (result.cost or _has_tokens(result)):
             result.cost_rate = result.cost_rate or self._rate(model)
@@ -114,6 +115,18 @@ def total(costs: Iterable[float | None]) -> float | None:
     """None when nothing is priced."""
     known = [cost for cost in costs if cost is not None]
     return round(sum(known), 12) if known else None
+
+
+def judge_total(usages: Iterable[JudgeUsage | None]) -> JudgeUsage | None:
+    if not (known := list(filter(None, usages))):
+        return None
+    return JudgeUsage(
+        calls=sum(each.calls for each in known),
+        input_tokens=sum(each.input_tokens for each in known),
+        output_tokens=sum(each.output_tokens for each in known),
+        cost=total(each.cost for each in known),
+        model=known[0].model,
+    )
 
 
 def cost_now(spend: Spend, book: PriceBook, at: float) -> tuple[float | None, bool]:

@@ -7,7 +7,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
-from pilothouse.access.scrubber import Scrubber
 from pilothouse.agents.records import find_agent, locked_agents, scrubbed
 from pilothouse.core.database import now
 from pilothouse.core.engines import take_turn
@@ -19,39 +18,39 @@ from pilothouse.evaluations.running.rows import forget_replays
 from pilothouse.evaluations.scenarios import has_scenarios, read_input, replace_scenarios
 from pilothouse.evaluations.schemas import EvaluationChanges, NewEvaluation
 from pilothouse.scoring.criteria import DEFAULT_CRITERIA, checked
-from pilothouse.scoring.scenarios import Criterion, Suite
+from pilothouse.scoring.scenarios import Criterion, Scenario, Suite
 
 MOST_EVALUATIONS = 100
 _SETTINGS = EvaluationChanges.model_fields.keys() - {"archived"}
-_CLEARED_BY_NULL = ("judge_model", "max_cost")
+_CLEARED_BY_NULL = ("judge_model", "threshold", "max_cost")
 
 
 def create_evaluation(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> Evaluation:
     """It starts no run."""
     platform = evaluations.platform
     caller.require_scope("evals:write")
-    scrubber = platform.vault.scrubber(caller.tenant_id)
-    suite = read_input(new, scrubber) if has_scenarios(new) else None
-    evaluation = unsaved_evaluation(new, suite, scrubber)
+    evaluation, scenarios = draft_evaluation(evaluations, caller, new)
     caller.require("edit_evaluations", evaluation, scope="evals:write")
-    if suite:
+    if scenarios:
         caller.require("replace_scenarios", evaluation, scope="evals:write")
     with locked_agents(platform.database, caller.tenant_id) as session:
         find_agent(session, new.agent_id)
         add_evaluation(session, evaluation)
-        if suite:
-            replace_scenarios(session, evaluation, suite.scenarios)
+        if scenarios:
+            replace_scenarios(session, evaluation, scenarios)
         platform.events.publish(caller.tenant_id, "evaluation", evaluation.id, session=session)
     return evaluation
 
 
-def unsaved_evaluation(new: NewEvaluation, suite: Suite | None, scrubber: Scrubber) -> Evaluation:
-    """A suite's document gives the criteria and the judge where the request leaves them at their defaults."""
+def draft_evaluation(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> tuple[Evaluation, list[Scenario]]:
+    """Unsaved, and with no check of the caller. A suite's document fills in what the request leaves at its default."""
+    scrubber = evaluations.platform.vault.scrubber(caller.tenant_id)
+    suite = read_input(new, scrubber) if has_scenarios(new) else None
     values = new.model_dump(mode="json", include=_SETTINGS) | (terms_in(suite) if suite else {})
-    values |= new.model_dump(mode="json", include=_SETTINGS, exclude_defaults=True)
-    values = scrubbed(values, scrubber)
+    values = scrubbed(values | new.model_dump(mode="json", include=_SETTINGS, exclude_defaults=True), scrubber)
     values["criteria"] = _criteria(values["criteria"], values["judge_kind"])
-    return Evaluation(**values, agent_id=new.agent_id, kind="scenario" if suite else "sampling")
+    values |= {"tenant_id": caller.tenant_id, "agent_id": new.agent_id, "config": {}, "run_count": 0}
+    return Evaluation(**values, kind="scenario" if suite else "sampling"), suite.scenarios if suite else []
 
 
 def add_evaluation(session: Session, evaluation: Evaluation) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from pilothouse.evaluations.cache import FigureCache
 from pilothouse.runs.feature import Runs
 
 
@@ -12,6 +13,7 @@ class Evaluations:
 
     def __init__(self, runs: Runs) -> None:
         self.platform, self.traces, self.runs = runs.platform, runs.traces, runs
+        self.figures = FigureCache(self.traces.store)
 
 
 async def _evaluations_of(request: Request) -> Evaluations:

@@ -56,7 +56,9 @@ class _Resolver:
             return self._on_agent(f"Open {agent.name}’s instructions", "instructions")
         if item.fault == "tool_error":
             tool = f"?{urlencode({'tool': names[0]})}" if len(names) == 1 else ""
-            return FixAction(label="Open the failing " + ("tool" if tool else "tools"), hint="Tools", path=f"/tools{tool}")
+            return FixAction(
+                label="Open the failing " + ("tool" if tool else "tools"), hint="Tools", path=f"/tools{tool}"
+            )
         if item.server and item.server.status != "enabled":
             path = f"/mcp-services?{urlencode({'server': item.server.key})}"
             return FixAction(label=f"Enable {item.server.name} for {agent.name}", hint="MCP Services", path=path)

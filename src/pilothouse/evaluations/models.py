@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint
+from sqlalchemy import JSON, Double, ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.agents.models import Agent
@@ -9,6 +9,7 @@ from pilothouse.core.database import Base, new_id, now
 from pilothouse.runs.models import JSON_OR_NULL
 
 UNFINISHED = ("pending", "running")
+_OVERRULED = text("overruling IS NOT NULL")
 
 
 class Evaluation(Base):
@@ -54,6 +55,8 @@ class StoredScenario(Base):
     group: Mapped[str | None]
     position: Mapped[int]
     enabled: Mapped[bool] = mapped_column(default=True)
+    # Disabled because a replacement left it out, and not by a person.
+    retired: Mapped[bool] = mapped_column(default=False)
     # The whole `Scenario`, less its defaults.
     document: Mapped[dict[str, Any]] = mapped_column(JSON)
 
@@ -111,7 +114,12 @@ class RunScenario(Base):
 
 class StoredResult(Base):
     __tablename__ = "pilothouse_evaluation_results"
-    __table_args__ = (UniqueConstraint("run_id", "scenario_key", "label", "trial"),)
+    __table_args__ = (
+        UniqueConstraint("run_id", "scenario_key", "label", "trial"),
+        Index(
+            "ix_pilothouse_evaluation_results_overruled", "run_id", sqlite_where=_OVERRULED, postgresql_where=_OVERRULED
+        ),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     run_id: Mapped[str] = mapped_column(ForeignKey(EvaluationRun.id, ondelete="CASCADE"))

@@ -36,6 +36,7 @@ def list_evaluations(evaluations: Evaluations, caller: Caller, query: Evaluation
     """Newest first. The pooled figures cover those past the limit too."""
     require_reading(caller)
     which = [Evaluation.agent_id == query.agent_id] if query.agent_id else []
+    which += [Evaluation.name == query.name] if query.name else []
     wanted = select(Evaluation).where(*which, *([] if query.archived else [Evaluation.archived_at.is_(None)]))
     with evaluations.platform.database.read(caller.tenant_id) as session:
         shown = session.scalars(wanted.order_by(Evaluation.created_at.desc(), Evaluation.id).limit(query.limit)).all()

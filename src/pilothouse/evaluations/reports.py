@@ -19,7 +19,12 @@ class Document(NamedTuple):
 
 
 def write_report(
-    evaluations: Evaluations, caller: Caller, evaluation_id: str, run_id: str, format: Format, theme: Theme | None = None
+    evaluations: Evaluations,
+    caller: Caller,
+    evaluation_id: str,
+    run_id: str,
+    format: Format,
+    theme: Theme | None = None,
 ) -> Document:
     with open_run(evaluations, caller, evaluation_id, run_id) as opened:
         report = whole_report(opened.session, opened.run, opened.figures)

@@ -59,7 +59,9 @@ def _overruled(result: ResultRow, stored: Mapping[str, Any] | None) -> ResultRow
     if overruling.passed:
         result.status, result.fault, result.diagnosis, result.recommendation = "passed", None, None, None
     elif result.fault is None:
-        summary = f"{overruling.by or 'A person'} failed this answer" + (f": {said}" if (said := overruling.comment) else ".")
+        summary = f"{overruling.by or 'A person'} failed this answer" + (
+            f": {said}" if (said := overruling.comment) else "."
+        )
         result.status, result.fault, result.recommendation = "failed", "low_quality", _ADVICE
         result.diagnosis = Diagnosis(
             fault="low_quality", summary=summary, recommendation=_ADVICE, evidence={"scores": result.scores}
@@ -83,5 +85,7 @@ def _traces(store: TraceStore, tenant_id: str, ids: Collection[str]) -> dict[str
     if not ids:
         return {}
     spellings = list({*ids, *map(as_hex, ids)})
-    found = {each.trace_id: each for each in store.search(tenant_id, Search(trace_ids=spellings), len(spellings)).summaries}
+    found = {
+        each.trace_id: each for each in store.search(tenant_id, Search(trace_ids=spellings), len(spellings)).summaries
+    }
     return {id: trace for id in ids if (trace := found.get(id) or found.get(as_hex(id)))}

@@ -136,6 +136,8 @@ class Overruling(Shape):
     by: str | None = None
     at: datetime
     scored_status: Status
+    # Whether the judge's grade had settled the result. Only those count towards agreement.
+    judged: bool = False
 
 
 class NewOverruling(Shape):
@@ -147,6 +149,7 @@ class NewOverruling(Shape):
 class ResultRow(Result):
     id: str
     reported_cost: float | None = None
+    judge_estimated: bool = False
     overruling: Overruling | None = None
 
 

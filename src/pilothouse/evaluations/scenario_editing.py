@@ -52,7 +52,9 @@ def replace_suite(
     suite = read_input(whole, platform.vault.scrubber(caller.tenant_id))
     # One that was let in before stays, or saving the editor's text as it is would delete it.
     wanted = [
-        each for each in suite.scenarios if given.include_production_only or not each.production_only or each.key in held
+        each
+        for each in suite.scenarios
+        if given.include_production_only or not each.production_only or each.key in held
     ]
     terms = terms_in(suite)
     with changing(platform, caller.tenant_id, evaluation_id) as (session, evaluation):

@@ -12,6 +12,7 @@ from pilothouse.scoring.scenarios import LONGEST_KEY, Criterion, Expectations, J
 Name = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_KEY)]
 JudgeModel = Annotated[Name | None, BeforeValidator(lambda name: name or None)]
 SampleSize = Annotated[int, Field(ge=1, le=100)]
+Threshold = Annotated[float, Field(ge=0, le=1)]
 Criteria = Annotated[list[Criterion], Field(max_length=50)]
 Standing = Literal["current", "unrecorded", "stale", "archived", "none"]
 
@@ -31,6 +32,7 @@ class NewEvaluation(ScenarioInput):
     judge_model: JudgeModel = None
     sample_size: SampleSize = 20
     criteria: Criteria = []
+    threshold: Threshold | None = None
     compare_models: ModelNames = []
     trials: Trials = 1
     live_tools: ToolNames = []
@@ -52,6 +54,7 @@ class EvaluationChanges(Shape):
     judge_model: JudgeModel = None
     sample_size: SampleSize | None = None
     criteria: Criteria | None = None
+    threshold: Threshold | None = None
     compare_models: ModelNames | None = None
     trials: Trials | None = None
     live_tools: ToolNames | None = None
@@ -86,6 +89,7 @@ class EvaluationRow(Shape):
     judge_kind: JudgeKind
     judge_model: str | None
     criteria: list[Criterion]
+    threshold: float | None
     sample_size: int
     compare_models: list[str]
     trials: int
@@ -121,6 +125,7 @@ class EvaluationReply(Shape):
 
 class EvaluationQuery(Shape):
     agent_id: Text | None = None
+    name: Text | None = None
     archived: bool = False
     limit: Annotated[int, Field(ge=1, le=500)] = 50
 

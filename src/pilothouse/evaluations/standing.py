@@ -45,7 +45,8 @@ def read_headlines(session: Session, *which: ColumnElement[bool]) -> dict[str, H
     rows = [row for row in rows if row.agent_id in agents]
     states = version_states(session, [(agents[row.agent_id], row.agent_version) for row in rows])
     headlines = {}
-    for (id, agent_id, archived_at, run_id, _, began_at, totals), state in zip(rows, states, strict=True):
+    for id, agent_id, archived_at, run_id, version, began_at, totals in rows:
+        state = states[agent_id, version]
         standing: Standing = "stale"
         if archived_at or run_id is None:
             standing = "archived" if archived_at else "none"

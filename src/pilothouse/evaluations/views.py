@@ -7,7 +7,7 @@ from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session, aliased
 
 from pilothouse.agents.models import Agent, AgentVersion
-from pilothouse.agents.releases import version_states
+from pilothouse.agents.releases import state_of
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations.figures import TOTALS
 from pilothouse.evaluations.models import Evaluation, EvaluationRun, StoredResult
@@ -31,7 +31,6 @@ def run_summaries(session: Session, runs: Sequence[EvaluationRun]) -> list[Evalu
     runs = [run for run in runs if run.id in versions]
     earlier = runs_before(session, [run for run in runs if run.status == "complete"])
     totals = _totals(session, [*runs, *earlier.values()])
-    states = version_states(session, [(versions[run.id][0], run.agent_version) for run in runs])
     return [
         EvaluationRunSummary(
             **{name: getattr(run, name) for name in _AS_STORED},
@@ -41,11 +40,11 @@ def run_summaries(session: Session, runs: Sequence[EvaluationRun]) -> list[Evalu
             per_model=own.per_model,
             delta=_delta(run, earlier[run.id], totals) if run.id in earlier else None,
             agent_version=_scored_version(versions[run.id][1]),
-            version_state=state,
+            version_state=state_of(*versions[run.id]),
             published=run.published_id is not None,
             started_by=run.actor_name,
         )
-        for run, state in zip(runs, states, strict=True)
+        for run in runs
     ]
 
 
@@ -79,7 +78,7 @@ def _versions(session: Session, runs: Sequence[EvaluationRun]) -> dict[str, tupl
 def _scored_version(version: AgentVersion | None) -> ScoredVersion | None:
     if version is None:
         return None
-    digest, revision = version.snapshot.get("release_digest"), version.snapshot.get("revision")
+    digest, revision = version.release_digest, version.revision
     return ScoredVersion(
         id=version.id, number=version.number, release_digest=digest, revision=revision, release=bool(digest)
     )

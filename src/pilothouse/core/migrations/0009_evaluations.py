@@ -49,6 +49,7 @@ def upgrade() -> None:
         sa.Column("group", sa.Text),
         sa.Column("position", sa.Integer, nullable=False),
         sa.Column("enabled", sa.Boolean, nullable=False),
+        sa.Column("retired", sa.Boolean, nullable=False),
         sa.Column("document", sa.JSON, nullable=False),
         sa.ForeignKeyConstraint(["evaluation_id"], ["pilothouse_evaluations.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
@@ -119,5 +120,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["pilothouse_evaluation_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("run_id", "scenario_key", "label", "trial"),
+        if_not_exists=True,
+    )
+    op.create_index(
+        "ix_pilothouse_evaluation_results_overruled",
+        "pilothouse_evaluation_results",
+        ["run_id"],
+        sqlite_where=sa.text("overruling IS NOT NULL"),
+        postgresql_where=sa.text("overruling IS NOT NULL"),
         if_not_exists=True,
     )

@@ -13,6 +13,7 @@ from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import available_tools, find_agent, require_reading
 from pilothouse.agents.schemas import INSTRUCTION_SETS, PRESET_TYPES, PROVIDERS, AgentDetail, AgentSummary, VersionQuery
 from pilothouse.agents.versions import versions_of
+from pilothouse.evaluations.standing import pools_by_agent
 from pilothouse.metrics.agents.history import History
 from pilothouse.metrics.agents.schemas import (
     AgentCard,
@@ -92,6 +93,7 @@ def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequen
     for label, sums in trace_table(traces.store, agents[0].tenant_id, window).sums_by(lambda each: each).items():
         if owner := reporter_of(label, owners):
             tallies[owner.id].add_traces(label, sums)
+    pools = pools_by_agent(session, agents[0].id if narrowed else None)
     return {
         agent.id: Scorecard(
             window_days=WINDOW_DAYS,
@@ -102,6 +104,11 @@ def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequen
             avg_duration_ms=tally.avg_duration_ms,
             tokens=tally.tokens,
             cost=tally.cost,
+            eval_score=pool.passed / pool.total if (pool := pools[agent.id]).total else None,
+            eval_samples_passed=pool.passed,
+            eval_samples_evaluated=pool.total,
+            eval_runs=pool.evaluations,
+            eval_not_counted=pool.stale + pool.archived,
             last_run_at=max(filter(None, (tally.last_run_at, agent.last_observed_at)), default=None),
         )
         for agent in agents

@@ -8,10 +8,10 @@ from pilothouse.agents.records import require_reading
 from pilothouse.metrics.period import percent
 from pilothouse.metrics.tools.samples import Sampler, Seen
 from pilothouse.metrics.tools.schemas import Evidence, Origin, ToolRow
-from pilothouse.metrics.tools.setup import Setup
 from pilothouse.metrics.tools.usage import Stretch, Usage, usages
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.naming import split_name
+from pilothouse.runs.tools.setup import Setup
 from pilothouse.traces.store.interface import moment_at
 
 # Only so many of the busiest tools and agents have their traces read.

@@ -8,10 +8,10 @@ from pilothouse.agents.models import Agent
 from pilothouse.agents.records import read_agent, require_reading
 from pilothouse.metrics.tools.samples import Sampler
 from pilothouse.metrics.tools.schemas import Roster, RosterService, RosterTool
-from pilothouse.metrics.tools.setup import Setup, brings_own_tools
 from pilothouse.metrics.tools.usage import Stretch, Usages, usages
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.naming import choice_of, offered_name
+from pilothouse.runs.tools.setup import Setup, brings_own_tools
 from pilothouse.traces.store.interface import moment_at
 
 
