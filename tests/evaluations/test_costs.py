@@ -1,0 +1,92 @@
+import secrets
+
+from pytest import approx
+
+from tests.support.sample_trace import sample_trace
+from tests.support.suites import publish, read, result
+
+TOKENS = {"input_tokens": 1000, "output_tokens": 100}
+
+
+def set_price(http, model, input, output):
+    http.put("/api/prices", json={"model": model, "input": input, "output": output}).raise_for_status()
+
+
+def send_trace(http):
+    """Its id, and the trace."""
+    id = secrets.token_hex(16)
+    http.post("/api/traces", json=sample_trace(id)).raise_for_status()
+    return id, read(http, f"/api/traces/{id}")["trace"]
+
+
+def test_each_result_is_priced_down_the_chain(any_api):
+    set_price(any_api, "gpt-4o-mini", 1, 10)
+    trace_id, trace = send_trace(any_api)
+    suite, path = publish(
+        any_api,
+        [
+            result("reported", cost=0.5, **TOKENS),
+            result("stored", cost=0.25, cost_source="estimated", **TOKENS),
+            result("tokens", **TOKENS),
+            result("trace", metadata={"trace_id": trace_id}, answer="Short"),
+            result("text", prompt="p" * 40, answer="a" * 80),
+            result("errored", status="errored", fault="run_error", input_tokens=0, output_tokens=0),
+            result("tokens", "llama-of-our-own", **TOKENS),
+            result("tokens", "unheard-of", **TOKENS),
+        ],
+    )
+    run = read(any_api, path)["run"]
+    priced = {(each["scenario_key"], each["model"]): each for each in run["results"]}
+    from_trace = (trace["tokens"]["input"] + 10 * trace["tokens"]["output"]) / 1e6
+    assert {key: (each["cost"], each["cost_source"], each["reported_cost"]) for key, each in priced.items()} == {
+        ("reported", "gpt-4o-mini"): (0.5, "reported", 0.5),
+        ("stored", "gpt-4o-mini"): (0.25, "estimated", None),
+        ("tokens", "gpt-4o-mini"): (0.002, "estimated", None),
+        ("trace", "gpt-4o-mini"): (from_trace, "estimated", None),
+        ("text", "gpt-4o-mini"): (0.00021, "estimated", None),
+        ("errored", "gpt-4o-mini"): (0, "no_usage", None),
+        ("tokens", "llama-of-our-own"): (0.00026, "estimated", None),
+        ("tokens", "unheard-of"): (None, "unpriced", None),
+    }
+    assert priced["tokens", "gpt-4o-mini"]["cost_rate"] == {"input": 1, "output": 10, "source": "custom"}
+    assert run["rates"]["llama-of-our-own"]["source"] == "fallback"
+    whole = approx(0.75247 + from_trace)
+    assert run["costs"]["run"] == {"agent_cost": whole, "judge_cost": None, "total": whole, "cost_basis": "mixed"}
+    assert [run["costs"]["scenarios"][key]["estimated"] for key in ("reported", "tokens")] == [False, True]
+    assert read(any_api, "/api/evaluations")["pooled"]["cost"] == whole
+
+    set_price(any_api, "unheard-of", 1000, 0)
+    whole = approx(1.75247 + from_trace)
+    assert read(any_api, f"{suite}/runs/latest", results=False)["run"]["costs"]["run"]["total"] == whole
+    assert read(any_api, "/api/evaluations")["pooled"]["cost"] == whole
+
+
+def test_the_judges_spend_is_kept_apart(api):
+    trace_id, trace = send_trace(api)
+    set_price(api, trace["model"], 2, 20)
+    set_price(api, "judge-large", 100, 100)
+    _, path = publish(
+        api,
+        [
+            result("reported", cost=1, judge_usage={"calls": 1, "cost": 0.5}),
+            result("tokens", cost=1, judge_usage={"calls": 2, "model": "openai/judge-large", **TOKENS}),
+            result("traces", cost=1, metadata={"judge_trace_ids": [trace_id, "missing"]}),
+        ],
+    )
+    run = read(api, path)["run"]
+    from_trace = (2 * trace["tokens"]["input"] + 20 * trace["tokens"]["output"]) / 1e6
+    assert [(each["judge_cost"], each["estimated"]) for each in run["costs"]["scenarios"].values()] == [
+        (0.5, False),
+        (0.11, True),
+        (approx(from_trace), True),
+    ]
+    judged = 0.61 + from_trace
+    assert run["costs"]["run"] == {
+        "agent_cost": 3,
+        "judge_cost": approx(judged),
+        "total": approx(3 + judged),
+        "cost_basis": "mixed",
+    }
+    model = run["models"]["gpt-4o-mini"]
+    assert (model["cost"], model["judge_cost"], model["judge_calls"]) == (3, approx(judged, abs=1e-6), 4)
+    assert [row["judge_cost"] for row in read(api, f"{path}/matrix")["rows"]] == [0.5, 0.11, approx(from_trace)]
