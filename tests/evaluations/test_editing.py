@@ -35,7 +35,12 @@ def test_an_evaluation_is_made_changed_archived_and_deleted(any_api):
     made = read(any_api, suite)["evaluation"]
     assert (made["kind"], made["scenario_count"], made["groups"]) == ("scenario", 3, ["Open tickets", "History"])
     assert (made["standing"], made["compare_models"], made["runs"]) == ("none", ["gpt-4o", "gpt-4o-mini"], [])
-    assert [each["key"] for each in made["criteria"]] == ["response_present", "response_length", "latency", "token_budget"]
+    assert [each["key"] for each in made["criteria"]] == [
+        "response_present",
+        "response_length",
+        "latency",
+        "token_budget",
+    ]
     assert create(any_api, agent).json()["code"] == "name_taken"
     assert create(any_api, agent, name="Sampled").json()["evaluation"]["kind"] == "sampling"
     assert any_api.patch(suite, json={"evaluation": {"name": "Sampled"}}).json()["code"] == "name_taken"
@@ -44,7 +49,10 @@ def test_an_evaluation_is_made_changed_archived_and_deleted(any_api):
     assert (changed["standing"], changed["max_cost"], changed["name"]) == ("archived", None, "Desk")
     listed = read(any_api, "/api/evaluations")
     assert ([each["name"] for each in listed["evaluations"]], listed["archived_count"]) == (["Sampled"], 1)
-    assert [each["name"] for each in read(any_api, "/api/evaluations", archived=1)["evaluations"]] == ["Sampled", "Desk"]
+    assert [each["name"] for each in read(any_api, "/api/evaluations", archived=1)["evaluations"]] == [
+        "Sampled",
+        "Desk",
+    ]
     assert read(any_api, "/api/evaluations", agent_id="nobody")["total"] == 0
 
     assert any_api.get(f"{suite}/runs/latest").json()["error"] == "This evaluation has not run yet."
@@ -151,11 +159,11 @@ def test_an_agent_has_at_most_a_hundred(api):
 
 
 def test_secrets_are_masked_and_nul_is_storable(any_api):
-    text = f"Use {any_api.key} \0 | contains: {any_api.key} | key: a\0"
-    suite = new_suite(any_api, new_agent(any_api), text, name=f"Of {any_api.key}")
+    text = f"Use {any_api.key} | contains: {any_api.key}"
+    suite = new_suite(any_api, new_agent(any_api), text, name=f"Of {any_api.key} \0")
     [row] = scenarios(any_api, suite).values()
-    any_api.patch(f"{suite}/scenarios/{row['id']}", json={"scenario": {"notes": any_api.key}}).raise_for_status()
-    any_api.post(f"{suite}/scenarios", json={"scenarios": [any_api.key]}).raise_for_status()
+    any_api.patch(f"{suite}/scenarios/{row['id']}", json={"scenario": {"notes": any_api.key, "group": "\0"}}).raise_for_status()
+    any_api.post(f"{suite}/scenarios", json={"scenarios": [{"prompt": any_api.key, "key": "\0"}]}).raise_for_status()
     stored = any_api.get(f"{suite}/scenarios").text + any_api.get(suite).text
     assert (any_api.key in stored, "\\u0000" in stored, "[REDACTED]" in stored) == (False, False, True)
 

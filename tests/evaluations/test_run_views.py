@@ -128,7 +128,11 @@ def test_a_run_keeps_its_scenarios_and_can_be_read_in_part(api, desk):
 
     page = api.get(f"{path}/report", params={"theme": "dark"})
     policy = page.headers["content-security-policy"]
-    assert ("frame-ancestors 'self'" in policy, "default-src 'none'" in policy, "script" in policy) == (True, True, False)
+    assert ("frame-ancestors 'self'" in policy, "default-src 'none'" in policy, "script" in policy) == (
+        True,
+        True,
+        False,
+    )
     assert ("How do I pay?" in page.text, "<script" in page.text) == (True, False)
     documents = {form: api.get(f"{path}/report", params={"format": form}) for form in ("json", "markdown", "junit")}
     assert documents["markdown"].headers["content-disposition"] == 'attachment; filename="desk-run-1.md"'

@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pilothouse.access.authentication import PLATFORM
 from pilothouse.core.errors import BadRequest, Invalid, MethodNotAllowed, PilothouseError, TooLarge, UnsupportedMedia
 from pilothouse.core.requests import route_path
+from pilothouse.core.text import storable
+from pilothouse.scoring.scenarios import ScoringError
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ def as_our_error(request: Request, raised: Exception) -> PilothouseError:
             if raised.status >= 500 and raised.__cause__:
                 _log(request, raised.__cause__)
             return raised
+        case ScoringError():
+            return Invalid(storable(str(raised)))
         case RequestValidationError():
             return _from_validation(raised)
         case HTTPException(status_code=405):

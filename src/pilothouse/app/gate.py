@@ -20,6 +20,8 @@ from pilothouse.core.requests import route_path
 LARGEST_BODY = 1024 * 1024
 LARGEST_BODY_WITH_FILES = 48 * 1024 * 1024
 TAKES_FILES = re.compile(r"/api/(agents/[^/]+/(execute|test)|playground/runs)|/browser/control")
+LARGEST_BODY_WITH_SUITES = 8 * 1024 * 1024
+TAKES_SUITES = re.compile(r"/api/(evaluations|catalogs|evaluation_reports)(/.*)?")
 # A grant's token stands in for the sign-in here, and the routes check it.
 GATEWAY, STREAM = "/browser/", "/browser/stream"
 
@@ -55,9 +57,7 @@ class Gate:
             _refuse_agents(request)
             # Ingest authenticates and limits bodies itself, so as to record its refusals and reply as OTLP says.
             if not is_ingest(request):
-                receive = _limited(
-                    receive, LARGEST_BODY_WITH_FILES if TAKES_FILES.fullmatch(route_path(request)) else LARGEST_BODY
-                )
+                receive = _limited(receive, _largest_body(route_path(request)))
                 if route_path(request).startswith(GATEWAY):
                     check_address(request, self._platform)
                 elif route_path(request) != "/healthz":
@@ -76,6 +76,12 @@ class Gate:
 def _refuse_agents(connection: HTTPConnection) -> None:
     if MARK_HEADER in connection.headers:
         raise Forbidden("An agent's tools may not reach a console.", code="agent_request")
+
+
+def _largest_body(path: str) -> int:
+    if TAKES_FILES.fullmatch(path):
+        return LARGEST_BODY_WITH_FILES
+    return LARGEST_BODY_WITH_SUITES if TAKES_SUITES.fullmatch(path) else LARGEST_BODY
 
 
 def _limited(receive: Receive, largest: int) -> Receive:

@@ -11,6 +11,7 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.results import with_bodies
 from pilothouse.evaluations.run_reading import OpenRun, fixes_of, open_run
 from pilothouse.evaluations.run_schemas import ResultRow
+from pilothouse.scoring.fixes import proposed_instruction
 from pilothouse.scoring.report import FixItem
 from pilothouse.scoring.results import Fault
 from pilothouse.scoring.scenarios import Scenario
@@ -74,7 +75,7 @@ def _opening(opened: OpenRun, item: FixItem, base_url: str) -> Iterator[str]:
     if item.note:
         yield _quoted("Note", item.note)
     if item.tools:
-        yield f"{(item.tools_label or 'tools').capitalize()}:"
+        yield f"{item.tools_label}:"
         yield _list(
             *(
                 _code(tool.name)
@@ -104,12 +105,8 @@ def _evidence(opened: OpenRun, item: FixItem) -> Iterator[str]:
 
 
 def _speaks_for(item: FixItem, result: ResultRow) -> bool:
-    if result.label not in item.models or (result.diagnosis is None and result.fault is None):
-        return False
-    if item.kind == "fault":
-        return result.fault == item.fault
-    advice = result.diagnosis and result.diagnosis.judge
-    return bool(advice and (advice.instruction_change or "").split() == (item.quote or "").split())
+    carries = result.fault == item.fault if item.kind == "fault" else proposed_instruction(result) == item.quote
+    return carries and result.label in item.models
 
 
 def _scenario(scenario: Scenario) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What results cost. The judge's spend is kept apart from the agent's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Any
 
@@ -9,6 +9,7 @@ from pilothouse.evaluations.run_schemas import ResultRow, RunCosts, ScenarioCost
 from pilothouse.llm.prices import PriceBook
 from pilothouse.scoring.results import CostBasis, CostRate, JudgeUsage
 from pilothouse.scoring.scenarios import Shape
+from pilothouse.scoring.statistics import total
 from pilothouse.traces.store.interface import Summary
 
 CHARACTERS_A_TOKEN = 4
@@ -109,24 +110,6 @@ def lacks_usage(result: ResultRow) -> bool:
 def judge_trace_ids(body: Mapping[str, Any]) -> list[str]:
     ids = body.get("metadata", {}).get("judge_trace_ids")
     return [id for id in ids if isinstance(id, str)] if isinstance(ids, list) else []
-
-
-def total(costs: Iterable[float | None]) -> float | None:
-    """None when nothing is priced."""
-    known = [cost for cost in costs if cost is not None]
-    return round(sum(known), 12) if known else None
-
-
-def judge_total(usages: Iterable[JudgeUsage | None]) -> JudgeUsage | None:
-    if not (known := list(filter(None, usages))):
-        return None
-    return JudgeUsage(
-        calls=sum(each.calls for each in known),
-        input_tokens=sum(each.input_tokens for each in known),
-        output_tokens=sum(each.output_tokens for each in known),
-        cost=total(each.cost for each in known),
-        model=known[0].model,
-    )
 
 
 def cost_now(spend: Spend, book: PriceBook, at: float) -> tuple[float | None, bool]:

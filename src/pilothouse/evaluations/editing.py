@@ -17,7 +17,7 @@ from pilothouse.evaluations.records import changing, find_evaluation, require_ed
 from pilothouse.evaluations.running.rows import forget_replays
 from pilothouse.evaluations.scenarios import has_scenarios, read_input, replace_scenarios
 from pilothouse.evaluations.schemas import EvaluationChanges, NewEvaluation
-from pilothouse.scoring.criteria import DEFAULT_CRITERIA, checked
+from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.scenarios import Criterion, Scenario, Suite
 
 MOST_EVALUATIONS = 100
@@ -100,10 +100,9 @@ def delete_evaluation(evaluations: Evaluations, caller: Caller, evaluation_id: s
 
 def _criteria(given: Sequence[Criterion | dict[str, Any]], judge_kind: str) -> list[dict[str, Any]]:
     """With none, a judge that defines them does so on the first run."""
-    criteria = [Criterion.model_validate(each) for each in given]
-    if not criteria and judge_kind == "judge_defined":
+    if not given and judge_kind == "judge_defined":
         return []
-    return [criterion.model_dump(mode="json") for criterion in checked(criteria or DEFAULT_CRITERIA)]
+    return [criterion.model_dump(mode="json") for criterion in checked(given)]
 
 
 def _check_name(session: Session, agent_id: str, name: str) -> None:

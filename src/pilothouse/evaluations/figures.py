@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.evaluations.costs import Pricing, judge_total, run_costs
+from pilothouse.evaluations.costs import Pricing, run_costs
 from pilothouse.evaluations.lines import Line, line_of
 from pilothouse.evaluations.models import EvaluationRun, RunScenario, StoredResult
 from pilothouse.evaluations.results import read_results
@@ -16,8 +16,9 @@ from pilothouse.evaluations.run_schemas import ResultRow, RunCosts, ScenarioCost
 from pilothouse.evaluations.terms import Terms
 from pilothouse.llm.prices import PriceBook
 from pilothouse.scoring.report import Release, Report, Verdict
-from pilothouse.scoring.results import JudgeUsage
+from pilothouse.scoring.results import JudgeUsage, total_usage
 from pilothouse.scoring.scenarios import Scenario
+from pilothouse.scoring.statistics import mean
 from pilothouse.scoring.summary import build_report, criterion_scores
 from pilothouse.traces.price_list import own_prices
 from pilothouse.traces.store.interface import TraceStore
@@ -70,7 +71,7 @@ class Figures:
             report.verdict = Verdict.model_validate(given)
         if release := self._stored.get("_release"):
             report.release = Release.model_validate(release)
-        report.judge_usage = judge_total([*(result.judge_usage for result in self.results), self._own_judge[0]])
+        report.judge_usage = total_usage([report.judge_usage, self._own_judge[0]])
         return report
 
     def report_of_model(self, label: str) -> Report:
@@ -80,15 +81,15 @@ class Figures:
     def scores(self) -> dict[str, Any]:
         """What others wrote there stays, such as a sampling run's criteria."""
         kept = {name: value for name, value in self._stored.items() if name not in (TOTALS, GIVEN_VERDICT)}
-        criteria = criterion_scores(self.results) if all(name.startswith("_") for name in kept) else {}
+        is_written = not all(name.startswith("_") for name in kept)
+        criteria = {} if is_written else criterion_scores(self.results, threshold=self.terms.threshold)
         summary = self.report.model_dump(mode="json", include={"models", "recommendations", "verdict", "metadata"})
         own = {f"_{name}": value for name, value in summary.items()}
         return criteria | kept | own | {"_judge_label": self.report.judge}
 
     @cached_property
     def avg_score(self) -> float | None:
-        scores = [result.score for result in self.results if result.score is not None]
-        return round(sum(scores) / len(scores), 3) if scores else None
+        return mean([result.score for result in self.results], 3)
 
     @cached_property
     def costs(self) -> RunCosts:

@@ -17,6 +17,7 @@ from pilothouse.evaluations.schemas import Agreement
 from pilothouse.evaluations.stored import result_of
 from pilothouse.evaluations.summaries import summarise
 from pilothouse.evaluations.terms import Terms
+from pilothouse.scoring.criteria import TASK_COMPLETION
 
 
 def overrule(
@@ -61,6 +62,6 @@ def agreement_in(session: Session, evaluation_id: str) -> Agreement:
 def _judged(run: EvaluationRun, row: StoredResult) -> bool:
     """Whether the judge's grade settled it. A rule that failed it, or a judge that gave no grade, did not."""
     result = result_of(row)
-    by_judge = {"task_completion", *(each.key for each in Terms(**run.terms).criteria if each.type == "llm_judge")}
+    by_judge = {TASK_COMPLETION, *(each.key for each in Terms(**run.terms).criteria if each.type == "llm_judge")}
     is_graded = any(result.scores.get(key) is not None for key in by_judge)
     return is_graded and (result.status == "passed" or result.fault == "low_quality")

@@ -10,12 +10,13 @@ from sqlalchemy.orm import Session, aliased
 
 from pilothouse.agents.models import Agent
 from pilothouse.agents.releases import version_states
-from pilothouse.evaluations.costs import cost_now, total
+from pilothouse.evaluations.costs import cost_now
 from pilothouse.evaluations.figures import TOTALS
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
 from pilothouse.evaluations.schemas import Pooled, Standing
 from pilothouse.evaluations.summaries import Totals, percent
 from pilothouse.llm.prices import PriceBook
+from pilothouse.scoring.statistics import total
 
 
 class Headline(NamedTuple):
