@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { api } from "@/api/client";
 import { chunks } from "@/lib/collections";
+import { saveFile } from "@/lib/download";
 import { Button } from "@/ui/button";
 import { Menu } from "@/ui/menu";
 import { IDS_PER_REQUEST, type Target } from "./target";
@@ -13,13 +14,9 @@ const FORMATS = [
 
 type Format = (typeof FORMATS)[number]["format"];
 
-function save(href: string, name = ""): void {
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-}
-
 async function exportTraces(target: Target, format: Format): Promise<void> {
   // An export of any size streams to disk, with the browser's own progress and cancel.
-  if ("filter" in target) return save(api.url("/api/traces/export", { query: { ...target.filter, format } }));
+  if ("filter" in target) return saveFile(api.url("/api/traces/export", { query: { ...target.filter, format } }));
 
   const pieces: Blob[] = [];
   let name: string | undefined;
@@ -29,7 +26,7 @@ async function exportTraces(target: Target, format: Format): Promise<void> {
     pieces.push(await response.blob());
   }
   const href = URL.createObjectURL(new Blob(pieces));
-  save(href, name);
+  saveFile(href, name);
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -1,11 +1,9 @@
 import { Link } from "@tanstack/react-router";
-import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
 import { formatCount, formatDuration } from "@/lib/format";
+import { FACT_LINK, Fact } from "@/ui/fact";
 import { Time } from "@/ui/time";
 import { runCost } from "./footer";
-
-const LINK = "rounded-xs underline-offset-2 hover:text-accent hover:underline";
 
 export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] }) {
   const agentPage = { to: "/agents/$agentId", params: { agentId: agent.id } } as const;
@@ -25,12 +23,12 @@ export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] })
         {runCost(run)}
       </Fact>
       <Fact name="Agent">
-        <Link {...agentPage} className={LINK}>
+        <Link {...agentPage} className={FACT_LINK}>
           {agent.name}
         </Link>
       </Fact>
       <Fact name="Version">
-        <Link {...agentPage} search={{ tab: "versions" }} className={LINK}>
+        <Link {...agentPage} search={{ tab: "versions" }} className={FACT_LINK}>
           v{run.agent_version}
         </Link>
       </Fact>
@@ -43,16 +41,5 @@ export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] })
       </Fact>
       {actor && <Fact name="Acts for">{actor}</Fact>}
     </dl>
-  );
-}
-
-function Fact({ name, title, children }: { name: string; title?: string; children: ReactNode }) {
-  return (
-    <div className="max-w-52">
-      <dt className="text-xs text-muted">{name}</dt>
-      <dd title={title} className="truncate font-medium">
-        {children}
-      </dd>
-    </div>
   );
 }

@@ -1,0 +1,64 @@
+import { Link } from "@tanstack/react-router";
+import { formatCount } from "@/lib/format";
+import { formatDayMinute } from "@/lib/time";
+import { RunBadge } from "@/runs/detail/status";
+import { FACT_LINK, Fact } from "@/ui/fact";
+import { Time } from "@/ui/time";
+import { Delta } from "../parts/delta";
+import { formatPasses } from "../parts/format";
+import type { Evaluation, RunSummary } from "../queries";
+
+/** The evaluation as it stands, whichever run is being read. */
+export function Facts({ evaluation }: { evaluation: Evaluation }) {
+  const { agent, latest_run: latest, agreement } = evaluation;
+  const headline = latest?.status === "complete" ? latest : evaluation.headline_run;
+  return (
+    <dl className="flex shrink-0 flex-wrap gap-x-6 gap-y-2 border-b px-4 py-2.5">
+      <Fact name="Agent">
+        <Link to="/agents/$agentId" params={{ agentId: agent.id }} className={FACT_LINK}>
+          {agent.name}
+        </Link>
+      </Fact>
+      {evaluation.kind === "scenario" ? (
+        <Fact name="Scenarios">{formatCount(evaluation.scenario_count)}</Fact>
+      ) : (
+        <Fact name="Sample size">{evaluation.sample_size}</Fact>
+      )}
+      {latest && (
+        <Fact name="Latest run">
+          <span className="flex items-center gap-1.5">
+            <RunLink run={latest} />
+            {latest.completed_at && latest === headline ? (
+              <span className="font-normal text-soft">
+                <Time at={latest.completed_at} format={formatDayMinute} />
+              </span>
+            ) : (
+              <RunBadge run={latest} />
+            )}
+          </span>
+        </Fact>
+      )}
+      {headline && (
+        <Fact name={headline === latest ? "Passed" : `Passed in #${headline.number}`}>
+          {formatPasses({ passed: headline.passed, total: headline.landed_results })}
+        </Fact>
+      )}
+      {headline?.delta && (
+        <Fact name="Change">
+          <Delta delta={headline.delta} />
+        </Fact>
+      )}
+      {agreement.reviewed > 0 && (
+        <Fact name="People agree with the judge" title="Of the judged results that a person has reviewed, in any run">
+          {formatPasses({ passed: agreement.agreed, total: agreement.reviewed })}
+        </Fact>
+      )}
+    </dl>
+  );
+}
+
+const RunLink = ({ run }: { run: RunSummary }) => (
+  <Link to="." search={{ run: run.id }} className={FACT_LINK}>
+    #{run.number}
+  </Link>
+);

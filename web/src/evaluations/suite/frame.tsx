@@ -1,0 +1,74 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import { ChevronRight, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { ApiError } from "@/api/client";
+import { buttonStyle } from "@/ui/button";
+import { Page } from "@/ui/page";
+import { EmptyState, Loaded } from "@/ui/states";
+import { type Evaluation, evaluationQuery } from "../queries";
+
+const CRUMB = "truncate rounded font-medium text-muted hover:text-ink";
+
+export const isMissing = (error: Error | null): boolean => error instanceof ApiError && error.status === 404;
+
+/** The way back to the list, and from a page under an evaluation, to the run that it came from. */
+export function Crumbs({ evaluation, runId }: { evaluation?: Evaluation; runId?: string }) {
+  return (
+    <>
+      <Link to="/evaluations" activeOptions={{ exact: true }} className={`${CRUMB} shrink-0`}>
+        Evaluations
+      </Link>
+      <ChevronRight className="-mx-1 text-muted" />
+      {evaluation && (
+        <>
+          <Link
+            to="/evaluations/$evaluationId"
+            params={{ evaluationId: evaluation.id }}
+            search={{ run: runId }}
+            activeOptions={{ exact: true }}
+            className={CRUMB}
+          >
+            {evaluation.name}
+          </Link>
+          <ChevronRight className="-mx-1 text-muted" />
+        </>
+      )}
+    </>
+  );
+}
+
+/** Gives its page the evaluation, or stands in for the page while there is none. */
+export function WithEvaluation({ id, children }: { id: string; children: (evaluation: Evaluation) => ReactNode }) {
+  const query = useQuery(evaluationQuery(id));
+  if (query.data && !isMissing(query.error)) return children(query.data);
+  return (
+    <Page title="Evaluation" before={<Crumbs />}>
+      {isMissing(query.error) ? (
+        <EmptyState icon={SearchX} title="There is no such evaluation" description="It may have been deleted.">
+          <Link to="/evaluations" activeOptions={{ exact: true }} className={buttonStyle()}>
+            Back to evaluations
+          </Link>
+        </EmptyState>
+      ) : (
+        <Loaded query={query}>{() => null}</Loaded>
+      )}
+    </Page>
+  );
+}
+
+type PartProps = { title: string; note?: ReactNode; actions?: ReactNode; id?: string; children: ReactNode };
+
+/** A section under a slim heading. */
+export function Part({ title, note, actions, id, children }: PartProps) {
+  return (
+    <section id={id} aria-label={title} className="scroll-mt-4 space-y-2">
+      <div className="flex min-h-7 flex-wrap items-center gap-x-3 gap-y-1.5">
+        <h2 className="text-lg font-semibold">{title}</h2>
+        <p className="mr-auto text-sm text-muted">{note}</p>
+        {actions}
+      </div>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,112 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { useCallback, useEffect, useEffectEvent, useMemo, useRef } from "react";
+import { useUrlState } from "@/lib/search";
+import { useSize } from "@/lib/size";
+import { Th } from "@/ui/table";
+import { isJudgeEstimated, isUnderWay, type Row, type Run } from "../queries";
+import { GroupLine, ScenarioLine } from "./lines";
+import type { Sheet } from "./sheet";
+
+const HEAD = 32;
+const WIDTHS = { scenario: 260, narrowScenario: 170, cost: 124, model: 156 };
+// In a narrower column the fault takes a line of its own.
+const ROOMY_MODEL = 290;
+
+/** A group's name, or a scenario. */
+type Line = string | Row;
+
+function linesOf(shown: Row[], named: boolean): Line[] {
+  if (!named) return shown;
+  return shown.flatMap((row, index) => (shown[index - 1]?.group === row.group ? [row] : [row.group ?? "", row]));
+}
+
+/** Only the rows in view are drawn. */
+export function MatrixTable({ run, sheet: { shown, groups, models } }: { run: Run | undefined; sheet: Sheet }) {
+  const [{ scenario, group, failed, fault, q }, update] = useUrlState();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [sized, { width }] = useSize();
+  const least = width < 640 ? WIDTHS.narrowScenario : WIDTHS.scenario;
+  const share = (width * 0.66 - WIDTHS.cost) / Math.max(models.length, 1);
+  const modelWidth = Math.floor(Math.max(WIDTHS.model, share));
+  const stacked = !!run && modelWidth < ROOMY_MODEL;
+  const rowHeight = stacked ? 68 : 52;
+
+  const lines = useMemo(() => linesOf(shown, groups.size > 1 || !groups.has("")), [shown, groups]);
+  const virtual = useVirtualizer({
+    count: lines.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: (index) => (typeof lines[index] === "string" ? HEAD : rowHeight),
+    // The sizes are worked out again whenever this function is a new one.
+    getItemKey: useCallback((index: number) => `${rowHeight} ${typeof lines[index]} ${index}`, [lines, rowHeight]),
+    overscan: 5,
+    paddingStart: HEAD,
+    scrollPaddingStart: HEAD,
+  });
+  const items = virtual.getVirtualItems();
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each new filter starts at its first row
+  useEffect(() => void scroller.current?.scrollTo({ top: 0 }), [group, failed, fault, q]);
+  const reveal = useEffectEvent((key: string) => {
+    const index = lines.findIndex((line) => typeof line !== "string" && line.key === key);
+    if (index >= 0) virtual.scrollToIndex(index);
+  });
+  useEffect(() => void (scenario && reveal(scenario)), [scenario]);
+  const open = useCallback((key: string) => update({ scenario: key }), [update]);
+
+  const columns = { models, priced: !!run, judgeEstimated: !!run && isJudgeEstimated(run) };
+  return (
+    <div ref={sized}>
+      <div
+        ref={scroller}
+        data-pans
+        className="relative isolate max-h-[max(20rem,100dvh-15rem)] overflow-auto [overflow-anchor:none]"
+      >
+        <table
+          aria-label="Matrix"
+          aria-rowcount={lines.length + 1}
+          className="w-full table-fixed border-separate border-spacing-0"
+          style={{ minWidth: least + models.length * modelWidth + (run ? WIDTHS.cost : 0) }}
+        >
+          <thead>
+            <tr aria-rowindex={1}>
+              <Th className="z-20 sm:left-0">Scenario</Th>
+              {models.map((label) => (
+                <Th key={label} title={label} className="truncate border-l" style={{ width: modelWidth }}>
+                  {label}
+                </Th>
+              ))}
+              {run && (
+                <Th numeric className="border-l" style={{ width: WIDTHS.cost }}>
+                  Cost
+                </Th>
+              )}
+            </tr>
+          </thead>
+          <tbody>
+            <Gap height={(items[0]?.start ?? HEAD) - HEAD} />
+            {items.map(({ index, size }) => {
+              const line = lines[index] as Line;
+              const place = { index: index + 2, height: size, ...columns };
+              return typeof line === "string" ? (
+                <GroupLine key={`group ${line}`} name={line} rows={groups.get(line) ?? []} {...place} />
+              ) : (
+                <ScenarioLine
+                  key={`scenario ${line.key}`}
+                  row={line}
+                  stacked={stacked}
+                  awaited={!!run && isUnderWay(run)}
+                  selected={line.key === scenario}
+                  onOpen={open}
+                  {...place}
+                />
+              );
+            })}
+            <Gap height={virtual.getTotalSize() - (items.at(-1)?.end ?? HEAD)} />
+          </tbody>
+        </table>
+      </div>
+    </div>
+  );
+}
+
+const Gap = ({ height }: { height: number }) => height > 0 && <tr style={{ height }} />;

@@ -1,0 +1,78 @@
+import { Link } from "@tanstack/react-router";
+import { Play, Square } from "lucide-react";
+import { formatCount, plural } from "@/lib/format";
+import { Button } from "@/ui/button";
+import { Callout } from "@/ui/callout";
+import { Card } from "@/ui/page";
+import { ServerMessage } from "@/ui/server-message";
+import { Progress } from "@/ui/states";
+import { formatMoney } from "../parts/format";
+import type { Evaluation, Selection } from "../queries";
+import { isUnderWay, pathOf, type Run, useCancelRun } from "./queries";
+
+type Props = { evaluation: Evaluation; run: Run; onRun?: (selection: Selection) => void };
+
+/** What to know before reading the run's figures: that it goes on, stopped short, or scored an earlier agent. */
+export function RunState({ evaluation, run, onRun }: Props) {
+  const cancel = useCancelRun(pathOf(run));
+  const landed = `${formatCount(run.landed_results)} of ${plural(run.expected_results, "result")}`;
+  const again = onRun && (
+    <Button size="sm" icon={Play} onClick={() => onRun({})}>
+      Run again
+    </Button>
+  );
+
+  if (isUnderWay(run)) {
+    const { total, cost_basis } = run.costs.run;
+    const spent = total ? ` · ${formatMoney(total, cost_basis !== "reported")} so far` : "";
+    const label = run.status === "pending" ? `Run #${run.number} is queued` : `Run #${run.number}: ${landed}${spent}`;
+    return (
+      <Card>
+        <div className="flex items-center gap-4 px-4 pt-3 pb-2">
+          <div className="min-w-0 flex-1">
+            <Progress label={label} done={run.landed_results} total={run.expected_results} />
+          </div>
+          {onRun && (
+            <Button icon={Square} disabled={cancel.isPending} onClick={() => cancel.mutate(undefined)}>
+              Cancel run
+            </Button>
+          )}
+        </div>
+      </Card>
+    );
+  }
+  if (run.status !== "complete") {
+    const ending = run.status === "failed" ? "failed" : "was cancelled";
+    return (
+      <Callout
+        tone={run.status === "failed" ? "danger" : "neutral"}
+        title={`Run #${run.number} ${ending}${run.landed_results ? ` after ${landed}` : ""}`}
+      >
+        {run.error_message && (
+          <p>
+            <ServerMessage text={run.error_message} />
+          </p>
+        )}
+        {run.id === evaluation.latest_run?.id && again}
+      </Callout>
+    );
+  }
+  if (run.id !== evaluation.headline_run_id || evaluation.standing !== "stale") return null;
+  return (
+    <Callout tone="warning" title={`Run #${run.number} is stale`}>
+      <p>
+        {run.agent_version ? `It scored version ${run.agent_version.number}, and ` : "It names no release, and "}
+        <Link
+          to="/agents/$agentId"
+          params={{ agentId: evaluation.agent_id }}
+          search={{ tab: "versions" }}
+          className="link"
+        >
+          {evaluation.agent.name} {run.agent_version ? "has changed since" : "has releases"}
+        </Link>
+        . Its results are left out of the agent’s pass rate.
+      </p>
+      {evaluation.latest_run && !isUnderWay(evaluation.latest_run) && again}
+    </Callout>
+  );
+}
