@@ -7,13 +7,23 @@ import secrets
 from dataclasses import dataclass, field
 
 from pilothouse.core.database import DEFAULT_TENANT, now
+from pilothouse.evaluations.models import StoredResult
+from pilothouse.evaluations.records import find_evaluation
+from pilothouse.evaluations.running.rows import new_run
+from pilothouse.evaluations.stored import result_columns
+from pilothouse.evaluations.terms import Terms
 from pilothouse.handoff.models import Grant
+from pilothouse.scoring.results import Result
+from pilothouse.scoring.scenarios import Scenario
 from tests.support.agents import calling, new_agent
 from tests.support.sample_trace import sample_trace
+from tests.support.suites import new_suite, result
 
 READ, WRITE = "traces:read", "traces:write"
 RUNS, RUN, EDIT = "runs:read", "workflows:run", "agents:write"
 EITHER_READ = f"{READ} or {RUNS}"
+EVALS = "evals:write"
+READ_EVALS = f"{RUNS} or {EVALS}"
 OPEN = "open to everyone"
 ANY_KEY = "any key"
 READ_AND_RUN = "a key that both reads and starts runs"
@@ -52,6 +62,9 @@ CONTROL = {"json": {"allowed_tools": ["click"]}}
 COMPARISON = {
     "json": {"messages": [{"role": "user", "content": "Hi"}], "models": [{"provider": "anthropic", "model": "m"}]}
 }
+NEW_EVALUATION = {"json": {"evaluation": {"agent_id": "none", "name": "New", "run": False}}}
+SUITE = "/api/evaluations/{evaluation}"
+SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 ROUTES = [
     Route("GET /healthz", OPEN),
     Route("GET /openapi.json", ANY_KEY),
@@ -156,6 +169,21 @@ ROUTES = [
     Route("PUT /api/agents/{agent}/target", FULL_KEY, "manage_settings", {"json": {"url": "https://agent.test/"}}),
     Route("POST /api/agents/{agent}/target/test", "evals:write", "run_agents"),
     Route("DELETE /api/agents/{agent}/target", FULL_KEY, "manage_settings"),
+    Route("GET /api/evaluations", READ_EVALS),
+    Route(f"GET {SUITE}", READ_EVALS),
+    Route(f"GET {SUITE}/scenarios", READ_EVALS),
+    *(
+        Route(f"GET {SUITE_RUN}{view}", READ_EVALS)
+        for view in ("", "/matrix", "/scenario?key=one", "/fix_prompt?item=0", "/compare?base=latest", "/report")
+    ),
+    Route("POST /api/evaluations", EVALS, "edit_evaluations", NEW_EVALUATION),
+    Route(f"PATCH {SUITE}", EVALS, "edit_evaluations", {"json": {"evaluation": {"name": "Renamed"}}}),
+    Route(f"PUT {SUITE_RUN}/results/{{result}}/overruling", EVALS, "edit_evaluations", {"json": {"passed": True}}),
+    Route(f"PATCH {SUITE}/scenarios/{{scenario}}", EVALS, "replace_scenarios", {"json": {"scenario": {"notes": "N"}}}),
+    Route(f"DELETE {SUITE}/scenarios/{{scenario}}", EVALS, "replace_scenarios"),
+    Route(f"POST {SUITE}/scenarios", EVALS, "replace_scenarios", {"json": {"scenarios": ["Hello"]}}),
+    Route(f"PUT {SUITE}/scenarios", EVALS, "replace_scenarios", {"json": {"scenarios": ["Hello"]}}),
+    Route(f"DELETE {SUITE}", EVALS, "edit_evaluations"),
     Route("DELETE /api/agents/{agent}", EDIT, "edit_agents"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
@@ -202,7 +230,7 @@ def fill_with_agents(http, model):
     agent = new_agent(http, MARK, provider=named, instructions=MARK, tools=["ask"])
     form = {"data": {"prompt": MARK}, "files": {"attachments[]": (f"{MARK}.txt", MARK)}}
     run = http.post(f"/api/agents/{agent['id']}/test", **form).json()["run"]
-    return {
+    return fill_with_evaluations(http, agent) | {
         "template": "data-analyst",
         "catalog": "github",
         "provider": named,
@@ -218,11 +246,27 @@ def fill_with_agents(http, model):
     }
 
 
+def fill_with_evaluations(http, agent):
+    suite = new_suite(http, agent, f"{MARK} | key: one", MARK)
+    id = suite.rpartition("/")[2]
+    failed = Result(**result("one", status="failed", fault="low_quality", answer=MARK))
+    # Written directly, since a run under way would change what the tenant holds.
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        terms, scenarios = Terms(candidates=[], criteria=[]), [Scenario(key="one", prompt=MARK)]
+        run = new_run(session, find_evaluation(session, id), terms, scenarios, status="complete")
+        session.add(stored := StoredResult(run_id=run.id, **result_columns(failed)))
+    scenario = http.get(f"{suite}/scenarios").json()["scenarios"][0]
+    return {"evaluation": id, "scenario": scenario["id"], "evaluation_run": run.id, "result": stored.id}
+
+
+def _platform(http):
+    return http.console.platform if hasattr(http, "console") else http.platform
+
+
 def stored_grant(http, run):
     """Written directly, since issuing one would take a browser."""
-    platform = http.console.platform if hasattr(http, "console") else http.platform
     fields = {"allowed_tools": ["click"], "allowed_origins": [], "max_fps": 15, "expires_at": now()}
     grant = Grant(run_id=run["id"], session_id="none", digest=secrets.token_hex(), **fields)
-    with platform.database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
         session.add(grant)
     return grant.id

@@ -20,6 +20,7 @@ def missing(ids):
 def holdings(http, ids):
     paths = "traces traces/{trace} prices runs runs/{run} agents/{agent}/versions agents/{agent}/memories provider_keys"
     paths += " mcp_servers/{server} interactions/{conversation} runs/{run}/browser-access/audit"
+    paths += " evaluations/{evaluation} evaluations/{evaluation}/scenarios"
     return [http.get(f"/api/{path}").raise_for_status().json() for path in paths.format(**ids).split()] + [
         [key["id"] for key in http.get("/api/api_keys").json()["api_keys"]]
     ]

@@ -43,11 +43,12 @@ def create_evaluation(evaluations: Evaluations, caller: Caller, new: NewEvaluati
 
 
 def draft_evaluation(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> tuple[Evaluation, list[Scenario]]:
-    """Unsaved, and with no check of the caller. A suite's document fills in what the request leaves at its default."""
+    """Unsaved, and with no check of the caller. A suite's document fills in what the request leaves out."""
     scrubber = evaluations.platform.vault.scrubber(caller.tenant_id)
     suite = read_input(new, scrubber) if has_scenarios(new) else None
     values = new.model_dump(mode="json", include=_SETTINGS) | (terms_in(suite) if suite else {})
-    values = scrubbed(values | new.model_dump(mode="json", include=_SETTINGS, exclude_defaults=True), scrubber)
+    sent = new.model_dump(mode="json", include=_SETTINGS, exclude_unset=True, exclude_none=True)
+    values = scrubbed(values | {name: value for name, value in sent.items() if value != []}, scrubber)
     values["criteria"] = _criteria(values["criteria"], values["judge_kind"])
     values |= {"tenant_id": caller.tenant_id, "agent_id": new.agent_id, "config": {}, "run_count": 0}
     return Evaluation(**values, kind="scenario" if suite else "sampling"), suite.scenarios if suite else []

@@ -80,7 +80,7 @@ def _rows(session: Session, shown: Sequence[Evaluation], headlines: Mapping[str,
         for row in session.execute(named.where(Agent.id.in_({evaluation.agent_id for evaluation in shown})))
     }
     counted = select(StoredScenario.evaluation_id, func.count()).where(StoredScenario.evaluation_id.in_(ids))
-    sizes = dict(session.execute(counted.group_by(StoredScenario.evaluation_id)).tuples().all())
+    sizes = dict(session.execute(counted.group_by(StoredScenario.evaluation_id)).all())
     is_latest = and_(Evaluation.id == EvaluationRun.evaluation_id, Evaluation.run_count == EvaluationRun.number)
     latest_ids = session.scalars(select(EvaluationRun.id).join(Evaluation, is_latest).where(Evaluation.id.in_(ids)))
     wanted = {*latest_ids, *filter(None, (headlines[id].run_id for id in ids))}

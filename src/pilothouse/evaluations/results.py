@@ -78,7 +78,7 @@ def _among(run_id: str, ids: Collection[str] | None) -> list[ColumnElement[bool]
 def _bodies(session: Session, run_id: str, ids: Collection[str]) -> dict[str, dict[str, Any]]:
     if not ids:
         return {}
-    return dict(session.execute(select(StoredResult.id, StoredResult.body).where(*_among(run_id, ids))).tuples().all())
+    return dict(session.execute(select(StoredResult.id, StoredResult.body).where(*_among(run_id, ids))).all())
 
 
 def _traces(store: TraceStore, tenant_id: str, ids: Collection[str]) -> dict[str, Summary]:

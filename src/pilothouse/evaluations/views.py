@@ -59,7 +59,7 @@ def runs_before(session: Session, runs: Sequence[EvaluationRun]) -> dict[str, Ev
         EvaluationRun.number == number.correlate(later).scalar_subquery(),
     )
     pairs = select(later.id, EvaluationRun).select_from(later).join(EvaluationRun, is_before)
-    return dict(session.execute(pairs.where(later.id.in_([run.id for run in runs]))).tuples().all())
+    return dict(session.execute(pairs.where(later.id.in_([run.id for run in runs]))).all())
 
 
 def _versions(session: Session, runs: Sequence[EvaluationRun]) -> dict[str, tuple[Agent, AgentVersion | None]]:
