@@ -24,6 +24,7 @@ from pilothouse.app.warming import warm_up
 from pilothouse.core.settings import load_settings, user_data_root
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
+from pilothouse.evaluations.running.runner import Runner
 from pilothouse.handoff.feature import Handoff
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
@@ -176,12 +177,14 @@ class Pilothouse(Declaring):
                 traces = self._api.state.traces = Traces(self.platform)
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, self._declarations)
                 self._api.state.handoff = Handoff(runs)
-                self._api.state.evaluations = Evaluations(runs)
+                evaluations = self._api.state.evaluations = Evaluations(runs)
+                evaluations.runner = Runner(evaluations)
                 start_live_scoring(runs)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:
                     runs.dispatcher.start()
+                    evaluations.runner.start()
                 warm_up(traces.warm)
 
     def close(self) -> None:
@@ -192,6 +195,7 @@ class Pilothouse(Declaring):
             self.platform.jobs.close()
             if runs := self._runs.pop(os.getpid(), None):
                 self._api.state.handoff.audit.write()
+                self._api.state.evaluations.runner.close()
                 runs.close()
             if traces := self._traces.pop(os.getpid(), None):
                 traces.close()

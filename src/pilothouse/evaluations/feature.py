@@ -1,15 +1,20 @@
 """What a console holds of evaluations."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
 from pilothouse.evaluations.cache import FigureCache
 from pilothouse.runs.feature import Runs
 
+if TYPE_CHECKING:
+    from pilothouse.evaluations.running.runner import Runner
+
 
 class Evaluations:
     """One for each process."""
+
+    runner: "Runner"
 
     def __init__(self, runs: Runs) -> None:
         self.platform, self.traces, self.runs = runs.platform, runs.traces, runs

@@ -16,3 +16,8 @@ class Terms(Shape):
     stubbed_tools: list[str] = []
     max_cost: float | None = None
     concurrency: int | None = None
+    # Those of the agent's tools that change nothing, and all of them, as far as they were known before the run.
+    harmless_tools: list[str] = []
+    tools: list[str] | None = None
+    # Of one replay, with its judging.
+    likely_cost: float | None = None

@@ -42,6 +42,10 @@ class DeclaredAgent:
     def chooses_its_model(self) -> bool:
         return inspect.isroutine(self.model)
 
+    def own_tools(self) -> dict[str, Any]:
+        """Those of a pydantic-ai agent that are known before it runs."""
+        return _tools_of(self.runner) if self.declared_as == "pydantic_ai" else {}
+
     def action_prompt(self, action_name: str) -> str | None:
         actions = self.fields.get("action_prompts", ())
         return next((action["prompt"] for action in actions if action["name"] == action_name), None)
@@ -82,12 +86,17 @@ def is_pydantic_agent(thing: object) -> bool:
     return "pydantic_ai.agent" in sys.modules and isinstance(thing, sys.modules["pydantic_ai.agent"].AbstractAgent)
 
 
-def _read_pydantic_agent(
-    agent: Any, given: dict[str, Any], locked: list[str], guarded: Sequence[object]
-) -> tuple[dict[str, Any], list[str], list[list[Any]]]:
+def _tools_of(agent: Any) -> dict[str, Any]:
     tools: dict[str, Any] = {}
     for toolset in agent.toolsets:
         toolset.apply(lambda leaf: tools.update(leaf.tools if isinstance(getattr(leaf, "tools", 0), Mapping) else {}))
+    return tools
+
+
+def _read_pydantic_agent(
+    agent: Any, given: dict[str, Any], locked: list[str], guarded: Sequence[object]
+) -> tuple[dict[str, Any], list[str], list[list[Any]]]:
+    tools = _tools_of(agent)
     # It has no public way to list its instructions. A run records the ones that were really sent.
     prompts = [*getattr(agent, "_system_prompts", ()), *getattr(agent, "_system_prompt_functions", ())]
     prompts += getattr(agent, "_instructions", ())

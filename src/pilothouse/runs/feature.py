@@ -23,6 +23,7 @@ from pilothouse.runs.drafts import Drafts
 from pilothouse.runs.host import Host
 from pilothouse.runs.loop import RunLoop
 from pilothouse.runs.mcp.clients import McpClients
+from pilothouse.runs.paces import Paces
 from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.call_agent import agents_toolset
 from pilothouse.traces.feature import Traces
@@ -40,6 +41,7 @@ class Runs:
         self.loop = RunLoop()
         self.host = Host(self.loop.loop)
         self.drafts = Drafts(self.platform)
+        self.paces = Paces(self.loop.loop, self.platform.settings.evaluation_concurrency)
         self.mcp = McpClients(self.platform)
         self.browsers = Browsers(self.platform)
         self.keeper = Keeper(self)

@@ -21,7 +21,7 @@ from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.runs.attachments import File, Upload, blob_key, read_uploads
 from pilothouse.runs.engine import writes
 from pilothouse.runs.engine.actor import is_plain_data
-from pilothouse.runs.engine.journal import Journal, Plain, Plan, seal_page
+from pilothouse.runs.engine.journal import Journal, Plain, Plan, Script, seal_page
 from pilothouse.runs.history import turn, turns_of
 from pilothouse.runs.models import Conversation, Run
 from pilothouse.runs.schemas import NewRun
@@ -36,6 +36,7 @@ class Called(NamedTuple):
     run_id: str
     parent: Run
     callers: list[str]
+    script: Script | None
 
 
 def start_run(runs: "Runs", caller: Caller, agent_id: str, new: NewRun, uploads: Sequence[Upload] = ()) -> Run:
@@ -61,11 +62,15 @@ def begin_run(
         runs.dispatcher.require_room()
     _check(agent, new, uploads)
     scrub = platform.vault.scrubber(caller.tenant_id).scrub
-    run = _new_run(runs, caller, agent, new, new.action_name or pinned_action, called)
+    run = _new_run(runs, caller, agent, new.action_name or pinned_action, called)
+    run.provider, run.model = new.params.provider_override or run.provider, new.params.model_override or run.model
+    run.input_params = new.params.model_dump(exclude_none=True)
     run.input_prompt, run.conversation_id = scrub(new.prompt), context_id or _default_conversation_id(run)
     files = read_uploads(uploads, run.id, scrub)
     run.attachments = [file.entry for file in files]
-    plan = _plan(runs, caller, agent, [*history, turn("user", run.input_prompt, run.attachments)], called)
+    plan = _plan(runs, caller.actor, agent, [*history, turn("user", run.input_prompt, run.attachments)], called)
+    if called and called.script:
+        plan.script, run.conversation_id = called.script, run.id
     _store(runs, run, plan, files, is_default=not context_id)
     if run.worker:
         runs.dispatcher.launch(run, Journal([plan]), caller.actor)
@@ -73,8 +78,39 @@ def begin_run(
     return run
 
 
+class Replayed(NamedTuple):
+    """One turn of a scenario. The first has the id of their conversation."""
+
+    run_id: str
+    conversation_id: str
+    provider: str
+    model: str
+    history: list[Plain]
+    prompt: str
+    script: Script
+    actor: Any
+    actor_id: str | None
+
+
+def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed) -> None:
+    """The evaluation has checked that the caller may. `agent` is the version that it is pinned to."""
+    prompt = runs.platform.vault.scrubber(caller.tenant_id).scrub(replayed.prompt)
+    run = _new_run(runs, caller, agent, None, None)
+    run.id, run.conversation_id, run.source = replayed.run_id, replayed.conversation_id, "evaluation"
+    run.provider, run.model, run.actor_id = replayed.provider, replayed.model, replayed.actor_id
+    run.input_prompt, run.attachments = prompt, []
+    plan = _plan(runs, replayed.actor, agent, [*replayed.history, turn("user", prompt)], None)
+    plan.script, plan.max_cost = replayed.script, min(plan.max_cost, replayed.script.max_cost or plan.max_cost)
+    _store(runs, run, plan, [], is_default=False)
+    if run.worker:
+        runs.dispatcher.launch(run, Journal([plan]), replayed.actor)
+    caller.record_usage("execution")
+
+
 def _pinned_action(session: Session, agent: Agent, context_id: str) -> str:
-    own = select(Conversation.action_name).where(Conversation.id == context_id, Conversation.agent_id == agent.id)
+    own = select(Conversation.action_name).where(
+        Conversation.id == context_id, Conversation.agent_id == agent.id, Conversation.replay_of.is_(None)
+    )
     if (action_name := session.scalar(own)) is None:
         raise NotFound("This agent has no such conversation. Leave context_id out, or start a new conversation.")
     return action_name
@@ -87,7 +123,7 @@ def _check(agent: Agent, new: NewRun, uploads: Sequence[Upload]) -> None:
         raise Invalid("The prompt is blank. Write a message or attach a file.")
 
 
-def _new_run(runs: "Runs", caller: Caller, agent: Agent, new: NewRun, action: str | None, called: Called | None) -> Run:
+def _new_run(runs: "Runs", caller: Caller, agent: Agent, action: str | None, called: Called | None) -> Run:
     action_name, instructions = compose(agent, action)
     needs = [f"tool {name}" for name in agent.tools if name not in runs.toolsets]
     if agent.declared_as:
@@ -105,12 +141,12 @@ def _new_run(runs: "Runs", caller: Caller, agent: Agent, new: NewRun, action: st
             "source": parent.source if parent else "workbench",
             "action_name": action_name,
             "instructions": instructions,
-            "provider": new.params.provider_override or agent.provider,
-            "model": new.params.model_override or agent.model,
+            "provider": agent.provider,
+            "model": agent.model,
             "actor_id": parent.actor_id if parent else caller.actor_id,
             "actor_name": parent.actor_name if parent else caller.label,
             "needs": needs,
-            "input_params": new.params.model_dump(exclude_none=True),
+            "input_params": {},
             "input_tokens": 0,
             "output_tokens": 0,
             "starts": 0,
@@ -127,8 +163,8 @@ def _default_conversation_id(run: Run) -> str:
     return sha256(f"{run.agent_id} {run.action_name}".encode()).hexdigest()[:24]
 
 
-def _plan(runs: "Runs", caller: Caller, agent: Agent, messages: list[Plain], called: Called | None) -> Plan:
-    settings, plain_actor = runs.platform.settings, is_plain_data(caller.actor)
+def _plan(runs: "Runs", actor: Any, agent: Agent, messages: list[Plain], called: Called | None) -> Plan:
+    settings, plain_actor = runs.platform.settings, is_plain_data(actor)
     return Plan(
         at_ns=time.time_ns(),
         agent_name=agent.name,
@@ -146,7 +182,7 @@ def _plan(runs: "Runs", caller: Caller, agent: Agent, messages: list[Plain], cal
         max_cost=agent.limits.get("max_cost") or settings.run_max_cost,
         messages=messages,
         callers=called.callers if called else [],
-        actor=caller.actor if plain_actor else None,
+        actor=actor if plain_actor else None,
         actor_is_object=not plain_actor,
     )
 
@@ -162,12 +198,15 @@ def _store(runs: "Runs", run: Run, plan: Plan, files: list[File], *, is_default:
             platform.blobs.put(run.tenant_id, blob_key(run, file.entry["id"]), file.data)
         with platform.database.write(run.tenant_id) as session:
             connection = session.connection()
+            if plan.script and run.conversation_id == run.id:
+                writes.open_replay(connection, run, plan.script.evaluation_run_id)
             if not writes.add_to_conversation(connection, run, [said]) and is_default:
                 _open_default_conversation(session, run)
                 writes.add_to_conversation(connection, run, [said])
             connection.execute(writes.INSERT_RUN, row)
             connection.execute(writes.INSERT_STEP, page | {"sealed": seal_page(platform.vault, run.id, 0, [plan])})
-            platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
+            if not plan.script:
+                platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
     except Exception as error:
         for file in files:
             platform.blobs.delete_prefix(run.tenant_id, blob_key(run, file.entry["id"]))

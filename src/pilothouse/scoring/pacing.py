@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 
@@ -28,6 +30,20 @@ class Pace:
             raise
 
     async def __aexit__(self, *_: object) -> None:
+        self._finish()
+
+    async def slot(self) -> AbstractContextManager[Callable[[], None]]:
+        """For a holder that may be done before its block ends, and then calls what the block is given."""
+        await self.__aenter__()
+        return self._held()
+
+    @contextmanager
+    def _held(self) -> Iterator[Callable[[], None]]:
+        with ExitStack() as holding:
+            holding.callback(self._finish)
+            yield holding.close
+
+    def _finish(self) -> None:
         if self._pause is None:
             self._since_change += 1
             if self._since_change >= self.limit:

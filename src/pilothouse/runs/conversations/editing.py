@@ -87,6 +87,8 @@ def _changing(
         raise Invalid("An observed agent's traces reported this conversation, so it cannot change.", code="observed")
     with platform.database.write(caller.tenant_id) as session:
         conversation = find_conversation(session, conversation_id, lock=True)
+        if conversation.replay_of:
+            raise Invalid("This conversation is an evaluation's replay, so it cannot change.", code="replay")
         yield session, conversation
         platform.events.publish(caller.tenant_id, "conversation", conversation.id, status, session=session)
 

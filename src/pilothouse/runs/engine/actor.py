@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pilothouse.access.actors import id_of
 from pilothouse.core.errors import Overloaded
-from pilothouse.runs.engine.journal import Plan
 from pilothouse.runs.errors import RunFailure
-from pilothouse.runs.models import Run
-from pilothouse.runs.tools.context import LOST_ACTOR
 
 if TYPE_CHECKING:
     from pilothouse.runs.feature import Runs
@@ -24,20 +21,21 @@ def is_plain_data(value: Any) -> bool:
     return value is None or type(value) in (str, int, float, bool)
 
 
-def restore_actor(runs: "Runs", run: Run, plan: Plan) -> Any:
+def restore_actor(runs: "Runs", tenant_id: str, actor_id: str | None, kept: Any) -> Any:
+    """`kept` is the actor if it was plain data, and else LOST_ACTOR."""
     hooks = runs.platform.hooks
-    if hooks.actor_resolver is None or run.actor_id is None:
-        return LOST_ACTOR if plan.actor_is_object else plan.actor
+    if hooks.actor_resolver is None or actor_id is None:
+        return kept
 
     def ask(hook: Any, argument: Any) -> Any:
         answer = hook(argument)
         return runs.host.wait_for(answer) if inspect.iscoroutine(answer) else answer
 
     try:
-        actor = ask(hooks.actor_resolver, run.actor_id)
-        tenant_id = id_of(ask(hooks.tenant_resolver, actor)) if actor and hooks.tenant_resolver else run.tenant_id
+        actor = ask(hooks.actor_resolver, actor_id)
+        their_tenant = id_of(ask(hooks.tenant_resolver, actor)) if actor and hooks.tenant_resolver else tenant_id
     except Exception as error:
         raise Overloaded("The user whom the run acts for could not be looked up.") from error
-    if not actor or tenant_id != run.tenant_id:
+    if not actor or their_tenant != tenant_id:
         raise RunFailure("The user whom this run acts for no longer has access, so it cannot go on.", "actor_gone")
     return actor

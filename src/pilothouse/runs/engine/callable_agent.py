@@ -30,7 +30,7 @@ class Driver:
         output = as_text(
             ended.value["output"] if isinstance(ended.value, dict) and "output" in ended.value else ended.value
         )
-        segment.recorder.say("assistant", output)
+        segment.recorder.say("assistant", output, tool_result=ended.value if isinstance(ended.value, dict) else None)
         return output
 
     async def _invoke(self, context: ToolContext) -> Any:
@@ -42,5 +42,8 @@ class Driver:
             for message in self._segment.messages
         ]
         wanted = list(inspect.signature(self._function).parameters)[1:]
-        extras = {name: value for name, value in {"messages": turns, "ctx": context}.items() if name in wanted}
+        offered: dict[str, Any] = {"messages": turns, "ctx": context}
+        if (run := self._segment.run).provider != "python":
+            offered["model"] = run.model
+        extras = {name: value for name, value in offered.items() if name in wanted}
         return await self._segment.runs.host.call(partial(self._function, turns[-1]["content"], **extras))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pilothouse.core.database import new_id
 from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.engine.journal import Call, CallAsked, CallEnded, CallStarted
+from pilothouse.runs.engine.replay import in_replay
 from pilothouse.runs.engine.results import LONGEST_ERROR, as_text, bounded_result, for_model
 from pilothouse.runs.engine.tracing import inside_call
 from pilothouse.runs.errors import DECLINED
@@ -45,6 +46,7 @@ class Handling:
     approval: bool
     timeout_seconds: float
     server: str | None = None
+    read_only: bool = False
 
 
 class Calls:
@@ -58,6 +60,8 @@ class Calls:
         """The call's outcome, or None while it waits for a person."""
         if call.ended:
             return call.ended
+        if script := self._segment.journal.plan.script:
+            handling = in_replay(self._segment.journal, script, call, handling)
         if call.running and not handling.repeatable:
             return self.fail(call, CUT_OFF, "unknown")
         answers = self._segment.answers

@@ -77,7 +77,7 @@ class Driver:
         if call.ended:
             return call.ended
         # Before any other error, which would say that it was not run: its tool may have changed or gone since.
-        if call.running and not (tool and tool.repeatable):
+        if call.running and not (tool and (tool.repeatable or self._plan.script)):
             return calls.fail(call, CUT_OFF, "unknown")
         if position >= MOST_CALLS_IN_A_TURN:
             return calls.fail(call, f"A turn may make {MOST_CALLS_IN_A_TURN} calls. This one was not run.")
@@ -95,6 +95,7 @@ class Driver:
             approval=tool.approval or tool.name in self._plan.approvals,
             timeout_seconds=tool.timeout_seconds or segment.runs.platform.settings.tool_timeout.total_seconds(),
             server=tool.server,
+            read_only=tool.read_only,
         )
         return await (self._in_browser if tool.uses_browser else calls.settle)(call, handling)
 

@@ -26,6 +26,7 @@ from pilothouse.runs.engine.activity import closing_entries
 from pilothouse.runs.engine.actor import NOT_AT_HAND
 from pilothouse.runs.engine.journal import Began, Ended, Journal, Paused
 from pilothouse.runs.engine.recorder import RunLost
+from pilothouse.runs.engine.replay import answer_from_script
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.tracing import out_of_hosts_traces, write_trace
 from pilothouse.runs.errors import Interrupted, RunFailure
@@ -109,7 +110,9 @@ class Execution:
         try:
             with out_of_hosts_traces(self.run):
                 segment, driver = await self._runs.in_worker(self._prepare)
-                await self._work(segment, driver)
+                while await self._work(segment, driver):
+                    self.run.logs, self.run.cost = segment.recorder.feed, segment.recorder.cost
+                    segment, driver = await self._runs.in_worker(self._prepare)
         except RunLost:
             pass
         except Exception:
@@ -135,7 +138,8 @@ class Execution:
             return segment, _failure(segment, error)
         return segment, driver
 
-    async def _work(self, segment: Segment, driver: Driver | Ended) -> None:
+    async def _work(self, segment: Segment, driver: Driver | Ended) -> bool:
+        """True if it is to go on at once: a replay's scenario has answered what it waited for."""
         recorder = segment.recorder
         if not self._journal.ended:
             recorder.record(Began(at_ns=time.time_ns()))
@@ -143,7 +147,14 @@ class Execution:
             ended = driver if isinstance(driver, Ended) else await self._drive(segment, driver)
         except Interrupted:
             await self._hand_over(segment)
-            return
+            return False
+        if ended is None and self.plan.script:
+            try:
+                answer_from_script(segment, self.plan.script)
+                await recorder.save()
+                return True
+            except RunFailure as unscripted:
+                ended = _failure(segment, unscripted)
         if ended is None:
             recorder.record(Paused(at_ns=time.time_ns()))
         elif ended is not self._journal.ended:
@@ -163,6 +174,7 @@ class Execution:
                 self._clear, status=ended.status, completed_at=now(), intervention=None, **outcome, **_RELEASED
             )
         self.has_settled = True
+        return False
 
     async def _hand_over(self, segment: Segment) -> None:
         recorder = segment.recorder

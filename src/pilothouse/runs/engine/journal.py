@@ -23,6 +23,22 @@ class Entry(Struct, tag=True, kw_only=True, omit_defaults=True):
     at_ns: int
 
 
+class Script(Struct, kw_only=True, omit_defaults=True):
+    """What an evaluation's replay has in place of the world and of a person."""
+
+    evaluation_run_id: str
+    stubs: list[dict[str, Any]] = []
+    stubbed_tools: list[str] = []
+    live_tools: list[str] = []
+    answers: list[str] = []
+    approvals: dict[str, bool] = {}
+    # What its earlier turns saved.
+    memories: list[dict[str, Any]] = []
+    max_cost: float | None = None
+    # For its spans.
+    attributes: dict[str, str] = {}
+
+
 class Plan(Entry):
     """The agent and the conversation as they were when the run was made. Later edits do not reach it."""
 
@@ -46,6 +62,7 @@ class Plan(Entry):
     # Kept if it is plain data. Any other needs the host's actor_resolver.
     actor: Any = None
     actor_is_object: bool = False
+    script: Script | None = None
 
 
 class Began(Entry):
@@ -97,6 +114,13 @@ class CallEnded(Entry):
     files: list[dict[str, Any]] = []
 
 
+class Scripted(Entry):
+    """A replay's answer to a question. None declines."""
+
+    request_id: str
+    answer: str | bool | None
+
+
 class Paused(Entry):
     pass
 
@@ -133,7 +157,7 @@ class Ended(Entry):
 
 
 RunEntry = Plan | Began | Retried | Turn | CallStarted | CallAsked | CallEnded | Paused | Ended
-AnyEntry = RunEntry | BrowserOpened | HandedBack | Note | Masked
+AnyEntry = RunEntry | BrowserOpened | HandedBack | Note | Masked | Scripted
 _decode = msgspec.json.Decoder(list[AnyEntry]).decode
 
 
@@ -160,6 +184,7 @@ class Journal:
         self.ended: Ended | None = None
         self.notes: list[Note] = []
         self.masked: list[str] = []
+        self.scripted: dict[str, str | bool | None] = {}
         self.session_id: str | None = None
         self.unreported: list[HandedBack] = []
         self.is_browser_new = False
@@ -210,6 +235,8 @@ class Journal:
                 self.unreported, self.is_browser_new = [], False
             case Masked():
                 self.masked += entry.values
+            case Scripted():
+                self.scripted[entry.request_id] = entry.answer
             case Ended():
                 self.ended = entry
 

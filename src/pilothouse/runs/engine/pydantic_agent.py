@@ -127,9 +127,11 @@ class _Journaling(AbstractCapability[Any]):
             except (ToolFailed, ToolFailedError) as error:
                 raise ToolError(str(error)) from None
 
+        read_only = bool(tool_def.annotations and tool_def.annotations.read_only)
         handling = Handling(
             invoke=invoke,
-            repeatable=bool(tool_def.annotations and tool_def.annotations.read_only),
+            repeatable=read_only,
+            read_only=read_only,
             approval=ctx.tool_call_approved or call.tool_name in segment.journal.plan.approvals,
             timeout_seconds=tool_def.timeout or segment.runs.platform.settings.tool_timeout.total_seconds(),
         )

@@ -60,7 +60,8 @@ class Recorder:
 
     def report(self, entry: Activity) -> None:
         self.feed.append(entry)
-        self._later = self._later or asyncio.create_task(self._save_later())
+        if not self.journal.plan.script:
+            self._later = self._later or asyncio.create_task(self._save_later())
 
     @property
     def has_unsaved_steps(self) -> bool:
@@ -141,6 +142,7 @@ class Recorder:
                 writes.add_to_conversation(connection, run, messages, generations)
             if also:
                 also(session)
-            platform.events.publish(run.tenant_id, "run", run.id, changes.get("status", "running"), session=session)
+            if not self.journal.plan.script:  # Thousands of replays would keep every open page reloading.
+                platform.events.publish(run.tenant_id, "run", run.id, changes.get("status", "running"), session=session)
         self.journal.pages += bool(entries)
         return True

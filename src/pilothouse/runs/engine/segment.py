@@ -34,8 +34,8 @@ class Segment:
     def __init__(self, runs: "Runs", run: Run, journal: Journal) -> None:
         self.runs, self.run, self.journal = runs, run, journal
         # By request. None means declined.
-        self.answers: dict[str, Any] = {}
-        if any(call.questions for call in journal.calls.values()):
+        self.answers: dict[str, Any] = dict(journal.scripted)
+        if not journal.plan.script and any(call.questions for call in journal.calls.values()):
             self.answers = read_answers(runs.platform, run)
         self.recorder = Recorder(runs, run, journal)
         self.calls = Calls(self)
@@ -48,9 +48,12 @@ class Segment:
         self._prices: PriceBook = price_book(runs.platform.database, run.tenant_id)
 
     def prepare(self, actor: Any) -> None:
-        platform = self.runs.platform
-        self._actor = restore_actor(self.runs, self.run, self.journal.plan) if actor is NOT_AT_HAND else actor
-        self.messages = with_files(platform.blobs, self.run, self.journal.plan.messages)
+        run, plan = self.run, self.journal.plan
+        if actor is NOT_AT_HAND:
+            kept = LOST_ACTOR if plan.actor_is_object else plan.actor
+            actor = restore_actor(self.runs, run.tenant_id, run.actor_id, kept)
+        self._actor = actor
+        self.messages = with_files(self.runs.platform.blobs, run, plan.messages)
 
     @property
     def known_actor(self) -> Any:

@@ -51,6 +51,7 @@ class _Spans:
             "agent.action": run.action_name,
             "platform.agent_id": run.agent_id,
             "pilothouse.source": run.source,
+            **(self._plan.script.attributes if self._plan.script else {}),
         }
         self._asked = asked(run.provider, run.model, self._plan.model_config, self._plan.response_format)
 

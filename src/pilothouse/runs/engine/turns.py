@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Ask = Callable[[Watcher], Awaitable[ModelResponse]]
 
+THROTTLED = (429, 529)
 _RESPONSE = TypeAdapter(ModelResponse)
 
 
@@ -58,8 +59,9 @@ class _Asking:
         self._begin(0)
 
     def text(self, piece: str) -> None:
-        self._draft.pieces.append(piece)
-        self._segment.runs.drafts.show(self._draft)
+        if not self._journal.plan.script:
+            self._draft.pieces.append(piece)
+            self._segment.runs.drafts.show(self._draft)
 
     def retrying(self, failure: ModelFailure, seconds: float) -> None:
         self._draft.pieces.clear()
@@ -97,6 +99,8 @@ class _Asking:
             Retried(at_ns=time.time_ns(), started_ns=self._started_ns, error=error, status=failure.status)
         )
         self._report("error", error + more)
+        if failure.status in THROTTLED:
+            self._segment.runs.paces.throttled(self._segment.run.tenant_id, self._segment.run.provider, failure)
 
     def _name_calls_apart(self, response: ModelResponse) -> None:
         """Some hosts give every call the same id, and the journal knows a call by its id."""

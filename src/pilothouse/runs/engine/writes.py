@@ -19,6 +19,7 @@ DELETE_STEPS = delete(_STEPS).where(_STEPS.c.run_id == bindparam("run"))
 # Changes nothing once the run has been cancelled or has passed to another process.
 UPDATE_HELD_RUN = update(_RUNS).where(_RUNS.c.id == bindparam("run"), _RUNS.c.worker == bindparam("held_by"))
 
+_INSERT_CONVERSATION = insert(_CONVERSATIONS)
 _INSERT_MESSAGES = insert(_MESSAGES)
 _BLANK_MESSAGE = dict.fromkeys(column.name for column in _MESSAGES.c if column.nullable)
 _COUNTERS = ("message_count", "generation_count", "input_tokens", "output_tokens")
@@ -34,6 +35,11 @@ _UPDATE_CONVERSATION = (
         }
     )
 )
+
+
+def open_replay(connection: Connection, run: Run, evaluation_run_id: str) -> None:
+    own = {"tenant_id": run.tenant_id, "id": run.conversation_id, "agent_id": run.agent_id}
+    connection.execute(_INSERT_CONVERSATION, own | {"action_name": run.action_name, "replay_of": evaluation_run_id})
 
 
 def add_to_conversation(

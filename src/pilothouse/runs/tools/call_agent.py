@@ -65,7 +65,8 @@ def _start(runs: "Runs", context: ToolContext, slug: str, message: str) -> str:
     caller = Caller(runs.platform.policy, context.tenant_id, parent.actor)
     try:
         caller.check_quota("execution")
-        begin_run(runs, caller, ids[slug], NewRun(prompt=message), called=Called(run_id, parent.run, callers))
+        called = Called(run_id, parent.run, callers, parent.plan.script)
+        begin_run(runs, caller, ids[slug], NewRun(prompt=message), called=called)
     except PilothouseError as error:
         raise ToolError(error.message) from None
     return run_id

@@ -1,0 +1,86 @@
+"""Stores a run's results, many to a transaction, for as long as this process holds the run."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import insert, update
+from sqlalchemy.orm import Session
+
+from pilothouse.agents.records import scrubbed
+from pilothouse.core.database import now, table_of
+from pilothouse.core.errors import Overloaded
+from pilothouse.evaluations.models import EvaluationRun, StoredResult
+from pilothouse.evaluations.stored import result_columns
+from pilothouse.runs.feature import Runs
+from pilothouse.scoring.results import Result
+
+SECONDS_BETWEEN_WRITES, SECONDS_BETWEEN_EVENTS = 0.05, 0.5
+LONGEST_SILENCE = 0.5
+
+
+class LeaseLost(Exception):
+    """The run was cancelled or deleted, or has passed to another process."""
+
+
+class Landing:
+    def __init__(self, runs: Runs, run: EvaluationRun) -> None:
+        self._runs, self._run, self._platform = runs, run, runs.platform
+        self._lease = runs.platform.settings.job_lease
+        self._waiting: list[tuple[str, Result]] = []
+        self._arrived, self._writing = asyncio.Event(), asyncio.Lock()
+        self._announced_at = 0.0
+        self._has_news = True
+
+    def add(self, id: str, result: Result) -> None:
+        self._waiting.append((id, result))
+        self._arrived.set()
+
+    async def keep_up(self) -> None:
+        """It renews the lease too, and ends only by raising."""
+        while True:
+            with suppress(Overloaded):
+                await self.write()
+            await asyncio.sleep(SECONDS_BETWEEN_WRITES)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(LONGEST_SILENCE, self._lease.total_seconds() / 4)):
+                    await self._arrived.wait()
+
+    async def write(self, also: Callable[[Session], None] | None = None, **changes: Any) -> None:
+        # Shielded, so that a write that has begun is counted once, whoever stops waiting for it.
+        await asyncio.shield(self._write(also, changes))
+
+    async def _write(self, also: Callable[[Session], None] | None, changes: dict[str, Any]) -> None:
+        async with self._writing:
+            self._arrived.clear()
+            results = self._waiting[:]
+            await self._runs.in_worker(self._store, results, also, changes)
+            del self._waiting[: len(results)]
+
+    def _store(
+        self, results: list[tuple[str, Result]], also: Callable[[Session], None] | None, changes: dict[str, Any]
+    ) -> None:
+        run, scrubber = self._run, self._platform.vault.scrubber(self._run.tenant_id)
+        own = {"tenant_id": run.tenant_id, "run_id": run.id, "overruling": None, "created_at": now()}
+        rows = [own | {"id": id} | scrubbed(result_columns(result), scrubber) for id, result in results]
+        held = update(EvaluationRun).where(EvaluationRun.id == run.id, EvaluationRun.worker == run.worker)
+        values = {"due_at": now() + self._lease, "landed_results": EvaluationRun.landed_results + len(rows)}
+        # A mere renewal is no change to those who cache the run's figures.
+        values |= changes if rows or changes else {"updated_at": EvaluationRun.updated_at}
+        with self._platform.database.write(run.tenant_id) as session:
+            if session.scalar(held.values(values).returning(EvaluationRun.id)) is None:
+                raise LeaseLost
+            if rows:
+                session.connection().execute(insert(table_of(StoredResult)), rows)
+            if also:
+                also(session)
+            self._announce(session, bool(rows), changes.get("status"))
+
+    def _announce(self, session: Session, has_landed: bool, status: str | None) -> None:
+        self._has_news |= has_landed
+        if status or (self._has_news and time.monotonic() - self._announced_at > SECONDS_BETWEEN_EVENTS):
+            self._has_news, self._announced_at = False, time.monotonic()
+            run = self._run
+            self._platform.events.publish(run.tenant_id, "evaluation_run", run.id, status or "running", session=session)

@@ -1,0 +1,144 @@
+"""What a run would be, and what stands in its way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.agents.models import Agent
+from pilothouse.agents.providers.credentials import configured_providers
+from pilothouse.core.errors import Invalid
+from pilothouse.evaluations.elsewhere.targets import target_of
+from pilothouse.evaluations.feature import Evaluations
+from pilothouse.evaluations.judging import judge_name
+from pilothouse.evaluations.models import Evaluation, StoredScenario
+from pilothouse.evaluations.run_schemas import Selection, ToolInReplay
+from pilothouse.evaluations.running.tools import handlings, named_in, offered_tools
+from pilothouse.evaluations.terms import Terms
+from pilothouse.runs.engine.replay import MEMORY_TOOLS
+from pilothouse.runs.errors import RunFailure
+from pilothouse.scoring.candidates import candidate_of
+from pilothouse.scoring.criteria import checked
+from pilothouse.scoring.results import PASS_MARK, Candidate
+from pilothouse.scoring.scenarios import Criterion, Scenario
+
+MOST_REPLAYS = 100_000
+
+
+@dataclass
+class Planned:
+    agent: Agent
+    terms: Terms
+    scenarios: Sequence[Scenario]
+    tools: list[ToolInReplay] = field(default_factory=list)
+    # What answers in the console's place, if anything does.
+    target: str | None = None
+    problems: list[Invalid] = field(default_factory=list)
+
+    @property
+    def replays(self) -> int:
+        return len(self.scenarios) * len(self.terms.candidates) * self.terms.trials
+
+
+def chosen_scenarios(session: Session, evaluation: Evaluation, selection: Selection) -> list[Scenario]:
+    """One that is asked for by its key or id runs even if it is disabled."""
+    own = select(StoredScenario).where(StoredScenario.evaluation_id == evaluation.id)
+    rows = session.scalars(own.order_by(StoredScenario.position)).all()
+    named = {*selection.keys, *selection.scenario_ids}
+    if unknown := sorted(named - {row.key for row in rows} - {row.id for row in rows}):
+        raise Invalid(f"This evaluation has no scenario {', '.join(unknown[:5])}.", code="empty_selection")
+    return [
+        Scenario.model_validate(row.document)
+        for row in rows
+        if (row.key in named or row.id in named if named else row.enabled) and selection.group in (None, "", row.group)
+    ]
+
+
+def adapter_for(evaluations: Evaluations, evaluation: Evaluation) -> Callable[..., Any] | None:
+    """The host's own way to replay this evaluation. Its hook may block."""
+    resolver = evaluations.platform.hooks.scenario_evaluation_adapter_resolver
+    return resolver(evaluation) if resolver else None
+
+
+def plan_run(
+    evaluations: Evaluations,
+    agent: Agent,
+    evaluation: Evaluation,
+    scenarios: Sequence[Scenario],
+    selection: Selection,
+) -> Planned:
+    """`evaluation` need not be saved yet."""
+    planned = Planned(agent, _terms(evaluations, agent, evaluation, selection), scenarios)
+    try:
+        planned.terms.judge = judge_name(evaluations.platform, agent.tenant_id, evaluation)
+    except Invalid as problem:
+        planned.problems.append(problem)
+    if evaluation.kind == "sampling":
+        return planned
+    if not scenarios:
+        message = "No scenario is selected. Enable one, or choose another group."
+        planned.problems.append(Invalid(message, code="empty_selection"))
+    if planned.replays > MOST_REPLAYS:
+        message = f"That is {planned.replays:,} replays, and a run takes {MOST_REPLAYS:,}. Use fewer models or trials."
+        planned.problems.append(Invalid(message))
+    if adapter_for(evaluations, evaluation):
+        planned.target = "the host's adapter"
+    elif agent.status == "observed":
+        _plan_target(evaluations, planned)
+    elif agent.declared_as == "callable":
+        planned.target = f"the function behind {agent.name}"
+    else:
+        _plan_tools(evaluations, planned)
+    return planned
+
+
+def _terms(evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selection: Selection) -> Terms:
+    labels = list(dict.fromkeys(selection.models or evaluation.compare_models))
+    providers = configured_providers(evaluations.platform, agent.tenant_id) if labels else []
+    own = Candidate(label=agent.model, provider=agent.provider, model=agent.model)
+    candidates = [own if label == own.label else candidate_of(label, agent.provider, providers) for label in labels]
+    criteria = list(map(Criterion.model_validate, evaluation.criteria))
+    return Terms(
+        candidates=candidates or ([] if evaluation.kind == "sampling" else [own]),
+        criteria=checked(criteria) if criteria or evaluation.judge_kind != "judge_defined" else [],
+        threshold=PASS_MARK if evaluation.threshold is None else evaluation.threshold,
+        judge_kind=evaluation.judge_kind,
+        trials=1 if evaluation.kind == "sampling" else selection.trials or evaluation.trials,
+        live_tools=evaluation.live_tools if selection.live_tools is None else selection.live_tools,
+        stubbed_tools=evaluation.stubbed_tools if selection.stubbed_tools is None else selection.stubbed_tools,
+        max_cost=selection.max_cost or evaluation.max_cost or evaluations.platform.settings.evaluation_max_cost,
+        concurrency=selection.concurrency,
+    )
+
+
+def _plan_target(evaluations: Evaluations, planned: Planned) -> None:
+    with evaluations.platform.database.read(planned.agent.tenant_id) as session:
+        target = target_of(evaluations, session, planned.agent)
+    if target:
+        planned.target = target.description
+    else:
+        message = "This agent runs elsewhere. Give it a target on its page, so that scenarios can be sent to it."
+        planned.problems.append(Invalid(message, code="no_target"))
+
+
+def _plan_tools(evaluations: Evaluations, planned: Planned) -> None:
+    terms = planned.terms
+    try:
+        offered = offered_tools(evaluations.runs, planned.agent)
+    except RunFailure as failure:
+        planned.problems.append(Invalid(failure.message, code=failure.code))
+        return
+    planned.tools = handlings(offered, planned.scenarios, terms)
+    stubbed = [tool.name for tool in planned.tools if tool.handling == "stubbed"]
+    terms.live_tools = named_in(terms.live_tools, offered)
+    terms.stubbed_tools = list(dict.fromkeys([*terms.stubbed_tools, *stubbed]))
+    terms.harmless_tools = [tool.name for tool in offered if tool.harmless and tool.name not in MEMORY_TOOLS]
+    terms.tools = [tool.name for tool in offered]
+    if blocked := [tool.name for tool in planned.tools if tool.handling == "blocked"]:
+        message = (
+            f"A replay could change something through {', '.join(blocked)}. Stub each one (stubbed_tools, or a "
+            "scenario's stubs), list it in live_tools to let it really run, or declare it read_only."
+        )
+        planned.problems.append(Invalid(message, code="side_effects"))

@@ -1,0 +1,168 @@
+"""Replays a scenario as durable runs, one for each turn. Their ids are fixed, so none is ever paid for twice."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from pilothouse.access.caller import Caller
+from pilothouse.agents.models import Agent
+from pilothouse.core.database import table_of
+from pilothouse.evaluations.terms import Terms
+from pilothouse.runs.engine.journal import Plain, Script
+from pilothouse.runs.engine.replay import ANSWERED
+from pilothouse.runs.errors import DECLINED, DROPPED, RunFailure
+from pilothouse.runs.feature import Runs
+from pilothouse.runs.history import turn
+from pilothouse.runs.models import UNFINISHED, Message, Run
+from pilothouse.runs.starting import Replayed, begin_replay
+from pilothouse.runs.waiting import until_settled
+from pilothouse.scoring.results import Candidate, Replay, ToolCall
+from pilothouse.scoring.scenarios import Scenario
+from pilothouse.scoring.targets import replay_of
+
+UNCLAIMED_SECONDS = 30
+
+_RUNS, _MESSAGES = table_of(Run).c, table_of(Message).c
+_FIGURES = ("duration_ms", "input_tokens", "output_tokens", "cost")
+_READ_RUN = select(
+    *(_RUNS[name] for name in ("id", "status", "output", "error_message", "error_code", "trace_id", "logs", *_FIGURES))
+).where(_RUNS.id == bindparam("run"))
+_READ_CALLED = select(_RUNS.id, _RUNS.cost).where(_RUNS.parent_run_id.in_(bindparam("parents", expanding=True)))
+_READ_MESSAGES = (
+    select(_MESSAGES.role, _MESSAGES.tool_name, _MESSAGES.tool_arguments, _MESSAGES.tool_error, _MESSAGES.tool_result)
+    .where(_MESSAGES.run_id == bindparam("run"))
+    .order_by(_MESSAGES.id)
+)
+
+
+class Attempt(NamedTuple):
+    id: str
+    scenario: Scenario
+    candidate: Candidate
+    # For its spans.
+    attributes: dict[str, str]
+    # Says that the agent is free for the next one, though this one's spans are still awaited.
+    answered: Callable[[], None]
+
+
+class _Outcome(NamedTuple):
+    run: Any
+    calls: list[ToolCall]
+    cost: float | None
+
+
+@dataclass
+class DurableReplays:
+    runs: Runs
+    caller: Caller
+    agent: Agent
+    evaluation_run_id: str
+    terms: Terms
+    actor: Any
+    actor_id: str | None
+    # Only then can a replay's run be there already.
+    is_resumed: bool
+
+    async def replay(self, attempt: Attempt) -> Replay:
+        id, scenario, candidate, attributes, _ = attempt
+        history: list[Plain] = [turn(each.role, each.content) for each in scenario.history]
+        outcomes: list[_Outcome] = []
+        for number, prompt in enumerate([scenario.prompt, *scenario.follow_ups]):
+            run_id = sha256(f"{id} {number}".encode()).hexdigest()[:24] if number else id
+            script = self._script(scenario, outcomes, attributes)
+            ids = (run_id, id, candidate.provider, candidate.model)
+            outcomes.append(await self._run(Replayed(*ids, history, prompt, script, self.actor, self.actor_id)))
+            if (run := outcomes[-1].run).status != "complete":
+                break
+            history = [*history, turn("user", prompt), *([turn("assistant", run.output)] if run.output else [])]
+        return self._joined(outcomes)
+
+    def _script(self, scenario: Scenario, earlier: list[_Outcome], attributes: dict[str, str]) -> Script:
+        calls = [call for outcome in earlier for call in outcome.calls if not call.error]
+        answered = sum(entry["label"] == ANSWERED for outcome in earlier for entry in outcome.run.logs)
+        return Script(
+            evaluation_run_id=self.evaluation_run_id,
+            stubs=[stub.model_dump(mode="json") for stub in scenario.stubs],
+            stubbed_tools=self.terms.stubbed_tools,
+            live_tools=[*self.terms.live_tools, *self.terms.harmless_tools],
+            answers=scenario.answers[answered:],
+            approvals=scenario.approvals,
+            memories=[call.arguments for call in calls if call.name == "save_memory"],
+            max_cost=self.terms.max_cost,
+            attributes=attributes,
+        )
+
+    async def _run(self, replayed: Replayed) -> _Outcome:
+        runs, deadline = self.runs, time.monotonic() + UNCLAIMED_SECONDS
+        beginning = asyncio.ensure_future(runs.in_worker(self._begin, replayed))
+        try:
+            await asyncio.shield(beginning)
+        finally:
+            await asyncio.wait([beginning])  # Whoever cancels must find the run, to stop it.
+        while True:
+            await until_settled(runs, self.caller.tenant_id, replayed.run_id)
+            outcome = await runs.in_worker(self._read, replayed.run_id)
+            if outcome is None:
+                raise RunFailure("A replay was deleted while it ran.", "deleted")
+            if outcome.run.status not in UNFINISHED:
+                return outcome
+            if outcome.run.status == "pending" and time.monotonic() > deadline:
+                message = f"No process has the code of {self.agent.name} or its tools. Start the app that declares it."
+                raise RunFailure(message, "no_process")
+            await asyncio.sleep(0.2)
+
+    def _begin(self, replayed: Replayed) -> None:
+        if not (self.is_resumed and self._read(replayed.run_id)):
+            self.caller.check_quota("execution")
+            begin_replay(self.runs, self.caller, self.agent, replayed)
+
+    def _read(self, run_id: str) -> _Outcome | None:
+        with self.runs.platform.database.read(self.caller.tenant_id) as session:
+            connection = session.connection()
+            if (run := connection.execute(_READ_RUN, {"run": run_id}).first()) is None:
+                return None
+            messages = connection.execute(_READ_MESSAGES, {"run": run_id}).all()
+            calls = [_call(message) for message in messages if message.role == "tool"]
+            costs, parents = [run.cost], [run_id] if any(call.name == "call_agent" for call in calls) else []
+            while parents:
+                called = connection.execute(_READ_CALLED, {"parents": parents}).all()
+                costs, parents = costs + [each.cost for each in called], [each.id for each in called]
+        if self.agent.declared_as == "callable" and messages[-1].tool_result:
+            calls = replay_of(messages[-1].tool_result).tool_calls
+        return _Outcome(run, calls, _total(costs))
+
+    def _joined(self, outcomes: list[_Outcome]) -> Replay:
+        runs, last = [outcome.run for outcome in outcomes], outcomes[-1].run
+        calls = [call for outcome in outcomes for call in outcome.calls]
+        metadata: dict[str, Any] = {"run_ids": [run.id for run in runs]}
+        if last.error_code:
+            metadata["error_code"] = last.error_code
+        if last.error_code == "rate_limited" and not (calls and self.terms.live_tools):
+            metadata["retry_after"] = None
+        return Replay(
+            answer=last.output or "",
+            error=None if last.status == "complete" else last.error_message or "The replay was cancelled.",
+            tool_calls=calls,
+            tools_available=self.terms.tools,
+            duration_ms=_total([run.duration_ms for run in runs]),
+            input_tokens=sum(run.input_tokens for run in runs),
+            output_tokens=sum(run.output_tokens for run in runs),
+            cost=_total([outcome.cost for outcome in outcomes]),
+            trace_id=last.trace_id,
+            metadata=metadata,
+        )
+
+
+def _call(message: Any) -> ToolCall:
+    """A scripted no is a decision, and no fault of the tool."""
+    failed = message.tool_error not in (None, DECLINED, DROPPED)
+    return ToolCall(name=message.tool_name, arguments=message.tool_arguments, error=failed, detail=message.tool_error)
+
+
+def _total(figures: list[float | None]) -> float | None:
+    return sum(filter(None, figures)) if figures.count(None) < len(figures) else None
