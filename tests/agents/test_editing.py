@@ -204,3 +204,10 @@ def test_deleting_an_agent_while_it_runs_leaves_nothing_behind(any_api, model):
     assert run(any_api, new_agent(any_api, "Next"))["status"] == "complete"
     assert any_api.get(f"/api/runs/{started['id']}").status_code == 404
     assert [each["name"] for each in any_api.get("/api/agents").json()["agents"]] == ["Next"]
+
+
+def test_an_approval_for_a_misspelt_tool_is_refused(api):
+    misspelt = {"name": "Lax", "tools": ["code"], "approval_required_tools": ["calculat"]}
+    assert "no tool named calculat" in api.post("/api/agents", json={"agent": misspelt}).json()["error"]
+    agent = api.post("/api/agents", json={"agent": {"name": "Lax"}}).json()["agent"]
+    assert api.patch(f"/api/agents/{agent['id']}", json={"agent": misspelt}).status_code == 422

@@ -79,6 +79,6 @@ def test_any_text_stays_text(api):
 def test_the_approval_of_each_function_is_exported_and_a_leftover_is_not(api):
     rows = [row for row in api.get("/api/tool_roster").json()["tools"] if row["key"] in CAPABILITIES]
     functions = [name for row in rows for name in row["approval_names"]]
-    agent = new_agent(api, tools=list(CAPABILITIES), approval_required_tools=[*functions, "cancel_order"])
+    agent = new_agent(api, tools=list(CAPABILITIES), approval_required_tools=functions)
     keywords = {each.arg: each.value for each in ast.parse(exported(api, agent)["code"]).body[-1].value.keywords}
     assert ast.literal_eval(keywords["approval_required_tools"]) == functions

@@ -18,7 +18,14 @@ from pilothouse.agents.records import (
     require_editing,
     scrubbed,
 )
-from pilothouse.agents.schemas import LONGEST_NAME, AgentChange, AgentDetail, AgentFields, CopiedAgent
+from pilothouse.agents.schemas import (
+    CAPABILITY_FUNCTIONS,
+    LONGEST_NAME,
+    AgentChange,
+    AgentDetail,
+    AgentFields,
+    CopiedAgent,
+)
 from pilothouse.agents.slugs import free_slug, slug_of
 from pilothouse.agents.versions import VERSIONED, add_version, apply, differing, summary_of
 from pilothouse.core.database import NO_TENANT, Database
@@ -37,6 +44,7 @@ def create_agent(platform: Platform, caller: Caller, fields: AgentFields) -> Age
     values["tools"] = values["tools"] or _schema_tools_for(platform.database, values["name"])
     with locked_agents(platform.database, caller.tenant_id) as session:
         _check_values(session, values, tools)
+        _check_approvals(values, Agent(tools=[], approval_required_tools=[]), tools)
         return _add_agent(platform, caller, session, values, "Created")
 
 
@@ -60,6 +68,7 @@ def update_agent(platform: Platform, caller: Caller, agent_id: str, change: Agen
         _check_editable(agent, values)
         # A tool that has since left the code must not stand in the way of other changes.
         _check_values(session, values, [*tools, *agent.tools])
+        _check_approvals(values, agent, tools)
         _check_not_overtaken(session, agent, values, change.base_version)
         changed = apply(agent, values)
         if summary := summary_of(changed):
@@ -160,6 +169,16 @@ def _check_values(session: Session, values: dict[str, Any], tools: list[str]) ->
         errors.append(f"slug: Another agent has the slug {values['slug']}. Choose another.")
     if errors:
         raise Invalid(errors[0], errors=errors)
+
+
+def _check_approvals(values: dict[str, Any], before: Agent, tools: list[str]) -> None:
+    """A misspelt name would let its tool run unasked. Servers and pydantic-ai agents name theirs only as they run."""
+    if values.get("mcp_servers", before.mcp_servers) or before.declared_as == "pydantic_ai":
+        return
+    built_in = [name for names in CAPABILITY_FUNCTIONS.values() for name in names]
+    known = {*tools, *built_in, *before.tools, *before.approval_required_tools}
+    if unknown := [name for name in values.get("approval_required_tools", []) if name not in known]:
+        raise Invalid(f"approval_required_tools: There is no tool named {unknown[0]}. Check its spelling.")
 
 
 def _check_editable(agent: Agent, values: dict[str, Any]) -> None:
