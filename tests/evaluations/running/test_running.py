@@ -50,11 +50,11 @@ def test_a_provider_that_throttles_gets_fewer_at_once(api, model):
 
 def test_a_run_stops_at_its_spending_cap(api, model):
     connect(api, model)
-    api.put("/api/prices", json={"model": "gpt-4o-mini", "input": 1000, "output": 0}).raise_for_status()
-    model.script = lambda _: Reply("Fine", input_tokens=1000)
-    run = replay(api, new_agent(api, model="gpt-4o-mini"), questions(30), max_cost=3, **{"trials": 1})
+    api.put("/api/prices", json={"model": "gpt-4o-mini", "input": 500, "output": 500}).raise_for_status()
+    model.script = lambda _: Reply("Fine", input_tokens=1000, output_tokens=1000)
+    run = replay(api, new_agent(api, model="gpt-4o-mini"), questions(30), max_cost=3)
     assert (run["status"], run["error_code"]) == ("failed", "cost_limit")
-    assert 3 <= run["costs"]["run"]["total"] == len(run["results"]) == len(model.prompts) <= 3
+    assert run["costs"]["run"]["total"] == len(run["results"]) == len(model.prompts) == 3
 
 
 def test_a_run_is_pinned_to_its_version_and_can_be_cancelled(any_api, model):

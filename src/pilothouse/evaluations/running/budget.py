@@ -2,6 +2,9 @@
 
 import asyncio
 
+# Until a replay has been paid for, the guess at its cost may be this far too low.
+DOUBT = 20
+
 
 class Budget:
     """Holds back a replay that, with those under way, is likely to pass the cap. So the last ones go one at a time."""
@@ -28,5 +31,5 @@ class Budget:
             self._changed.notify_all()
 
     def _has_room(self) -> bool:
-        each = self.spent / self._landed if self._landed else self._guess
+        each = self.spent / self._landed if self._landed else self._guess * DOUBT
         return (self._under_way + 1) * each <= self.left

@@ -73,9 +73,7 @@ async def _by_adapter(runs: Runs, adapter: Callable[..., Any], attempt: Attempt)
         async with asyncio.timeout(runs.platform.settings.run_max_time.total_seconds()):
             return await runs.host.call(partial(adapter, attempt.scenario, attempt.candidate))
 
-    replay = await call_target(call, [Turn(role="user", content=attempt.scenario.prompt)], None)
-    replay.metadata |= {} if replay.cost is None else {"cost_source": "reported"}
-    return replay
+    return await call_target(call, [Turn(role="user", content=attempt.scenario.prompt)], None)
 
 
 def _metered(evaluations: Evaluations, caller: Caller, replay: Replayer) -> Replayer:

@@ -139,7 +139,7 @@ class DurableReplays:
     def _joined(self, outcomes: list[_Outcome]) -> Replay:
         runs, last = [outcome.run for outcome in outcomes], outcomes[-1].run
         calls = [call for outcome in outcomes for call in outcome.calls]
-        metadata: dict[str, Any] = {"run_ids": [run.id for run in runs]}
+        metadata: dict[str, Any] = {"run_ids": [run.id for run in runs], "cost_estimated": True}
         if last.error_code:
             metadata["error_code"] = last.error_code
         if last.error_code == "rate_limited" and not (calls and self.terms.live_tools):

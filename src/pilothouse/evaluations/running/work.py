@@ -156,6 +156,8 @@ class Work:
             trial=trial,
             instructions=self._agent.instructions,
         )
+        if replay.cost is not None:
+            result.cost_source = "estimated" if replay.metadata.get("cost_estimated") else "reported"
         self._landing.add(id, result)
         await self._budget.charge(_spent_on(result))
         is_free.set()
