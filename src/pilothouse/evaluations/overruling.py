@@ -15,7 +15,7 @@ from pilothouse.evaluations.results import with_bodies
 from pilothouse.evaluations.run_schemas import NewOverruling, Overruling, ResultRow
 from pilothouse.evaluations.schemas import Agreement
 from pilothouse.evaluations.stored import result_of
-from pilothouse.evaluations.summaries import summarise
+from pilothouse.evaluations.summaries import Totals, write_summary
 from pilothouse.evaluations.terms import Terms
 from pilothouse.scoring.criteria import TASK_COMPLETION
 
@@ -41,13 +41,13 @@ def overrule(
             overruling = Overruling.model_validate(said | {"scored_status": row.status, "judged": _judged(run, row)})
             row.overruling = overruling.model_dump(mode="json")
         run.updated_at = now()
+        figures = evaluations.figures.of(session, run)
         if TOTALS in run.scores:
-            summarise(session, run, store=evaluations.traces.store)
+            write_summary(run, figures, Totals.model_validate(run.scores[TOTALS]).spend)
         platform.events.publish(caller.tenant_id, "evaluation_run", run.id, run.status, session=session)
         platform.events.publish(caller.tenant_id, "evaluation", run.evaluation_id, session=session)
-    with platform.database.read(caller.tenant_id) as session:
-        figures = evaluations.figures.of(session, find_run(session, evaluation_id, run.id))
-        return with_bodies(session, run.id, [result for result in figures.results if result.id == row.id])[0]
+        trials = figures.by_scenario[row.scenario_key]
+        return with_bodies(session, run.id, [result for result in trials if result.id == row.id])[0]
 
 
 def agreement_in(session: Session, evaluation_id: str) -> Agreement:

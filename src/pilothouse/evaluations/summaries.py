@@ -43,7 +43,11 @@ def summarise(
     if verdict:
         run.scores = run.scores | {GIVEN_VERDICT: verdict.model_dump(mode="json")}
     figures = Figures.read(session, run, store)
-    totals = Totals(per_model=passes_in(figures.report), avg_score=figures.avg_score, spend=figures.pricing.spend())
+    write_summary(run, figures, figures.pricing.spend())
+
+
+def write_summary(run: EvaluationRun, figures: Figures, spend: Spend | None) -> None:
+    totals = Totals(per_model=passes_in(figures.report), avg_score=figures.avg_score, spend=spend)
     run.scores = run.scores | figures.scores | {"_selection": run.selection, TOTALS: totals.model_dump(mode="json")}
 
 
