@@ -1,5 +1,6 @@
 """What a whole run says, and what two runs say of each other."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pilothouse.scoring.results import Fault, JudgeUsage, Result, Status, SuggestedTool
@@ -68,6 +69,28 @@ class Report(Shape):
     scenarios: list[Scenario] = []
     judge_usage: JudgeUsage | None = None
     release: Release | None = None
+
+    # The formats import this module, and a program that writes none should not wait for them to load.
+
+    def to_json(self) -> str:
+        from pilothouse.scoring.formats.json import to_json
+
+        return to_json(self)
+
+    def to_markdown(self, comparison: "Comparison | None" = None) -> str:
+        from pilothouse.scoring.formats.markdown import to_markdown
+
+        return to_markdown(self, comparison)
+
+    def to_junit(self) -> str:
+        from pilothouse.scoring.formats.junit import to_junit
+
+        return to_junit(self)
+
+    def to_html(self, theme: str | None = None, fixes: "Sequence[FixItem] | None" = None) -> str:
+        from pilothouse.scoring.formats.html import to_html
+
+        return to_html(self, theme, fixes)
 
 
 class FixTool(Shape):
