@@ -1,13 +1,109 @@
-import type { Evaluation, RunSummary, Selection } from "../queries";
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { inPlainWords } from "@/agents/edit/unsaved";
+import { useCan } from "@/api/console";
+import { plural } from "@/lib/format";
+import { Button } from "@/ui/button";
+import { Dialog } from "@/ui/dialog";
+import { Actions, Checkbox, Form, FormError } from "@/ui/field";
+import { CapField, TrialsField } from "../editor/limits";
+import { ModelChips } from "../editor/model-chips";
+import { fieldsOf, type Terms } from "../editor/terms";
+import { type EvaluationRow, type RunSummary, type Selection, useChangeEvaluation, useStartRun } from "../queries";
+import { isRefused, useRunEstimate } from "./estimate";
+import { RunPreview } from "./preview";
 
 type Props = {
-  evaluation: Evaluation;
+  evaluation: EvaluationRow;
   selection?: Selection;
   open: boolean;
   onOpenChange: (open: boolean) => void;
   onStarted: (run: RunSummary) => void;
 };
 
-export function RunDialog(_: Props) {
-  return null;
+export function RunDialog(props: Props) {
+  const { evaluation, selection = {}, open, onOpenChange } = props;
+  if (!open) return null;
+  return (
+    <Dialog
+      layout="wide"
+      title={`Run ${evaluation.name}`}
+      description={`${scopeOf(evaluation, selection)}, on ${evaluation.agent.name} as it is now.`}
+      onClose={() => onOpenChange(false)}
+    >
+      <RunForm {...props} />
+    </Dialog>
+  );
+}
+
+function scopeOf({ kind, sample_size }: EvaluationRow, { group, keys = [], scenario_ids = [] }: Selection): string {
+  if (kind === "sampling") return `The newest ${plural(sample_size, "generation")}`;
+  const chosen = keys.length + scenario_ids.length;
+  if (chosen) return chosen === 1 && keys[0] ? `The scenario ${keys[0]}` : plural(chosen, "chosen scenario");
+  return group ? `The group ${group}` : "Every enabled scenario";
+}
+
+function RunForm({ evaluation, selection = {}, onOpenChange, onStarted }: Props) {
+  const [edits, setEdits] = useState<Partial<Terms>>({});
+  const [keep, setKeep] = useState(false);
+  const mayEdit = useCan("edit_evaluations");
+  const start = useStartRun(evaluation.id);
+  const change = useChangeEvaluation(evaluation.id);
+
+  const terms: Terms = {
+    ...evaluation,
+    compare_models: selection.models?.length ? selection.models : evaluation.compare_models,
+    trials: selection.trials ?? evaluation.trials,
+    max_cost: selection.max_cost ?? evaluation.max_cost,
+    live_tools: selection.live_tools ?? evaluation.live_tools,
+    stubbed_tools: selection.stubbed_tools ?? evaluation.stubbed_tools,
+    ...edits,
+  };
+  const editor = { terms, edit: (more: Partial<Terms>) => setEdits((now) => ({ ...now, ...more })) };
+  const { compare_models: models, trials, max_cost, live_tools, stubbed_tools } = terms;
+  const asked = { ...selection, models, trials, max_cost, live_tools, stubbed_tools };
+  const estimating = useRunEstimate(evaluation.id, asked);
+  const sampling = evaluation.kind === "sampling";
+  const error = change.error ?? start.error;
+
+  function started(run: RunSummary) {
+    onOpenChange(false);
+    onStarted(run);
+  }
+  const run = () => start.mutate(asked, { onSuccess: started });
+
+  return (
+    <Form onSubmit={() => (keep ? change.mutate(fieldsOf(edits), { onSuccess: run }) : run())}>
+      <ModelChips
+        agentId={evaluation.agent_id}
+        replayed={!sampling}
+        value={models}
+        placeholder={keep ? undefined : evaluation.compare_models.join(", ") || undefined}
+        onChange={(compare_models) => editor.edit({ compare_models })}
+      />
+      <div className="grid gap-3 sm:grid-cols-2">
+        {!sampling && <TrialsField {...editor} />}
+        <CapField {...editor} otherwise={estimating.estimate?.max_cost} />
+      </div>
+      <RunPreview sampling={sampling} {...estimating} {...editor} />
+      {error && <FormError error={inPlainWords(error)} />}
+      <Actions>
+        {mayEdit && Object.keys(edits).length > 0 && (
+          <label className="mr-auto flex items-center gap-2 text-sm text-soft">
+            <Checkbox checked={keep} onChange={(event) => setKeep(event.target.checked)} />
+            Keep for later runs
+          </label>
+        )}
+        <Button onClick={() => onOpenChange(false)}>Cancel</Button>
+        <Button
+          type="submit"
+          variant="primary"
+          icon={Play}
+          disabled={isRefused(estimating) || start.isPending || change.isPending}
+        >
+          Start run
+        </Button>
+      </Actions>
+    </Form>
+  );
 }

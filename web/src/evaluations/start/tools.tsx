@@ -1,0 +1,113 @@
+import { Ban, Eye, FlaskConical, Zap } from "lucide-react";
+import { plural } from "@/lib/format";
+import { Badge } from "@/ui/badge";
+import { Button } from "@/ui/button";
+import type { TermsEditor } from "../editor/terms";
+import type { Estimate } from "./estimate";
+
+type Tool = Estimate["tools"][number];
+
+const HANDLING = {
+  blocked: { tone: "danger", icon: Ban, label: "Needs a choice" },
+  live: { tone: "warning", icon: Zap, label: "Runs for real" },
+  stubbed: { tone: "neutral", icon: FlaskConical, label: "Stubbed" },
+} as const;
+
+const names = (tools: Tool[]) => tools.map(({ name }) => name);
+
+/** Which tools a replay really runs. One that changes something runs only once a person has chosen that. */
+export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimate: Estimate }) {
+  const reading = estimate.tools.filter(({ handling }) => handling === "read_only");
+  // By name, so that a row stays where it is when its handling changes.
+  const changing = estimate.tools
+    .filter(({ handling }) => handling !== "read_only")
+    .toSorted((a, b) => a.name.localeCompare(b.name));
+  const blocked = changing.filter(({ handling }) => handling === "blocked");
+
+  function choose(chosen: string[], live: boolean) {
+    const others = (list: string[]) => list.filter((name) => !chosen.includes(name));
+    edit({
+      live_tools: [...others(terms.live_tools), ...(live ? chosen : [])],
+      stubbed_tools: [...others(terms.stubbed_tools), ...(live ? [] : chosen)],
+    });
+  }
+
+  return (
+    <section aria-label="Tools in replays" className="space-y-1.5 text-sm">
+      <div className="flex items-end justify-between gap-2">
+        <h3 className="font-medium text-soft">Tools in replays</h3>
+        {blocked.length > 1 && (
+          <Button size="sm" onClick={() => choose(names(blocked), false)}>
+            Stub all {blocked.length}
+          </Button>
+        )}
+      </div>
+      {estimate.target ? (
+        <p className="text-muted wrap-anywhere">
+          Replays go to <code className="text-ink">{estimate.target}</code>. Whatever tools it calls there really run:
+          the console cannot stub them.
+        </p>
+      ) : (
+        !estimate.tools.length && <p className="text-muted">The agent has no tools, so a replay changes nothing.</p>
+      )}
+      {estimate.tools.length > 0 && (
+        <ul className="divide-y rounded-lg border">
+          {changing.map((tool) => (
+            <ChangingTool
+              key={tool.name}
+              tool={tool}
+              scenarios={estimate.scenarios}
+              choose={(live) => choose([tool.name], live)}
+            />
+          ))}
+          {reading.length > 0 && (
+            <li className="flex flex-wrap items-center gap-x-2 gap-y-1 px-3 py-2">
+              <Badge tone="success" icon={Eye}>
+                Read only, so they run
+              </Badge>
+              <span className="font-mono text-soft wrap-anywhere">{names(reading).join(", ")}</span>
+            </li>
+          )}
+        </ul>
+      )}
+    </section>
+  );
+}
+
+function ChangingTool({ tool, scenarios, choose }: { tool: Tool; scenarios: number; choose: (live: boolean) => void }) {
+  const { name, handling, server, stubbed_in } = tool;
+  const { tone, icon, label } = HANDLING[handling as keyof typeof HANDLING];
+  const everywhere = stubbed_in > 0 && stubbed_in >= scenarios;
+  const effect = {
+    blocked: "It can change something.",
+    live: "Each call changes real data.",
+    stubbed: 'It answers {"ok": true} without running.',
+  }[handling as keyof typeof HANDLING];
+  return (
+    <li aria-label={name} className="flex flex-wrap items-center gap-x-2 gap-y-1.5 py-2 pr-2 pl-3">
+      <div className="min-w-0 flex-1 basis-56 space-y-0.5">
+        <p className="flex flex-wrap items-center gap-x-2">
+          <span className="font-mono font-medium wrap-anywhere">{name}</span>
+          {server && <span className="text-muted">{server}</span>}
+          <Badge tone={tone} icon={icon}>
+            {label}
+          </Badge>
+        </p>
+        <p className="text-muted">
+          {everywhere ? "Every scenario has a stub for it." : effect}
+          {!everywhere && stubbed_in > 0 && ` It has a stub of its own in ${plural(stubbed_in, "scenario")}.`}
+        </p>
+      </div>
+      {!everywhere && (
+        <div className="flex gap-1.5">
+          <Button size="sm" aria-pressed={handling === "stubbed"} onClick={() => choose(false)}>
+            Stub it
+          </Button>
+          <Button size="sm" aria-pressed={handling === "live"} onClick={() => choose(true)}>
+            Run it for real
+          </Button>
+        </div>
+      )}
+    </li>
+  );
+}
