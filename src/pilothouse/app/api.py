@@ -18,6 +18,7 @@ from pilothouse.app.schemas import ErrorReply
 from pilothouse.catalogs import routes as catalog_routes
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
+from pilothouse.evaluations import preview as suite_preview
 from pilothouse.evaluations import routes as evaluation_routes
 from pilothouse.evaluations import run_routes as evaluation_run_routes
 from pilothouse.evaluations import sampling_routes
@@ -63,6 +64,7 @@ OTHER_ROUTERS = [
     memory_routes.router,
     grant_routes.router,
     evaluation_routes.router,
+    suite_preview.router,
     evaluation_run_routes.router,
     replay_routes.router,
     sampling_routes.router,

@@ -12,7 +12,7 @@ export type Version = Schemas["VersionRow"];
 export type CardFilter = QueryOf<"/api/agents">;
 export type RunFilter = QueryOf<"/api/agents/{agent_id}/runs">;
 
-const FIGURES = refreshOn("agent", "run", "traces");
+const FIGURES = refreshOn("agent", "run", "traces", "evaluation", "evaluation_run");
 const pathOf = (agent_id: string) => ({ agent_id });
 
 export const cardsQuery = (query: CardFilter) =>

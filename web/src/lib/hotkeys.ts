@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffect, useEffectEvent, useRef } from "react";
 
 const KEEPS_ITS_KEYS = "input:not([type=checkbox]), textarea, select, [role=dialog], [role=alertdialog], [role=menu]";
 
@@ -16,6 +16,17 @@ export function useHotkeys(handlers: Record<string, (() => void) | undefined>): 
     window.addEventListener("keydown", onKeyDown);
     return () => window.removeEventListener("keydown", onKeyDown);
   }, []);
+}
+
+/** `j` and `k` step through the linked headings of the list of cards that gets this ref. */
+export function useStepping() {
+  const list = useRef<HTMLUListElement>(null);
+  const step = (by: number) => () => {
+    const links = [...(list.current?.querySelectorAll<HTMLElement>("h2 a") ?? [])];
+    links[links.indexOf(document.activeElement as HTMLElement) + by]?.focus();
+  };
+  useHotkeys({ j: step(1), k: step(-1) });
+  return list;
 }
 
 export const MOD_KEY = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { Bot, CornerDownRight, Play, Search } from "lucide-react";
+import { Bot, CornerDownRight, FlaskConical, Play, Plus, Search } from "lucide-react";
+import { agentNamesQuery } from "@/agents/names";
 import { api } from "@/api/client";
-import { useConsole } from "@/api/console";
+import { useCan, useConsole } from "@/api/console";
 import { Dialog } from "@/ui/dialog";
 import { type Choice, Picker } from "@/ui/picker";
 import { useNavigation } from "./navigation";
@@ -10,19 +11,19 @@ import { setTheme, THEMES } from "./theme";
 
 const TRACE_ID = /^[0-9a-f]{8}[0-9a-f-]{0,28}$/i;
 
-function useAgents() {
-  const { data = [] } = useQuery({
-    queryKey: ["palette-agents"],
-    queryFn: async ({ signal }) => (await api.get("/api/agents", { signal })).agents,
-    enabled: !useConsole().traces_only,
+function useRecords() {
+  const enabled = !useConsole().traces_only;
+  const evaluations = useQuery({
+    queryKey: ["palette-evaluations"],
+    queryFn: async ({ signal }) => (await api.get("/api/evaluations", { query: { limit: 200 }, signal })).evaluations,
+    enabled,
     staleTime: 0,
   });
-  const named = Map.groupBy(data, (agent) => agent.name);
-  // Two agents may have one name.
-  return data.map((agent) => ({
-    ...agent,
-    label: named.get(agent.name)?.length === 1 ? agent.name : `${agent.name} (${agent.slug})`,
-  }));
+  return {
+    agents: useQuery({ ...agentNamesQuery, enabled }).data ?? [],
+    evaluations: evaluations.data ?? [],
+    mayCreate: useCan("edit_evaluations") && enabled,
+  };
 }
 
 export function CommandPalette({ onClose }: { onClose: () => void }) {
@@ -35,10 +36,11 @@ export function CommandPalette({ onClose }: { onClose: () => void }) {
     },
   });
 
+  const records = useRecords();
   const pages = useNavigation().flatMap(({ group, pages }) =>
     pages.map(({ to, label, icon }) => command({ label, icon, hint: group }, () => navigate({ to }))),
   );
-  const agents = useAgents().flatMap(({ id: agentId, label, status }) => {
+  const agents = records.agents.flatMap(({ id: agentId, label, status }) => {
     const open = command({ label: `Open ${label}`, icon: Bot, hint: "Agent" }, () =>
       navigate({ to: "/agents/$agentId", params: { agentId } }),
     );
@@ -47,6 +49,12 @@ export function CommandPalette({ onClose }: { onClose: () => void }) {
     );
     return status === "observed" ? [open] : [open, run];
   });
+  const evaluations = records.evaluations.map(({ id: evaluationId, name, agent }) =>
+    command({ label: `Open ${name} (${agent.slug})`, icon: FlaskConical, hint: "Evaluation" }, () =>
+      navigate({ to: "/evaluations/$evaluationId", params: { evaluationId } }),
+    ),
+  );
+  const create = command({ label: "New evaluation", icon: Plus }, () => navigate({ to: "/evaluations/new" }));
   const themes = THEMES.map(({ value, label, icon }) =>
     command({ label: `${label} theme`, icon, hint: "Appearance" }, () => setTheme(value)),
   );
@@ -66,7 +74,7 @@ export function CommandPalette({ onClose }: { onClose: () => void }) {
       <Picker
         large
         label="Go to a page or an agent, paste a trace id or search"
-        choices={[...pages, ...themes, ...agents]}
+        choices={[...pages, ...(records.mayCreate ? [create] : []), ...themes, ...agents, ...evaluations]}
         fromText={fromText}
       />
     </Dialog>

@@ -35,7 +35,7 @@ const NAVIGATION = [
     ],
   },
   {
-    group: "Test",
+    group: "Evaluate",
     pages: [
       { to: "/evaluations", label: "Evaluations", icon: FlaskConical },
       { to: "/catalogs", label: "Catalogs", icon: Library },

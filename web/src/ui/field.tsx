@@ -48,6 +48,20 @@ export function Select({ label, ...props }: Bare<"select"> & { label: string }) 
   );
 }
 
+/** A choice in a form, labelled and sized like a `Field`. */
+export function SelectField({ label, ...props }: Bare<"select"> & { label: string }) {
+  const id = useId();
+  return (
+    <div className="relative min-w-0 space-y-1">
+      <label htmlFor={id} className="block text-sm font-medium text-soft">
+        {label}
+      </label>
+      <ChevronDown className="pointer-events-none absolute top-7.75 right-2 text-muted" />
+      <select id={id} className={clsx(CONTROL, "block h-8 appearance-none truncate pr-7 pl-2.5")} {...props} />
+    </div>
+  );
+}
+
 export function Checkbox(props: Bare<"input">) {
   return (
     <span className="relative grid size-3.5 shrink-0 place-items-center">

@@ -1,6 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { ChartColumn, MessagesSquare } from "lucide-react";
+import { leftOut, pooledRate } from "@/evaluations/list/tiles";
+import { formatTally } from "@/evaluations/parts/format";
+import { evaluationsQuery } from "@/evaluations/queries";
 import { formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
 import { type Search, useUrlState } from "@/lib/search";
 import { buttonStyle } from "@/ui/button";
@@ -39,14 +42,14 @@ export function Overview({ agent }: { agent: Agent }) {
       </div>
       <Loaded query={query}>
         {(analytics) =>
-          analytics.summary.total_runs ? <Figures analytics={analytics} /> : <NoRuns agent={agent} days={days} />
+          analytics.summary.total_runs ? <Figures agent={agent} analytics={analytics} /> : <NoRuns agent={agent} days={days} />
         }
       </Loaded>
     </div>
   );
 }
 
-function Figures({ analytics }: { analytics: Analytics }) {
+function Figures({ agent, analytics }: { agent: Agent; analytics: Analytics }) {
   const { summary, status_breakdown, recent_errors, runs_by_day } = analytics;
   const { platform, telemetry } = summary.run_sources;
   const open = Object.entries(status_breakdown)
@@ -56,7 +59,7 @@ function Figures({ analytics }: { analytics: Analytics }) {
   return (
     <>
       <div className="rounded-lg border bg-surface">
-        <div className="grid grid-cols-2 gap-px overflow-hidden rounded-t-lg border-b bg-line md:grid-cols-5">
+        <div className="grid grid-cols-2 gap-px overflow-hidden rounded-t-lg border-b bg-line md:grid-cols-3 xl:grid-cols-6">
           <Figure
             name="Runs"
             value={formatQuantity(summary.total_runs)}
@@ -89,6 +92,7 @@ function Figures({ analytics }: { analytics: Analytics }) {
             }
             runs={{ since, sort: "cost" }}
           />
+          <EvalFigure agent={agent} />
         </div>
         <DailyCharts days={runs_by_day} />
       </div>
@@ -104,11 +108,18 @@ function Figures({ analytics }: { analytics: Analytics }) {
   );
 }
 
+function EvalFigure({ agent }: { agent: Agent }) {
+  const pooled = useQuery(evaluationsQuery({ agent_id: agent.id, limit: 1 })).data?.pooled;
+  const parts = pooled && [pooled.total > 0 && `${formatTally(pooled)} passed`, leftOut(pooled)];
+  const detail = parts ? parts.filter(Boolean).join(" · ") || "Not evaluated yet" : "";
+  return <Figure name="Eval" value={pooled ? pooledRate(pooled) : NONE} detail={detail} runs={{ tab: "evaluations" }} />;
+}
+
 function Figure({ name, value, detail, runs }: { name: string; value: string; detail: string; runs: Search }) {
   return (
     <article
       aria-label={name}
-      className="relative min-w-0 bg-surface px-4 py-2.5 hover:bg-sunken max-md:last:col-span-2"
+      className="relative min-w-0 bg-surface px-4 py-2.5 hover:bg-sunken"
     >
       <h2 className="text-sm font-medium text-soft">{name}</h2>
       <Link

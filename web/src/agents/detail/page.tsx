@@ -16,6 +16,7 @@ import { AgentBadges, AgentsCrumb } from "../identity";
 import { type Agent, agentQuery, DELETING } from "../queries";
 import { AgentCommands } from "./commands";
 import { InstructionsTab, ModelTab, ToolsTab } from "./configuration";
+import { EvaluationsTab } from "./evaluations";
 import { ExportTab } from "./export";
 import { Overview } from "./overview";
 import { RunsTab } from "./runs";
@@ -66,6 +67,7 @@ function Workspace({ agent, deleting }: { agent: Agent; deleting: boolean }) {
       content: narrow(<VersionsTab agent={agent} unsaved={unsaved} />),
     },
     { value: "runs", label: "Runs", content: <RunsTab agent={agent} /> },
+    { value: "evaluations", label: "Evaluations", content: deleting ? null : <EvaluationsTab agent={agent} /> },
     { value: "export", label: "Export", content: narrow(<ExportTab agent={agent} />) },
   ];
 

@@ -7,12 +7,12 @@ import { Actions, FormError } from "@/ui/field";
 import { labelOf } from "./form";
 
 /** The server names a field by its path, such as `agent.action_prompts.0.name`. */
-function inPlainWords(error: Error): Error {
+export function inPlainWords(error: Error): Error {
   if (!(error instanceof ApiError && error.body.errors)) return error;
   const named = (path: string) =>
     path
       .split(".")
-      .filter((part) => part && part !== "agent")
+      .filter((part) => part && part !== "agent" && part !== "evaluation")
       .map((part) => (/^\d+$/.test(part) ? Number(part) + 1 : labelOf(part)))
       .join(" › ");
   const sentences = error.body.errors.map((text) => text.replace(/^[\w.]+(?=: )/, named).replace(/\.?$/, "."));

@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { Play } from "lucide-react";
+import { formatScore, formatTally } from "@/evaluations/parts/format";
 import { formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { buttonStyle } from "@/ui/button";
@@ -18,6 +19,7 @@ export function Card({ agent }: { agent: AgentCard }) {
     "Avg time": formatDuration(stats.avg_duration_ms),
     Tokens: stats.runs ? formatQuantity(stats.tokens) : NONE,
     Cost: `${stats.cost ? "~" : ""}${formatCost(stats.cost)}`,
+    Eval: <EvalRate agent={agent} />,
   };
   return (
     <li className="relative flex min-w-0 flex-col rounded-lg border bg-surface hover:border-line-strong hover:bg-sunken">
@@ -45,7 +47,7 @@ export function Card({ agent }: { agent: AgentCard }) {
       <p className="mx-3.5 mt-2.5 line-clamp-2 h-9 text-sm text-soft wrap-anywhere">
         {agent.description || agent.instructions?.slice(0, 300) || (observed ? "Seen in traces." : "No description.")}
       </p>
-      <dl className="mx-3.5 my-3 grid grid-cols-[repeat(5,minmax(max-content,1fr))] gap-2">
+      <dl className="mx-3.5 my-3 grid grid-cols-[repeat(6,minmax(max-content,1fr))] gap-2">
         {Object.entries(figures).map(([name, value]) => (
           <div key={name} className="whitespace-nowrap">
             <dt className="text-xs text-muted">{name}</dt>
@@ -89,5 +91,23 @@ export function Card({ agent }: { agent: AgentCard }) {
         )}
       </div>
     </li>
+  );
+}
+
+function EvalRate({ agent: { id: agentId, name, stats } }: { agent: AgentCard }) {
+  const tally = formatTally({ passed: stats.eval_samples_passed ?? 0, total: stats.eval_samples_evaluated ?? 0 });
+  const counted = stats.eval_runs ? `${tally} passed in ${plural(stats.eval_runs, "evaluation")}` : "None counted";
+  const detail = counted + (stats.eval_not_counted ? `, ${stats.eval_not_counted} stale or archived left out` : "");
+  return (
+    <Link
+      to="/agents/$agentId"
+      params={{ agentId }}
+      search={{ tab: "evaluations" }}
+      title={detail}
+      aria-label={`${formatScore(stats.eval_score)} in the evaluations of ${name}. ${detail}`}
+      className="relative block hover:text-accent"
+    >
+      {formatScore(stats.eval_score)}
+    </Link>
   );
 }

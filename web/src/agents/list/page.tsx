@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Plus, SearchX } from "lucide-react";
-import { useRef, useState } from "react";
+import { useState } from "react";
 import { useCan } from "@/api/console";
 import { formatCount, plural } from "@/lib/format";
-import { useHotkeys } from "@/lib/hotkeys";
+import { useStepping } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { Button, buttonStyle } from "@/ui/button";
 import { Select } from "@/ui/field";
@@ -98,12 +98,7 @@ function Cards({ agents }: { agents: AgentCard[] }) {
   const [places] = useState(() => new Map(agents.map((agent, place) => [agent.id, place])));
   const [limit, setLimit] = useState(STEP);
   const ordered = agents.toSorted((a, b) => (places.get(a.id) ?? -1) - (places.get(b.id) ?? -1));
-  const list = useRef<HTMLUListElement>(null);
-  const step = (by: number) => () => {
-    const links = [...(list.current?.querySelectorAll<HTMLElement>("h2 a") ?? [])];
-    links[links.indexOf(document.activeElement as HTMLElement) + by]?.focus();
-  };
-  useHotkeys({ j: step(1), k: step(-1) });
+  const list = useStepping();
   return (
     <div className="space-y-3 p-4">
       <ul

@@ -2,13 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { useUrlState } from "@/lib/search";
 import { Select } from "@/ui/field";
 import { Page } from "@/ui/page";
-import { agentsQuery } from "../queries";
+import { agentNamesQuery } from "@/agents/names";
 import { EvaluationBoard } from "./board";
 import { NewEvaluationLink } from "./first-evaluation";
 
 export default function EvaluationsPage() {
   const [{ agent }, update] = useUrlState();
-  const agents = useQuery(agentsQuery).data ?? [];
+  const agents = useQuery(agentNamesQuery).data ?? [];
   const actions = (
     <>
       {(agents.length > 1 || agent) && (

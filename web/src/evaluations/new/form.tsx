@@ -10,7 +10,8 @@ import { CapField, SampleSizeField, TrialsField } from "../editor/limits";
 import { ModelChips } from "../editor/model-chips";
 import { ProductionOnly, ScenarioField } from "../editor/scenario-field";
 import { ScoringFields } from "../editor/scoring";
-import { type NamedAgent, useCreateEvaluation } from "../queries";
+import type { NamedAgent } from "@/agents/names";
+import { useCreateEvaluation } from "../queries";
 import { isRefused, useNewEstimate } from "../start/estimate";
 import { RunPreview, summaryOf } from "../start/preview";
 import { useDraft } from "./draft";
@@ -30,6 +31,8 @@ export function NewEvaluationForm({ agents, agentId, onAgent }: Props) {
   const { estimate } = estimating;
   const editor = { terms: form, edit };
   const refused = isRefused(estimating);
+  // A document that is still being read may bring criteria of its own.
+  const busy = creation.isPending || suite.reading;
 
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
@@ -126,10 +129,10 @@ export function NewEvaluationForm({ agents, agentId, onAgent }: Props) {
         <Link to="/evaluations" activeOptions={{ exact: true }} className={buttonStyle({ variant: "ghost" })}>
           Cancel
         </Link>
-        <Button type="submit" disabled={creation.isPending}>
+        <Button type="submit" disabled={busy}>
           Save without running
         </Button>
-        <Button type="submit" name="run" variant="primary" icon={Play} disabled={refused || creation.isPending}>
+        <Button type="submit" name="run" variant="primary" icon={Play} disabled={refused || busy}>
           Save and run
         </Button>
       </SaveBar>

@@ -7,12 +7,12 @@ import { buttonStyle } from "@/ui/button";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { EvaluationsCrumb } from "../list/crumb";
-import { agentsQuery } from "../queries";
+import { agentNamesQuery } from "@/agents/names";
 import { NewEvaluationForm } from "./form";
 
 export default function NewEvaluationPage() {
   const [search, update] = useUrlState();
-  const query = useQuery(agentsQuery);
+  const query = useQuery(agentNamesQuery);
   return (
     <Page title="New evaluation" before={<EvaluationsCrumb />}>
       {useCan("edit_evaluations") ? (
