@@ -27,3 +27,9 @@ def candidate_of(label: str, default_provider: str, providers: Collection[str] =
     if not model.strip():
         raise ScoringError(f"{label!r} names no model. Write one like gpt-4o-mini or ollama/qwen3:8b.")
     return Candidate(label=label, provider=provider, model=model.strip())
+
+
+def label_of(provider: str, model: str, default_provider: str, providers: Collection[str] = ()) -> str:
+    """The model's name, with its provider in front if the name alone would run something else."""
+    alone = candidate_of(model, default_provider, providers)
+    return model if (alone.provider, alone.model) == (provider, model) else f"{provider}/{model}"

@@ -2,6 +2,7 @@ from fastapi import APIRouter
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
 from pilothouse.agents.providers import connections, keys
+from pilothouse.agents.providers.credentials import provider_names
 from pilothouse.agents.providers.schemas import (
     KeyScope,
     NewProviderKey,
@@ -11,6 +12,7 @@ from pilothouse.agents.providers.schemas import (
     ProviderName,
     ProviderTest,
 )
+from pilothouse.scoring.candidates import label_of
 
 router = APIRouter(prefix="/api", tags=["Providers"])
 
@@ -45,6 +47,12 @@ def check_provider_key(
 
 
 @router.get("/provider_models")
-def list_provider_models(provider: ProviderName, platform: PlatformDep, caller: CallerDep) -> ProviderModels:
+def list_provider_models(
+    provider: ProviderName, platform: PlatformDep, caller: CallerDep, default_provider: str | None = None
+) -> ProviderModels:
     """The provider's own list, or a few well-known names while that cannot be read."""
-    return connections.list_models(platform, caller, provider)
+    found = connections.list_models(platform, caller, provider)
+    if default_provider is not None:
+        known = provider_names(platform, caller.tenant_id, caller.actor)
+        found.labels = [label_of(provider, model, default_provider, known) for model in found.models]
+    return found

@@ -98,5 +98,6 @@ class ProviderTest(BaseModel):
 class ProviderModels(BaseModel):
     provider: str
     models: list[str]
+    labels: list[str] | None = Field(None, description="With `default_provider`: each one's name in an evaluation.")
     source: Literal["live", "curated"]
     error: str | None = Field(None, description="Why the provider's own list could not be read.")

@@ -8,13 +8,22 @@ type CatalogModel = { provider: string; model: string; label: string };
 
 /** The models of every provider that the agent's replays have credentials for. */
 export function useCatalog(agentId: string): CatalogModel[] {
-  const own = useQuery(agentQuery(agentId)).data?.provider;
+  const agent = useQuery(agentQuery(agentId)).data;
+  const own = agent?.provider;
   const providers = useQuery(credentialsQuery(agentId)).data?.model_providers ?? [];
   const ownFirst = providers.toSorted((a, b) => Number(b === own) - Number(a === own));
   const queries = own === undefined ? [] : ownFirst.map((provider) => candidatesQuery(provider, own));
-  return useQueries({ queries }).flatMap(({ data }) =>
-    data ? data.models.map((model, at) => ({ provider: data.provider, model, label: data.labels[at] ?? model })) : [],
-  );
+  return useQueries({ queries }).flatMap(({ data }) => {
+    if (!data) return [];
+    const { provider, models, labels } = data;
+    // The name of the agent's own model always means that model, on the agent's provider.
+    const isTaken = (model: string) => model === agent?.model && provider !== own;
+    return models.map((model, at) => ({
+      provider,
+      model,
+      label: isTaken(model) ? `${provider}/${model}` : (labels?.[at] ?? model),
+    }));
+  });
 }
 
 /** The same models, named for replaying or for sampling. A name that no catalog has stays as it is. */

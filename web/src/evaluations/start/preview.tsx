@@ -30,7 +30,7 @@ export function RunPreview({ estimate, error, outdated, sampling, ...editor }: P
         <p className="bg-sunken px-3 py-1.5 text-sm text-muted">{estimate.basis}</p>
       </div>
       {!sampling && <ToolsInReplay estimate={estimate} {...editor} />}
-      {estimate.problems.map((text) => (
+      {problemsOf(estimate).map((text) => (
         <Callout key={text} tone="danger" title={<ServerMessage text={text} />} />
       ))}
       {estimate.warnings.map((text) => (
@@ -38,6 +38,13 @@ export function RunPreview({ estimate, error, outdated, sampling, ...editor }: P
       ))}
     </div>
   );
+}
+
+/** The server's sentence about blocked tools names fields of the API, where this has buttons. */
+function problemsOf({ problems, tools }: Estimate): string[] {
+  const blocked = tools.filter(({ handling }) => handling === "blocked").length;
+  const choose = `Choose how replays treat ${blocked === 1 ? "the tool" : `the ${blocked} tools`} marked above.`;
+  return problems.map((text) => (blocked && text.includes("live_tools") ? choose : text));
 }
 
 function totalOf({ estimated_cost, estimated_judge_cost }: Estimate): string {

@@ -2,7 +2,7 @@ import { Ban, Eye, FlaskConical, Zap } from "lucide-react";
 import { plural } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
-import type { TermsEditor } from "../editor/terms";
+import type { Terms, TermsEditor } from "../editor/terms";
 import type { Estimate } from "./estimate";
 
 type Tool = Estimate["tools"][number];
@@ -15,12 +15,19 @@ const HANDLING = {
 
 const names = (tools: Tool[]) => tools.map(({ name }) => name);
 
+/** A choice shows at once, ahead of the estimate that follows it. */
+function chosenFor({ name, handling }: Tool, { live_tools, stubbed_tools }: Terms): Tool["handling"] {
+  if (live_tools.includes(name)) return "live";
+  return stubbed_tools.includes(name) ? "stubbed" : handling;
+}
+
 /** Which tools a replay really runs. One that changes something runs only once a person has chosen that. */
 export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimate: Estimate }) {
   const reading = estimate.tools.filter(({ handling }) => handling === "read_only");
   // By name, so that a row stays where it is when its handling changes.
   const changing = estimate.tools
     .filter(({ handling }) => handling !== "read_only")
+    .map((tool) => ({ ...tool, handling: chosenFor(tool, terms) }))
     .toSorted((a, b) => a.name.localeCompare(b.name));
   const blocked = changing.filter(({ handling }) => handling === "blocked");
 
@@ -77,7 +84,7 @@ export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimat
 function ChangingTool({ tool, scenarios, choose }: { tool: Tool; scenarios: number; choose: (live: boolean) => void }) {
   const { name, handling, server, stubbed_in } = tool;
   const { tone, icon, label } = HANDLING[handling as keyof typeof HANDLING];
-  const everywhere = stubbed_in > 0 && stubbed_in >= scenarios;
+  const everywhere = handling === "stubbed" && stubbed_in >= scenarios;
   const effect = {
     blocked: "It can change something.",
     live: "Each call changes real data.",
