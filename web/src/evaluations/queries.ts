@@ -38,7 +38,10 @@ export const scenariosQuery = (id: string) =>
   });
 
 /** It settles once the pages show the change, without waiting for the event that announces it. */
-export function useEvaluationMutation<Input, Reply>(mutationFn: (input: Input) => Promise<Reply>, showsOwnError = true) {
+export function useEvaluationMutation<Input, Reply>(
+  mutationFn: (input: Input) => Promise<Reply>,
+  showsOwnError = true,
+) {
   const client = useQueryClient();
   return useMutation({
     mutationFn,

@@ -42,7 +42,11 @@ export function Overview({ agent }: { agent: Agent }) {
       </div>
       <Loaded query={query}>
         {(analytics) =>
-          analytics.summary.total_runs ? <Figures agent={agent} analytics={analytics} /> : <NoRuns agent={agent} days={days} />
+          analytics.summary.total_runs ? (
+            <Figures agent={agent} analytics={analytics} />
+          ) : (
+            <NoRuns agent={agent} days={days} />
+          )
         }
       </Loaded>
     </div>
@@ -112,15 +116,14 @@ function EvalFigure({ agent }: { agent: Agent }) {
   const pooled = useQuery(evaluationsQuery({ agent_id: agent.id, limit: 1 })).data?.pooled;
   const parts = pooled && [pooled.total > 0 && `${formatTally(pooled)} passed`, leftOut(pooled)];
   const detail = parts ? parts.filter(Boolean).join(" · ") || "Not evaluated yet" : "";
-  return <Figure name="Eval" value={pooled ? pooledRate(pooled) : NONE} detail={detail} runs={{ tab: "evaluations" }} />;
+  return (
+    <Figure name="Eval" value={pooled ? pooledRate(pooled) : NONE} detail={detail} runs={{ tab: "evaluations" }} />
+  );
 }
 
 function Figure({ name, value, detail, runs }: { name: string; value: string; detail: string; runs: Search }) {
   return (
-    <article
-      aria-label={name}
-      className="relative min-w-0 bg-surface px-4 py-2.5 hover:bg-sunken"
-    >
+    <article aria-label={name} className="relative min-w-0 bg-surface px-4 py-2.5 hover:bg-sunken">
       <h2 className="text-sm font-medium text-soft">{name}</h2>
       <Link
         to="."

@@ -17,7 +17,8 @@ type Props = {
 };
 
 const TYPES = Object.keys(CRITERION_TYPES) as Criterion["type"][];
-const DEFAULTS_APPLY = "With none, answers are held to the defaults: an answer, its length, its latency and its tokens.";
+const DEFAULTS_APPLY =
+  "With none, answers are held to the defaults: an answer, its length, its latency and its tokens.";
 
 export function CriteriaEditor({ value, onChange, sampling, judged = true, empty = DEFAULTS_APPLY }: Props) {
   function add(type: Criterion["type"]) {

@@ -45,7 +45,9 @@ export function ModelChips({ agentId, replayed, value, onChange, placeholder }: 
     <Combobox
       label="Compare models"
       hint={replayed ? REPLAYING : SAMPLING}
-      placeholder={value.length ? "" : (placeholder ?? (replayed ? "The agent’s own model" : "All its models together"))}
+      placeholder={
+        value.length ? "" : (placeholder ?? (replayed ? "The agent’s own model" : "All its models together"))
+      }
       text={text}
       suggestions={suggestions.filter(({ name }) => !value.includes(name))}
       onType={type}

@@ -22,7 +22,12 @@ const NOT_WRITTEN_YET = "The judge writes them on the first run, and they are sa
 
 const asksJudge = (criteria: Criterion[]) => criteria.some(({ type }) => type === "llm_judge");
 
-export function ScoringFields({ agentId, sampling, terms, edit }: TermsEditor & { agentId: string; sampling: boolean }) {
+export function ScoringFields({
+  agentId,
+  sampling,
+  terms,
+  edit,
+}: TermsEditor & { agentId: string; sampling: boolean }) {
   const { judge_kind, criteria } = terms;
   function change(changed: Criterion[]) {
     const needsJudge = judge_kind === "rules" && asksJudge(changed) && !asksJudge(criteria);

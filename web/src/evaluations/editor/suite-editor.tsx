@@ -73,7 +73,11 @@ function Editor({ id, saved, draft, setDraft, close }: EditorProps) {
   }
   const save = () =>
     replacement.mutate(
-      { scenarios_text: text, include_production_only: productionOnly, on_removed: keepRemoved ? "disable" : "destroy" },
+      {
+        scenarios_text: text,
+        include_production_only: productionOnly,
+        on_removed: keepRemoved ? "disable" : "destroy",
+      },
       {
         onSuccess({ scenarios }) {
           toast(`Saved ${plural(scenarios.length, "scenario")}`);

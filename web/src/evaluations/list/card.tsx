@@ -51,7 +51,9 @@ export function EvaluationCard({ evaluation }: { evaluation: EvaluationRow }) {
         {!latest && <p className="text-muted">Run it to see what passes.</p>}
       </div>
       <div className="flex h-9 items-center gap-0.5 border-t pr-1.5 pl-3.5 text-sm text-muted">
-        <p className="flex-1 truncate">{headline ? <Headline run={headline} /> : plural(evaluation.run_count, "run")}</p>
+        <p className="flex-1 truncate">
+          {headline ? <Headline run={headline} /> : plural(evaluation.run_count, "run")}
+        </p>
         <Commands evaluation={evaluation} />
       </div>
     </li>

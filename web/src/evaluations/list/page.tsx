@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
+import { agentNamesQuery } from "@/agents/names";
 import { useUrlState } from "@/lib/search";
 import { Select } from "@/ui/field";
 import { Page } from "@/ui/page";
-import { agentNamesQuery } from "@/agents/names";
 import { EvaluationBoard } from "./board";
 import { NewEvaluationLink } from "./first-evaluation";
 
@@ -12,7 +12,11 @@ export default function EvaluationsPage() {
   const actions = (
     <>
       {(agents.length > 1 || agent) && (
-        <Select label="Agent" value={agent ?? ""} onChange={(event) => update({ agent: event.target.value || undefined })}>
+        <Select
+          label="Agent"
+          value={agent ?? ""}
+          onChange={(event) => update({ agent: event.target.value || undefined })}
+        >
           <option value="">All agents</option>
           {agent && !agents.some(({ id }) => id === agent) && <option value={agent}>Unknown agent</option>}
           {agents.map(({ id, label }) => (

@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Bot, Lock } from "lucide-react";
+import { agentNamesQuery } from "@/agents/names";
 import { useCan } from "@/api/console";
 import { useUrlState } from "@/lib/search";
 import { buttonStyle } from "@/ui/button";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { EvaluationsCrumb } from "../list/crumb";
-import { agentNamesQuery } from "@/agents/names";
 import { NewEvaluationForm } from "./form";
 
 export default function NewEvaluationPage() {
