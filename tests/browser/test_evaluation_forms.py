@@ -143,7 +143,9 @@ def test_suggestions_follow_the_scenarios_and_chosen_models_are_renamed(console,
 @pytest.mark.slow
 def test_the_dialogs_keep_what_was_typed_and_say_what_will_go(console, visit):
     new = {"agent_id": new_agent(console)["id"], "name": "Orders", "scenarios_text": PASTE, "run": False}
-    address = f"/api/evaluations/{console.post('/api/evaluations', json={'evaluation': new}).json()['evaluation']['id']}"
+    address = (
+        f"/api/evaluations/{console.post('/api/evaluations', json={'evaluation': new}).json()['evaluation']['id']}"
+    )
     page = visit(f"{console.url}/agents", expecting=[422])
     expect(page.get_by_role("heading", level=1)).to_have_text("Agents")
     page.keyboard.press("Control+k")

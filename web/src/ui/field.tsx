@@ -78,6 +78,16 @@ export function Checkbox(props: Bare<"input">) {
   );
 }
 
+export function CheckField({ children, ...props }: Bare<"input">) {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders the input
+    <label className="flex w-fit cursor-pointer items-center gap-2 text-sm text-soft">
+      <Checkbox {...props} />
+      {children}
+    </label>
+  );
+}
+
 type FormProps = { onSubmit: (values: FormData) => void; error?: Error | null; children: ReactNode };
 
 /** Fields are read by name when it is sent, and the server's refusal shows above them. */

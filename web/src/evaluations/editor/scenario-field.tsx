@@ -3,7 +3,7 @@ import { CircleAlert, CircleCheck, FileUp, Undo2 } from "lucide-react";
 import { type ReactNode, useId, useRef, useState } from "react";
 import { formatCount, plural } from "@/lib/format";
 import { Button } from "@/ui/button";
-import { Checkbox, CONTROL } from "@/ui/field";
+import { CheckField, CONTROL } from "@/ui/field";
 import { ServerMessage } from "@/ui/server-message";
 import { toast } from "@/ui/toast";
 import type { Preview } from "./queries";
@@ -134,9 +134,8 @@ type ProductionProps = { count: number | undefined; checked: boolean; onChange: 
 export function ProductionOnly({ count, checked, onChange }: ProductionProps) {
   if (!count) return null;
   return (
-    <label className="flex w-fit items-center gap-2 text-sm text-soft">
-      <Checkbox checked={checked} onChange={(event) => onChange(event.target.checked)} />
+    <CheckField checked={checked} onChange={(event) => onChange(event.target.checked)}>
       Include {plural(count, "scenario")} marked as production only
-    </label>
+    </CheckField>
   );
 }

@@ -6,7 +6,7 @@ import { formatCount, plural } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, Form, FormError } from "@/ui/field";
+import { Actions, CheckField, Form, FormError } from "@/ui/field";
 import { Loaded } from "@/ui/states";
 import { toast } from "@/ui/toast";
 import { type Evaluation, scenariosQuery, useReplaceScenarios } from "../queries";
@@ -102,10 +102,9 @@ function Editor({ id, saved, draft, setDraft, close }: EditorProps) {
             {removed.slice(0, MOST_NAMED).join(", ")}
             {removed.length > MOST_NAMED && ` and ${formatCount(removed.length - MOST_NAMED)} more`}
           </p>
-          <label className="flex w-fit items-center gap-2 text-sm">
-            <Checkbox checked={keepRemoved} onChange={(event) => setKeepRemoved(event.target.checked)} />
+          <CheckField checked={keepRemoved} onChange={(event) => setKeepRemoved(event.target.checked)}>
             Disable instead of deleting
-          </label>
+          </CheckField>
         </Callout>
       )}
       {replacement.error && <FormError error={replacement.error} />}

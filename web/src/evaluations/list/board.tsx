@@ -32,6 +32,7 @@ export function EvaluationBoard({ agentId, action }: { agentId?: string; action?
             <div className="flex min-h-7 flex-wrap items-center gap-x-4 gap-y-2 pt-1 text-sm">
               <p className="flex-1 font-medium text-soft">{plural(total, "evaluation")}</p>
               {(archived_count > 0 || archived) && (
+                // biome-ignore lint/a11y/noLabelWithoutControl: Switch renders the input
                 <label className="flex items-center gap-2 text-soft">
                   <Switch checked={archived} onChange={() => update({ archived: archived ? undefined : "1" })} />
                   Show archived ({formatCount(archived_count)})

@@ -54,7 +54,7 @@ export function EvaluationCard({ evaluation }: { evaluation: EvaluationRow }) {
         <p className="flex-1 truncate">
           {headline ? <Headline run={headline} /> : plural(evaluation.run_count, "run")}
         </p>
-        <Commands evaluation={evaluation} />
+        {useCan("edit_evaluations") && <Commands evaluation={evaluation} />}
       </div>
     </li>
   );
@@ -120,20 +120,16 @@ function Commands({ evaluation }: { evaluation: EvaluationRow }) {
     );
   return (
     <div className="relative flex gap-0.5">
-      {useCan("edit_evaluations") && (
-        <IconButton
-          size="sm"
-          icon={archived ? ArchiveRestore : Archive}
-          label={`${archived ? "Bring back" : "Archive"} ${name}`}
-          disabled={change.isPending}
-          onClick={archive}
-        />
-      )}
-      {useCan("run_agents") && (
-        <Button size="sm" variant="ghost" icon={Play} aria-label={`Run ${name}`} onClick={() => setRunning(true)}>
-          Run
-        </Button>
-      )}
+      <IconButton
+        size="sm"
+        icon={archived ? ArchiveRestore : Archive}
+        label={`${archived ? "Bring back" : "Archive"} ${name}`}
+        disabled={change.isPending}
+        onClick={archive}
+      />
+      <Button size="sm" variant="ghost" icon={Play} aria-label={`Run ${name}`} onClick={() => setRunning(true)}>
+        Run
+      </Button>
       <RunDialog
         evaluation={evaluation}
         open={running}

@@ -7,14 +7,14 @@ import { useUrlState } from "@/lib/search";
 import { buttonStyle } from "@/ui/button";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
-import { EvaluationsCrumb } from "../list/crumb";
+import { Crumbs } from "../suite/frame";
 import { NewEvaluationForm } from "./form";
 
 export default function NewEvaluationPage() {
   const [search, update] = useUrlState();
   const query = useQuery(agentNamesQuery);
   return (
-    <Page title="New evaluation" before={<EvaluationsCrumb />}>
+    <Page title="New evaluation" before={<Crumbs />}>
       {useCan("edit_evaluations") ? (
         <Loaded query={query}>
           {(all) => {

@@ -1,11 +1,10 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { inPlainWords } from "@/agents/edit/unsaved";
-import { useCan } from "@/api/console";
 import { plural } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, Form, FormError } from "@/ui/field";
+import { Actions, CheckField, Form, FormError } from "@/ui/field";
 import { CapField, TrialsField } from "../editor/limits";
 import { ModelChips } from "../editor/model-chips";
 import { fieldsOf, type Terms } from "../editor/terms";
@@ -46,7 +45,6 @@ function scopeOf({ kind, sample_size }: EvaluationRow, { group, keys = [], scena
 function RunForm({ evaluation, selection = {}, onOpenChange, onStarted }: Props) {
   const [edits, setEdits] = useState<Partial<Terms>>({});
   const [keep, setKeep] = useState(false);
-  const mayEdit = useCan("edit_evaluations");
   const start = useStartRun(evaluation.id);
   const change = useChangeEvaluation(evaluation.id);
 
@@ -88,12 +86,13 @@ function RunForm({ evaluation, selection = {}, onOpenChange, onStarted }: Props)
       <RunPreview sampling={sampling} {...estimating} {...editor} />
       {error && <FormError error={inPlainWords(error)} />}
       <Actions>
-        {mayEdit && Object.keys(edits).length > 0 && (
-          <label className="mr-auto flex items-center gap-2 text-sm text-soft">
-            <Checkbox checked={keep} onChange={(event) => setKeep(event.target.checked)} />
-            Keep for later runs
-          </label>
-        )}
+        <div className="flex-1">
+          {Object.keys(edits).length > 0 && (
+            <CheckField checked={keep} onChange={(event) => setKeep(event.target.checked)}>
+              Keep for later runs
+            </CheckField>
+          )}
+        </div>
         <Button onClick={() => onOpenChange(false)}>Cancel</Button>
         <Button
           type="submit"

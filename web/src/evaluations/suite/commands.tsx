@@ -14,7 +14,7 @@ export function Commands({ evaluation, onRun }: { evaluation: Evaluation; onRun:
   if (!mayEdit) return null;
 
   const archived = evaluation.archived_at !== null;
-  const editor = { evaluation, open: true, onOpenChange: () => setEditing(null) };
+  const editor = { evaluation, onOpenChange: () => setEditing(null) };
   return (
     <>
       <IconButton
@@ -35,8 +35,9 @@ export function Commands({ evaluation, onRun }: { evaluation: Evaluation; onRun:
       <Button variant="primary" icon={Play} onClick={onRun}>
         Run
       </Button>
-      {editing === "settings" && <EvaluationSettings {...editor} />}
-      {editing === "scenarios" && <SuiteEditor {...editor} />}
+      {/* Closed, they keep what was typed. */}
+      <EvaluationSettings {...editor} open={editing === "settings"} />
+      <SuiteEditor {...editor} open={editing === "scenarios"} />
     </>
   );
 }
