@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from pilothouse.handoff.client import BrowserAccess
     from pilothouse.runs.tools.context import ToolContext
     from pilothouse.runs.tools.tool import ToolError, WithFiles
+    from pilothouse.scoring.evaluate import aevaluate, cases, evaluate
+    from pilothouse.scoring.scenarios import ScoringError
+    from pilothouse.scoring.suites.reading import load_suite
     from pilothouse.telemetry.exporter.instrument import instrument
 
 __all__ = [
@@ -21,12 +24,17 @@ __all__ = [
     "LocalOnly",
     "Pilothouse",
     "PilothouseError",
+    "ScoringError",
     "ToolContext",
     "ToolError",
     "WithFiles",
+    "aevaluate",
+    "cases",
     "django_auth",
+    "evaluate",
     "flask_auth",
     "instrument",
+    "load_suite",
 ]
 
 # Each name loads on first use, so that an app that only sends traces never imports the server.
@@ -36,12 +44,17 @@ _HOMES = {
     "LocalOnly": "pilothouse.access.hooks",
     "Pilothouse": "pilothouse.app.console",
     "PilothouseError": "pilothouse.core.errors",
+    "ScoringError": "pilothouse.scoring.scenarios",
     "ToolContext": "pilothouse.runs.tools.context",
     "ToolError": "pilothouse.runs.tools.tool",
     "WithFiles": "pilothouse.runs.tools.tool",
+    "aevaluate": "pilothouse.scoring.evaluate",
+    "cases": "pilothouse.scoring.evaluate",
     "django_auth": "pilothouse.access.frameworks",
+    "evaluate": "pilothouse.scoring.evaluate",
     "flask_auth": "pilothouse.access.frameworks",
     "instrument": "pilothouse.telemetry.exporter.instrument",
+    "load_suite": "pilothouse.scoring.suites.reading",
 }
 
 

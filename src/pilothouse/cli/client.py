@@ -1,7 +1,8 @@
 """The commands' HTTP client of a console."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 LOCAL_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 CONNECT_SECONDS, REPLY_SECONDS = 10, 300
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60
 UNREACHABLE, UNEXPECTED_REPLY = "unreachable", "unexpected_reply"
 
 
@@ -117,6 +119,19 @@ def connect(url: str | None = None, app: str | None = None) -> Iterator[Client]:
         yield client
     finally:
         client.close()
+
+
+def patiently(call: Callable[[], Any], *, attempts: int) -> Any:
+    """For a call that may be made twice. It tries again after a network error, a garbled reply, 408, 429 or 5xx."""
+    for attempt in range(attempts - 1):
+        try:
+            return call()
+        except CommandError as error:
+            is_garbled = error.code == UNEXPECTED_REPLY and error.status < 300
+            if not (is_garbled or error.status in (408, 429) or error.status >= 500) or error.status == 501:
+                raise
+            time.sleep(min(error.retry_after or FIRST_WAIT * 2**attempt, LONGEST_WAIT))
+    return call()
 
 
 def segment(text: str) -> str:

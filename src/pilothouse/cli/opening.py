@@ -1,5 +1,6 @@
 """Opens the console that a command's flags describe. The server is imported only here, so `--help` stays quick."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -47,17 +48,32 @@ def import_console(app: str, **flags: object) -> "Pilothouse":
 
     # The user's code makes the console, so the flags can reach it only as variables.
     os.environ.update({f"PILOTHOUSE_{name.upper()}": str(value) for name, value in flags.items() if value})
-    module_name, _, name = app.partition(":")
+    console = import_named(app, "console", "Write --app as MODULE:NAME, such as myapp.main:console.")
+    if not isinstance(console, Pilothouse):
+        module_name, _, name = app.partition(":")
+        raise Misconfigured(f"{module_name} has no Pilothouse named {name or 'console'}. Write --app as MODULE:NAME.")
+    return console
+
+
+def import_named(path: str, usual_name: str, advice: str) -> object:
+    """What `MODULE:NAME` names, from the current folder. None if the module has no such name."""
+    module_name, _, name = path.partition(":")
     if not module_name or module_name.startswith("."):
-        raise Misconfigured("Write --app as MODULE:NAME, such as myapp.main:console.")
+        raise Misconfigured(advice)
     sys.path.insert(0, str(Path.cwd()))
     try:
-        module = import_module(module_name)
+        found: object = import_module(module_name)
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
-        raise Misconfigured(f"There is no module {module_name} here. Write --app as MODULE:NAME.") from None
-    console = getattr(module, name or "console", None)
-    if not isinstance(console, Pilothouse):
-        raise Misconfigured(f"{module_name} has no Pilothouse named {name or 'console'}. Write --app as MODULE:NAME.")
-    return console
+        raise Misconfigured(f"There is no module {module_name} here. {advice}") from None
+    for part in (name or usual_name).split("."):
+        found = getattr(found, part, None)
+    return found
+
+
+def resume_collecting() -> None:
+    """For a command that turned the garbage collector off for its imports."""
+    gc.freeze()  # What start-up made lives for ever, so collections need not walk it.
+    gc.set_threshold(50_000)  # Spans and replays make many short-lived objects and few cycles.
+    gc.enable()

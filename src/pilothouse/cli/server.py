@@ -1,7 +1,6 @@
 """Runs a console in a process that is ours alone, and so may be tuned for it."""
 
 import asyncio
-import gc
 import logging
 import os
 import socket
@@ -16,6 +15,7 @@ import uvicorn
 
 from pilothouse.access.vault import Vault
 from pilothouse.app.console import Pilothouse
+from pilothouse.cli.opening import resume_collecting
 from pilothouse.core.errors import Misconfigured
 from pilothouse.core.version import __version__
 
@@ -64,9 +64,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _tune_interpreter() -> None:
-    gc.freeze()  # What start-up made lives for ever, so collections need not walk it.
-    gc.set_threshold(50_000)  # A batch of spans makes many short-lived objects and few cycles.
-    gc.enable()
+    resume_collecting()
     sys.setswitchinterval(0.0002)  # A read otherwise waits 5 ms behind ingest each time that it needs the GIL.
 
 

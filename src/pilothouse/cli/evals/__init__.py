@@ -1,0 +1,1 @@
+"""`pilothouse evals`: the CI gate, and the commands that read and publish reports."""
