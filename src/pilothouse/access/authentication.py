@@ -70,7 +70,7 @@ PlatformDep = Annotated[Platform, Depends(platform_of)]
 def is_ingest(request: Request) -> bool:
     path = request.scope["path"].removeprefix(request.scope["root_path"])
     return request.method == "POST" and (
-        path.startswith("/v1/") or path in ("/api/traces", "/api/public/otel/v1/traces")
+        path.startswith("/v1/") or path in ("/api/traces", "/api/public/otel/v1/traces", "/api/evaluation_reports")
     )
 
 

@@ -6,11 +6,13 @@ import string
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from pilothouse.access import tokens
 from pilothouse.access.secret_forms import forms_of
+from pilothouse.core.text import storable
 
 MASK = b"[REDACTED]"
 SHORTEST_SECRET = 4
@@ -99,3 +101,13 @@ class Scrubber:
             run = BASE64_KEY.match(data, max(0, at - BASE64_KEY_STARTS[needle]))
             if run and tokens.SHAPE.search(base64.b64decode(run[0].ljust(52, b"A"))):
                 yield run.span()
+
+
+def scrubbed(value: Any, scrubber: Scrubber) -> Any:
+    if isinstance(value, str):
+        return scrubber.scrub(storable(value))
+    if isinstance(value, dict):
+        return {storable(key): scrubbed(inner, scrubber) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [scrubbed(inner, scrubber) for inner in value]
+    return value

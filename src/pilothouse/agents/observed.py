@@ -76,6 +76,18 @@ def learn_release(session: Session, agent: Agent, sighting: Sighting) -> AgentVe
     return version
 
 
+def observed_agent(session: Session, sighting: Sighting) -> Agent | None:
+    """Finds or adds it, under `locked_agents`. None when there is no room for another."""
+    agents = session.scalars(select(Agent)).all()
+    observed = Owners(agents).observed
+    agent = observed.get((sighting.service, sighting.agent, sighting.action))
+    if agent is None and len(observed) < MOST_OBSERVED_AGENTS:
+        agent = _add_agent(session, sighting, sighting.agent or "", {each.slug for each in agents})
+        _learn(agent, sighting)
+        session.flush()
+    return agent
+
+
 def _register(session: Session, sightings: Sequence[Sighting]) -> None:
     agents = session.scalars(select(Agent)).all()
     owners, slugs = Owners(agents), {agent.slug for agent in agents}
@@ -97,20 +109,26 @@ def _register(session: Session, sightings: Sequence[Sighting]) -> None:
         if agent is None:
             if len(observed) >= MOST_OBSERVED_AGENTS:
                 continue
-            agent = observed[service, class_name, action] = Agent(
-                name=(f"{class_name}.{action}" if action else class_name)[:100],
-                slug=_claim_slug([service, sighting.agent, action], slugs),
-                status="observed",
-                service_name=service,
-                agent_class_name=class_name,
-                action_name=action,
-                provider="openai",
-                model=UNKNOWN_MODEL,
-                tools=[],
-            )
-            session.add(agent)
+            agent = observed[service, class_name, action] = _add_agent(session, sighting, class_name, slugs)
         _learn(agent, sighting)
         learn_release(session, agent, sighting)
+
+
+def _add_agent(session: Session, sighting: Sighting, class_name: str, slugs: set[str]) -> Agent:
+    service, action = sighting.service or None, sighting.action or None
+    agent = Agent(
+        name=(f"{class_name}.{action}" if action else class_name)[:100],
+        slug=_claim_slug([service, sighting.agent, action], slugs),
+        status="observed",
+        service_name=service,
+        agent_class_name=class_name,
+        action_name=action,
+        provider="openai",
+        model=UNKNOWN_MODEL,
+        tools=[],
+    )
+    session.add(agent)
+    return agent
 
 
 def _note_time(agent: Agent, at: datetime) -> None:

@@ -62,11 +62,3 @@ def portable_tools(agent: Agent, available: list[str]) -> list[str]:
     return [name for name in agent.tools if name in available and (has_capabilities or name not in CAPABILITIES)]
 
 
-def scrubbed(value: Any, scrubber: Scrubber) -> Any:
-    if isinstance(value, str):
-        return scrubber.scrub(storable(value))
-    if isinstance(value, dict):
-        return {storable(key): scrubbed(inner, scrubber) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [scrubbed(inner, scrubber) for inner in value]
-    return value

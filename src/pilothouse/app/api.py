@@ -51,6 +51,7 @@ TRACE_ROUTERS = [
     console_routes.router,
     key_routes.router,
     plain_routes.router,
+    collector_routes.router,  # To answer 501 where there are no evaluations.
 ]
 OTHER_ROUTERS = [
     agent_routes.router,
@@ -69,7 +70,6 @@ OTHER_ROUTERS = [
     replay_routes.router,
     sampling_routes.router,
     capture_routes.router,
-    collector_routes.router,
     target_routes.router,
     live_scoring_routes.router,
     catalog_routes.router,

@@ -8,6 +8,7 @@ from typer import Exit, Option, Typer
 
 from pilothouse.cli import keys
 from pilothouse.cli.demo import demo
+from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
 from pilothouse.cli.serve import serve
 from pilothouse.cli.terminal import visible
@@ -19,6 +20,7 @@ commands = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_e
 commands.command()(serve)
 commands.command()(demo)
 commands.add_typer(keys.commands, name="keys")
+commands.add_typer(evals.commands, name="evals")
 
 
 @commands.command()

@@ -92,5 +92,9 @@ class RateLimited(PilothouseError):
         return {**super().body(), "message": self.message}
 
 
+class NotOffered(PilothouseError):
+    status, code = 501, "not_offered"
+
+
 class Overloaded(PilothouseError):
     status, code, retry_after = 503, "overloaded", 1

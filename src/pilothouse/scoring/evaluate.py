@@ -12,15 +12,15 @@ from functools import cache
 from typing import Any, TypedDict, Unpack
 
 from pilothouse.scoring.candidates import candidate_of
-from pilothouse.scoring.criteria import DEFAULT_CRITERIA, checked
+from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.gate import MOST_NAMED, STOPPED, decide, read_report, selected, trials_of, why_not_passed
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.report import Report
-from pilothouse.scoring.results import Candidate, Result
+from pilothouse.scoring.results import OWN_MODEL, Candidate, Result
 from pilothouse.scoring.scenarios import Criterion, ScoringError, Suite
 from pilothouse.scoring.suites.reading import load_suite, scenarios_from
 from pilothouse.scoring.summary import build_report
-from pilothouse.scoring.target_run import OWN_MODEL, TargetRun
+from pilothouse.scoring.target_run import TargetRun
 
 CONCURRENCY, REPLAY_TIMEOUT = 16, 300
 MOST_MODELS = MOST_TRIALS = 50
@@ -86,7 +86,7 @@ async def aevaluate(target: Callable[..., Any], suite: SuiteSource, **options: U
     """`evaluate`, on the running event loop."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"evaluate() has no option {min(unknown)!r}.")
-    whole = suite if isinstance(suite, Suite) else await asyncio.to_thread(_suite_from, suite)
+    whole = suite if isinstance(suite, Suite) else await asyncio.to_thread(_suite_from, suite, options.get("group"))
     run = _planned(target, selected(whole, _names(options.get("keys", ())), options.get("group")), options)
     try:
         async with asyncio.timeout(options.get("timeout")):
@@ -113,11 +113,11 @@ async def aevaluate(target: Callable[..., Any], suite: SuiteSource, **options: U
     return evaluated
 
 
-def cases(suite: SuiteSource) -> list[Any]:
+def cases(suite: SuiteSource, *, group: str | None = None) -> list[Any]:
     """For `pytest.mark.parametrize`: a suite of one for each scenario, named by its key."""
     import pytest
 
-    whole = selected(_suite_from(suite))
+    whole = selected(_suite_from(suite, group), group=group)
     return [pytest.param(whole.model_copy(update={"scenarios": [each]}), id=each.key) for each in whole.scenarios]
 
 
@@ -129,11 +129,11 @@ def _runner(_process: int) -> asyncio.Runner:
     return runner
 
 
-def _suite_from(source: SuiteSource) -> Suite:
+def _suite_from(source: SuiteSource, group: str | None) -> Suite:
     if isinstance(source, Suite):
         return source
     if isinstance(source, str | os.PathLike):
-        return load_suite(source)
+        return load_suite(source, group=group)
     return Suite(name="suite", scenarios=scenarios_from(source))
 
 
@@ -143,9 +143,7 @@ def _planned(target: Callable[..., Any], suite: Suite, options: Options) -> Targ
         raise ScoringError(f"The target must be a function or another callable, and is a {type(target).__name__}.")
     if not (1 <= trials <= MOST_TRIALS and 1 <= concurrency <= MOST_AT_ONCE):
         raise ScoringError(f"`trials` runs from 1 to {MOST_TRIALS}, and `concurrency` from 1 to {MOST_AT_ONCE}.")
-    given = options.get("criteria")
-    given = (suite.criteria or DEFAULT_CRITERIA) if given is None else given
-    criteria = checked([Criterion.model_validate(criterion) for criterion in given])
+    criteria = checked(options.get("criteria") or suite.criteria)
     return TargetRun(
         target=target,
         suite=suite,
@@ -186,7 +184,7 @@ def _judge(given: str | Judge | None, suite: Suite, criteria: Sequence[Criterion
 async def _let_judge_pick(judge: Judge, report: Report) -> None:
     verdict, usage = await judge.pick(report)
     report.verdict = verdict or report.verdict
-    report.judge_usage = usage
+    report.judge_usage = usage.plus(report.judge_usage)
 
 
 def _names(given: Collection[str] | str) -> list[str]:

@@ -12,6 +12,7 @@ from pilothouse.scoring.comparison import compare
 from pilothouse.scoring.report import Comparison, Report
 from pilothouse.scoring.results import Result
 from pilothouse.scoring.scenarios import ScoringError, Suite
+from pilothouse.scoring.text import listed
 
 # In a report's metadata: why its run ended before every replay had a result.
 STOPPED = "stopped"
@@ -57,13 +58,13 @@ def selected(suite: Suite, keys: Collection[str] = (), group: str | None = None)
     """A key that is mistyped is an error, as it would otherwise be a test that never runs."""
     scenarios, wanted = suite.scenarios, set(keys)
     if group is not None:
-        scenarios = [scenario for scenario in scenarios if scenario.group == group]
+        # A catalog's set may be named as `product/set`.
+        scenarios = [scenario for scenario in scenarios if scenario.group in (group, group.rpartition("/")[2])]
         if not scenarios:
-            groups = _named([*dict.fromkeys(each.group for each in suite.scenarios if each.group)])
-            raise ScoringError(f"{suite.name} has no scenario in the group {group}. Its groups: {groups or 'none'}.")
+            raise ScoringError(f"{suite.name} has no scenario in the group {group}.")
     if unknown := wanted - {scenario.key for scenario in scenarios}:
         place = suite.name if group is None else f"The group {group}"
-        raise ScoringError(f"{place} has no scenario to run with the key {_named(sorted(unknown))}.")
+        raise ScoringError(f"{place} has no scenario to run with the key {listed(sorted(unknown), 'or')}.")
     if not scenarios:
         raise ScoringError(f"{suite.name} has no scenario to run.")
     return suite.model_copy(update={"scenarios": [each for each in scenarios if not wanted or each.key in wanted]})
@@ -117,13 +118,8 @@ def _by_scenario(results: Sequence[Result], rate: float) -> Iterator[str]:
         if (passed := _passed(trials)) / len(trials) < rate:
             under[label].append(f"{key} ({passed} of {len(trials)})")
     for label, scenarios in under.items():
-        yield f"Each scenario needs {100 * rate:g}% of its trials, and {label} has less on {_named(scenarios)}."
+        yield f"Each scenario needs {100 * rate:g}% of its trials, and {label} has less on {listed(scenarios, most=MOST_NAMED)}."
 
 
 def _passed(results: Sequence[Result]) -> int:
     return sum(result.status == "passed" for result in results)
-
-
-def _named(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more

@@ -33,6 +33,10 @@ class Candidate(Shape):
     model: str
 
 
+# Stands for the model of a target that is told none.
+OWN_MODEL = Candidate(label="default", provider="custom", model="default")
+
+
 class ToolCall(Shape):
     name: str
     arguments: Any = None

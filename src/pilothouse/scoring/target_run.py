@@ -9,13 +9,11 @@ from typing import Any
 
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.pacing import Pace
-from pilothouse.scoring.results import PASS_MARK, Candidate, CostRate, Replay, Result
+from pilothouse.scoring.results import OWN_MODEL, PASS_MARK, Candidate, CostRate, Replay, Result
 from pilothouse.scoring.scenarios import Criterion, Scenario, Suite, Turn
 from pilothouse.scoring.scorer import score_replay
 from pilothouse.scoring.targets import call_target, converse
 
-# Stands for the model of a target that is told none.
-OWN_MODEL = Candidate(label="default", provider="custom", model="default")
 MOST_ATTEMPTS = 6
 
 _Job = tuple[int, Scenario, Candidate, int]
@@ -124,5 +122,5 @@ def _estimate_cost(result: Result) -> None:
     input, output = result.input_tokens or 0, result.output_tokens or 0
     source, rates = PriceBook().quote(result.model, result.provider, time.time(), input)
     if rates:
-        result.cost, result.cost_source = (input * rates.input + output * rates.output) / 1e6, "estimated"
+        result.cost, result.cost_source = rates.cost(input, output, 0, 0), "estimated"
         result.cost_rate = CostRate(input=rates.input, output=rates.output, source=source)

@@ -72,7 +72,7 @@ class Gate:
         if _is_file(name):
             if not (self.agent or self.target):
                 raise BadCommand("Say what to evaluate: --agent SLUG, or --target MODULE:FUNCTION.")
-            suite = load_suite(name, include_production_only=self.include_production_only)
+            suite = load_suite(name, include_production_only=self.include_production_only, group=plan.group)
         else:
             if plan.judge and not self.target:
                 raise BadCommand("A stored evaluation has its own judge. Change it there, or run a suite's file.")
@@ -90,7 +90,7 @@ class Gate:
             report = on_target.replay(self.target, chosen, plan)
             report.metadata["agent"] = self.agent or self.target
             return suite, report
-        evaluation_id = stored["id"] if stored else on_console.store(client(), suite, str(self.agent), plan.judge)
+        evaluation_id = stored["id"] if stored else on_console.store(client(), suite, str(self.agent), plan)
         return suite, on_console.replay(client(), evaluation_id, chosen, plan, has_pages=not self.app)
 
     def _write(self, report: Report, decision: Decision) -> None:

@@ -29,9 +29,9 @@ def suite_of(client: Client, evaluation: Any) -> Suite:
     return Suite(scenarios=[Scenario.model_validate(row) for row in rows if row["enabled"]], **settings)
 
 
-def store(client: Client, suite: Suite, agent: str, judge: str | None) -> str:
+def store(client: Client, suite: Suite, agent: str, plan: Plan) -> str:
     """Makes the agent's evaluation of the suite's name say what the file says, and gives its id."""
-    agent_id = agent_id_of(client, agent)
+    agent_id, judge = agent_id_of(client, agent), plan.judge
     settings: dict[str, Any] = {
         "judge_kind": "llm" if judge and suite.judge_kind == "rules" else suite.judge_kind,
         "judge_model": judge or suite.judge_model,
@@ -45,17 +45,21 @@ def store(client: Client, suite: Suite, agent: str, judge: str | None) -> str:
         new = {"agent_id": agent_id, "name": suite.name, "run": False, **settings, **scenarios}
         return str(client.post("/api/evaluations", {"evaluation": new})["evaluation"]["id"])
     path = f"/api/evaluations/{known[0]['id']}"
-    # One that a person saved from a trace is not in the file, and must not be lost for that.
-    client.put(f"{path}/scenarios", scenarios | {"on_removed": "disable"})
+    if plan.group is None:
+        # One that a person saved from a trace is not in the file, and must not be lost for that.
+        client.put(f"{path}/scenarios", scenarios | {"on_removed": "disable"})
+    else:
+        client.post(f"{path}/scenarios", scenarios)
     client.patch(path, {"evaluation": settings})
     return str(known[0]["id"])
 
 
 def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan, *, has_pages: bool) -> Report:
     keys = [scenario.key for scenario in suite.scenarios]
-    chosen = ("keys", "group", "models", "trials", "live_tools", "stubbed_tools", "max_cost", "concurrency")
+    chosen = ("models", "trials", "live_tools", "stubbed_tools", "max_cost", "concurrency")
+    selection = {name: getattr(plan, name) for name in chosen} | {"keys": keys if plan.keys or plan.group else []}
     resume_collecting()
-    run = client.post(f"/api/evaluations/{evaluation_id}/run", {name: getattr(plan, name) for name in chosen})["run"]
+    run = client.post(f"/api/evaluations/{evaluation_id}/run", selection)["run"]
     path = f"/api/evaluations/{evaluation_id}/runs/{run['id']}"
     try:
         if has_pages:
