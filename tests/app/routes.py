@@ -171,6 +171,9 @@ ROUTES = [
     Route("POST /api/agents/{agent}/target/test", "evals:write", "run_agents"),
     Route("DELETE /api/agents/{agent}/target", FULL_KEY, "manage_settings"),
     Route("GET /api/evaluations", READ_EVALS),
+    Route(f"GET {SUITE_RUN}/progress", READ_EVALS),
+    Route("GET /api/evaluation_reports/{evaluation_run}", READ_EVALS),
+    Route("POST /api/evaluation_reports", f"{WRITE} or {EVALS}", send={"json": {}}),
     Route(f"GET {SUITE}", READ_EVALS),
     Route(f"GET {SUITE}/scenarios", READ_EVALS),
     *(
@@ -194,7 +197,7 @@ GATEWAY = [
     "WEBSOCKET /browser/stream",
 ]
 # Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
-REPORTING = re.compile(r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?")
+REPORTING = re.compile(r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?|POST /api/evaluation_reports")
 MARK = "hushed"
 
 

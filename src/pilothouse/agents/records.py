@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.access.scrubber import Scrubber
+from pilothouse.access.scrubber import scrubbed as scrubbed
 from pilothouse.agents.models import Agent, DeclaredTool
 from pilothouse.agents.schemas import CAPABILITIES
 from pilothouse.core.database import NO_TENANT, Database
@@ -60,5 +59,3 @@ def portable_tools(agent: Agent, available: list[str]) -> list[str]:
     """Those that a copy of it can have. An app's own tool named `search` is not the capability of that name."""
     has_capabilities = agent.status != "observed" and agent.declared_as in (None, "configuration")
     return [name for name in agent.tools if name in available and (has_capabilities or name not in CAPABILITIES)]
-
-

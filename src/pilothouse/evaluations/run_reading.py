@@ -22,6 +22,7 @@ from pilothouse.evaluations.run_schemas import (
     DrillDown,
     EvaluationRunDetail,
     EvaluationRunQuery,
+    EvaluationRunSummary,
     Matrix,
     MatrixRow,
     RunComparison,
@@ -83,6 +84,12 @@ def get_run(
             costs=Costs(scenarios=figures.scenario_costs if query.results else {}, run=figures.costs),
             results=with_bodies(session, run.id, shown[: query.limit]),
         )
+
+
+def get_progress(evaluations: Evaluations, caller: Caller, evaluation_id: str, run_id: str) -> EvaluationRunSummary:
+    require_reading(caller)
+    with evaluations.platform.database.read(caller.tenant_id) as session:
+        return run_summary(session, find_run(session, evaluation_id, run_id))
 
 
 def get_matrix(evaluations: Evaluations, caller: Caller, evaluation_id: str, run_id: str) -> Matrix:

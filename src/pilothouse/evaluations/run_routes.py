@@ -20,6 +20,7 @@ from pilothouse.evaluations.run_schemas import (
     NewOverruling,
     ResultReply,
     RunComparison,
+    StartedRun,
 )
 
 router = APIRouter(prefix="/api/evaluations/{evaluation_id}", tags=["Evaluations"])
@@ -39,6 +40,12 @@ def get_evaluation_run(
     query: Annotated[EvaluationRunQuery, Query()],
 ) -> Response:
     return _large(EvaluationRunReply(run=run_reading.get_run(evaluations, caller, evaluation_id, run_id, query)))
+
+
+@router.get("/runs/{run_id}/progress")
+def get_progress(evaluations: EvaluationsDep, caller: CallerDep, evaluation_id: str, run_id: str) -> StartedRun:
+    """The run's status and counts. It reads no result, and so may be asked often."""
+    return StartedRun(run=run_reading.get_progress(evaluations, caller, evaluation_id, run_id))
 
 
 @router.get("/runs/{run_id}/matrix", response_model=Matrix)

@@ -94,6 +94,7 @@ def merge_scenarios(session: Session, evaluation: Evaluation, scenarios: Sequenc
     for scenario in scenarios:
         if row := rows.get(scenario.key):
             (merged.unchanged if row.document == document_of(scenario) else merged.updated).append(scenario.key)
+            row.enabled, row.retired = row.enabled or row.retired, False
         else:
             session.add(row := StoredScenario(evaluation_id=evaluation.id, position=end + len(merged.added)))
             merged.added.append(scenario.key)

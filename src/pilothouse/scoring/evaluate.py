@@ -173,7 +173,9 @@ def _judge(given: str | Judge | None, suite: Suite, criteria: Sequence[Criterion
     wants_one = has_own_criteria or suite.judge_kind != "rules"
     judge = given or (suite.judge_model if wants_one else None)
     if judge is None and wants_one:
-        raise ScoringError(f"{suite.name} needs a judge. Name its model in the suite (`judge: model`), or with --judge.")
+        raise ScoringError(
+            f"{suite.name} needs a judge. Name its model in the suite (`judge: model`), or with --judge."
+        )
     if not isinstance(judge, str):
         return judge
     from pilothouse.scoring.model_judge import model_judge

@@ -61,7 +61,10 @@ def runs(
         newest = find_evaluation(client, evaluation, agent)["runs"][:limit]
     if as_json:
         return print_json({"runs": newest})
-    rows = [[each["id"], str(each["number"]), each["status"], f"{each['created_at'][:16]}Z", _passes(each)] for each in newest]
+    rows = [
+        [each["id"], str(each["number"]), each["status"], f"{each['created_at'][:16]}Z", _passes(each)]
+        for each in newest
+    ]
     return print_table(["Id", "Run", "Status", "Started", "Passed"], rows)
 
 

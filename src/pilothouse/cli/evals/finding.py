@@ -19,9 +19,7 @@ def agent_id_of(client: Client, slug: str) -> str:
 
 def evaluations_named(client: Client, name: str, agent_id: str | None) -> list[Any]:
     """Archived ones too."""
-    query = {"name": name, "agent_id": agent_id, "limit": MOST_LISTED}
-    lists = (client.get("/api/evaluations", archived=archived, **query)["evaluations"] for archived in (False, True))
-    return list({row["id"]: row for rows in lists for row in rows if row["name"] == name}.values())
+    return list(client.get("/api/evaluations", name=name, agent_id=agent_id, archived=True)["evaluations"])
 
 
 def find_evaluation(client: Client, name_or_id: str, agent: str | None) -> Any:

@@ -86,7 +86,9 @@ class Gate:
             if self.publish:
                 client()
                 if on_target.replays_in(chosen, plan) > MOST_RESULTS:
-                    raise BadCommand(f"A published report holds at most {MOST_RESULTS} results. Run a --group at a time.")
+                    raise BadCommand(
+                        f"A published report holds at most {MOST_RESULTS} results. Run a --group at a time."
+                    )
             report = on_target.replay(self.target, chosen, plan)
             report.metadata["agent"] = self.agent or self.target
             return suite, report

@@ -63,7 +63,10 @@ def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan, *, has_
     path = f"/api/evaluations/{evaluation_id}/runs/{run['id']}"
     try:
         if has_pages:
-            print(visible(f"Run {run['number']}: {client.url}/evaluations/{evaluation_id}?run={run['id']}"), file=sys.stderr)
+            print(
+                visible(f"Run {run['number']}: {client.url}/evaluations/{evaluation_id}?run={run['id']}"),
+                file=sys.stderr,
+            )
         with progress_bar(suite.name, run["expected_results"]) as advance:
             run = _follow(client, path, run, plan, advance)
         cause = f"reached its time limit of {plan.timeout:g} seconds"

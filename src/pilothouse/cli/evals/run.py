@@ -65,7 +65,8 @@ def run(
     live_tools: Annotated[list[str] | None, _names(help="Tools with side effects that may really run.")] = None,
     stub_tools: Annotated[list[str] | None, _names(help='Tools that answer {"ok": true}, and do not run.')] = None,
     min_pass_rate: Annotated[
-        float | None, Option(parser=_rate, metavar="RATE", help="For each model: 0.8 or 80%. Default: the suite's, or 1.")
+        float | None,
+        Option(parser=_rate, metavar="RATE", help="For each model: 0.8 or 80%. Default: the suite's, or 1."),
     ] = None,
     min_scenario_pass_rate: Annotated[
         float | None, Option(parser=_rate, metavar="RATE", help="For each scenario, across its trials. Default: off.")

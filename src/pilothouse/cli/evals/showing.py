@@ -20,7 +20,9 @@ COLOURS = {"passed": "green", "failed": "red", "errored": "red", "unscored": "ye
 def show(report: Report, suite: Suite, decision: Decision) -> None:
     _show_scenarios(report, suite)
     print_table(["Model", "Passed", "95% interval", "Score", "Median", "Cost", "Faults"], _model_rows(report))
-    notes = [f"Fix {display.words(each.fault)}: {one_line(each.recommendation, 400)}" for each in report.recommendations]
+    notes = [
+        f"Fix {display.words(each.fault)}: {one_line(each.recommendation, 400)}" for each in report.recommendations
+    ]
     if report.verdict:
         notes.append(f"Verdict: {report.verdict.winner}. {one_line(report.verdict.rationale, 400)}")
     if usage := report.judge_usage:

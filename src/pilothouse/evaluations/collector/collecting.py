@@ -46,7 +46,9 @@ def collect_report(evaluations: Evaluations, caller: Caller, body: bytes, base_u
     except Invalid as error:
         raise (Forbidden(error.message, code=error.code) if error.code in _CAPS else error) from None
     url = f"{base_url}/evaluations/{run.evaluation_id}?run={run.id}"
-    return ReportReceipt(id=run.id, evaluation_id=run.evaluation_id, run_id=sent.run_id, duplicate=is_duplicate, url=url)
+    return ReportReceipt(
+        id=run.id, evaluation_id=run.evaluation_id, run_id=sent.run_id, duplicate=is_duplicate, url=url
+    )
 
 
 def _collect(evaluations: Evaluations, caller: Caller, sent: SentEnvelope, digest: str) -> tuple[EvaluationRun, bool]:
@@ -80,7 +82,9 @@ def _already_stored(session: Session, sent: SentEnvelope, digest: str) -> Evalua
 
 def _check_rate(session: Session) -> None:
     recent = EvaluationRun.published_id.is_not(None) & (EvaluationRun.created_at > now() - _MINUTE)
-    count, oldest = session.execute(select(func.count(EvaluationRun.id), func.min(EvaluationRun.created_at)).where(recent)).one()
+    count, oldest = session.execute(
+        select(func.count(EvaluationRun.id), func.min(EvaluationRun.created_at)).where(recent)
+    ).one()
     if count >= MOST_A_MINUTE:
         wait = max(1, (oldest + _MINUTE - now()) // timedelta(seconds=1) + 1)
         raise RateLimited(f"At most {MOST_A_MINUTE} new reports a minute are taken. Send it again.", retry_after=wait)
@@ -89,7 +93,9 @@ def _check_rate(session: Session) -> None:
 def _agent_of(session: Session, sent: SentEnvelope) -> Agent:
     first = sent.report.candidates[0]
     provider, model = (None, None) if first == OWN_MODEL else (first.provider, first.model)
-    agent = observed_agent(session, Sighting(sent.source, sent.agent_name, None, None, None, provider, model, None, [], now()))
+    agent = observed_agent(
+        session, Sighting(sent.source, sent.agent_name, None, None, None, provider, model, None, [], now())
+    )
     if agent is None:
         raise Forbidden(
             f"There are {MOST_OBSERVED_AGENTS} observed agents already. Delete one first.", code="too_many_agents"
@@ -101,7 +107,9 @@ def _evaluation_of(session: Session, agent: Agent, sent: SentEnvelope) -> Evalua
     report, qualifiers = sent.report, sent.report.qualifiers
     name = f"{sent.suite} ({', '.join(qualifiers.values())})" if qualifiers else sent.suite
     identity = {"source": sent.source, "agent_name": sent.agent_name, "suite": sent.suite, **qualifiers}
-    evaluation = session.scalar(select(Evaluation).filter_by(agent_id=agent.id, name=name).with_for_update(key_share=True))
+    evaluation = session.scalar(
+        select(Evaluation).filter_by(agent_id=agent.id, name=name).with_for_update(key_share=True)
+    )
     if evaluation is None:
         criteria = checked(report.criteria if isinstance(report.criteria, list) else None)
         evaluation = Evaluation(
@@ -120,7 +128,9 @@ def _evaluation_of(session: Session, agent: Agent, sent: SentEnvelope) -> Evalua
     return evaluation
 
 
-def _add_run(session: Session, agent: Agent, evaluation: Evaluation, sent: SentEnvelope, **columns: Any) -> EvaluationRun:
+def _add_run(
+    session: Session, agent: Agent, evaluation: Evaluation, sent: SentEnvelope, **columns: Any
+) -> EvaluationRun:
     report, release = sent.report, sent.report.release
     scenarios = _scenarios_in(session, evaluation, report)
     merge_scenarios(session, evaluation, scenarios)
@@ -162,7 +172,9 @@ def _scenarios_in(session: Session, evaluation: Evaluation, report: SentReport) 
     for result in report.results:
         key = result.scenario_key
         told = {name: value for name in ("prompt", "group") if (value := getattr(result, name))}
-        documents[key] = described.get(key) or (documents.get(key) or stored.get(key) or {"key": key, "prompt": key}) | told
+        documents[key] = (
+            described.get(key) or (documents.get(key) or stored.get(key) or {"key": key, "prompt": key}) | told
+        )
     return [Scenario.model_validate(document) for document in documents.values()]
 
 
@@ -171,6 +183,9 @@ def _beyond_the_results(report: SentReport) -> JudgeUsage | None:
     whole, counted = report.judge_usage, total_usage(result.judge_usage for result in report.results)
     if whole is None or counted is None:
         return whole
-    rest = {name: max(0, getattr(whole, name) - getattr(counted, name)) for name in ("calls", "input_tokens", "output_tokens")}
+    rest = {
+        name: max(0, getattr(whole, name) - getattr(counted, name))
+        for name in ("calls", "input_tokens", "output_tokens")
+    }
     cost = None if whole.cost is None else max(0.0, round(whole.cost - (counted.cost or 0), 12))
     return total_usage([JudgeUsage(**rest, cost=cost, model=whole.model)])
