@@ -9,9 +9,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.configuration import without_repeats
 from pilothouse.agents.models import FROM_CODE, Agent
-from pilothouse.agents.records import locked_agents, scrubbed
+from pilothouse.agents.records import locked_agents
 from pilothouse.agents.schemas import AgentFields, DeclaredAs
 from pilothouse.agents.slugs import free_slug
 from pilothouse.agents.versions import add_version, apply, summary_of

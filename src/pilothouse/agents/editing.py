@@ -7,17 +7,11 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.configuration import without_repeats
 from pilothouse.agents.models import Agent, AgentVersion, DeclaredTool
 from pilothouse.agents.observed import UNKNOWN_MODEL
-from pilothouse.agents.records import (
-    available_tools,
-    find_agent,
-    locked_agents,
-    portable_tools,
-    require_editing,
-    scrubbed,
-)
+from pilothouse.agents.records import available_tools, find_agent, locked_agents, portable_tools, require_editing
 from pilothouse.agents.schemas import (
     CAPABILITY_FUNCTIONS,
     LONGEST_NAME,

@@ -7,7 +7,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
-from pilothouse.agents.records import find_agent, locked_agents, scrubbed
+from pilothouse.access.scrubber import scrubbed
+from pilothouse.agents.records import find_agent, locked_agents
 from pilothouse.core.database import now
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Invalid

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
-from pilothouse.agents.records import scrubbed
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.evaluations.editing import terms_in

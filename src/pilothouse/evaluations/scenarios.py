@@ -7,8 +7,7 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.access.scrubber import Scrubber
-from pilothouse.agents.records import scrubbed
+from pilothouse.access.scrubber import Scrubber, scrubbed
 from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.models import Evaluation, StoredScenario
 from pilothouse.evaluations.schemas import Merged, ScenarioInput

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.configuration import without_repeats
 from pilothouse.agents.models import Agent
 from pilothouse.agents.observed import Sighting, learn_release
-from pilothouse.agents.records import locked_agents, scrubbed
+from pilothouse.agents.records import locked_agents
 from pilothouse.core.version import __version__
 from pilothouse.evaluations.elsewhere.targets import Target
 from pilothouse.runs.own_spans import given, own_span, said

@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.models import Agent
-from pilothouse.agents.records import find_agent, locked_agents, require_reading, scrubbed
+from pilothouse.agents.records import find_agent, locked_agents, require_reading
 from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import insert, update
 from sqlalchemy.orm import Session
 
-from pilothouse.agents.records import scrubbed
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.database import now, table_of
 from pilothouse.core.errors import Overloaded
 from pilothouse.evaluations.models import EvaluationRun, StoredResult

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.models import DeclaredTool
-from pilothouse.agents.records import scrubbed
 from pilothouse.core.database import NO_TENANT, now
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.mcp.errors import Unreachable
