@@ -97,14 +97,8 @@ def test_the_switch_and_the_quota(hosted, model):
     assert off.post(f"{new_suite(off, new_agent(off), ['Hi'])}/run").json()["code"] == "execution_disabled"
 
 
-@pytest.mark.parametrize(
-    ("database", "how"),
-    [
-        ("sqlite", "kill"),
-        pytest.param("sqlite", "stop", marks=pytest.mark.slow),
-        pytest.param("postgres", "kill", marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("database", "how"), [("sqlite", "kill"), ("sqlite", "stop"), ("postgres", "kill")])
 def test_a_killed_run_goes_on_without_paying_again(request, serve, model, tmp_path, database, how):
     env = {**model.environment, "NOTES": tmp_path, "PILOTHOUSE_SECRET_KEY": SECRET_KEY}
     if database == "postgres":
