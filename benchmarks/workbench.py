@@ -51,12 +51,12 @@ SHOWN_AT = """(text) => new Promise(function look(resolve) {
 
 
 @contextmanager
-def serving() -> Iterator[httpx.Client]:
+def serving(app: str = APP) -> Iterator[httpx.Client]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     with tempfile.TemporaryDirectory() as home:
-        Path(home, "analyst.py").write_text(APP)
-        command = [sys.executable, "-m", "pilothouse", "serve", "--app", "analyst:console", "--port", str(port)]
+        Path(home, "timed.py").write_text(app)
+        command = [sys.executable, "-m", "pilothouse", "serve", "--app", "timed:console", "--port", str(port)]
         env = {"HOME": home, "PYTHONPATH": str(Path(__file__).resolve().parents[1] / "src")}
         server = subprocess.Popen(command, cwd=home, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         try:

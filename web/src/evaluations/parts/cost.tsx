@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
+import { sum } from "@/lib/collections";
 import { formatCount, formatRate } from "@/lib/format";
 import { Tooltip } from "@/ui/tooltip";
 import { formatMoney } from "./format";
@@ -38,16 +39,36 @@ export function Addends({ lines }: { lines: [name: string, figure: string][] }) 
 
 type Usage = { input_tokens: number | null; output_tokens: number | null };
 
-/** Tokens times rates. */
-export function RateWorking({ usage, rate }: { usage: Usage; rate: Schemas["CostRate"] }) {
-  const line = (name: string, tokens: number | null, price: number): [string, string] => [
-    `${formatCount(tokens ?? 0)} ${name} × ${formatRate(price)} / 1M`,
-    formatMoney(((tokens ?? 0) * price) / 1e6),
-  ];
+type WorkingProps = { usage: Usage; rate: Schemas["CostRate"]; cost: number | null };
+
+/** Tokens times rates, and why that is not the cost where it is not. */
+export function RateWorking({ usage: { input_tokens, output_tokens }, rate, cost }: WorkingProps) {
+  const source = RATE_SOURCES[rate.source] ?? rate.source;
+  if (!input_tokens && !output_tokens) {
+    return (
+      <p>
+        No tokens were recorded, so they are the trace’s, or else one for every four characters of text:{" "}
+        {formatRate(rate.input)} in and {formatRate(rate.output)} out / 1M. {source}.
+      </p>
+    );
+  }
+  const parts = [
+    { name: "in", tokens: input_tokens ?? 0, price: rate.input },
+    { name: "out", tokens: output_tokens ?? 0, price: rate.output },
+  ].map((part) => ({ ...part, dollars: (part.tokens * part.price) / 1e6 }));
+  const differs = Math.abs(sum(parts, (part) => part.dollars) - (cost ?? 0)) > (cost ?? 0) / 100;
   return (
     <>
-      <Addends lines={[line("in", usage.input_tokens, rate.input), line("out", usage.output_tokens, rate.output)]} />
-      <p className="mt-1 text-muted">{RATE_SOURCES[rate.source] ?? rate.source}</p>
+      <Addends
+        lines={parts.map(({ name, tokens, price, dollars }) => [
+          `${formatCount(tokens)} ${name} × ${formatRate(price)} / 1M`,
+          formatMoney(dollars),
+        ])}
+      />
+      <p className="mt-1 text-muted">
+        {source}.
+        {differs && " The figure differs as it was priced call by call, with cached tokens and the rates of the time."}
+      </p>
     </>
   );
 }

@@ -136,7 +136,7 @@ function ModelLine({ run, label, model, judged }: { run: Run; label: string; mod
 }
 
 function Working({ model, rate }: { model: Summary; rate: Schemas["CostRate"] | undefined }) {
-  if (rate && !model.reported) return <RateWorking usage={model} rate={rate} />;
+  if (rate && !model.reported) return <RateWorking usage={model} rate={rate} cost={model.cost} />;
   const counts = { Reported: model.reported, Estimated: model.estimated, Unpriced: model.results - model.priced };
   const present = Object.entries(counts).filter(([, count]) => count > 0);
   return <Addends lines={present.map(([name, count]) => [name, plural(count, "result")])} />;

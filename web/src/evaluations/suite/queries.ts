@@ -13,12 +13,13 @@ export type RunPath = { evaluation_id: string; run_id: string };
 export const pathOf = (run: RunSummary): RunPath => ({ evaluation_id: run.evaluation_id, run_id: run.id });
 export const isUnderWay = ({ status }: RunSummary): boolean => status === "pending" || status === "running";
 
-/** The console prices its own judge from tokens. A published run brings its own figure. */
-export const isJudgeEstimated = (run: Run): boolean => !run.published;
+/** The console prices its own judge from tokens. A published run may bring its own figure. */
+export const isJudgeEstimated = ({ published, costs, models }: Run): boolean =>
+  !published ||
+  costs.run.cost_basis === "estimated" ||
+  (costs.run.cost_basis === "mixed" && !Object.values(models).some((model) => model.estimated));
 
-export const hasEstimate = (run: Run): boolean =>
-  Object.values(run.models).some((model) => model.estimated > 0 && model.cost) ||
-  (isJudgeEstimated(run) && Boolean(run.costs.run.judge_cost));
+export const hasEstimate = ({ costs: { run } }: Run): boolean => Boolean(run.total) && run.cost_basis !== "reported";
 
 const keyOf = ({ evaluation_id, run_id }: RunPath, ...rest: unknown[]) => [
   "evaluations",
@@ -32,6 +33,7 @@ const following = ({ evaluation_id, run_id }: RunPath) => ({
     (type === "evaluation_run" && id === run_id) || (type === "evaluation" && id === evaluation_id),
 });
 
+const MOST_RUNS = 500;
 const REST_PER_READ = 4;
 const restsUntil = new Map<string, number>();
 
@@ -56,6 +58,16 @@ export const runQuery = (path: RunPath, model?: string) =>
       return paced(`run ${path.run_id} ${model}`, read, isUnderWay);
     },
     meta: following(path),
+  });
+
+/** Further back than the evaluation's own list of runs. */
+export const historyQuery = (evaluation_id: string) =>
+  queryOptions({
+    queryKey: ["evaluations", evaluation_id, "history"],
+    async queryFn({ signal }) {
+      const options = { path: { evaluation_id }, query: { runs: MOST_RUNS }, signal };
+      return (await api.get("/api/evaluations/{evaluation_id}", options)).evaluation.runs;
+    },
   });
 
 export const matrixQuery = (path: RunPath, underWay = false) =>

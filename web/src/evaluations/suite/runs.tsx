@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { GitCompareArrows } from "lucide-react";
@@ -15,7 +16,7 @@ import { formatTally } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
 import type { Evaluation, RunSummary } from "../queries";
 import { Part } from "./frame";
-import { isUnderWay } from "./queries";
+import { historyQuery, isUnderWay } from "./queries";
 
 const AT_FIRST = 4;
 
@@ -23,7 +24,10 @@ type Props = { evaluation: Evaluation; selected: string; run: RunSummary | undef
 
 export function Runs({ evaluation, selected, run }: Props) {
   const [all, setAll] = useState(false);
-  const { runs, run_count } = evaluation;
+  const { run_count } = evaluation;
+  const history = useQuery({ ...historyQuery(evaluation.id), enabled: all && run_count > evaluation.runs.length });
+  const oldest = evaluation.runs.at(-1)?.number ?? 0;
+  const runs = [...evaluation.runs, ...(history.data?.filter(({ number }) => number < oldest) ?? [])];
   const listed = runs.filter(({ id }, index) => all || index < AT_FIRST || id === selected);
   // A link can name a run that is older than the list reaches.
   if (run && !runs.some(({ id }) => id === run.id)) listed.push(run);
@@ -32,7 +36,7 @@ export function Runs({ evaluation, selected, run }: Props) {
     <>
       {runs.length > AT_FIRST && (
         <Button variant="ghost" onClick={() => setAll(!all)}>
-          {all ? "Show fewer" : `Show ${run_count > runs.length ? "the newest" : "all"} ${runs.length}`}
+          {all ? "Show fewer" : "Show older"}
         </Button>
       )}
       {run_count > 1 && evaluation.kind === "scenario" && (

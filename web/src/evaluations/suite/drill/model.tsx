@@ -8,7 +8,7 @@ import { Value } from "@/ui/code";
 import { Cost, RateWorking } from "../../parts/cost";
 import { formatScore } from "../../parts/format";
 import { Glyph, STATUSES, Trials } from "../marks";
-import { isJudgeEstimated, isUnderWay, type Result, type Run } from "../queries";
+import { isUnderWay, type Result, type Run } from "../queries";
 import { Text } from "./asked";
 import { Calls } from "./calls";
 import { Diagnosis } from "./diagnosis";
@@ -79,7 +79,7 @@ function Trial({ run, result, expected }: { run: Run; result: Result; expected: 
         </Block>
       )}
       <Review run={run} result={result} />
-      <Usage run={run} result={result} />
+      <Usage result={result} />
     </>
   );
 }
@@ -93,7 +93,7 @@ function Block({ title, children }: { title: string; children: ReactNode }) {
   );
 }
 
-function Usage({ run, result }: { run: Run; result: Result }) {
+function Usage({ result }: { result: Result }) {
   const { judge_usage: judge, trace_id } = result;
   const tokens = (usage: { input_tokens: number | null; output_tokens: number | null }) =>
     `${formatCount(usage.input_tokens)} in, ${formatCount(usage.output_tokens)} out`;
@@ -110,7 +110,7 @@ function Usage({ run, result }: { run: Run; result: Result }) {
       )}
       {judge && judge.cost !== null && (
         <span>
-          judge <Cost dollars={judge.cost} estimated={isJudgeEstimated(run)} working={`Tokens: ${tokens(judge)}`} />
+          judge <Cost dollars={judge.cost} estimated={result.judge_estimated} working={`Tokens: ${tokens(judge)}`} />
         </span>
       )}
       {trace_id && (
@@ -127,5 +127,5 @@ function working(result: Result): ReactNode {
   if (result.cost_source === "reported") return "Reported by the application that ran it.";
   if (result.cost_source === "no_usage") return "It used no tokens.";
   if (!result.cost_rate) return "Priced call by call as it ran. Its trace has the working.";
-  return <RateWorking usage={result} rate={result.cost_rate} />;
+  return <RateWorking usage={result} rate={result.cost_rate} cost={result.cost} />;
 }

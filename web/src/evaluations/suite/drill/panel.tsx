@@ -10,7 +10,7 @@ import { EmptyState, Loaded, Loading } from "@/ui/states";
 import { EstimateLegend } from "../../parts/cost";
 import { type Evaluation, type Selection, scenariosQuery } from "../../queries";
 import type { Sheet } from "../matrix/sheet";
-import { drillDownQuery, isJudgeEstimated, pathOf, type Row, type Run } from "../queries";
+import { drillDownQuery, pathOf, type Row, type Run } from "../queries";
 import { ScenarioActions } from "./actions";
 import { Asked } from "./asked";
 import { ModelAnswer } from "./model";
@@ -79,7 +79,6 @@ export function DrillDown({ evaluation, run, sheet, scenarioKey, onRun }: Props)
 
 function Results({ run, row, sheet }: { run: Run; row: Row; sheet: Sheet }) {
   const query = useQuery(drillDownQuery(pathOf(run), row.key));
-  const estimated = (row.estimated && row.cost) || (isJudgeEstimated(run) && row.judge_cost);
   return (
     <Loaded query={query}>
       {({ scenario, results }) => (
@@ -96,7 +95,7 @@ function Results({ run, row, sheet }: { run: Run; row: Row; sheet: Sheet }) {
               />
             ))}
           </div>
-          {Boolean(estimated) && <EstimateLegend />}
+          {row.estimated && Boolean(row.cost || row.judge_cost) && <EstimateLegend />}
         </>
       )}
     </Loaded>

@@ -8,7 +8,16 @@ import { Time } from "@/ui/time";
 import { STATUSES } from "../marks";
 import { pathOf, type Result, type Run, useOverrule } from "../queries";
 
-/** A person's word on a result that a judge graded. */
+/** A result that a rule failed is not the judge's doing, whatever grade it got. */
+function isSettledByJudge({ terms }: Run, { scores, status, fault }: Result): boolean {
+  const graded = [
+    "task_completion",
+    ...terms.criteria.filter(({ type }) => type === "llm_judge").map(({ key }) => key),
+  ];
+  return graded.some((key) => scores[key] != null) && (status === "passed" || fault === "low_quality");
+}
+
+/** A person's word on the judge's. */
 export function Review({ run, result }: { run: Run; result: Result }) {
   const mayReview = useCan("edit_evaluations");
   const overrule = useOverrule(pathOf(run), result.id);
@@ -18,7 +27,7 @@ export function Review({ run, result }: { run: Run; result: Result }) {
 
   if (overruling) {
     const { passed, scored_status: scored, by, at, comment } = overruling;
-    const agreed = scored !== "unscored" && passed === (scored === "passed");
+    const agreed = overruling.judged && passed === (scored === "passed");
     const word = agreed
       ? "agreed with the judge"
       : `marked it as ${passed ? "passed" : "failed"}, where it was ${STATUSES[scored].label.toLowerCase()}`;
@@ -44,8 +53,7 @@ export function Review({ run, result }: { run: Run; result: Result }) {
       </div>
     );
   }
-  const judged = Object.keys(result.grades).length > 0 || (result.judge_usage?.calls ?? 0) > 0;
-  if (!mayReview || !judged || status === "errored") return null;
+  if (!mayReview || !(status === "unscored" || isSettledByJudge(run, result))) return null;
 
   if (giving !== null) {
     const send = (values: FormData) =>
