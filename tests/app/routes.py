@@ -167,7 +167,7 @@ ROUTES = [
     Route("DELETE /api/mcp_servers/{server}", FULL_KEY, "manage_settings"),
     Route("GET /api/agents/{agent}/target", EITHER_READ),
     Route("PUT /api/agents/{agent}/target", FULL_KEY, "manage_settings", {"json": {"url": "https://agent.test/"}}),
-    Route("POST /api/evaluations/preview", f"{RUNS} or evals:write", send={"json": {"scenarios_text": "Hi"}}),
+    Route("POST /api/evaluations/preview", "evals:write", "edit_evaluations", {"json": {"scenarios_text": "Hi"}}),
     Route("POST /api/agents/{agent}/target/test", "evals:write", "run_agents"),
     Route("DELETE /api/agents/{agent}/target", FULL_KEY, "manage_settings"),
     Route("GET /api/evaluations", READ_EVALS),

@@ -73,7 +73,7 @@ def test_a_pasted_suite_runs_on_two_models_goes_stale_and_is_archived(serve, mod
         expect(page.get_by_text("2 scenarios in 1 group")).to_be_visible()
         models(page).fill("gpt-5-mini, large")
         page.get_by_role("option", name="stand-in-large").click()
-        expect(page.get_by_text("2 scenarios × 2 models")).to_be_visible()  # noqa: RUF001
+        expect(page.get_by_text("2 scenarios × 2 models")).to_be_visible()
         expect(button(page, "Save and run")).to_be_disabled()
         check_both_widths(page)
         button(page, "Stub it").click()

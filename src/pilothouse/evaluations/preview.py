@@ -4,7 +4,6 @@ from fastapi import APIRouter
 
 from pilothouse.access.authentication import CallerDep
 from pilothouse.access.caller import Caller
-from pilothouse.evaluations.records import require_reading
 from pilothouse.scoring.criteria import DEFAULT_CRITERIA
 from pilothouse.scoring.scenarios import Criterion, Expectations, JudgeKind, ScoringError, Shape
 from pilothouse.scoring.suites.reading import read_suite
@@ -32,7 +31,7 @@ class SuitePreview(Shape):
 
 
 def preview_suite(caller: Caller, given: SuiteText) -> SuitePreview:
-    require_reading(caller)
+    caller.require("edit_evaluations", scope="evals:write")
     suite = read_suite(given.scenarios_text, name=_UNNAMED)
     if given.scenarios_text.strip() and not suite.scenarios:
         raise ScoringError("There is no scenario in this yet. Write one message a line, under any headings.")
