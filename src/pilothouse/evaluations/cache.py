@@ -1,19 +1,22 @@
 """Keeps the figures of the runs that were read last."""
 
 import threading
+import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from sqlalchemy.orm import Session
 
 from pilothouse.evaluations.figures import Figures
-from pilothouse.evaluations.models import EvaluationRun
+from pilothouse.evaluations.models import UNFINISHED, EvaluationRun
 from pilothouse.llm.prices import Rates
 from pilothouse.traces.price_list import own_prices
 from pilothouse.traces.store.interface import TraceStore
 
 # In results and scenarios, which take a few KB each. Two runs are kept whatever their size, for a comparison.
 _ROOM, _A_RUN_ITSELF = 30_000, 50
+# A large run that is under way may be shown this far behind, or an open page would take the CPU from its replays.
+_LARGE, _LAG_SECONDS = 2000, 1.0
 
 
 @dataclass
@@ -22,6 +25,7 @@ class _Kept:
     prices: dict[str, Rates] | None = None
     moment: tuple[object, ...] = ()
     figures: Figures | None = None
+    read_at: float = 0
 
     @property
     def size(self) -> int:
@@ -36,7 +40,7 @@ class FigureCache:
         self._lock = threading.Lock()
         self._runs: OrderedDict[str, _Kept] = OrderedDict()
 
-    def of(self, session: Session, run: EvaluationRun) -> Figures:
+    def of(self, session: Session, run: EvaluationRun, *, exact: bool = False) -> Figures:
         with self._lock:
             kept = self._runs.setdefault(run.id, _Kept())
             self._runs.move_to_end(run.id)
@@ -45,10 +49,16 @@ class FigureCache:
         with kept.lock:
             if kept.figures is None or kept.prices != prices:
                 kept.figures = Figures.read(session, run, self._store)
-            elif kept.moment != moment:
+            elif kept.moment == moment or (not exact and _may_lag(run, kept)):
+                return kept.figures
+            else:
                 kept.figures = kept.figures.caught_up(session, run, self._store)
-            kept.prices, kept.moment, figures = prices, moment, kept.figures
+            kept.prices, kept.moment, kept.read_at, figures = prices, moment, time.monotonic(), kept.figures
         with self._lock:
             while len(self._runs) > 2 and sum(each.size for each in self._runs.values()) > _ROOM:
                 self._runs.popitem(last=False)
         return figures
+
+
+def _may_lag(run: EvaluationRun, kept: _Kept) -> bool:
+    return run.status in UNFINISHED and run.landed_results > _LARGE and time.monotonic() < kept.read_at + _LAG_SECONDS

@@ -41,7 +41,7 @@ def overrule(
             overruling = Overruling.model_validate(said | {"scored_status": row.status, "judged": _judged(run, row)})
             row.overruling = overruling.model_dump(mode="json")
         run.updated_at = now()
-        figures = evaluations.figures.of(session, run)
+        figures = evaluations.figures.of(session, run, exact=True)
         if TOTALS in run.scores:
             write_summary(run, figures, Totals.model_validate(run.scores[TOTALS]).spend)
         platform.events.publish(caller.tenant_id, "evaluation_run", run.id, run.status, session=session)

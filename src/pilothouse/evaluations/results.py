@@ -27,7 +27,8 @@ def read_results(
     """By id, and without their bodies. With `ids`, those at least."""
     outlines = select(StoredResult.id, StoredResult.overruling, StoredResult.outline).where(*_among(run.id, ids))
     results = {
-        id: _overruled(ResultRow.model_validate(outline | {"id": id}), overruling)
+        # Naming the empty parts spares a deep copy of each default.
+        id: _overruled(ResultRow.model_validate(outline | {"id": id, "grades": {}, "metadata": {}}), overruling)
         for id, overruling, outline in session.execute(outlines)
     }
     unsure = {id for id, result in results.items() if run.published_id or lacks_usage(result)}
