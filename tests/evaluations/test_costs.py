@@ -15,7 +15,9 @@ def set_price(http, model, input, output):
 def send_trace(http):
     """Its id, and the trace."""
     id = secrets.token_hex(16)
-    http.post("/api/traces", json=sample_trace(id)).raise_for_status()
+    sent = sample_trace(id, **{"llm.model": "traced-model"})
+    sent["traces"][0]["spans"][1]["tokens"] = {"input": 300, "output": 50, "thinking": 20}
+    http.post("/api/traces", json=sent).raise_for_status()
     return id, read(http, f"/api/traces/{id}")["trace"]
 
 

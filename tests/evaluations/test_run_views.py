@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from tests.support.agents import connect, new_agent
+from tests.support.agents import run as run_agent
 from tests.support.model_server import ANSWER, Reply
 from tests.support.processes import wait_for
 from tests.support.suites import new_suite, publish, read, result, run_suite
@@ -52,7 +53,7 @@ def test_a_run_goes_stale_and_the_next_shows_the_fix(any_api, desk):
     assert (first["costs"]["run"]["cost_basis"], first["rates"]["gpt-4o"]["source"]) == ("estimated", "catalog")
     assert {"latency", "_models", "_recommendations", "_verdict", "_selection", "_metadata"} < first["scores"].keys()
     assert any_api.get(f"{suite}/runs/latest/compare").json()["code"] == "no_base"
-    change(any_api, agent, appearance={"colour": "red"})
+    change(any_api, agent, appearance={"hat": "cap"})
     assert figures_on_card(any_api, agent) == [0.75, 3, 4, 1, 0]
 
     change(any_api, agent, instructions="Take cards.")
@@ -93,6 +94,7 @@ def test_results_show_as_they_land_beside_the_headline_run(any_api, desk, model)
         [row] = read(any_api, "/api/evaluations")["evaluations"]
         assert (row["headline_run_id"], row["headline_run"]["passed"]) == (first["id"], 3)
         assert (row["latest_run"]["status"], row["latest_run"]["passed"]) == ("running", 2)
+        assert read(any_api, f"{suite}/runs/latest/report", format="json")["metadata"]["stopped"]
         [landed, _] = read(any_api, f"{suite}/runs/latest")["run"]["results"]
         any_api.put(f"{suite}/runs/latest/results/{landed['id']}/overruling", json={"passed": False}).raise_for_status()
         assert read(any_api, suite)["evaluation"]["latest_run"]["passed"] == 1
@@ -236,3 +238,41 @@ def test_no_count_of_queries_grows_with_the_rows(hosted):
         assert counts(4) == few
     finally:
         event.remove(Engine, "before_cursor_execute", note)
+
+
+def test_each_kind_of_fix_links_to_its_page(api):
+    def failed(key, fault, judge=None, **fields):
+        diagnosis = {"fault": fault, "summary": "Wrong.", "recommendation": "Mend it.", "judge": judge}
+        return result(key, status="failed", fault=fault, diagnosis=diagnosis, answer="a" * 700, **fields)
+
+    suite, path = publish(
+        api,
+        [
+            failed("silent", "run_error"),
+            failed("broke", "tool_error", tool_calls=[{"name": "find & get", "error": True}]),
+            failed("cannot", "missing_capability", {"suggested_tool": {"name": "refund"}}),
+            failed("curt", "low_quality", {"instruction_change": "Greet the customer."}),
+        ],
+    )
+    agent = f"/agents/{read(api, suite)['evaluation']['agent_id']}"
+    assert [(item["fault"], item["action"]["path"]) for item in read(api, path)["run"]["fix_items"]] == [
+        ("run_error", f"{agent}?tab=target"),
+        ("tool_error", "/tools?tool=find+%26+get"),
+        ("missing_capability", "/tools"),
+        ("low_quality", f"{agent}?tab=instructions"),
+        (None, f"{agent}?tab=instructions"),
+    ]
+    brief = read(api, f"{path}/fix_prompt", item=4)["markdown"]
+    assert ("Greet the customer." in brief, f"\n{'a' * 600}\n" in brief, "runs elsewhere" in brief) == (True,) * 3
+
+
+def test_a_sampling_run_has_a_brief_too(api, desk):
+    agent, _ = desk(api)
+    run_agent(api, agent, "How do I pay?")
+    criteria = [{"type": "contains", "config": {"pattern": "card"}}]
+    made = api.post(
+        "/api/evaluations", json={"evaluation": {"agent_id": agent["id"], "name": "S", "criteria": criteria}}
+    )
+    assert (made.json()["run"]["status"], made.json()["evaluation"]["standing"]) == ("complete", "current")
+    brief = read(api, f"/api/evaluations/{made.json()['evaluation']['id']}/runs/latest/fix_prompt", item=0)["markdown"]
+    assert ("How do I pay?" in brief, '"keys"' in brief) == (True, False)

@@ -2,8 +2,7 @@
 
 import secrets
 
-from tests.support.agents import UNDER_WAY
-from tests.support.processes import wait_for
+from tests.support.replays import finished, start_suite
 
 
 def new_suite(http, agent, text="Where is my order?", name="Desk", **fields):
@@ -22,10 +21,7 @@ def read(http, path, **query):
 
 def run_suite(http, suite, **selection):
     """The run, once it has ended."""
-    reply = http.post(f"{suite}/run", json=selection)
-    assert reply.status_code == 202, reply.text
-    path = f"{suite}/runs/{reply.json()['run']['id']}"
-    return wait_for(lambda: (run := read(http, path)["run"])["status"] not in UNDER_WAY and run)
+    return finished(http, start_suite(http, suite, **selection))
 
 
 def result(key, model="gpt-4o-mini", status="passed", **fields):

@@ -50,7 +50,7 @@ class _Resolver:
         agent, names = self._agent, [tool.name for tool in item.tools]
         if item.fault == "run_error" and item.kind == "fault":
             if agent.status == "observed":
-                return self._on_agent("Check the agent’s target", "overview")
+                return self._on_agent("Check the agent’s target", "target")
             return FixAction(label="Check the providers", hint="Settings", path="/settings/providers")
         if item.kind == "instruction" or not (names or item.fault == "missing_capability"):
             return self._on_agent(f"Open {agent.name}’s instructions", "instructions")
@@ -61,7 +61,8 @@ class _Resolver:
             )
         if item.server and item.server.status != "enabled":
             path = f"/mcp-services?{urlencode({'server': item.server.key})}"
-            return FixAction(label=f"Enable {item.server.name} for {agent.name}", hint="MCP Services", path=path)
+            hint = "Check it in MCP Services, and then turn it on in the agent’s Tools tab"
+            return FixAction(label=f"Enable {item.server.name} for {agent.name}", hint=hint, path=path)
         if names and all(name in self._own or name in self._served for name in names):
             return self._on_agent(f"Open {agent.name}’s instructions", "instructions")
         if names and all(item.server or self._setup.definition(name, None) for name in names):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from pilothouse.access.caller import Caller
 from pilothouse.agents.slugs import slug_of
 from pilothouse.evaluations.feature import Evaluations
-from pilothouse.evaluations.run_reading import fixes_of, open_run
+from pilothouse.evaluations.run_reading import OpenRun, fixes_of, open_run
 from pilothouse.evaluations.summaries import whole_report
 
 Format = Literal["html", "json", "markdown", "junit"]
@@ -29,7 +29,7 @@ def write_report(
     with open_run(evaluations, caller, evaluation_id, run_id) as opened:
         report = whole_report(opened.session, opened.run, opened.figures)
         fixes = fixes_of(evaluations, opened) if format == "html" else None
-    report.metadata = {"suite": opened.evaluation.name, "agent": opened.agent.name} | report.metadata
+    report.metadata = _about(opened) | report.metadata
     name = f"{slug_of(opened.evaluation.name)}-run-{opened.run.number}"
     match format:
         case "html":
@@ -40,3 +40,12 @@ def write_report(
             return Document(report.to_markdown(), "text/markdown", f"{name}.md")
         case "junit":
             return Document(report.to_junit(), "application/xml", f"{name}.xml")
+
+
+def _about(opened: OpenRun) -> dict[str, str]:
+    run = opened.run
+    about = {"suite": opened.evaluation.name, "agent": opened.agent.name}
+    about["started_at"] = (run.started_at or run.created_at).isoformat(timespec="seconds")
+    if run.status != "complete":
+        about["stopped"] = run.error_message or f"The run is {run.status}."
+    return about
