@@ -7,6 +7,7 @@ its prompt, and then thinks for an hour.
 import asyncio
 import json
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -42,12 +43,22 @@ async def complete(request: dict[str, Any]) -> tuple[str, str]:
     )
 
 
-async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def serve(
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+    note: Callable[[str, dict[str, Any] | None], None] = lambda *_: None,
+) -> None:
+    """`note` hears of each request, with no body for one that is refused."""
     with suppress(asyncio.IncompleteReadError, ConnectionError):
         while True:
-            _, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().lower().split("\r\n")
+            first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().lower().split("\r\n")
+            if not first.startswith("post /v1/chat/completions "):
+                note(first.rpartition(" ")[0], None)
+                writer.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+                break
             length = int(dict(line.split(":", 1) for line in lines)["content-length"])
-            kind, body = await complete(json.loads(await reader.readexactly(length)))
+            note(first, request := json.loads(await reader.readexactly(length)))
+            kind, body = await complete(request)
             writer.write(
                 f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
             )

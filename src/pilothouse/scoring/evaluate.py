@@ -13,7 +13,8 @@ from typing import Any, TypedDict, Unpack
 
 from pilothouse.scoring.candidates import candidate_of
 from pilothouse.scoring.criteria import checked
-from pilothouse.scoring.gate import MOST_NAMED, STOPPED, decide, read_report, selected, trials_of, why_not_passed
+from pilothouse.scoring.formats.overview import why_not_passed
+from pilothouse.scoring.gate import MOST_NAMED, STOPPED, decide, read_report, selected, trials_of
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.report import Report
 from pilothouse.scoring.results import OWN_MODEL, Candidate, Result

@@ -89,13 +89,6 @@ def trials_of(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
     return trials
 
 
-def why_not_passed(result: Result) -> str:
-    if result.error or result.diagnosis is None:
-        problems = (f"The judge gave no score: {grade.problem}" for grade in result.grades.values() if grade.problem)
-        return result.error or next(problems, result.recommendation or "")
-    return result.diagnosis.summary
-
-
 def _by_model(results: Sequence[Result], suite: Suite, asked: float | None) -> Iterator[str]:
     """A group with a rate of its own is held to that alone, or the suite's would take back what it allows."""
     rates: dict[str | None, float] = {
@@ -118,7 +111,8 @@ def _by_scenario(results: Sequence[Result], rate: float) -> Iterator[str]:
         if (passed := _passed(trials)) / len(trials) < rate:
             under[label].append(f"{key} ({passed} of {len(trials)})")
     for label, scenarios in under.items():
-        yield f"Each scenario needs {100 * rate:g}% of its trials, and {label} has less on {listed(scenarios, most=MOST_NAMED)}."
+        names = listed(scenarios, most=MOST_NAMED)
+        yield f"Each scenario must pass {100 * rate:g}% of its trials. On {label}, that is not so for {names}."
 
 
 def _passed(results: Sequence[Result]) -> int:

@@ -15,9 +15,10 @@ from pilothouse.cli.evals import on_console, on_target
 from pilothouse.cli.evals.finding import find_evaluation
 from pilothouse.cli.evals.plan import Plan
 from pilothouse.cli.evals.publishing import MOST_RESULTS, envelope_of, publish
-from pilothouse.cli.evals.showing import markdown_of, show
+from pilothouse.cli.evals.showing import show
 from pilothouse.cli.exits import BadCommand, CommandError, ExitCode
 from pilothouse.cli.terminal import visible, write_document
+from pilothouse.scoring.formats.markdown import to_markdown
 from pilothouse.scoring.gate import STOPPED, Decision, decide, read_report, selected
 from pilothouse.scoring.report import Report
 from pilothouse.scoring.scenarios import ScoringError, Suite
@@ -100,7 +101,7 @@ class Gate:
             "json": report.to_json,
             "junit": report.to_junit,
             "html": report.to_html,
-            "markdown": lambda: markdown_of(report, decision),
+            "markdown": lambda: to_markdown(report, decision.comparison, decision.shortfalls),
         }
         for format, path in self.files.items():
             if path:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from pilothouse.cli.terminal import Cell, print_table, visible
 from pilothouse.scoring.formats import display
-from pilothouse.scoring.gate import Decision, trials_of, why_not_passed
+from pilothouse.scoring.formats.overview import why_not_passed
+from pilothouse.scoring.gate import Decision, trials_of
 from pilothouse.scoring.report import Comparison, Report
 from pilothouse.scoring.scenarios import Suite
 from pilothouse.scoring.text import clipped, counted, listed, one_line
@@ -31,10 +32,6 @@ def show(report: Report, suite: Suite, decision: Decision) -> None:
         if lines:
             print("", *map(visible, lines), sep="\n")
     _show_decision(decision)
-
-
-def markdown_of(report: Report, decision: Decision) -> str:
-    return report.to_markdown(decision.comparison, shortfalls=decision.shortfalls)
 
 
 def _show_scenarios(report: Report, suite: Suite) -> None:

@@ -52,7 +52,7 @@ class SentResult(Result):
     model: Label
     trial: Annotated[int, Field(ge=1, le=MOST_RESULTS)] = 1
     score: Score | None = None
-    scores: dict[Label, Score | None] = {}
+    scores: dict[Label, Score | None] = Field(default_factory=dict)
     duration_ms: Amount | None = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None

@@ -19,11 +19,13 @@ _LINKED = re.compile(r"@|#(?=\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
 _JOINER = "\N{WORD JOINER}"
 
 
-def to_markdown(report: Report, comparison: Comparison | None = None) -> str:
+def to_markdown(report: Report, comparison: Comparison | None = None, shortfalls: Sequence[str] | None = None) -> str:
+    """`shortfalls` are why a gate failed. An empty list says that it passed."""
     overview = Overview(report)
     blocks = [
         f"## {_text(overview.title, 200)}: {display.passes(overview.passed, overview.results)} passed",
         f"> **Incomplete.** {_text(overview.stopped)}" if overview.stopped else "",
+        "" if shortfalls is None else _gate(shortfalls),
         _totals(overview),
         _models(report),
         _verdict(report),
@@ -34,6 +36,11 @@ def to_markdown(report: Report, comparison: Comparison | None = None) -> str:
         f"<sub>{_terms(report, overview)}</sub>",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _gate(shortfalls: Sequence[str]) -> str:
+    reasons = _as_many_as_fit((f"\n- {_text(each)}" for each in shortfalls), len(shortfalls), "")
+    return f"❌ **The gate failed.**\n{reasons}" if shortfalls else "✅ **The gate passed.**"
 
 
 def _totals(overview: Overview) -> str:
