@@ -1,9 +1,12 @@
 """What an agent has answered in earnest, read back from its traces. Replays and judges are left out."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
+
+import numpy as np
 
 from pilothouse.access.caller import Caller
 from pilothouse.agents.owners import Owners
@@ -16,12 +19,18 @@ from pilothouse.telemetry.logs import join_logs
 from pilothouse.telemetry.run import read_run
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.senders import LIVE_SOURCES, senders_of
-from pilothouse.traces.store.interface import Cursor, Search, Summary
+from pilothouse.traces.store.interface import COUNT, Cursor, Search, Summary
 
 MOST_RECORDED_MODELS = 100
 # How far back to look for generations among traces that hold none.
 _MOST_LOOKED_AT = 2000
 _PAGE = 200
+
+
+class Health(NamedTuple):
+    traces: int
+    errors: int
+    mean_ms: float | None
 
 
 class Generation(NamedTuple):
@@ -94,6 +103,19 @@ class Traffic:
         worth_reading = (each for each in summaries if each.complete and (each.question or each.answer))
         read = (read_generation(self._traces, self._tenant_id, each.trace_id) for each in worth_reading)
         return list(islice(filter(None, read), count))
+
+    def health(self, hours: float) -> Health:
+        """Of the traces that began in these last hours, to the minute."""
+        minute = int(time.time()) // 60
+        measures = self._store.aggregate(self._tenant_id, 1, minute - round(hours * 60), minute)
+        own = {label for label in self._labels if label.kind == "request"}
+        counted = np.array([label in own for label in measures.labels], bool)[measures.label]
+        failed = np.array([bool(label.name) for label in measures.labels], bool)[measures.label]
+        traces, errors = (int(measures.sums[rows, COUNT].sum()) for rows in (counted, counted & failed))
+        return Health(traces, errors, int(measures.sums[counted, _DURATION_US].sum()) / traces / 1000 if traces else None)
+
+    def has_called(self, model: str) -> bool:
+        return any(label.kind == "model" and label.name == model for label in self._labels)
 
     def models(self) -> list[str]:
         """The names that its calls were recorded under, the one used last first."""

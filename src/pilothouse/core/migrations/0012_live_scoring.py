@@ -73,6 +73,7 @@ def upgrade() -> None:
         sa.Column("held", sa.BigInteger, nullable=False),
         sa.Column("calls", sa.Integer, nullable=False),
         sa.Column("refused", sa.Integer, nullable=False),
+        sa.Column("refused_under", sa.Double),
         sa.ForeignKeyConstraint(["rule_id"], ["pilothouse_live_rules.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("rule_id", "day"),
         if_not_exists=True,

@@ -105,7 +105,8 @@ class Budget:
             if spend is None:
                 session.add(spend := LiveSpend(rule_id=rule.id, day=day, spent=0, held=0, calls=0, refused=0))
             if spend.spent + spend.held + amount > rule.daily_cap * NANO:
-                spend.refused += last_try
+                if last_try:
+                    spend.refused, spend.refused_under = spend.refused + 1, rule.daily_cap
                 return None
             spend.held += amount
         return _Hold(day, amount, rates)

@@ -80,13 +80,15 @@ def _lowest(store: TraceStore, caller: Caller, picks: list[LivePick]) -> list[Lo
     def low_trace(pick: LivePick) -> LowTrace:
         own = [each for each in scores if each.id == score_id(pick.rule_id, pick.trace_id, each.name)]
         reasons = [(each.value, each.comment) for each in own if each.comment and each.value not in (None, 1)]
-        question, answer = summaries[pick.trace_id].question, summaries[pick.trace_id].answer
+        summary = summaries[pick.trace_id]
+        question, answer = summary.question, summary.answer
         return LowTrace(
             trace_id=pick.trace_id,
             timestamp=pick.began_at,
             score=pick.score or 0,
             scores={each.name: each.value for each in own},
             reason=min(reasons)[1] if reasons and may_read else None,
+            error=(summary.error if may_read else None) or summary.error_class,
             input_preview=question.text if question and may_read else None,
             output_preview=answer.text if answer and may_read else None,
         )

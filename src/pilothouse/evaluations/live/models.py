@@ -86,3 +86,5 @@ class LiveSpend(Base):
     calls: Mapped[int]
     # Calls that the cap had no room for.
     refused: Mapped[int]
+    # The cap that refused the last of them. Under a higher one there is room again.
+    refused_under: Mapped[float | None] = mapped_column(Double)

@@ -137,6 +137,7 @@ def _row(session: Session, rule: LiveRule) -> RuleRow:
     today = DaySpend()
     if spend := session.get(LiveSpend, (rule.id, now().date())):
         today = DaySpend(spent=spend.spent / NANO, held=spend.held / NANO, calls=spend.calls, refused=spend.refused)
+        today.capped = rule.judge is not None and rule.daily_cap <= (spend.refused_under or 0)
     waiting = select(func.count(LivePick.trace_id)).filter_by(rule_id=rule.id, status="waiting")
     return RuleRow.model_validate(
         {name: getattr(rule, name, None) for name in RuleRow.model_fields}

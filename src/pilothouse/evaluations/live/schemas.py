@@ -17,7 +17,7 @@ Range = Literal["1h", "24h", "7d", "30d"]
 class NewRule(Shape):
     agent_id: Text
     name: Name
-    criteria: RuleCriteria = []
+    criteria: RuleCriteria = Field([], description="None gives the default ones")
     judge_model: JudgeModel = None
     sample_rate: SampleRate = 0.1
     daily_cap: DailyCap = 1.0
@@ -50,6 +50,7 @@ class DaySpend(Shape):
     held: float = Field(0, description="Set aside for calls that are under way, or were when a process died")
     calls: int = 0
     refused: int = Field(0, description="Calls that the cap had no room for")
+    capped: bool = Field(False, description="The cap has refused a call, and has not been raised since")
 
 
 class RuleRow(Shape):
@@ -96,6 +97,7 @@ class LowTrace(Shape):
     score: float
     scores: dict[str, float | None]
     reason: str | None = Field(description="The judge's, for its lowest score")
+    error: str | None
     input_preview: str | None
     output_preview: str | None
 

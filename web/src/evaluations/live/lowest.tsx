@@ -1,0 +1,94 @@
+import { Link } from "@tanstack/react-router";
+import { CircleCheck, Hourglass, X } from "lucide-react";
+import { formatDayMinute, formatPeriod } from "@/lib/time";
+import { Badge } from "@/ui/badge";
+import { Button } from "@/ui/button";
+import { PaneHeader } from "@/ui/page";
+import { EmptyState } from "@/ui/states";
+import { Table, Td, Th, TwoLines } from "@/ui/table";
+import { Time } from "@/ui/time";
+import { formatScore, inWords } from "../parts/format";
+import type { Rule, Scores } from "./queries";
+
+const PASS_MARK = 0.7;
+
+type Props = { rule: Rule; scores: Scores; bucket: number; onWiden: () => void };
+
+/** Of the whole range, or of one bucket unless that is -1. */
+export function Lowest({ rule, scores, bucket, onWiden }: Props) {
+  const { overall, lowest } = scores;
+  const start = Date.parse(scores.times[bucket] ?? "");
+  if (!overall.scored && !overall.unscored) {
+    const next = `Each trace in the sample is scored ${rule.quiet_seconds} s after its last span arrives.`;
+    return (
+      <EmptyState
+        icon={Hourglass}
+        title="No scores in this range yet"
+        description={rule.paused ? "Resume the rule to score new traces." : next}
+      />
+    );
+  }
+  const head = (
+    <>
+      <Th className="w-18">Score</Th>
+      <Th>Trace</Th>
+      <Th from="md" className="w-1/3">
+        Weakest
+      </Th>
+      <Th from="sm" numeric className="w-32">
+        Began
+      </Th>
+    </>
+  );
+  return (
+    <section aria-label="Lowest-scored traces">
+      <PaneHeader title="Lowest-scored traces">
+        {bucket >= 0 && (
+          <Button size="sm" variant="ghost" icon={X} title="Show the whole range" onClick={onWiden}>
+            {formatPeriod(start, start + scores.bucket_seconds * 1000)}
+          </Button>
+        )}
+      </PaneHeader>
+      {lowest.length ? (
+        <Table label="Lowest-scored traces" head={head}>
+          {lowest.map((trace) => (
+            <Row key={trace.trace_id} trace={trace} />
+          ))}
+        </Table>
+      ) : (
+        <EmptyState icon={CircleCheck} title="No trace of this period lost a mark" />
+      )}
+    </section>
+  );
+}
+
+function Row({ trace }: { trace: Scores["lowest"][number] }) {
+  const short = Object.entries(trace.scores)
+    .flatMap(([key, score]) => (score === null || score === 1 ? [] : { key, score }))
+    .toSorted((a, b) => a.score - b.score);
+  const weakest = short.map(({ key, score }) => `${inWords(key)} ${formatScore(score)}`).join(" · ");
+  return (
+    <tr className="relative hover:bg-hover">
+      <Td>
+        <Badge tone={short.some(({ score }) => score < PASS_MARK) ? "danger" : "neutral"}>
+          {formatScore(trace.score)}
+        </Badge>
+      </Td>
+      <Td>
+        <TwoLines under={trace.error ? <span className="text-danger">{trace.error}</span> : trace.output_preview}>
+          <Link to="/traces/$traceId" params={{ traceId: trace.trace_id }} className="after:absolute after:inset-0">
+            {trace.input_preview ?? trace.trace_id}
+          </Link>
+        </TwoLines>
+      </Td>
+      <Td from="md">
+        <TwoLines under={trace.reason}>{trace.error ? "A run that failed scores 0 on each" : weakest}</TwoLines>
+      </Td>
+      <Td from="sm" numeric>
+        <span className="text-sm text-muted">
+          <Time at={trace.timestamp} format={formatDayMinute} />
+        </span>
+      </Td>
+    </tr>
+  );
+}

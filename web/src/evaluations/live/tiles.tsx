@@ -1,0 +1,64 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { formatCount, formatRate, plural } from "@/lib/format";
+import { formatMoney, formatPasses, formatScore } from "../parts/format";
+import { PassBar } from "../parts/pass-bar";
+import type { Rule, Scores } from "./queries";
+
+export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scores: Scores }) {
+  const { passed, scored, unscored } = overall;
+  const total = scored + unscored;
+  const notes = [
+    unscored > 0 && `${formatCount(unscored)} not in full`,
+    skipped > 0 && `${formatCount(skipped)} had no messages`,
+    `${formatCount(rule.waiting)} waiting`,
+  ];
+  return (
+    <div className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
+      <Tile name="Mean score" value={formatScore(overall.score)}>
+        Across the criteria
+      </Tile>
+      <Tile name="Passed" value={formatPasses({ passed, total })} bar={<PassBar {...{ passed, total }} undecided={unscored} />}>
+        Every criterion at 70% or more
+      </Tile>
+      <Tile name="Traces scored" value={formatCount(total)}>
+        {notes.filter(Boolean).join(" · ")}
+      </Tile>
+      <Spend rule={rule} />
+    </div>
+  );
+}
+
+function Spend({ rule: { today, daily_cap, judge_model } }: { rule: Rule }) {
+  const name = "Spent today";
+  if (!judge_model && !today.calls)
+    return (
+      <Tile name={name} value={formatMoney(0)}>
+        Rules cost nothing
+      </Tile>
+    );
+  const width = (dollars: number) => ({ width: `${Math.min(100, (dollars / daily_cap) * 100)}%` });
+  const bar = (
+    <span aria-hidden className="flex h-1.5 overflow-hidden rounded-full bg-pressed">
+      <span className={clsx(today.capped ? "bg-warning" : "bg-accent-solid")} style={width(today.spent)} />
+      <span className="bg-accent-solid/35" style={width(today.held)} />
+    </span>
+  );
+  return (
+    <Tile name={name} value={formatMoney(today.spent)} bar={bar}>
+      Of a cap of {formatRate(daily_cap)} · {plural(today.calls, "call")}
+      {today.held > 0 && ` · ${formatMoney(today.held)} set aside`}
+    </Tile>
+  );
+}
+
+function Tile({ name, value, bar, children }: { name: string; value: string; bar?: ReactNode; children: ReactNode }) {
+  return (
+    <article aria-label={name} className="min-w-0 space-y-1 bg-surface px-4 py-2.5">
+      <h3 className="text-sm font-medium text-soft">{name}</h3>
+      <p className="truncate text-xl font-semibold tracking-tight tabular-nums">{value}</p>
+      <p className="text-xs text-muted">{children}</p>
+      {bar}
+    </article>
+  );
+}
