@@ -64,6 +64,7 @@ COMPARISON = {
 }
 NEW_EVALUATION = {"json": {"evaluation": {"agent_id": "none", "name": "New", "run": False}}}
 SUITE = "/api/evaluations/{evaluation}"
+LIVE_RULE = "/api/live_scoring/rules/{live_rule}"
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 ROUTES = [
     Route("GET /healthz", OPEN),
@@ -170,6 +171,13 @@ ROUTES = [
     Route("POST /api/evaluations/preview", "evals:write", "edit_evaluations", {"json": {"scenarios_text": "Hi"}}),
     Route("POST /api/agents/{agent}/target/test", "evals:write", "run_agents"),
     Route("DELETE /api/agents/{agent}/target", FULL_KEY, "manage_settings"),
+    Route("GET /api/live_scoring/rules", READ_EVALS),
+    Route(f"GET {LIVE_RULE}/scores", READ_EVALS),
+    Route(
+        "POST /api/live_scoring/rules", EVALS, "edit_evaluations", {"json": {"rule": {"agent_id": "-", "name": "N"}}}
+    ),
+    Route(f"PATCH {LIVE_RULE}", EVALS, "edit_evaluations", {"json": {"rule": {"paused": True}}}),
+    Route(f"DELETE {LIVE_RULE}", EVALS, "edit_evaluations"),
     Route("GET /api/evaluations", READ_EVALS),
     Route(f"GET {SUITE_RUN}/progress", READ_EVALS),
     Route("GET /api/evaluation_reports/{evaluation_run}", READ_EVALS),
@@ -234,7 +242,9 @@ def fill_with_agents(http, model):
     agent = new_agent(http, MARK, provider=named, instructions=MARK, tools=["ask"])
     form = {"data": {"prompt": MARK}, "files": {"attachments[]": (f"{MARK}.txt", MARK)}}
     run = http.post(f"/api/agents/{agent['id']}/test", **form).json()["run"]
+    rule = http.post("/api/live_scoring/rules", json={"rule": {"agent_id": agent["id"], "name": MARK}}).json()["rule"]
     return fill_with_evaluations(http, agent) | {
+        "live_rule": rule["id"],
         "template": "data-analyst",
         "catalog": "github",
         "provider": named,

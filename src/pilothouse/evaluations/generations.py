@@ -25,6 +25,9 @@ MOST_RECORDED_MODELS = 100
 # How far back to look for generations among traces that hold none.
 _MOST_LOOKED_AT = 2000
 _PAGE = 200
+_BUCKET_MINUTES = 10
+# Of a request's sums.
+_DURATION_US = 2
 
 
 class Health(NamedTuple):
@@ -65,6 +68,7 @@ def read_generation(traces: Traces, tenant_id: str, trace_id: str) -> Generation
         output_tokens=summary.usage.output,
         cost=summary.cost,
         trace_id=summary.trace_id,
+        metadata={"cost_estimated": True} if summary.cost_estimated else {},
     )
     prompt = next((each.content for each in reversed(turns) if each.role == "user"), "")
     model = summary.model or "unknown"
@@ -105,14 +109,15 @@ class Traffic:
         return list(islice(filter(None, read), count))
 
     def health(self, hours: float) -> Health:
-        """Of the traces that began in these last hours, to the minute."""
-        minute = int(time.time()) // 60
-        measures = self._store.aggregate(self._tenant_id, 1, minute - round(hours * 60), minute)
+        """Of the traces that began in these last hours, or up to ten minutes before."""
+        first, last = (int(time.time() - ago) // 60 // _BUCKET_MINUTES for ago in (hours * 3600, 0))
+        measures = self._store.aggregate(self._tenant_id, _BUCKET_MINUTES, first, last)
         own = {label for label in self._labels if label.kind == "request"}
         counted = np.array([label in own for label in measures.labels], bool)[measures.label]
         failed = np.array([bool(label.name) for label in measures.labels], bool)[measures.label]
         traces, errors = (int(measures.sums[rows, COUNT].sum()) for rows in (counted, counted & failed))
-        return Health(traces, errors, int(measures.sums[counted, _DURATION_US].sum()) / traces / 1000 if traces else None)
+        total_ms = int(measures.sums[counted, _DURATION_US].sum()) / 1000
+        return Health(traces, errors, total_ms / traces if traces else None)
 
     def has_called(self, model: str) -> bool:
         return any(label.kind == "model" and label.name == model for label in self._labels)

@@ -7,13 +7,13 @@ from typing import Any
 from sqlalchemy import Row, func, select
 
 from pilothouse.access.caller import Caller
-from pilothouse.agents.records import require_reading
 from pilothouse.core.database import now
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.models import WHOLE, LivePick, LiveTally
 from pilothouse.evaluations.live.rounds import score_id
 from pilothouse.evaluations.live.rules import criteria_of, find_rule
 from pilothouse.evaluations.live.schemas import LiveFigures, LiveScores, LiveScoresQuery, LowTrace, Range
+from pilothouse.evaluations.records import require_reading
 from pilothouse.traces.store.interface import Search, TraceStore, moment_at
 
 # Minutes in a bucket, and buckets.
