@@ -60,7 +60,8 @@ def test_a_live_trace_is_scored_once_and_only_after_it_has_ended(any_api):
     assert (scores_on(http, short[0]["traceId"]), scores_on(http, before)) == ([("long_enough", 0.25)], [])
     criterion = figures["criteria"]["long_enough"]
     assert (criterion["score"], criterion["scored"], criterion["passed"], figures["skipped"]) == (0.625, 2, 1, 1)
-    assert any(criterion["series"][-2:]) and not any(criterion["series"][:-2])
+    assert any(criterion["series"][-2:])
+    assert not any(criterion["series"][:-2])
     assert [(low["trace_id"], low["output_preview"]) for low in figures["lowest"]] == [
         (short[0]["traceId"], "Renewed it")
     ]
@@ -102,7 +103,8 @@ def test_a_failing_judge_costs_nothing_and_passes_nothing(api, model):
 
     assert (overall["passed"], overall["unscored"], scores_on(api, trace_id)) == (0, 1, [("polite", None)])
     assert current(api)["today"]["spent"] == 0
-    assert "The judge failed" in current(api)["problem"] and "sk-made-up" not in current(api)["problem"]
+    assert "The judge failed" in current(api)["problem"]
+    assert "sk-made-up" not in current(api)["problem"]
 
 
 @pytest.mark.parametrize(

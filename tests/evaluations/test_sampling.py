@@ -72,7 +72,8 @@ def test_a_judge_writes_its_criteria_once_and_each_call_is_a_priced_trace(api, m
     second = api.post(f"/api/evaluations/{first['evaluation_id']}/run", json={}).json()["run"]
 
     (asked,) = [str(prompt.body) for prompt in model.prompts if "3 to 6" in str(prompt.body)]
-    assert "Be kind to members." in asked and GOOD in asked
+    assert "Be kind to members." in asked
+    assert GOOD in asked
     assert first["results"][0]["scores"] == {"kind": 0.9, "short": 0.9, "right": 0.9}
     assert (second["status"], second["terms"]["criteria"]) == ("complete", first["terms"]["criteria"])
     calls = api.get("/api/traces", params={"source": "judge", "attr.eval.run_id": first["id"]}).json()["traces"]
@@ -93,5 +94,6 @@ def test_a_failing_judge_passes_nothing_and_the_cap_stops_a_working_one(api, mod
 
     assert (refused.status_code, "OPENAI_API_KEY" in refused.text) == (422, True)
     assert {result["status"] for result in failing["results"]} == {"unscored"}
-    assert failing["scores"]["polite"]["skipped"] and "sk-made-up" not in json.dumps(failing)
+    assert failing["scores"]["polite"]["skipped"]
+    assert "sk-made-up" not in json.dumps(failing)
     assert (capped["status"], capped["error_code"], capped["landed_results"]) == ("failed", "cost_limit", 1)
