@@ -19,6 +19,12 @@ def keep_answer(platform: Platform, session: Session, request: InputRequest, ans
         request.sealed_answer = platform.vault.seal(msgspec.json.encode(answer), _vault_name(request.id).encode())
 
 
+def plain_answer(platform: Platform, request: InputRequest) -> Any:
+    """None for a secret, and for a request that was not answered."""
+    sealed = request.sealed_answer
+    return sealed and msgspec.json.decode(platform.vault.unseal(sealed, _vault_name(request.id).encode()))
+
+
 def read_answers(platform: Platform, run: Run) -> dict[str, Any]:
     """By the request's id, with None for one that was declined."""
     answers: dict[str, Any] = {}
@@ -28,7 +34,7 @@ def read_answers(platform: Platform, run: Run) -> dict[str, Any]:
             if request.status == "declined":
                 answers[request.id] = None
             elif request.sealed_answer:
-                answers[request.id] = msgspec.json.decode(platform.vault.unseal(request.sealed_answer, name.encode()))
+                answers[request.id] = plain_answer(platform, request)
             elif request.status == "answered":
                 answers[request.id] = platform.vault.get(session, name)
                 platform.vault.mask_for_a_while(run.tenant_id, answers[request.id])
