@@ -27,6 +27,7 @@ READ_EVALS = f"{RUNS} or {EVALS}"
 OPEN = "open to everyone"
 ANY_KEY = "any key"
 READ_AND_RUN = "a key that both reads and starts runs"
+READ_AND_EVALUATE = "a key that both reads the turn and works on evaluations"
 FULL_KEY = "a key with all the default scopes"
 
 
@@ -166,6 +167,10 @@ ROUTES = [
     Route("POST /api/mcp_servers/{server}/test", FULL_KEY, "manage_settings"),
     Route("POST /api/mcp_servers/{catalog}/launch", FULL_KEY, "manage_settings"),
     Route("DELETE /api/mcp_servers/{server}", FULL_KEY, "manage_settings"),
+    Route("GET /api/traces/{trace}/scenario", READ_AND_EVALUATE),
+    Route("POST /api/traces/{trace}/scenario", READ_AND_EVALUATE, "replace_scenarios"),
+    Route("GET /api/messages/{message}/scenario", RUNS),
+    Route("POST /api/messages/{message}/scenario", READ_AND_EVALUATE, "replace_scenarios"),
     Route("GET /api/agents/{agent}/target", EITHER_READ),
     Route("PUT /api/agents/{agent}/target", FULL_KEY, "manage_settings", {"json": {"url": "https://agent.test/"}}),
     Route("POST /api/evaluations/preview", "evals:write", "edit_evaluations", {"json": {"scenarios_text": "Hi"}}),

@@ -11,12 +11,14 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import flag_modified
 
+from pilothouse.access.platform import Platform
 from pilothouse.agents.models import Agent, AgentVersion
 from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import locked_agents
 from pilothouse.agents.releases import note_release
 from pilothouse.agents.slugs import slug_of
 from pilothouse.core.database import Database
+from pilothouse.core.events import Events
 
 logger = logging.getLogger(__name__)
 
@@ -41,13 +43,13 @@ class Sighting:
     release: str | None = None
 
 
-def register_sightings(database: Database, tenant_id: str, sightings: Sequence[Sighting]) -> None:
+def register_sightings(platform: Platform, tenant_id: str, sightings: Sequence[Sighting]) -> None:
     """Later sightings fill gaps and add tools, and never overwrite. A failure here never fails ingest."""
     if not sightings:
         return
     try:
-        with locked_agents(database, tenant_id) as session:
-            _register(session, sightings)
+        with locked_agents(platform.database, tenant_id) as session:
+            _register(platform.events, session, sightings)
     except Exception:
         logger.exception("Observed agents could not be registered. Their traces are stored all the same.")
 
@@ -61,11 +63,14 @@ def forget_traces(database: Database, tenant_id: str, trace_ids: Sequence[str]) 
             version.snapshot, version.instructions_trace_id = version.snapshot | {"instructions": None}, None
 
 
-def learn_release(session: Session, agent: Agent, sighting: Sighting) -> AgentVersion | None:
+def learn_release(events: Events, session: Session, agent: Agent, sighting: Sighting) -> AgentVersion | None:
     """Notes the release that the sighting names, in a version that says what its traces have shown."""
     if not sighting.release or agent.status != "observed":
         return None
+    before = agent.version_number, agent.release_digest
     version = note_release(session, agent, sighting.release, sighting.at)
+    if before != (agent.version_number, agent.release_digest):
+        events.publish(agent.tenant_id, "agent", agent.id, agent.status, session=session)
     known = version.snapshot
     learnt: dict[str, Any] = {"tools": sorted({*known["tools"], *sighting.tools})[:MOST_TOOLS]}
     if sighting.model and not known["model"]:
@@ -88,7 +93,7 @@ def observed_agent(session: Session, sighting: Sighting) -> Agent | None:
     return agent
 
 
-def _register(session: Session, sightings: Sequence[Sighting]) -> None:
+def _register(events: Events, session: Session, sightings: Sequence[Sighting]) -> None:
     agents = session.scalars(select(Agent)).all()
     owners, slugs = Owners(agents), {agent.slug for agent in agents}
     observed = owners.observed
@@ -102,7 +107,7 @@ def _register(session: Session, sightings: Sequence[Sighting]) -> None:
             _note_time(owner, sighting.at)
             # Written back as it is, since traffic is no edit.
             flag_modified(owner, "updated_at")
-            learn_release(session, owner, sighting)
+            learn_release(events, session, owner, sighting)
             continue
         if class_name is None:
             continue
@@ -111,7 +116,7 @@ def _register(session: Session, sightings: Sequence[Sighting]) -> None:
                 continue
             agent = observed[service, class_name, action] = _add_agent(session, sighting, class_name, slugs)
         _learn(agent, sighting)
-        learn_release(session, agent, sighting)
+        learn_release(events, session, agent, sighting)
 
 
 def _add_agent(session: Session, sighting: Sighting, class_name: str, slugs: set[str]) -> Agent:

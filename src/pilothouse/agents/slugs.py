@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from pilothouse.agents.models import Agent
 
 
-def slug_of(name: str) -> str:
+def slug_of(name: str, otherwise: str = "agent") -> str:
     text = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:100].strip("-") or "agent"
+    return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:100].strip("-") or otherwise
 
 
 def free_slug(session: Session, wanted: str) -> str:

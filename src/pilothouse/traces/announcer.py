@@ -60,7 +60,7 @@ class Announcer:
             changed, self._changed = self._changed, defaultdict(list)
         try:
             for tenant_id, summaries in changed.items():
-                register_sightings(self._platform.database, tenant_id, self._sightings.among(tenant_id, summaries))
+                register_sightings(self._platform, tenant_id, self._sightings.among(tenant_id, summaries))
                 self._platform.events.publish(tenant_id, "traces")
                 for listener in self.listeners:
                     listener(tenant_id, summaries)

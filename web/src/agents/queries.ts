@@ -52,7 +52,7 @@ const VERSIONS_A_PAGE = 20;
 
 export const versionsQuery = (agent: Agent, before: number | undefined) =>
   queryOptions({
-    queryKey: ["agents", agent.id, "versions", agent.version_number, before],
+    queryKey: ["agents", agent.id, "versions", agent.version_number, agent.release_digest, before],
     queryFn: ({ signal }) => {
       const request = { path: pathOf(agent.id), query: { limit: VERSIONS_A_PAGE, before }, signal };
       return api.get("/api/agents/{agent_id}/versions", request);

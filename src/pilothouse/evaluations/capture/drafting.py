@@ -42,7 +42,7 @@ def draft_of(traces: Traces, tenant_id: str, turn: PastTurn) -> tuple[Scenario, 
 
 
 def _key(turn: PastTurn) -> str:
-    words = slug_of(turn.question.content[:200]).split("-")[:5]
+    words = slug_of(turn.question.content[:200], "scenario").split("-")[:5]
     return f"{'_'.join(words)[:40]}_{sha256(turn.identity.encode()).hexdigest()[:6]}"
 
 

@@ -49,7 +49,7 @@ def draft_scenario(evaluations: Evaluations, caller: Caller, source: Source, age
 def save_as_scenario(evaluations: Evaluations, caller: Caller, source: Source, capture: Capture) -> Captured:
     """Saving a turn again replaces the scenario that it made. It starts no run."""
     platform = evaluations.platform
-    caller.require("edit_evaluations", scope="evals:write")
+    caller.require_scope("evals:write")
     turn = _with_its_agent(evaluations, caller, source)
     scenario = _edited(draft_of(evaluations.traces, caller.tenant_id, turn)[0], capture)
     given = ScenarioInput(scenarios=[scenario.model_dump(mode="json", exclude_defaults=True)])
@@ -71,7 +71,7 @@ def _with_its_agent(evaluations: Evaluations, caller: Caller, source: Source) ->
     turn = read_turn(traces, caller, source)
     if turn.agent_id or not turn.summary:
         return turn
-    register_sightings(traces.platform.database, tenant_id, Sightings(traces.store).among(tenant_id, [turn.summary]))
+    register_sightings(traces.platform, tenant_id, Sightings(traces.store).among(tenant_id, [turn.summary]))
     return read_turn(traces, caller, source)
 
 

@@ -81,10 +81,7 @@ def _version_of(evaluations: Evaluations, tenant_id: str, sighting: Sighting) ->
     with locked_agents(platform.database, tenant_id) as session:
         if (agent := session.scalar(select(Agent).filter_by(id=sighting.agent_id))) is None:
             return None
-        before = agent.version_number, agent.release_digest
-        version = learn_release(session, agent, sighting)
-        if before != (agent.version_number, agent.release_digest):
-            platform.events.publish(tenant_id, "agent", agent.id, agent.status, session=session)
+        version = learn_release(platform.events, session, agent, sighting)
         return version.number if version else None
 
 

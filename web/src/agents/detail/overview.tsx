@@ -24,6 +24,7 @@ export function Overview({ agent }: { agent: Agent }) {
   const facts = [
     agent.declared_as === "callable" ? "A Python function" : `${agent.provider} · ${agent.model}`,
     agent.status === "observed" ? agent.service_name : `v${agent.version_number}`,
+    agent.status === "observed" && agent.release_digest && `release ${agent.release_digest}`,
     agent.slug,
   ];
   return (

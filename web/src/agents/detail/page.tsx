@@ -3,6 +3,7 @@ import { Link, useParams } from "@tanstack/react-router";
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError } from "@/api/client";
+import { TargetTab } from "@/evaluations/target/tab";
 import { MOD_KEY, useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { Button, buttonStyle } from "@/ui/button";
@@ -68,6 +69,7 @@ function Workspace({ agent, deleting }: { agent: Agent; deleting: boolean }) {
     },
     { value: "runs", label: "Runs", content: <RunsTab agent={agent} /> },
     { value: "evaluations", label: "Evaluations", content: deleting ? null : <EvaluationsTab agent={agent} /> },
+    { value: "target", label: "Target", content: deleting ? null : narrow(<TargetTab agent={agent} />) },
     { value: "export", label: "Export", content: narrow(<ExportTab agent={agent} />) },
   ];
 
@@ -81,7 +83,7 @@ function Workspace({ agent, deleting }: { agent: Agent; deleting: boolean }) {
       <Tabs
         fill
         label="Agent"
-        tabs={tabs.filter((tab) => tab.value !== "versions" || agent.status !== "observed")}
+        tabs={tabs.filter((tab) => tab.value !== "target" || agent.status === "observed")}
         value={search.tab}
         onChange={(tab) => update({ tab })}
       />

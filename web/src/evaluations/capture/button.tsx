@@ -1,6 +1,6 @@
 import { FlaskConical } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
-import { useCan, useConsole } from "@/api/console";
+import { useConsole } from "@/api/console";
 import { Button, IconButton } from "@/ui/button";
 import type { Source } from "./queries";
 
@@ -9,8 +9,8 @@ const LABEL = "Save as scenario";
 
 export function SaveAsScenario({ source, small }: { source: Source; small?: boolean }) {
   const [open, setOpen] = useState(false);
-  const { traces_only } = useConsole();
-  const allowed = [useCan("edit_evaluations"), useCan("replace_scenarios")].every(Boolean);
+  const { traces_only, permissions } = useConsole();
+  const allowed = permissions.includes("edit_evaluations") && permissions.includes("replace_scenarios");
   if (traces_only || !allowed) return null;
   const shared = { icon: FlaskConical, onClick: () => setOpen(true) };
   return (

@@ -1,6 +1,7 @@
 import { Pencil } from "lucide-react";
 import { type ComponentType, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import type { Schemas } from "@/api/client";
+import { SaveAsScenario } from "@/evaluations/capture/button";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { IconButton } from "@/ui/button";
@@ -89,6 +90,9 @@ const TurnView = memo(function TurnView({ turn, runStatus, onAnswer, editing }: 
           <Time at={message.created_at} format={formatDayMinute} />
         </span>
         {content && <CopyButton text={content} label="Copy the message" />}
+        {content && (role === "user" || role === "assistant") && !isInFlight(runStatus) && (
+          <SaveAsScenario small source={{ message_id: String(message.id) }} />
+        )}
         {editable && content && (
           <IconButton size="sm" icon={Pencil} label="Edit the message" onClick={() => setEdited(true)} />
         )}

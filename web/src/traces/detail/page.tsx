@@ -4,6 +4,7 @@ import { ChevronRight, MessagesSquare, Play, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { ApiError } from "@/api/client";
 import { useConsole } from "@/api/console";
+import { SaveAsScenario } from "@/evaluations/capture/button";
 import { plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
@@ -79,6 +80,7 @@ export default function TracePage() {
         trace && (
           <>
             <Thumbs trace={trace} />
+            {trace.messages.length > 0 && <SaveAsScenario source={{ trace_id: trace.trace_id }} />}
             {run !== undefined && <Related trace={trace} run={run} />}
             <ExportMenu target={{ ids: [trace.trace_id] }} />
             <DeleteTraces
@@ -126,7 +128,7 @@ function Related({ trace, run }: { trace: Trace; run: Run | null }) {
           Run details
         </Link>
       )}
-      {(run || trace.messages.length > 0) && (
+      {(run || (trace.source === "app" && trace.messages.length > 0)) && (
         <Link to="/interactions/$interactionId" params={{ interactionId }} className={buttonStyle()}>
           <MessagesSquare />
           Interaction

@@ -5,10 +5,11 @@ import { useCan } from "@/api/console";
 import { useUrlState } from "@/lib/search";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
+import { Snippet } from "@/ui/code";
 import { Dialog } from "@/ui/dialog";
 import { Actions, FormError } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
-import { Loaded } from "@/ui/states";
+import { EmptyState, Loaded } from "@/ui/states";
 import { Time } from "@/ui/time";
 import { toast } from "@/ui/toast";
 import { labelOf } from "../../edit/form";
@@ -34,15 +35,13 @@ export function VersionsTab({ agent, unsaved }: { agent: Agent; unsaved: boolean
   const before = Number(search.before) || undefined;
   const query = useQuery(versionsQuery(agent, before));
   const [restoring, setRestoring] = useState<Version>();
-  const mayRestore = useCan("edit_agents") && !agent.declared_as;
-  const description = agent.declared_as
-    ? "Each change in its code makes a version. To go back to one, revert the code."
-    : "Each saved change makes a version, and each run records the one that it used.";
+  const mayRestore = useCan("edit_agents") && !agent.declared_as && agent.status !== "observed";
   return (
-    <Section title="Versions" description={description}>
+    <Section title="Versions" description={howVersionsAreMade(agent)}>
       <Loaded query={query}>
         {({ versions, next_before }) => (
           <>
+            {agent.version_count === 0 && <NoReleases />}
             {versions.map((version) => (
               <Entry key={version.id} version={version} onRestore={mayRestore ? setRestoring : undefined} />
             ))}
@@ -57,6 +56,25 @@ export function VersionsTab({ agent, unsaved }: { agent: Agent; unsaved: boolean
         <RestoreDialog agent={agent} version={restoring} unsaved={unsaved} onClose={() => setRestoring(undefined)} />
       )}
     </Section>
+  );
+}
+
+function howVersionsAreMade(agent: Agent): string {
+  if (agent.status === "observed") {
+    return "Each new release in its traces makes a version. Evaluations of an earlier one go stale.";
+  }
+  return agent.declared_as
+    ? "Each change in its code makes a version. To go back to one, revert the code."
+    : "Each saved change makes a version, and each run records the one that it used.";
+}
+
+function NoReleases() {
+  return (
+    <Card>
+      <EmptyState icon={History} title="Its traces name no release" description="Set this where the app is deployed.">
+        <Snippet code="OTEL_RESOURCE_ATTRIBUTES=service.version=$GIT_SHA" />
+      </EmptyState>
+    </Card>
   );
 }
 
@@ -75,7 +93,8 @@ function Entry({ version, onRestore }: { version: Version; onRestore?: (version:
           <p className="min-w-32 flex-1 text-soft wrap-anywhere">{summary}</p>
           <p className="text-sm text-muted wrap-anywhere">
             {created_by && `${created_by} · `}
-            <Time at={created_at} />
+            {version.revision && `${version.revision.slice(0, 12)} · `}
+            <Time at={version.first_seen_at ?? created_at} />
           </p>
           {onRestore && !is_latest && (
             <Button size="sm" icon={History} aria-label={`Restore v${number}`} onClick={() => onRestore(version)}>
