@@ -17,7 +17,7 @@ def sighting(**given):
 
 
 def register(api, *sightings):
-    register_sightings(api.platform.database, api.tenant_id, sightings)
+    register_sightings(api.platform, api.tenant_id, sightings)
     return api.get("/api/agents").json()["agents"]
 
 

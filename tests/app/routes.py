@@ -210,7 +210,9 @@ GATEWAY = [
     "WEBSOCKET /browser/stream",
 ]
 # Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
-REPORTING = re.compile(r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?|POST /api/evaluation_reports")
+REPORTING = re.compile(
+    r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?|POST /api/evaluation_reports"
+)
 MARK = "hushed"
 
 

@@ -7,6 +7,18 @@ _ADVICE = [
     (codes.split(), re.compile(words), advice)
     for codes, words, advice in [
         (
+            "untraced",
+            r"none of its spans came back",
+            "This says nothing of the agent. Have the target continue the trace in the traceparent header and export "
+            "its spans to this console, or name its tool_calls in its reply.",
+        ),
+        (
+            "bad_target",
+            r"^a target answers with",
+            "Check the target's address, its headers and the shape of its reply. The Test button on the agent's "
+            "Target tab tries it.",
+        ),
+        (
             "unscripted_approval",
             r"\bapprovals?\b",
             "The agent asked for an approval that the scenario does not script, and a replay never gives one by "

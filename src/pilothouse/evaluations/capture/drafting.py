@@ -89,7 +89,9 @@ def _script_the_person(platform: Platform, run: Run, scenario: Scenario, warning
     stubbed = {stub.tool for stub in scenario.stubs}
     for request, answer in zip(requests, answers, strict=True):
         if request.kind == "confirm" and request.status in ("answered", "declined"):
-            scenario.approvals[request.tool_name] = request.status == "answered" and scenario.approvals.get(request.tool_name, True)
+            scenario.approvals[request.tool_name] = request.status == "answered" and scenario.approvals.get(
+                request.tool_name, True
+            )
         elif request.tool_name in stubbed:
             continue  # A stub asks nothing.
         elif isinstance(answer, str):

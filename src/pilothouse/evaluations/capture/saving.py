@@ -27,7 +27,9 @@ from pilothouse.traces.sightings import Sightings
 DEFAULT_NAME = "Saved from traces"
 
 
-def draft_scenario(evaluations: Evaluations, caller: Caller, source: Source, agent_id: str | None = None) -> ScenarioDraft:
+def draft_scenario(
+    evaluations: Evaluations, caller: Caller, source: Source, agent_id: str | None = None
+) -> ScenarioDraft:
     """It stores nothing."""
     require_reading(caller)
     turn = read_turn(evaluations.traces, caller, source)

@@ -88,7 +88,9 @@ def _stored_turn(session: Session, message_id: int) -> PastTurn:
         later = list(takewhile(lambda message: message.role != "user", later))
     earlier = own.where(Message.id < question.id, Message.role.in_(("user", "assistant")))
     # Each run in a default conversation stands alone.
-    history = [] if conversation.is_default else session.scalars(earlier.order_by(Message.id.desc()).limit(_MESSAGES_READ))
+    history = (
+        [] if conversation.is_default else session.scalars(earlier.order_by(Message.id.desc()).limit(_MESSAGES_READ))
+    )
     return PastTurn(
         identity=run.trace_id if run else f"message {question.id}",
         history=[Said(each.role, each.content, bool(each.attachments)) for each in history][::-1],
@@ -154,7 +156,9 @@ def _calls_among(messages: list[traced.Message]) -> list[Called]:
     for part in (part for message in messages for part in message.parts if part.type == "tool_call"):
         result = results.get(part.id)
         error = result.parts[0].error if result else None
-        calls.append(Called(part.name or "tool", part.arguments, parsed(result.content) if result and not error else None, error))
+        calls.append(
+            Called(part.name or "tool", part.arguments, parsed(result.content) if result and not error else None, error)
+        )
     return calls
 
 
@@ -164,4 +168,6 @@ def _in_earlier_traces(traces: Traces, tenant_id: str, summary: Summary) -> list
         return []
     query = MessageQuery(limit=_MESSAGES_READ, before=f"{summary.trace_id}:0")
     earlier = read_stretch(traces.store, tenant_id, summary, query).messages
-    return [Said(each.role, each.content, bool(each.attachments)) for each in earlier if each.role in ("user", "assistant")]
+    return [
+        Said(each.role, each.content, bool(each.attachments)) for each in earlier if each.role in ("user", "assistant")
+    ]

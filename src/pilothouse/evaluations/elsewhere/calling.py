@@ -28,7 +28,7 @@ async def post(platform: Platform, address: Address, request: dict[str, Any], tr
         async with client.stream("POST", address.url, content=content, headers=headers) as response:
             replay = _read(response, await _start_of(response))
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-        replay = Replay(error=f"The target could not be reached: {str(error) or 'the connection broke.'}")
+        replay = _unusable(f"The target could not be reached: {str(error) or 'the connection broke.'}")
     replay.duration_ms = round((time.perf_counter() - began) * 1000, 1)
     return replay
 
@@ -47,16 +47,23 @@ def _read(response: httpx2.Response, body: bytes) -> Replay:
     status, quoted = response.status_code, body[:_QUOTED].decode(errors="replace").strip()
     if 300 <= status < 400:
         where = response.headers.get("location", "another address")[:_QUOTED]
-        return Replay(error=f"The target redirects to {where}. Redirects are not followed, so save that address.")
+        return _unusable(f"The target redirects to {where}. Redirects are not followed, so save that address.")
     if not response.is_success:
-        metadata = {"retry_after": _retry_after(response)} if status in THROTTLING else {}
-        return Replay(error=f"The target answered with status {status}. {quoted}".strip(), metadata=metadata)
+        error = f"The target answered with status {status}. {quoted}".strip()
+        if status in THROTTLING:
+            return Replay(error=error, metadata={"retry_after": _retry_after(response)})
+        return _unusable(error) if status < 500 else Replay(error=error)
     if len(body) > LARGEST_REPLY:
-        return Replay(error=f"The target's reply is larger than {LARGEST_REPLY >> 20} MiB.")
+        return _unusable(f"The target's reply is larger than {LARGEST_REPLY >> 20} MiB.")
     with suppress(ValueError, RecursionError, msgspec.DecodeError):
         if isinstance(answer := msgspec.json.decode(body.decode("utf-8-sig")), dict) and "output" in answer:
             return replay_of(answer)
-    return Replay(error=f'A target answers with JSON such as {{"output": "..."}}, and this one sent: {quoted}')
+    return _unusable(f'A target answers with JSON such as {{"output": "..."}}, and this one sent: {quoted}')
+
+
+def _unusable(error: str) -> Replay:
+    """The fault lies in how the target is set up, and not with the agent."""
+    return Replay(error=error, metadata={"error_code": "bad_target"})
 
 
 def _retry_after(response: httpx2.Response) -> float:

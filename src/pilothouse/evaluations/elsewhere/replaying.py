@@ -26,10 +26,7 @@ from pilothouse.telemetry.spans import Span
 if TYPE_CHECKING:
     from pilothouse.evaluations.feature import Evaluations
 
-TOOLS_UNKNOWN = (
-    "The target answered, but none of its spans came back, so nothing shows which tools it called. Have it continue "
-    "the trace in the traceparent header and export its spans to this console, or name its tool_calls in its reply."
-)
+TOOLS_UNKNOWN = "The target answered, but none of its spans came back, so nothing shows which tools it called."
 _FLUSH_SECONDS = 2
 
 

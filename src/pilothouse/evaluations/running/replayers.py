@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent, AgentVersion
 from pilothouse.agents.records import find_agent
+from pilothouse.agents.releases import find_versions
 from pilothouse.agents.versions import VERSIONED
 from pilothouse.evaluations.elsewhere.replaying import replay_target
 from pilothouse.evaluations.elsewhere.targets import target_of
@@ -41,6 +42,9 @@ def pinned_agent(session: Session, evaluation: Evaluation, run: EvaluationRun) -
         for name, value in {name: snapshot[name] for name in VERSIONED}.items():
             setattr(agent, name, value)
         agent.version_number = run.agent_version or 0
+    elif release := find_versions(session, [(agent.id, run.agent_version)]).get((agent.id, run.agent_version)):
+        # An observed agent's record keeps the instructions of the first release that was seen.
+        agent.instructions = release.snapshot["instructions"] or agent.instructions
     return agent
 
 
