@@ -89,7 +89,7 @@ function tabsOf(trace: Trace, span: Span, detail: SpanDetail): Tab[] {
   return tabs.filter((tab) => tab !== false);
 }
 
-function Content({ span, call }: { span: SpanDetail; call: Schemas["ToolCall"] | undefined }) {
+function Content({ span, call }: { span: SpanDetail; call: Schemas["TraceDetail"]["tool_calls"][number] | undefined }) {
   const hasInput = call ? call.arguments !== null : span.input.length > 0;
   const hasOutput = call ? call.result !== null : span.output.length > 0;
   return (

@@ -3,6 +3,7 @@ import type { Span, Trace } from "../../queries";
 
 export type Message = Schemas["Message"];
 export type Part = Schemas["Part"];
+type Recorded = Trace["tool_calls"][number];
 
 export type Call = {
   kind: "call";
@@ -93,9 +94,9 @@ export function turnsOf(messages: Message[]): Turn[] {
 /** The whole run. Tool spans lend calls their timing and outcome; those that no message mentions come last. */
 export function conversationOf(trace: Trace, spans: ReadonlyMap<string, Span>): Turn[] {
   const turns = turnsOf(trace.messages);
-  const recorded = new Pending<Schemas["ToolCall"]>();
+  const recorded = new Pending<Recorded>();
   for (const call of trace.tool_calls) recorded.add(call);
-  const complete = (call: Call, record: Schemas["ToolCall"] | undefined): Call =>
+  const complete = (call: Call, record: Recorded | undefined): Call =>
     Object.assign(call, {
       spanId: record?.span_id ?? null,
       arguments: call.arguments ?? record?.arguments ?? null,
