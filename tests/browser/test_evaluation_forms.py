@@ -119,7 +119,7 @@ def test_suggestions_follow_the_scenarios_and_chosen_models_are_renamed(console,
     expect(page.get_by_label("Name", exact=True)).to_have_value("Tone")
     expect(page.get_by_text("The judge runs on OpenAI.")).to_be_visible()
     models(page).fill("llama")
-    expect(suggestions(page)).to_have_text(["llama3.2", "ollama/gpt-5-mini", "ollama/llama3.2"])
+    expect(suggestions(page)).to_have_text(["llama3.2", "ollama/llama3.2", "ollama/gpt-5-mini"])
     check(page)
     page.get_by_role("option", name="ollama/llama3.2").click()
     models(page).fill("my-own")

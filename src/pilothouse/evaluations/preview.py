@@ -26,6 +26,7 @@ class SuitePreview(Shape):
     name: str | None
     judge_kind: JudgeKind
     judge_model: str | None
+    threshold: float | None
     criteria: list[Criterion] | None
     default_criteria: list[Criterion]
 
@@ -44,6 +45,7 @@ def preview_suite(caller: Caller, given: SuiteText) -> SuitePreview:
         name=None if suite.name == _UNNAMED else suite.name,
         judge_kind=suite.judge_kind,
         judge_model=suite.judge_model,
+        threshold=suite.threshold,
         criteria=suite.criteria,
         default_criteria=list(DEFAULT_CRITERIA),
     )

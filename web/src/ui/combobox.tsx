@@ -63,7 +63,6 @@ export function Combobox({ label, hint, placeholder, text, suggestions, children
             "flex min-h-8 flex-wrap items-center gap-1 p-0.75 -outline-offset-1 outline-accent has-[input:focus]:outline-2",
           )}
         >
-          {children}
           <input
             id={id}
             role="combobox"
@@ -84,8 +83,10 @@ export function Combobox({ label, hint, placeholder, text, suggestions, children
             onClick={() => show(true)}
             onBlur={() => choose(text)}
             onKeyDown={onKeyDown}
-            className="h-6 min-w-0 flex-1 basis-32 px-1.75 font-mono text-sm outline-none placeholder:font-sans placeholder:text-base"
+            className="order-last h-6 min-w-0 flex-1 basis-16 px-1.75 font-mono text-sm outline-none placeholder:font-sans placeholder:text-base"
           />
+          {/* After the input, so that a dialog opens with its focus there and not on a chip's cross. */}
+          {children}
         </Radix.Anchor>
         <Radix.Content
           id={`${id}-list`}

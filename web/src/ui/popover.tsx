@@ -9,7 +9,13 @@ export function Popover({ label, trigger, children }: Props) {
     <Radix.Root open={open} onOpenChange={setOpen}>
       <Radix.Trigger asChild>{trigger}</Radix.Trigger>
       <Radix.Portal>
-        <Radix.Content aria-label={label} align="start" sideOffset={6} collisionPadding={8} className="floating w-68">
+        <Radix.Content
+          aria-label={label}
+          align="start"
+          sideOffset={6}
+          collisionPadding={8}
+          className="floating max-h-(--radix-popover-content-available-height) w-68 overflow-y-auto"
+        >
           {open && children(() => setOpen(false))}
         </Radix.Content>
       </Radix.Portal>

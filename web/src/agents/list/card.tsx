@@ -47,7 +47,7 @@ export function Card({ agent }: { agent: AgentCard }) {
       <p className="mx-3.5 mt-2.5 line-clamp-2 h-9 text-sm text-soft wrap-anywhere">
         {agent.description || agent.instructions?.slice(0, 300) || (observed ? "Seen in traces." : "No description.")}
       </p>
-      <dl className="mx-3.5 my-3 grid grid-cols-[repeat(6,minmax(max-content,1fr))] gap-2">
+      <dl className="mx-3.5 my-3 flex flex-wrap justify-between gap-2">
         {Object.entries(figures).map(([name, value]) => (
           <div key={name} className="whitespace-nowrap">
             <dt className="text-xs text-muted">{name}</dt>

@@ -104,7 +104,7 @@ function Cards({ agents }: { agents: AgentCard[] }) {
       <ul
         ref={list}
         aria-label="Agents"
-        className="grid grid-cols-[repeat(auto-fill,minmax(min(21rem,100%),1fr))] gap-3"
+        className="grid grid-cols-[repeat(auto-fill,minmax(min(23rem,100%),1fr))] gap-3"
       >
         {ordered.slice(0, limit).map((agent) => (
           <Card key={agent.id} agent={agent} />

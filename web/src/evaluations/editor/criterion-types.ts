@@ -30,7 +30,7 @@ export const CRITERION_TYPES: Record<Criterion["type"], Kind> = {
   llm_judge: {
     label: "Ask the judge",
     hint: "A model grades the answer",
-    settings: [{ name: "prompt", label: "Question", placeholder: "Is the answer polite and to the point?" }],
+    settings: [{ name: "prompt", label: "Question", placeholder: "What to grade, such as its tone" }],
   },
   trace_error_rate: {
     label: "Trace error rate",

@@ -2,11 +2,12 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { modelsQuery } from "@/settings/providers/queries";
 import { Combobox } from "@/ui/combobox";
+import { Field } from "@/ui/field";
 import { Segmented } from "@/ui/segmented";
 import { useProviderLabel } from "./catalog";
 import { CriteriaEditor } from "./criteria";
 import { credentialsQuery } from "./queries";
-import type { Criterion, TermsEditor } from "./terms";
+import { type Criterion, numberIn, type TermsEditor } from "./terms";
 
 const JUDGES = [
   { value: "rules", label: "Rules", hint: "Scored by the criteria alone. No model judges, so scoring is free." },
@@ -18,6 +19,9 @@ const JUDGES = [
   },
 ] as const;
 
+const SCENARIO_PASSES =
+  "From 0 to 1. A scenario passes when it meets its expectations and its mean score reaches this.";
+const SAMPLE_PASSES = "From 0 to 1. A generation passes when every criterion’s score reaches this.";
 const NOT_WRITTEN_YET = "The judge writes them on the first run, and they are saved here.";
 
 const asksJudge = (criteria: Criterion[]) => criteria.some(({ type }) => type === "llm_judge");
@@ -49,6 +53,17 @@ export function ScoringFields({
         sampling={sampling}
         judged={judge_kind !== "rules"}
         empty={judge_kind === "judge_defined" ? NOT_WRITTEN_YET : undefined}
+      />
+      <Field
+        label="Pass mark"
+        hint={sampling ? SAMPLE_PASSES : SCENARIO_PASSES}
+        type="number"
+        min={0}
+        max={1}
+        step="any"
+        placeholder="0.7"
+        value={terms.threshold ?? ""}
+        onChange={(event) => edit({ threshold: numberIn(event.target) })}
       />
     </div>
   );

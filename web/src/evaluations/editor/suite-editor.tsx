@@ -19,19 +19,23 @@ type Props = { evaluation: Evaluation; open: boolean; onOpenChange: (open: boole
 type Draft = { text: string; from: string };
 
 const MOST_NAMED = 8;
+const REPLACES =
+  "This replaces the whole suite. Scenarios are matched by key, and earlier runs keep theirs as they were.";
+const STOPS_SAMPLING = "From then on, a run replays these instead of sampling recorded generations.";
 
 /** The draft outlives the dialog, so Esc or a click outside loses nothing. */
 export function SuiteEditor({ evaluation, open, onOpenChange }: Props) {
   const [draft, setDraft] = useState<Draft | null>(null);
   const query = useQuery({ ...scenariosQuery(evaluation.id), enabled: open, staleTime: 0 });
+  const sampling = evaluation.kind === "sampling";
   const close = () => onOpenChange(false);
   return (
     <>
       {open && (
         <Dialog
           layout="wide"
-          title="Edit scenarios"
-          description="This replaces the whole suite. Scenarios are matched by key, and earlier runs keep theirs as they were."
+          title={sampling ? "Add scenarios" : "Edit scenarios"}
+          description={sampling ? STOPS_SAMPLING : REPLACES}
           onClose={close}
         >
           <Loaded query={query}>
@@ -54,7 +58,9 @@ type EditorProps = {
 
 function Editor({ id, saved, draft, setDraft, close }: EditorProps) {
   const text = draft?.text ?? saved.text;
-  const [productionOnly, setProductionOnly] = useState(saved.scenarios.some((one) => one.production_only));
+  // A suite that has let in production-only scenarios keeps taking them.
+  const alreadyIn = saved.scenarios.some((one) => one.production_only);
+  const [productionOnly, setProductionOnly] = useState(alreadyIn);
   const [keepRemoved, setKeepRemoved] = useState(false);
   const { preview, error, reading } = useSuitePreview(text, productionOnly);
   const replacement = useReplaceScenarios(id);
@@ -89,11 +95,18 @@ function Editor({ id, saved, draft, setDraft, close }: EditorProps) {
   return (
     <Form onSubmit={save}>
       <ScenarioField text={text} onChange={type} preview={preview} error={error} blank="A suite needs a scenario.">
-        <ProductionOnly count={preview?.production_only} checked={productionOnly} onChange={setProductionOnly} />
+        {!alreadyIn && (
+          <ProductionOnly count={preview?.production_only} checked={productionOnly} onChange={setProductionOnly} />
+        )}
       </ScenarioField>
       {draft && draft.from !== saved.text && replacement.isIdle && (
         <Callout tone="warning" title="The suite has changed since you began">
           <p>Saving replaces those changes with your text.</p>
+        </Callout>
+      )}
+      {preview && (preview.criteria || preview.judge_kind !== "rules" || preview.threshold !== null) && (
+        <Callout tone="neutral" title="This document also sets how it is scored">
+          <p>The criteria, judge or pass mark that it names replace those in the settings.</p>
         </Callout>
       )}
       {removed.length > 0 && (

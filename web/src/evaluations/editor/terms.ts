@@ -6,7 +6,14 @@ export type Criterion = Schemas["Criterion-Output"];
 /** How an evaluation is run and scored, as its forms hold it. A blank number is null. */
 export type Terms = Pick<
   EvaluationRow,
-  "judge_kind" | "judge_model" | "criteria" | "compare_models" | "live_tools" | "stubbed_tools" | "max_cost"
+  | "judge_kind"
+  | "judge_model"
+  | "threshold"
+  | "criteria"
+  | "compare_models"
+  | "live_tools"
+  | "stubbed_tools"
+  | "max_cost"
 > & { trials: number | null; sample_size: number | null };
 
 export type TermsEditor = { terms: Terms; edit: (changes: Partial<Terms>) => void };

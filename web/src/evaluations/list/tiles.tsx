@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatCount, NONE, plural } from "@/lib/format";
+import { formatCount, NONE } from "@/lib/format";
 import { EstimateLegend } from "../parts/cost";
 import { formatMoney, formatScore, formatTally } from "../parts/format";
 import type { EvaluationList } from "../queries";
@@ -22,7 +22,7 @@ export function PooledTiles({ pooled }: { pooled: Pooled }) {
           {total ? `${formatTally(pooled)} passed` : "Nothing to pool yet"}
         </Tile>
         <Tile name="Mean score" value={formatScore(pooled.avg_score)}>
-          Over {plural(total, "result")}
+          Across their criteria
         </Tile>
         <Tile name="Evaluations counted" value={formatCount(evaluations)}>
           <span className={stale ? "text-warning" : undefined}>{leftOut(pooled) || "None stale or archived"}</span>

@@ -28,6 +28,7 @@ export function useDraft(agentId: string) {
     name: preview?.name ?? "",
     judge_kind,
     judge_model: preview?.judge_model ?? null,
+    threshold: preview?.threshold ?? null,
     criteria: preview?.criteria ?? (judge_kind === "judge_defined" ? [] : (preview?.default_criteria ?? [])),
     ...edits,
     compare_models: replayed === modelsWereReplayed ? models : renamed(models, catalog, replayed),

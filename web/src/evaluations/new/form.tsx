@@ -31,6 +31,8 @@ export function NewEvaluationForm({ agents, agentId, onAgent }: Props) {
   const { estimate } = estimating;
   const editor = { terms: form, edit };
   const refused = isRefused(estimating);
+  const observed = agents.some(({ id, status }) => id === agentId && status === "observed");
+  const lacksTarget = observed && replayed && refused && !estimate?.target;
   // A document that is still being read may bring criteria of its own.
   const busy = creation.isPending || suite.reading;
 
@@ -107,14 +109,7 @@ export function NewEvaluationForm({ agents, agentId, onAgent }: Props) {
             <CapField {...editor} otherwise={estimate?.max_cost} />
           </div>
         </Section>
-        <Section
-          title="Scoring"
-          description={
-            replayed
-              ? "A scenario passes when it meets its expectations and its mean score is at least 70%."
-              : "A generation passes when it scores at least 70% on every criterion."
-          }
-        >
+        <Section title="Scoring">
           <ScoringFields agentId={agentId} sampling={!replayed} {...editor} />
         </Section>
         <Section title="Before it runs">
@@ -122,6 +117,18 @@ export function NewEvaluationForm({ agents, agentId, onAgent }: Props) {
             <p className="text-muted">The figures show once the scenarios can be read.</p>
           ) : (
             <RunPreview sampling={!replayed} {...estimating} {...editor} />
+          )}
+          {lacksTarget && (
+            // In a tab of its own, so that this form keeps what was typed.
+            <Link
+              to="/agents/$agentId"
+              params={{ agentId }}
+              search={{ tab: "evaluations" }}
+              target="_blank"
+              className={buttonStyle()}
+            >
+              Give it a target
+            </Link>
           )}
         </Section>
       </Column>

@@ -34,7 +34,9 @@ export function layOut(data: ChartData, width: number, height: number) {
   const peaks = kind === "bars" ? times.map((_, i) => stackTop(i, series.length)) : series.flatMap((one) => one.values);
   const top = MARGIN.top + Math.min(data.markers?.length ?? 0, 2) * MARKER_ROW;
   const bottom = height - MARGIN.bottom;
-  const y = scaleLinear([0, Math.max(data.atLeast ?? 0, ...peaks.map((peak) => peak ?? 0)) || 1], [bottom, top]).nice(3);
+  const y = scaleLinear([0, Math.max(data.atLeast ?? 0, ...peaks.map((peak) => peak ?? 0)) || 1], [bottom, top]).nice(
+    3,
+  );
   const yTicks = y.ticks(3).filter((tick) => !data.whole || Number.isInteger(tick));
   const left = Math.max(MARGIN.left, ...yTicks.map((tick) => data.format(tick).length * DIGIT_WIDTH + 6));
   const plot = { left, right: width - MARGIN.right, top, bottom };
