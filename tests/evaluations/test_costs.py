@@ -1,6 +1,6 @@
 import secrets
 
-from pytest import approx
+import pytest
 
 from tests.support.sample_trace import sample_trace
 from tests.support.suites import publish, read, result
@@ -52,13 +52,13 @@ def test_each_result_is_priced_down_the_chain(any_api):
     }
     assert priced["tokens", "gpt-4o-mini"]["cost_rate"] == {"input": 1, "output": 10, "source": "custom"}
     assert run["rates"]["llama-of-our-own"]["source"] == "fallback"
-    whole = approx(0.75247 + from_trace)
+    whole = pytest.approx(0.75247 + from_trace)
     assert run["costs"]["run"] == {"agent_cost": whole, "judge_cost": None, "total": whole, "cost_basis": "mixed"}
     assert [run["costs"]["scenarios"][key]["estimated"] for key in ("reported", "tokens")] == [False, True]
     assert read(any_api, "/api/evaluations")["pooled"]["cost"] == whole
 
     set_price(any_api, "unheard-of", 1000, 0)
-    whole = approx(1.75247 + from_trace)
+    whole = pytest.approx(1.75247 + from_trace)
     assert read(any_api, f"{suite}/runs/latest", results=False)["run"]["costs"]["run"]["total"] == whole
     assert read(any_api, "/api/evaluations")["pooled"]["cost"] == whole
 
@@ -80,15 +80,15 @@ def test_the_judges_spend_is_kept_apart(api):
     assert [(each["judge_cost"], each["estimated"]) for each in run["costs"]["scenarios"].values()] == [
         (0.5, False),
         (0.11, True),
-        (approx(from_trace), True),
+        (pytest.approx(from_trace), True),
     ]
     judged = 0.61 + from_trace
     assert run["costs"]["run"] == {
         "agent_cost": 3,
-        "judge_cost": approx(judged),
-        "total": approx(3 + judged),
+        "judge_cost": pytest.approx(judged),
+        "total": pytest.approx(3 + judged),
         "cost_basis": "mixed",
     }
     model = run["models"]["gpt-4o-mini"]
-    assert (model["cost"], model["judge_cost"], model["judge_calls"]) == (3, approx(judged, abs=1e-6), 4)
-    assert [row["judge_cost"] for row in read(api, f"{path}/matrix")["rows"]] == [0.5, 0.11, approx(from_trace)]
+    assert (model["cost"], model["judge_cost"], model["judge_calls"]) == (3, pytest.approx(judged, abs=1e-6), 4)
+    assert [row["judge_cost"] for row in read(api, f"{path}/matrix")["rows"]] == [0.5, 0.11, pytest.approx(from_trace)]

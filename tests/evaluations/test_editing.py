@@ -162,7 +162,9 @@ def test_secrets_are_masked_and_nul_is_storable(any_api):
     text = f"Use {any_api.key} | contains: {any_api.key}"
     suite = new_suite(any_api, new_agent(any_api), text, name=f"Of {any_api.key} \0")
     [row] = scenarios(any_api, suite).values()
-    any_api.patch(f"{suite}/scenarios/{row['id']}", json={"scenario": {"notes": any_api.key, "group": "\0"}}).raise_for_status()
+    any_api.patch(
+        f"{suite}/scenarios/{row['id']}", json={"scenario": {"notes": any_api.key, "group": "\0"}}
+    ).raise_for_status()
     any_api.post(f"{suite}/scenarios", json={"scenarios": [any_api.key]}).raise_for_status()
     stored = any_api.get(f"{suite}/scenarios").text + any_api.get(suite).text
     assert (any_api.key in stored, "\\u0000" in stored, "[REDACTED]" in stored) == (False, False, True)

@@ -47,6 +47,7 @@ class Pricing:
         if usage and usage.cost is not None:
             self._settle(usage.cost, estimate=not self._published)
             return usage, not self._published
+        calls: list[tuple[Model, int, int]]
         if usage and (usage.input_tokens or usage.output_tokens):
             provider, _, model = (usage.model or self._judge or "").partition("/")
             calls = [((provider, model) if model else (None, provider), usage.input_tokens, usage.output_tokens)]
@@ -67,7 +68,7 @@ class Pricing:
     def estimate(self, model: Model, input_tokens: int, output_tokens: int) -> float | None:
         self._tokens[model] = (self._tokens[model][0] + input_tokens, self._tokens[model][1] + output_tokens)
         rate = self._rate(model)
-        return rate and (input_tokens * rate.input + output_tokens * rate.output) / 1e6
+        return (input_tokens * rate.input + output_tokens * rate.output) / 1e6 if rate else None
 
     def spend(self) -> Spend:
         """Of all that this has priced."""
