@@ -6,10 +6,10 @@ import type { Schemas } from "@/api/client";
 import { formatCount } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Card } from "@/ui/page";
-import { formatScore, inWords } from "../parts/format";
+import { inWords } from "../parts/format";
 import type { RunSummary } from "../queries";
 import { Part } from "../suite/frame";
-import { Glyph, Trials } from "../suite/marks";
+import { Mark } from "../suite/marks";
 import { matrixQuery, pathOf } from "../suite/queries";
 
 type Comparison = Schemas["RunComparison"];
@@ -79,10 +79,8 @@ function Side({ run, scenario, tally }: { run: RunSummary; scenario: string; tal
       title={`Open it in run #${run.number}`}
       className="flex min-h-7 flex-wrap items-center gap-x-1.5 rounded-md px-1.5 hover:bg-hover"
     >
-      <Glyph status={tally.status} />
-      <span className="font-medium tabular-nums">{formatScore(tally.score)}</span>
-      <Trials {...tally} />
-      {tally.fault && <span className="truncate text-danger text-sm">{inWords(tally.fault)}</span>}
+      <Mark {...tally} />
+      {tally.fault && <span className="text-danger text-sm">{inWords(tally.fault)}</span>}
     </Link>
   );
 }

@@ -33,7 +33,7 @@ export function Conclusions({ comparison }: { comparison: Schemas["RunComparison
         ),
       )}
       {!tests.length && <Callout tone="neutral" title="These runs have no scenario on the same model to compare" />}
-      <div className="grid grid-cols-[repeat(auto-fill,minmax(min(22rem,100%),1fr))] gap-3">
+      <div className="grid grid-cols-[repeat(auto-fill,minmax(min(28rem,100%),1fr))] gap-3">
         {tests.map(([label, test]) => {
           const { label: conclusion, ...look } = CONCLUSIONS[test.conclusion];
           return (

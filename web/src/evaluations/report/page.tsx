@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import { Download, ExternalLink, FileText } from "lucide-react";
+import { useState } from "react";
 import { api } from "@/api/client";
 import { saveFile } from "@/lib/download";
 import { useUrlState } from "@/lib/search";
@@ -8,7 +9,7 @@ import { useTheme } from "@/shell/theme";
 import { Button, buttonStyle } from "@/ui/button";
 import { Menu } from "@/ui/menu";
 import { Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { EmptyState, Loaded, Loading } from "@/ui/states";
 import type { Evaluation } from "../queries";
 import { Crumbs, WithEvaluation } from "../suite/frame";
 import { runQuery } from "../suite/queries";
@@ -24,6 +25,22 @@ const FORMATS = [
 export default function ReportPage() {
   const { evaluationId } = useParams({ from: "/evaluations/$evaluationId/report" });
   return <WithEvaluation id={evaluationId}>{(evaluation) => <Report evaluation={evaluation} />}</WithEvaluation>;
+}
+
+function Frame({ src }: { src: string }) {
+  const [loaded, setLoaded] = useState(false);
+  return (
+    <div className="relative min-h-0 flex-1">
+      {!loaded && <Loading />}
+      <iframe
+        title="Run report"
+        sandbox=""
+        src={src}
+        onLoad={() => setLoaded(true)}
+        className="absolute inset-0 size-full"
+      />
+    </div>
+  );
 }
 
 function Report({ evaluation }: { evaluation: Evaluation }) {
@@ -60,12 +77,9 @@ function Report({ evaluation }: { evaluation: Evaluation }) {
       {runId ? (
         <Loaded query={query}>
           {({ status }) => (
-            <iframe
+            <Frame
               key={status}
-              title="Run report"
-              sandbox=""
               src={api.url(REPORT, { path, query: { theme: theme === "system" ? undefined : theme } })}
-              className="min-h-0 w-full flex-1 bg-surface"
             />
           )}
         </Loaded>

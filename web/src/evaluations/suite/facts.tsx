@@ -13,7 +13,7 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
   const { agent, latest_run: latest, agreement } = evaluation;
   const headline = latest?.status === "complete" ? latest : evaluation.headline_run;
   return (
-    <dl className="flex shrink-0 flex-wrap gap-x-6 gap-y-2 border-b px-4 py-2.5">
+    <dl className="flex shrink-0 gap-x-6 overflow-x-auto whitespace-nowrap border-b px-4 py-2.5 *:shrink-0">
       <Fact name="Agent">
         <Link to="/agents/$agentId" params={{ agentId: agent.id }} className={FACT_LINK}>
           {agent.name}

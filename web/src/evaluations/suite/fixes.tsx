@@ -48,7 +48,7 @@ export function Fixes({ run, noun }: { run: Run; noun: string }) {
     </Select>
   );
   return (
-    <Part title="What to fix" actions={filter}>
+    <Part id="fixes" title="What to fix" actions={filter}>
       <Loaded query={query}>
         {({ fix_items: items }) =>
           items.length ? (

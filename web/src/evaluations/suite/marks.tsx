@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { CircleAlert, CircleCheck, CircleHelp, CircleX } from "lucide-react";
 import { Badge } from "@/ui/badge";
 import { TONE_TEXT } from "@/ui/tone";
+import { formatScore } from "../parts/format";
 import type { Cell } from "./queries";
 
 export const STATUSES = {
@@ -14,6 +15,23 @@ export const STATUSES = {
 export function Glyph({ status }: { status: Cell["status"] }) {
   const { icon: Icon, tone, label } = STATUSES[status];
   return <Icon role="img" aria-label={label} className={TONE_TEXT[tone]} />;
+}
+
+/** A scenario on a model. An unscored one shows no score, as the mean of the other criteria would pass for one. */
+export function Mark({ status, score, passed, trials }: Pick<Cell, "status" | "score" | "passed" | "trials">) {
+  return (
+    <>
+      <Glyph status={status} />
+      {status === "unscored" ? (
+        <span className="text-sm text-warning">unscored{passed > 0 && ` in ${trials - passed} of ${trials}`}</span>
+      ) : (
+        <>
+          <span className="font-medium tabular-nums">{formatScore(score)}</span>
+          <Trials passed={passed} trials={trials} />
+        </>
+      )}
+    </>
+  );
 }
 
 /** k of n, where there was more than one trial. */

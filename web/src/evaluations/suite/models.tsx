@@ -1,15 +1,19 @@
-import { Check, Scale } from "lucide-react";
+import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
+import { ArrowDown, Check, Scale } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
 import { formatCount, formatDuration, formatQuantity, NONE, plural } from "@/lib/format";
 import { Badge } from "@/ui/badge";
+import { Button } from "@/ui/button";
 import { Card } from "@/ui/page";
-import { Table, Td, Th, TwoLines } from "@/ui/table";
+import { Th, TwoLines } from "@/ui/table";
 import { Addends, Cost, EstimateLegend, RateWorking } from "../parts/cost";
 import { FaultBadge } from "../parts/fault";
 import { formatPasses, formatScore, formatWholePercent } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
 import { Part } from "./frame";
-import { hasEstimate, isJudgeEstimated, type Run } from "./queries";
+import { hasEstimate, isJudgeEstimated, isUnderWay, type Run } from "./queries";
 
 type Summary = Schemas["ModelSummary"];
 
@@ -19,48 +23,66 @@ export function Models({ run }: { run: Run }) {
   const models = Object.entries(run.models);
   if (!run.landed_results) return null;
   const judged = run.terms.judge !== null || models.some(([, model]) => model.judge_calls > 0);
-  const head = (
+  // Until the last result is in, the lead changes with each one.
+  const verdict = isUnderWay(run) ? null : run.verdict;
+  const actions = (
     <>
-      <Th className="w-[22%]">Model</Th>
-      <Th className="w-48">Passed</Th>
-      <Th numeric className="w-17">
-        Score
-      </Th>
-      <Th numeric className="w-24">
-        Latency
-      </Th>
-      <Th numeric className="w-22">
-        Tokens
-      </Th>
-      <Th numeric className="w-25">
-        Cost
-      </Th>
-      {judged && (
-        <Th numeric className="w-25">
-          Judge
-        </Th>
+      {hasEstimate(run) && <EstimateLegend />}
+      {run.fix_items.length > 0 && (
+        <Button icon={ArrowDown} onClick={() => document.getElementById("fixes")?.scrollIntoView()}>
+          {formatCount(run.fix_items.length)} to fix
+        </Button>
       )}
-      <Th className="pl-5">Faults</Th>
     </>
   );
   return (
-    <Part title="Models" note={`Run #${run.number}`} actions={hasEstimate(run) && <EstimateLegend />}>
+    <Part title="Models" note={`Run #${run.number}`} actions={actions}>
       <Card>
-        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll a wide table */}
-        <div data-pans tabIndex={0} className="relative isolate overflow-x-auto *:min-w-5xl">
-          <Table label="Models" head={head}>
+        <table aria-label="Models" className="isolate w-full table-fixed border-separate border-spacing-0">
+          <thead className="max-xl:hidden">
+            <tr>
+              <Th className="w-[21%]">Model</Th>
+              <Th className="w-56">Passed</Th>
+              <Th numeric className="w-15">
+                Score
+              </Th>
+              <Th numeric className="w-23">
+                Latency
+              </Th>
+              <Th numeric className="w-22">
+                Tokens
+              </Th>
+              <Th numeric className="w-26.5">
+                Cost
+              </Th>
+              {judged && (
+                <Th numeric className="w-26.5">
+                  Judge
+                </Th>
+              )}
+              <Th className="pl-5">Faults</Th>
+            </tr>
+          </thead>
+          <tbody>
             {models.map(([label, model]) => (
-              <ModelLine key={label} run={run} label={label} model={model} judged={judged} />
+              <ModelLine
+                key={label}
+                run={run}
+                label={label}
+                model={model}
+                judged={judged}
+                picked={label === verdict?.winner}
+              />
             ))}
-          </Table>
-        </div>
-        {run.verdict && (
+          </tbody>
+        </table>
+        {verdict && (
           <p className="flex gap-2 border-t bg-sunken px-4 py-2 text-soft wrap-anywhere">
             <Scale className="mt-0.75 text-accent" />
             <span>
-              <span className="font-medium text-ink">Verdict.</span> {run.verdict.rationale}{" "}
+              <span className="font-medium text-ink">Verdict.</span> {verdict.rationale}{" "}
               <span className="text-muted">
-                Picked by {run.verdict.judge === "pass rate" ? "rules, on pass rate" : run.verdict.judge}.
+                Picked by {verdict.judge === "pass rate" ? "rules, on pass rate" : verdict.judge}.
               </span>
             </span>
           </p>
@@ -70,21 +92,36 @@ export function Models({ run }: { run: Run }) {
   );
 }
 
-function ModelLine({ run, label, model, judged }: { run: Run; label: string; model: Summary; judged: boolean }) {
+// On a narrow screen each row becomes a card, and its figures carry their own names.
+const CELL = "xl:h-13 xl:border-b xl:px-2.5 xl:first:pl-4 xl:last:pr-4 xl:in-[tr:last-child]:border-b-0";
+const WIDE_CELL = clsx(CELL, "col-span-full");
+
+function Figure({ name, title, children }: { name: string; title?: string; children: ReactNode }) {
+  return (
+    <td title={title} className={clsx(CELL, "tabular-nums xl:text-right")}>
+      <div className="text-muted text-xs xl:hidden">{name}</div>
+      {children}
+    </td>
+  );
+}
+
+type LineProps = { run: Run; label: string; model: Summary; judged: boolean; picked: boolean };
+
+function ModelLine({ run, label, model, judged, picked }: LineProps) {
   const passes = { passed: model.passed, total: model.results };
   const [low, high] = model.interval ?? [];
   return (
-    <tr>
-      <Td>
-        <div className="flex items-center gap-2">
-          <span title={label} className="truncate font-medium">
-            {label}
-          </span>
-          {run.verdict?.winner === label && <Badge tone="accent">judge’s pick</Badge>}
-        </div>
-        <div className="truncate text-sm text-muted">{model.provider}</div>
-      </Td>
-      <Td>
+    <tr className="grid-cols-3 gap-2 max-xl:grid max-xl:not-last:border-b max-xl:px-4 max-xl:py-3 sm:grid-cols-5">
+      <td className={WIDE_CELL}>
+        <p title={label} className="truncate font-medium">
+          {label}
+        </p>
+        <p className="flex h-5 items-center gap-2 text-muted text-sm">
+          <span className="truncate">{model.provider}</span>
+          {picked && <Badge tone="accent">judge’s pick</Badge>}
+        </p>
+      </td>
+      <td className={WIDE_CELL}>
         <div className="mb-1 flex items-baseline justify-between gap-2 whitespace-nowrap tabular-nums">
           <span className="font-medium">{formatPasses(passes)}</span>
           {model.interval && (
@@ -94,21 +131,23 @@ function ModelLine({ run, label, model, judged }: { run: Run; label: string; mod
           )}
         </div>
         <PassBar {...passes} undecided={model.unscored} />
-      </Td>
-      <Td numeric>{formatScore(model.avg_score)}</Td>
-      <Td numeric title={`The mean. Median: ${formatDuration(model.p50_ms)}`}>
+      </td>
+      <Figure name="Score">{formatScore(model.avg_score)}</Figure>
+      <Figure name="Latency" title={`The mean. Median: ${formatDuration(model.p50_ms)}`}>
         <TwoLines under={model.p95_ms !== null && `p95 ${formatDuration(model.p95_ms)}`}>
           {formatDuration(model.avg_duration_ms)}
         </TwoLines>
-      </Td>
-      <Td numeric title={`${formatCount(model.input_tokens)} in, ${formatCount(model.output_tokens)} out`}>
+      </Figure>
+      <Figure name="Tokens" title={`${formatCount(model.input_tokens)} in, ${formatCount(model.output_tokens)} out`}>
         <TwoLines under={`${formatQuantity(model.output_tokens)} out`}>
           {formatQuantity(model.input_tokens)} in
         </TwoLines>
-      </Td>
-      <Td numeric>
+      </Figure>
+      <Figure name="Cost">
         {model.cost === null && model.results > 0 ? (
-          <span className="text-muted">unpriced</span>
+          <Link to="/settings/prices" search={{ model: model.model }} title="No price is known" className="link">
+            Set a price
+          </Link>
         ) : (
           <Cost
             dollars={model.cost}
@@ -116,9 +155,9 @@ function ModelLine({ run, label, model, judged }: { run: Run; label: string; mod
             working={<Working model={model} rate={run.rates[label]} />}
           />
         )}
-      </Td>
+      </Figure>
       {judged && (
-        <Td numeric>
+        <Figure name="Judge">
           <TwoLines under={plural(model.judge_calls, "call")}>
             <Cost
               dollars={model.judge_cost}
@@ -126,11 +165,13 @@ function ModelLine({ run, label, model, judged }: { run: Run; label: string; mod
               working={`What ${run.terms.judge ?? "the judge"} cost on this model’s answers. It is no part of the model’s cost.`}
             />
           </TwoLines>
-        </Td>
+        </Figure>
       )}
-      <Td>
-        <div className="flex flex-wrap gap-1 py-1.5 pl-2.5">{model.results ? <Faults model={model} /> : NONE}</div>
-      </Td>
+      <td className={WIDE_CELL}>
+        <div className="flex flex-wrap gap-1 xl:py-1.5 xl:pl-2.5">
+          {model.results ? <Faults model={model} /> : NONE}
+        </div>
+      </td>
     </tr>
   );
 }

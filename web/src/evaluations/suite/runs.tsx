@@ -90,9 +90,9 @@ function RunLine({ run, selected }: { run: RunSummary; selected: boolean }) {
           <RunBadge run={run} />
         )}
       </span>
-      <span className="grid min-w-0 flex-1 grid-cols-[repeat(auto-fill,minmax(8.5rem,1fr))] gap-x-4 gap-y-1.5 max-md:order-last max-md:basis-full">
+      <span className="flex min-w-0 flex-1 flex-wrap gap-x-4 gap-y-1.5 max-md:order-last max-md:basis-full">
         {models.map(([label, passes]) => (
-          <span key={label} className="space-y-0.5 text-sm">
+          <span key={label} className="min-w-0 max-w-60 flex-1 basis-32 space-y-0.5 text-sm">
             <span className="flex justify-between gap-2">
               <span title={label} className="truncate text-soft">
                 {label}

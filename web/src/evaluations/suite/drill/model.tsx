@@ -24,6 +24,7 @@ export function ModelAnswer({ run, label, expected, trials }: Props) {
     trials.find(({ id }) => id === chosen) ?? trials.find(({ status }) => status !== "passed") ?? trials[0];
   if (result && result.id !== chosen) setChosen(result.id);
   if (!result && !isUnderWay(run)) return null;
+  const scored = trials.filter(({ status }) => status !== "unscored");
 
   return (
     <article aria-label={label} className="divide-y overflow-hidden rounded-lg border">
@@ -31,12 +32,22 @@ export function ModelAnswer({ run, label, expected, trials }: Props) {
         <h3 title={label} className="mr-auto truncate font-semibold">
           {label}
         </h3>
-        <Trials passed={trials.filter(({ status }) => status === "passed").length} trials={trials.length} />
+        <Trials passed={scored.filter(({ status }) => status === "passed").length} trials={scored.length} />
         {result && (
           <Badge tone={STATUSES[result.status].tone} icon={STATUSES[result.status].icon}>
             {STATUSES[result.status].label}
-            {result.score !== null && ` · ${formatScore(result.score)}`}
+            {result.score !== null && result.status !== "unscored" && ` · ${formatScore(result.score)}`}
           </Badge>
+        )}
+        {result?.trace_id && (
+          <Link
+            to="/traces/$traceId"
+            params={{ traceId: result.trace_id }}
+            className="link flex items-center gap-0.5 text-sm"
+          >
+            Trace
+            <ArrowUpRight />
+          </Link>
         )}
       </div>
       {trials.length > 1 && (
@@ -94,7 +105,7 @@ function Block({ title, children }: { title: string; children: ReactNode }) {
 }
 
 function Usage({ result }: { result: Result }) {
-  const { judge_usage: judge, trace_id } = result;
+  const { judge_usage: judge } = result;
   const tokens = (usage: { input_tokens: number | null; output_tokens: number | null }) =>
     `${formatCount(usage.input_tokens)} in, ${formatCount(usage.output_tokens)} out`;
   return (
@@ -112,12 +123,6 @@ function Usage({ result }: { result: Result }) {
         <span>
           judge <Cost dollars={judge.cost} estimated={result.judge_estimated} working={`Tokens: ${tokens(judge)}`} />
         </span>
-      )}
-      {trace_id && (
-        <Link to="/traces/$traceId" params={{ traceId: trace_id }} className="link ml-auto flex items-center gap-0.5">
-          Trace
-          <ArrowUpRight />
-        </Link>
       )}
     </div>
   );

@@ -6,8 +6,8 @@ import { formatCount, NONE } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Cost } from "../../parts/cost";
 import { FAULT_MEANINGS } from "../../parts/fault";
-import { formatMoney, formatScore, formatTally, inWords } from "../../parts/format";
-import { Glyph, ToolChip, Trials } from "../marks";
+import { formatMoney, formatTally, inWords } from "../../parts/format";
+import { Mark, ToolChip } from "../marks";
 import type { Cell, Row } from "../queries";
 
 const CELL = "overflow-hidden border-b px-2.5 in-[tr:last-child]:border-b-0";
@@ -95,12 +95,10 @@ export const ScenarioLine = memo(function ScenarioLine(props: ScenarioProps) {
 });
 
 function Outcome({ cell, expected, stacked }: { cell: Cell; expected: string[]; stacked: boolean }) {
-  const problem = cell.fault ? (
+  const problem = cell.fault && (
     <p title={FAULT_MEANINGS[cell.fault]} className="truncate text-sm text-danger">
       {inWords(cell.fault)}
     </p>
-  ) : (
-    cell.status === "unscored" && <p className="truncate text-sm text-warning">unscored</p>
   );
   const toneOf = (name: string) =>
     cell.errored_tools.includes(name) ? "text-danger" : expected.includes(name) && "text-success";
@@ -108,9 +106,7 @@ function Outcome({ cell, expected, stacked }: { cell: Cell; expected: string[]; 
   return (
     <>
       <div className="flex h-5 items-center gap-1.5 whitespace-nowrap">
-        <Glyph status={cell.status} />
-        <span className="font-medium tabular-nums">{formatScore(cell.score)}</span>
-        <Trials {...cell} />
+        <Mark {...cell} />
         {cell.overruled && <Gavel role="img" aria-label="Overruled by a person" className="text-accent" />}
         {!stacked && problem}
       </div>

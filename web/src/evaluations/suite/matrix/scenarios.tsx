@@ -2,9 +2,10 @@ import { Play, SearchX, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { sum } from "@/lib/collections";
 import { formatCount, plural } from "@/lib/format";
+import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
-import { Checkbox, Select } from "@/ui/field";
+import { CheckField, Select } from "@/ui/field";
 import { Card } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -24,18 +25,18 @@ export function Scenarios({ evaluation, run, sheet, onRun }: Props) {
   const { groups, shown, absent } = sheet;
   const noun = evaluation.kind === "scenario" ? "scenario" : "sample";
   const total = sum([...groups.values()], (rows) => rows.length);
+  const [first] = shown;
+  useHotkeys({ j: first && !search.scenario ? () => update({ scenario: first.key }) : undefined });
   if (sheet.query.data && !total && noun === "sample") return null;
 
   const count = `${shown.length < total ? `${formatCount(shown.length)} of ` : ""}${plural(total, noun)}`;
   const flag = (name: string, label: string) => (
-    // biome-ignore lint/a11y/noLabelWithoutControl: a Checkbox is an input
-    <label className="flex h-7 cursor-pointer items-center gap-1.5 whitespace-nowrap text-sm font-medium text-soft">
-      <Checkbox
-        checked={!!search[name]}
-        onChange={(event) => update({ [name]: event.target.checked ? "1" : undefined })}
-      />
+    <CheckField
+      checked={!!search[name]}
+      onChange={(event) => update({ [name]: event.target.checked ? "1" : undefined })}
+    >
       {label}
-    </label>
+    </CheckField>
   );
   const filters = (
     <>

@@ -8,7 +8,8 @@ import { GroupLine, ScenarioLine } from "./lines";
 import type { Sheet } from "./sheet";
 
 const HEAD = 32;
-const WIDTHS = { scenario: 260, narrowScenario: 170, cost: 124, model: 156 };
+const GROUP = 38;
+const WIDTHS = { scenario: 260, narrowScenario: 170, cost: 136, model: 156 };
 // In a narrower column the fault takes a line of its own.
 const ROOMY_MODEL = 290;
 
@@ -26,7 +27,7 @@ export function MatrixTable({ run, sheet: { shown, groups, models } }: { run: Ru
   const scroller = useRef<HTMLDivElement>(null);
   const [sized, { width }] = useSize();
   const least = width < 640 ? WIDTHS.narrowScenario : WIDTHS.scenario;
-  const share = (width * 0.66 - WIDTHS.cost) / Math.max(models.length, 1);
+  const share = (width * 0.7 - WIDTHS.cost) / Math.max(models.length, 1);
   const modelWidth = Math.floor(Math.max(WIDTHS.model, share));
   const stacked = !!run && modelWidth < ROOMY_MODEL;
   const rowHeight = stacked ? 68 : 52;
@@ -35,7 +36,7 @@ export function MatrixTable({ run, sheet: { shown, groups, models } }: { run: Ru
   const virtual = useVirtualizer({
     count: lines.length,
     getScrollElement: () => scroller.current,
-    estimateSize: (index) => (typeof lines[index] === "string" ? HEAD : rowHeight),
+    estimateSize: (index) => (typeof lines[index] === "string" ? GROUP : rowHeight),
     // The sizes are worked out again whenever this function is a new one.
     getItemKey: useCallback((index: number) => `${rowHeight} ${typeof lines[index]} ${index}`, [lines, rowHeight]),
     overscan: 5,
