@@ -200,6 +200,10 @@ ROUTES = [
     Route(f"DELETE {SUITE}/scenarios/{{scenario}}", EVALS, "replace_scenarios"),
     Route(f"POST {SUITE}/scenarios", EVALS, "replace_scenarios", {"json": {"scenarios": ["Hello"]}}),
     Route(f"PUT {SUITE}/scenarios", EVALS, "replace_scenarios", {"json": {"scenarios": ["Hello"]}}),
+    Route("POST /api/evaluations/estimate", EVALS, "edit_evaluations", NEW_EVALUATION),
+    Route(f"POST {SUITE}/estimate", EVALS, "edit_evaluations"),
+    Route(f"POST {SUITE}/run", EVALS, "edit_evaluations"),
+    Route(f"POST {SUITE_RUN}/cancel", EVALS, "edit_evaluations"),
     Route(f"DELETE {SUITE}", EVALS, "edit_evaluations"),
     Route("DELETE /api/agents/{agent}", EDIT, "edit_agents"),
 ]

@@ -118,7 +118,7 @@ class _Sampling:
             stored.landed_results = len(self._results)
             for name, value in changes.items() if stored.status in UNFINISHED else ():
                 setattr(stored, name, scrubbed(value, scrubber))
-            close_run(platform, session, run.id, self._verdict, self._picking)
+            close_run(self._evaluations, session, run.id, self._verdict, self._picking)
             platform.events.publish(run.tenant_id, "evaluation_run", run.id, stored.status, session=session)
 
     def _of_any_model(self, traffic: Traffic) -> list[Generation]:

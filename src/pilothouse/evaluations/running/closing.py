@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.access.platform import Platform
 from pilothouse.core.database import now
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations import models
+from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import EvaluationRun
 from pilothouse.evaluations.summaries import summarise
 from pilothouse.runs.ending import stop_run
@@ -25,13 +25,17 @@ def ending(status: str, message: str | None = None, code: str | None = None) -> 
 
 
 def close_run(
-    platform: Platform, session: Session, run_id: str, verdict: Verdict | None = None, usage: JudgeUsage | None = None
+    evaluations: Evaluations,
+    session: Session,
+    run_id: str,
+    verdict: Verdict | None = None,
+    usage: JudgeUsage | None = None,
 ) -> None:
     run = session.get_one(EvaluationRun, run_id)
     if usage:
         run.judge_usage = JudgeUsage.model_validate(run.judge_usage or {}).plus(usage).model_dump(mode="json")
-    summarise(session, run, verdict)
-    platform.events.publish(run.tenant_id, "evaluation", run.evaluation_id, session=session)
+    summarise(session, run, verdict, store=evaluations.traces.store)
+    evaluations.platform.events.publish(run.tenant_id, "evaluation", run.evaluation_id, session=session)
 
 
 def stop_replays(runs: Runs, tenant_id: str, run_id: str) -> None:

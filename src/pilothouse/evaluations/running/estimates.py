@@ -41,7 +41,8 @@ def estimate(evaluations: Evaluations, planned: Planned, samples: int = 0) -> Es
     judge_cost = None
     if terms.judge:
         grades = sum(criterion.type == "llm_judge" for criterion in terms.criteria) or 1
-        each = _cost(prices, *terms.judge.split("/", 1), _Usage(JUDGE_INPUT, JUDGE_OUTPUT, ""))
+        provider, _, model = terms.judge.partition("/")
+        each = _cost(prices, provider, model, _Usage(JUDGE_INPUT, JUDGE_OUTPUT, ""))
         judge_cost = each and each * grades * (planned.replays or samples * max(1, len(terms.candidates)))
     if sum(priced) + (judge_cost or 0) > (terms.max_cost or 0):
         warnings.append(f"The estimate is above the spending cap of ${terms.max_cost:g}, where the run would stop.")

@@ -94,5 +94,5 @@ class Runner:
             for column, value in (ending("failed", CUT_OFF, "process_died") if is_sampling else self.lease()).items():
                 setattr(run, column, value)
             if is_sampling:
-                close_run(self._platform, session, run.id)
+                close_run(self._evaluations, session, run.id)
         return None if is_sampling else run

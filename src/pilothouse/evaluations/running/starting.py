@@ -100,7 +100,7 @@ def cancel_evaluation_run(evaluations: Evaluations, caller: Caller, evaluation_i
     unfinished = update(EvaluationRun).where(EvaluationRun.id == run_id, EvaluationRun.status.in_(UNFINISHED))
     with platform.database.write(caller.tenant_id) as session:
         if session.scalar(unfinished.values(ending("cancelled")).returning(EvaluationRun.id)):
-            close_run(platform, session, run_id)
+            close_run(evaluations, session, run_id)
             platform.events.publish(caller.tenant_id, "evaluation_run", run_id, "cancelled", session=session)
         run = find_run(session, evaluation_id, run_id)
     evaluations.runner.stop_working_on(run_id)
@@ -114,18 +114,19 @@ def _plan(
     with evaluations.platform.database.read(caller.tenant_id) as session:
         evaluation = find_evaluation(session, evaluation_id)
         agent, scenarios = find_agent(session, evaluation.agent_id), chosen_scenarios(session, evaluation, selection)
+    caller.require("edit_evaluations", evaluation, scope="evals:write")
     return evaluation, plan_run(evaluations, agent, evaluation, scenarios, selection)
 
 
 def _plan_new(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> tuple[Evaluation, Planned]:
     evaluation, scenarios = draft_evaluation(evaluations, caller, new)
+    caller.require("edit_evaluations", evaluation, scope="evals:write")
     with evaluations.platform.database.read(caller.tenant_id) as session:
         agent = find_agent(session, evaluation.agent_id)
     return evaluation, plan_run(evaluations, agent, evaluation, scenarios, Selection())
 
 
 def _check(evaluations: Evaluations, caller: Caller, evaluation: Evaluation, planned: Planned) -> None:
-    caller.require("edit_evaluations", evaluation, scope="evals:write")
     if evaluation.kind != "sampling" or evaluation.judge_kind != "rules" or planned.terms.judge:
         require_execution(evaluations.platform.settings, caller, planned.agent, "evals:write")
     if planned.problems:

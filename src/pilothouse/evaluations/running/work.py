@@ -82,7 +82,7 @@ class Work:
         self, changes: dict[str, Any], verdict: Verdict | None = None, usage: JudgeUsage | None = None
     ) -> None:
         def close(session: Session) -> None:
-            close_run(self._evaluations.platform, session, self._run.id, verdict, usage)
+            close_run(self._evaluations, session, self._run.id, verdict, usage)
 
         await self._landing.write(close, **changes, **self._outcome)
 
