@@ -64,12 +64,12 @@ def sample_report(said=""):
             ({"answer": fine, "tool_calls": [fines | {"error": True, "detail": f"No such member.{said}"}]}, [good]),
         ]),
         ("room", "Visits", "Book me a study room for Friday.", {}, [
-            ({"answer": f"I don't have a way to book rooms, so please ask at the desk.{said}"}, [{"score": 0.2}, advice]),
+            ({"answer": f"I don't have a way to book rooms. Ask at the desk.{said}"}, [{"score": 0.2}, advice]),
             ({"error": f"OpenAI is limiting the rate of requests (429).{said}"}, []),
         ]),
         ("hours", "Visits", "When do you close?", {}, [
-            ({"answer": f"We close at eight on weekdays, and at five on Saturdays.{said}"}, [good]),
-            ({"answer": f"We close at eight on weekdays, and at five on Saturdays.{said}"}, [f"Looks fine to me.{said}"]),
+            ({"answer": f"We close at eight on weekdays, else at five.{said}"}, [good]),
+            ({"answer": f"We close at eight on weekdays, else at five.{said}"}, [f"Looks fine to me.{said}"]),
         ]),
     ]  # fmt: skip
     candidates = [candidate_of(name + said, "openai") for name in ("claude-haiku-4-5", "gpt-4o-mini")]

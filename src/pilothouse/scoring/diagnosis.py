@@ -126,7 +126,7 @@ def _missing_capability(case: Case) -> Diagnosis | None:
         advice = "Add a tool that covers this task. If one already does, say so in its description or the instructions."
     return Diagnosis(
         fault="missing_capability",
-        summary=f"The agent said that it cannot do this: “{refusal}…”",
+        summary=f"The agent said that it cannot do this: “{refusal}”",
         recommendation=advice,
         evidence={
             "refusal": refusal,

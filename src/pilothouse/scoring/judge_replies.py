@@ -5,6 +5,7 @@ import math
 import re
 from typing import Any
 
+from pilothouse.scoring.judge_prompts import SEEN_OF_ANSWER
 from pilothouse.scoring.results import PASS_MARK, Grade
 from pilothouse.scoring.text import clipped, printable
 
@@ -34,16 +35,18 @@ _decoder = json.JSONDecoder(strict=False)
 
 def read_grade(reply: str, answer: str) -> Grade:
     """`answer` is what was graded: a score that the judge only quotes from it is not the judge's."""
-    text, answer = _visible(reply), _INVISIBLE.sub("", answer)
+    text, seen = _visible(reply), _squeezed(answer[:SEEN_OF_ANSWER])
+
+    def is_own(words: str) -> bool:
+        return words == text or _squeezed(words) not in seen
+
     objects, prose = _split(text)
     stated = [
-        (score, fields)
-        for source, fields in objects
-        if (source == text or source not in answer) and (score := _score_of(fields)) is not None
+        (score, fields) for source, fields in objects if is_own(source) and (score := _score_of(fields)) is not None
     ]
     scores = {score for score, _ in stated}
     if not scores:
-        lines = [line for line in _LABELLED.finditer(prose) if line["said"] == text or line["said"] not in answer]
+        lines = [line for line in _LABELLED.finditer(prose) if is_own(line["said"])]
         scores = _reconciled([line["value"] for line in lines])
         # Outside JSON, a 3 is more likely out of 5 or 10 than a very good 1.
         scores = {score if 0 <= score <= 1 else math.nan for score in scores}
@@ -66,6 +69,10 @@ def text_in(fields: Any, *names: str, longest: int = LONGEST_REASON) -> str | No
         if isinstance(value := fields.get(name), str) and value.strip().lower() not in ("", "null", "none", "n/a"):
             return printable(clipped(value.strip(), longest))
     return None
+
+
+def _squeezed(text: str) -> str:
+    return "".join(_INVISIBLE.sub("", text).lower().split())
 
 
 def _visible(reply: str) -> str:

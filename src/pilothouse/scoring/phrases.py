@@ -1,8 +1,11 @@
 """Two things that an answer can give away: that the agent lacks a tool, and that it states specifics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from pilothouse.scoring.text import clipped
+
+LONGEST_REFUSAL = 200
 # No answer needs more than this to show either, and it bounds the time spent on the loop.
 _READ = 20_000
 _ADVERB = r"(?:(?:currently|directly|actually|really|unfortunately|simply|still) )?"
@@ -39,33 +42,47 @@ _REFUSALS = [
         ),
     ]
 ]
-_DIGIT = re.compile(r"[0-9]")
-_NUMBER = r"\d(?:[\d,]{0,20}\d)?"
-_CLAIM = re.compile(
-    r"(?<!&)#\d+\b|\b(?:\d{4}-\d\d-\d\d(?!\d)"
-    rf"|(?:you have|there (?:is|are)|we have|found|showing|a total of) {_NUMBER}"
-    rf"|{_NUMBER} (?:open|overdue|pending|active|closed|resolved|completed|unpaid|outstanding|new|matching|entries"
-    r"|(?:record|result|row|item|ticket|order|task|issue|invoice|customer|user|milestone)s?)\b)",
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
+# A claim is looked for only around a number, which is many times quicker than at every word.
+_NUMBER = re.compile(r"[0-9](?:[0-9,]*[0-9])?")
+_LEADS = re.compile(r"(?:(?<!&)#|\b(?:you have|there (?:is|are)|we have|found|showing|a total of) )\Z", re.IGNORECASE)
+_LONGEST_LEAD = len("a total of ")
+_DATE_OR_COUNT = re.compile(
+    r"\b(?:\d{4}-\d\d-\d\d(?!\d)|[\d,]+ (?:open|overdue|pending|active|closed|resolved|completed|unpaid|outstanding|new"
+    r"|matching|entries|(?:record|result|row|item|ticket|order|task|issue|invoice|customer|user|milestone)s?)\b)",
     re.IGNORECASE,
 )
 
 
 def refusal_in(answer: str) -> str | None:
+    """From the words that give it away to the end of their sentence."""
     text = _plain(answer)
     lowered = text.lower()
     for cues, pattern in _REFUSALS:
         if any(cue in lowered for cue in cues) and (found := pattern.search(lowered)):
             # A few letters grow when they are lowered, which moves what follows them.
-            return text[found.start() : found.end()] if len(text) == len(lowered) else found[0]
+            rest = (text if len(text) == len(lowered) else lowered)[found.start() :]
+            return clipped(_SENTENCE_END.split(rest, 1)[0], LONGEST_REFUSAL)
     return None
 
 
 def claim_in(answer: str, supplied: Iterable[str]) -> str | None:
     """The first count, id or date that is not merely repeated from what the agent was told."""
-    if not _DIGIT.search(answer) or not (claims := _CLAIM.findall(_plain(answer))):
+    if not (claims := list(_claims(answer))):
         return None
-    told = {claim.lower() for text in supplied for claim in _CLAIM.findall(_plain(text))}
+    told = {claim.lower() for text in supplied for claim in _claims(text)}
     return next((claim for claim in claims if claim.lower() not in told), None)
+
+
+def _claims(text: str) -> Iterator[str]:
+    text = _plain(text)
+    for number in _NUMBER.finditer(text):
+        start, end = number.span()
+        lead = _LEADS.search(text, max(0, start - _LONGEST_LEAD), start)
+        if lead and not text[end : end + 1].isalpha():
+            yield text[lead.start() : end]
+        elif found := _DATE_OR_COUNT.match(text, start):
+            yield found[0]
 
 
 def _plain(text: str) -> str:

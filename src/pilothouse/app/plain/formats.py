@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-NOTHING = "\N{EN DASH}"
+from pilothouse.scoring.formats.display import NOTHING, duration
+
 LONGEST_MARKDOWN = 20_000
 
 _markdown = MarkdownIt("js-default", {"breaks": True}).disable("image")
@@ -19,14 +20,6 @@ def count(value: float | None) -> str:
         if value >= size:
             return f"{value / size:,.1f}{suffix}"
     return f"{round(value / 1000, 1):g}k" if value >= 10_000 else f"{value:,.0f}"
-
-
-def duration(ms: float | None) -> str:
-    if ms is None:
-        return NOTHING
-    if ms < 999.5:
-        return f"{ms:.0f} ms"
-    return f"{ms / 1000:.3g} s" if ms < 120_000 else f"{ms / 60_000:,.1f} min"
 
 
 def money(dollars: float | None, estimated: bool = False) -> str:
