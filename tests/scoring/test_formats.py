@@ -69,6 +69,14 @@ def test_junit_joins_trials_and_skips_what_never_ran():
     assert two[0].tag == "skipped"
 
 
+@pytest.mark.parametrize("keys", [["one"], ["one", "two"]])
+def test_junit_of_a_run_that_stopped_is_never_green(keys):
+    scenarios = [Scenario(key=key, prompt="?") for key in keys]
+    report = build_report([result("one")], scenarios=scenarios, metadata={"stopped": "It was cancelled."})
+    root = ElementTree.fromstring(report.to_junit())
+    assert (root.get("errors"), root.find(".//error").get("message")) == ("1", "It was cancelled.")
+
+
 def test_what_was_said_changes_the_structure_of_no_document():
     plain, hostile = sample_report(), sample_report(HOSTILE)
     assert skeleton(hostile.to_html().encode().decode()) == skeleton(plain.to_html())

@@ -41,9 +41,7 @@ def read_grade(reply: str, answer: str) -> Grade:
         return words == text or _squeezed(words) not in seen
 
     objects, prose = _split(text)
-    stated = [
-        (score, fields) for source, fields in objects if is_own(source) and (score := _score_of(fields)) is not None
-    ]
+    stated = [(own, fields) for source, fields in objects if is_own(source) and (own := _score_of(fields)) is not None]
     scores = {score for score, _ in stated}
     if not scores:
         lines = [line for line in _LABELLED.finditer(prose) if is_own(line["said"])]

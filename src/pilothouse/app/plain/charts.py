@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pilothouse.app.plain import formats
 from pilothouse.metrics.schemas import Bucket, Marker, MetricsReport
+from pilothouse.scoring.formats.display import duration
 
 HEIGHT = 100
 NAMED_AGENTS = 5
@@ -83,7 +84,7 @@ def panels(report: MetricsReport) -> list[Chart]:
     ]
     return [
         Chart("Requests", agents, formats.count, markers=deploys),
-        Chart("Latency", latency, formats.duration, stacked=False, markers=incidents),
+        Chart("Latency", latency, duration, stacked=False, markers=incidents),
         Chart("Errors", errors, formats.count, markers=incidents, filters={"status": "error"}),
         Chart("Tokens", tokens, formats.count, stacked=False),
         Chart("Cost", [series("spend", "c0", lambda b: b.cost)], formats.money),

@@ -20,8 +20,16 @@ def to_junit(report: Report) -> str:
             case = SubElement(suite, "testcase", name=row.scenario.key, classname=label, time="0.000")
             if cell := row.cells.get(label):
                 _fill(case, row, cell)
+            elif overview.stopped:
+                SubElement(case, "error", type="not_run", message=overview.stopped)
             else:
-                SubElement(case, "skipped", message=overview.stopped or "It was not run on this model.")
+                SubElement(case, "skipped", message="It was not run on this model.")
+        _add_up(suite)
+    if overview.stopped and root.find(".//error[@type='not_run']") is None:
+        # Only some trials are missing, so no scenario's case shows it.
+        suite = SubElement(root, "testsuite", name=overview.title)
+        case = SubElement(suite, "testcase", name="The run finished", classname=overview.title, time="0.000")
+        SubElement(case, "error", type="not_run", message=overview.stopped)
         _add_up(suite)
     _add_up(root)
     indent(root)
