@@ -50,7 +50,9 @@ export function Carried({ scenario: { history, stubs, answers, approvals } }: Pi
             ))}
           </div>
           {stubs.some((stub) => stub.error) && (
-            <p className="text-sm text-muted">A stub of an error fails on every run. Untick it to try the tool itself.</p>
+            <p className="text-sm text-muted">
+              A stub of an error fails on every run. Untick it to try the tool itself.
+            </p>
           )}
         </fieldset>
       )}

@@ -88,7 +88,9 @@ function DraftForm({ draft, capture, agentId, onAgent, onClose }: FormProps) {
           <Field label="The answer contains" name="contains" />
           <Field label="It does not contain" name="not_contains" />
         </div>
-        <p className="text-sm text-muted">Put commas between several. If it went wrong, say what it should have done.</p>
+        <p className="text-sm text-muted">
+          Put commas between several. If it went wrong, say what it should have done.
+        </p>
       </fieldset>
       <TextBox
         label="Notes"
@@ -167,7 +169,12 @@ function Saved({ draft, saved, onClose }: { draft: Draft; saved: Captured; onClo
         <Callout tone="accent" title={`${draft.agent.name} runs elsewhere`}>
           <p>
             Before a run, tell the console where to send each scenario.{" "}
-            <Link to="/agents/$agentId" params={{ agentId: draft.agent.id }} search={{ tab: "target" }} className="link">
+            <Link
+              to="/agents/$agentId"
+              params={{ agentId: draft.agent.id }}
+              search={{ tab: "target" }}
+              className="link"
+            >
               Give it a target
             </Link>
           </p>

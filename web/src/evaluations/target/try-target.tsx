@@ -36,7 +36,9 @@ function Outcome({ test }: { test: TargetTest }) {
       </Callout>
     );
   }
-  const tools = test.tools_called.length ? `It called ${[...new Set(test.tools_called)].join(", ")}` : "It called no tool";
+  const tools = test.tools_called.length
+    ? `It called ${[...new Set(test.tools_called)].join(", ")}`
+    : "It called no tool";
   return (
     <>
       <Callout tone="success" title={`It answered in ${formatDuration(test.latency_ms ?? 0)}`}>
