@@ -88,6 +88,7 @@ def _row(agent: Agent, version: AgentVersion, earlier: AgentVersion | None) -> V
     if agent.status == "observed":
         # What no trace has shown is no change.
         before = before | {name: after[name] for name in VERSIONED if not (before[name] and after[name])}
+        before["release_digest"] = after["release_digest"]  # The summary names it.
     return VersionRow(
         id=version.id,
         version_number=version.number,

@@ -113,6 +113,7 @@ def test_a_silent_target_is_waited_for_once_unless_its_spans_turn_up(monkeypatch
         (Answer(200, b"<html>\x00"), "this one sent: <html>"),
         (Answer(200, b'{"answer": "Hi"}'), 'this one sent: {"answer"'),
         (Answer(200, b"[" * 100_000), "this one sent: [[["),
+        (Answer(200, b'{"output": %s%s}' % (b"[" * 400, b"]" * 400)), "this one sent: {"),
         (Answer(200, iter(lambda: b" " * 65_536, None)), "larger than 2 MiB"),
     ],
 )

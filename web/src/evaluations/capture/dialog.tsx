@@ -34,7 +34,7 @@ export default function CaptureDialog({ source, onClose }: Props) {
     <Dialog
       layout="wide"
       title={TITLE}
-      description={`Each run of the evaluation asks ${draft?.agent?.name ?? "the agent"} this again, and checks the answer.`}
+      description="Each run of the evaluation asks the agent this again, and checks its answer."
       onClose={onClose}
     >
       {draft ? (
@@ -157,16 +157,16 @@ function Saved({ draft, saved, onClose }: { draft: Draft; saved: Captured; onClo
   return (
     <Dialog
       key="saved"
-      title={`${replaced ? "Updated" : "Saved"} in ${evaluation.name}`}
+      title={replaced ? "Scenario updated" : "Scenario saved"}
       description={
         <>
-          Its key is <code>{scenario.key}</code>. Nothing has run yet.
+          It is in “{evaluation.name}”, as <code>{scenario.key}</code>. Nothing has run yet.
         </>
       }
       onClose={onClose}
     >
       {draft.needs_target && draft.agent && (
-        <Callout tone="accent" title={`${draft.agent.name} runs elsewhere`}>
+        <Callout tone="accent" title="This agent runs elsewhere">
           <p>
             Before a run, tell the console where to send each scenario.{" "}
             <Link
