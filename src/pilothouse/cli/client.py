@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 LOCAL_URL = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 CONNECT_SECONDS, REPLY_SECONDS = 10, 300
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
-UNREACHABLE, UNEXPECTED_REPLY = "unreachable", "unexpected_reply"
+UNEXPECTED_REPLY = "unexpected_reply"
 
 
 class Client:
@@ -31,7 +31,7 @@ class Client:
         key = (api_key or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise CommandError("The API key holds a character that no key has. Copy it again.", ExitCode.NO_CREDENTIALS)
-        self._has_key = bool(key)
+        self._has_key, self.is_in_process = bool(key), transport is not None
         self._http = httpx2.Client(
             base_url=self.url,
             headers={"User-Agent": f"pilothouse/{__version__}"} | ({"Authorization": f"Bearer {key}"} if key else {}),
@@ -68,7 +68,7 @@ class Client:
             advice = "Start one with `pilothouse serve`, or name" if self.url == LOCAL_URL else "Check"
             reason = str(error).rpartition("] ")[2].rstrip(".") or type(error).__name__
             message = f"Cannot reach a console at {self.url}: {reason}. {advice} its address (--url, PILOTHOUSE_URL)."
-            raise CommandError(message, code=UNREACHABLE) from None
+            raise CommandError(message, code="unreachable") from None
         if not reply.is_success:
             raise self._refusal(reply)
         return reply

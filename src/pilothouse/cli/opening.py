@@ -63,6 +63,10 @@ def import_named(path: str, usual_name: str, advice: str) -> object:
     sys.path.insert(0, str(Path.cwd()))
     try:
         found: object = import_module(module_name)
+    except SystemExit:  # With its code of 0, a gate would be green.
+        raise Misconfigured(
+            f"{module_name} exits as it is imported. Put that under `if __name__ == '__main__'`."
+        ) from None
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise

@@ -39,6 +39,8 @@ def decide(
     ungated = {group.key for group in suite.groups if not group.gated}
     gated = [result for result in report.results if result.group not in ungated]
     shortfalls = [str(report.metadata[STOPPED])] if STOPPED in report.metadata else []
+    if not (report.results or shortfalls):
+        shortfalls.append("The run has no results.")
     shortfalls += _by_model(gated, suite, min_pass_rate)
     if min_scenario_pass_rate is not None:
         shortfalls += _by_scenario(gated, min_scenario_pass_rate)

@@ -6,6 +6,9 @@ from typing import Any, Literal
 from pilothouse.scoring.results import Fault, JudgeUsage, Result, Status, SuggestedTool
 from pilothouse.scoring.scenarios import Criterion, Scenario, Shape
 
+# In a report that the collector takes.
+MOST_PUBLISHED_RESULTS = 1000
+
 
 class ModelSummary(Shape):
     provider: str

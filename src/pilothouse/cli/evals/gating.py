@@ -14,13 +14,13 @@ from pilothouse.cli.client import Client, connect
 from pilothouse.cli.evals import on_console, on_target
 from pilothouse.cli.evals.finding import find_evaluation
 from pilothouse.cli.evals.plan import Plan
-from pilothouse.cli.evals.publishing import MOST_RESULTS, envelope_of, publish
+from pilothouse.cli.evals.publishing import envelope_of, publish
 from pilothouse.cli.evals.showing import show
 from pilothouse.cli.exits import BadCommand, CommandError, ExitCode
 from pilothouse.cli.terminal import visible, write_document
 from pilothouse.scoring.formats.markdown import to_markdown
 from pilothouse.scoring.gate import STOPPED, Decision, decide, read_report, selected
-from pilothouse.scoring.report import Report
+from pilothouse.scoring.report import MOST_PUBLISHED_RESULTS, Report
 from pilothouse.scoring.scenarios import ScoringError, Suite
 from pilothouse.scoring.suites.reading import load_suite
 
@@ -86,15 +86,13 @@ class Gate:
                 raise BadCommand("Give --agent or --target, not both. With --publish, --agent names the target.")
             if self.publish:
                 client()
-                if on_target.replays_in(chosen, plan) > MOST_RESULTS:
-                    raise BadCommand(
-                        f"A published report holds at most {MOST_RESULTS} results. Run a --group at a time."
-                    )
+                if on_target.replays_in(chosen, plan) > MOST_PUBLISHED_RESULTS:
+                    raise BadCommand(f"--publish takes at most {MOST_PUBLISHED_RESULTS:,} results. Run one --group.")
             report = on_target.replay(self.target, chosen, plan)
             report.metadata["agent"] = self.agent or self.target
             return suite, report
         evaluation_id = stored["id"] if stored else on_console.store(client(), suite, str(self.agent), plan)
-        return suite, on_console.replay(client(), evaluation_id, chosen, plan, has_pages=not self.app)
+        return suite, on_console.replay(client(), evaluation_id, chosen, plan)
 
     def _write(self, report: Report, decision: Decision) -> None:
         writers: dict[str, Callable[[], str]] = {
@@ -113,7 +111,10 @@ class Gate:
             return
         document = report.model_dump(mode="json", exclude_none=True)
         receipt = publish(client, envelope_of(document, self.run_id, self.source, report.metadata["agent"], suite.name))
-        print(f"Published as {visible(receipt['run_id'])}" + ("" if self.app else f": {visible(receipt['url'])}"))
+        print(
+            f"Published as {visible(receipt['run_id'])}"
+            + ("" if client.is_in_process else f": {visible(receipt['url'])}")
+        )
 
 
 def _is_file(name: str) -> bool:

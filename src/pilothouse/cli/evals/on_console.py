@@ -54,7 +54,7 @@ def store(client: Client, suite: Suite, agent: str, plan: Plan) -> str:
     return str(known[0]["id"])
 
 
-def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan, *, has_pages: bool) -> Report:
+def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan) -> Report:
     keys = [scenario.key for scenario in suite.scenarios]
     chosen = ("models", "trials", "live_tools", "stubbed_tools", "max_cost", "concurrency")
     selection = {name: getattr(plan, name) for name in chosen} | {"keys": keys if plan.keys or plan.group else []}
@@ -62,7 +62,7 @@ def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan, *, has_
     run = client.post(f"/api/evaluations/{evaluation_id}/run", selection)["run"]
     path = f"/api/evaluations/{evaluation_id}/runs/{run['id']}"
     try:
-        if has_pages:
+        if not client.is_in_process:
             print(
                 visible(f"Run {run['number']}: {client.url}/evaluations/{evaluation_id}?run={run['id']}"),
                 file=sys.stderr,

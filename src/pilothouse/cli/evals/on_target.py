@@ -26,8 +26,6 @@ def replay(target: str, suite: Suite, plan: Plan) -> Report:
         function = import_named(target, "", ADVICE)
     except Misconfigured as error:
         raise BadCommand(error.message) from None
-    except SystemExit:  # With its code of 0, the gate would be green.
-        raise BadCommand(f"Importing {target} called sys.exit(). Put that under `if __name__ == '__main__'`.") from None
     if not callable(function):
         raise BadCommand(f"{target} names no function. {ADVICE}")
     resume_collecting()

@@ -8,8 +8,6 @@ from pilothouse.cli.client import UNEXPECTED_REPLY, Client, patiently
 from pilothouse.cli.exits import CommandError
 
 DEFAULT_SOURCE = "ci"
-# The collector's limit, which is worth knowing before the replays are paid for.
-MOST_RESULTS = 1000
 
 
 def envelope_of(report: Any, run_id: str | None, source: str | None, agent: str | None, suite: str | None) -> Any:

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
-from pilothouse.scoring.report import Release, Report, Verdict
+from pilothouse.scoring.report import MOST_PUBLISHED_RESULTS, Release, Report, Verdict
 from pilothouse.scoring.results import Candidate, JudgeUsage, Result
 from pilothouse.scoring.scenarios import LARGEST_TEXT, LONGEST_KEY, MOST_SCENARIOS, Criterion, Scenario, Shape
 
-MOST_RESULTS, MOST_JUDGE_TRACES = 1000, 100
+MOST_JUDGE_TRACES = 100
 # Of a report's metadata: these tell apart the evaluations of one suite.
 QUALIFIERS = ("scope", "environment", "role")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
@@ -50,7 +50,7 @@ class SentResult(Result):
     label: Label
     provider: Label
     model: Label
-    trial: Annotated[int, Field(ge=1, le=MOST_RESULTS)] = 1
+    trial: Annotated[int, Field(ge=1, le=MOST_PUBLISHED_RESULTS)] = 1
     score: Score | None = None
     scores: dict[Label, Score | None] = Field(default_factory=dict)
     duration_ms: Amount | None = None
@@ -107,7 +107,7 @@ class SentModel(Shape):
 
 class SentReport(Shape):
     models: Annotated[dict[Label, SentModel], Field(min_length=1, max_length=50)]
-    results: Annotated[list[SentResult], Field(min_length=1, max_length=MOST_RESULTS)]
+    results: Annotated[list[SentResult], Field(min_length=1, max_length=MOST_PUBLISHED_RESULTS)]
     # As a mapping, they are each criterion's figures, which are worked out again.
     criteria: Annotated[list[Criterion], Field(max_length=50)] | dict[str, Any] | None = None
     scenarios: Annotated[list[SentScenario], Field(max_length=MOST_SCENARIOS)] | None = None
