@@ -12,6 +12,7 @@ from tests.browser.screens import button, confirm, region
 from tests.support.agents import connect, new_agent, run
 from tests.support.model_server import ANSWER, Reply
 from tests.support.processes import REPOSITORY, wait_for
+from tests.support.spans import send, simple
 
 SHOP = '''
 from pathlib import Path
@@ -111,7 +112,8 @@ def test_suggestions_follow_the_scenarios_and_chosen_models_are_renamed(console,
     model.script = lambda prompt: Reply(ANSWER)
     agent = new_agent(console, model="gpt-5-mini")
     run(console, agent)
-    page = visit(f"{console.url}/evaluations/new?agent={agent['id']}")
+    page = visit(f"{console.url}/agents/{agent['id']}?tab=evaluations")
+    page.get_by_role("link", name="Paste your first scenarios").click()
     models(page).click()
     expect(suggestions(page)).to_have_text([re.compile("^gpt-5-mini")])
 
@@ -138,6 +140,31 @@ def test_suggestions_follow_the_scenarios_and_chosen_models_are_renamed(console,
     assert saved["compare_models"] == ["ollama/llama3.2", "my-own"]
     assert (saved["judge_kind"], saved["run_count"]) == ("rules", 0)
     assert saved["criteria"][-1] == {"type": "not_contains", "key": "not_contains", "config": {"pattern": "sorry"}}
+
+
+@pytest.mark.slow
+def test_with_no_scenarios_recorded_answers_are_sampled(console, model, visit):
+    connect(console, model)
+    run(console, new_agent(console))
+    page = visit(f"{console.url}/evaluations/new")
+    page.get_by_label("Name", exact=True).fill("Lately")
+    expect(page.get_by_label("Sample size")).to_have_value("20")
+    button(page, "Save and run").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Lately")
+    page.get_by_role("link", name="Evaluations").first.click()
+    expect(card(page)).to_contain_text("1/1 · 100%")
+    assert len(model.prompts) == 1
+
+
+@pytest.mark.slow
+def test_an_agent_that_runs_elsewhere_is_sent_to_get_a_target(console, visit):
+    send(console, simple(agent="Remote"))
+    agent = wait_for(lambda: console.get("/api/agents").json()["agents"])[0]
+    page = visit(f"{console.url}/evaluations/new")
+    scenarios(page).fill(PASTE)
+    link = page.get_by_role("link", name="Give it a target")
+    expect(link).to_have_attribute("href", f"/agents/{agent['id']}?tab=target")
+    expect(button(page, "Save and run")).to_be_disabled()
 
 
 @pytest.mark.slow

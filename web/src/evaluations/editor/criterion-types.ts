@@ -6,7 +6,7 @@ export type Setting = { name: string; label: string; placeholder: string; unit?:
 type Kind = { label: string; hint: string; settings: Setting[]; samplingOnly?: boolean };
 
 const PATTERN = { name: "pattern", label: "Pattern", placeholder: "Text or a regex", required: true };
-const WINDOW = { name: "window_hours", label: "Window", placeholder: "168", unit: "hours" };
+const WINDOW = { name: "window_hours", label: "Window", placeholder: "168", unit: "hours back" };
 
 export const CRITERION_TYPES: Record<Criterion["type"], Kind> = {
   response_present: { label: "Has an answer", hint: "The answer is not blank", settings: [] },
@@ -36,12 +36,12 @@ export const CRITERION_TYPES: Record<Criterion["type"], Kind> = {
     label: "Trace error rate",
     hint: "Over the agent’s recent traces",
     samplingOnly: true,
-    settings: [{ name: "max_error_rate", label: "Highest rate", placeholder: "5", unit: "%" }, WINDOW],
+    settings: [{ name: "max_error_rate", label: "Highest rate", placeholder: "5", unit: "% at most" }, WINDOW],
   },
   trace_latency: {
     label: "Trace latency",
     hint: "Over the agent’s recent traces",
     samplingOnly: true,
-    settings: [{ name: "max_avg_ms", label: "Highest mean", placeholder: "5000", unit: "ms" }, WINDOW],
+    settings: [{ name: "max_avg_ms", label: "Highest mean", placeholder: "5000", unit: "ms on average" }, WINDOW],
   },
 };

@@ -62,6 +62,7 @@ export function EvaluationCard({ evaluation }: { evaluation: EvaluationRow }) {
 
 function ModelBars({ models }: { models: Record<string, Passes> }) {
   const rows = Object.entries(models);
+  if (!rows.length) return <p className="text-muted">Its run scored no answers one by one.</p>;
   return (
     <div className="grid grid-cols-[fit-content(45%)_1fr_auto] items-center gap-x-3 gap-y-1.5">
       {rows.slice(0, MOST_MODELS).map(([model, passes]) => (

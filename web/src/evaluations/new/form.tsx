@@ -123,7 +123,7 @@ export function NewEvaluationForm({ agents, agentId, onAgent }: Props) {
             <Link
               to="/agents/$agentId"
               params={{ agentId }}
-              search={{ tab: "evaluations" }}
+              search={{ tab: "target" }}
               target="_blank"
               className={buttonStyle()}
             >
