@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
-from pilothouse.agents.records import find_agent, scrubbed
+from pilothouse.access.scrubber import scrubbed
+from pilothouse.agents.records import find_agent
 from pilothouse.evaluations.generations import Generation, Traffic
 from pilothouse.evaluations.judging import console_judge, define_criteria
 from pilothouse.evaluations.models import UNFINISHED, EvaluationRun, RunScenario, StoredResult

@@ -53,6 +53,11 @@ class Evaluated(Report):
 
     _suite: Suite
 
+    def __repr__(self) -> str:
+        """Short, for pytest's sake, and because asyncio asks for it twice as a run ends."""
+        passes = (f"{label} {model.passed}/{model.results}" for label, model in self.models.items())
+        return f"<Evaluated {self._suite.name}: {', '.join(passes)}>"
+
     @property
     def passed(self) -> bool:
         return not decide(self, self._suite).shortfalls
@@ -104,7 +109,7 @@ async def aevaluate(target: Callable[..., Any], suite: SuiteSource, **options: U
         candidates=run.candidates,
         criteria=run.criteria,
         scenarios=run.suite.scenarios,
-        judge=run.judge and run.judge.label,
+        judge=run.judge.label if run.judge else None,
         metadata=metadata,
     )
     if run.judge and len(run.candidates) > 1 and STOPPED not in metadata:

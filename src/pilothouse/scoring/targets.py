@@ -128,7 +128,7 @@ def _whole(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _throttling(error: Exception) -> dict[str, Any]:
+def _throttling(error: BaseException) -> dict[str, Any]:
     """The errors of the providers' SDKs, of httpx and of requests all carry the status in one of these places."""
     response = getattr(error, "response", None)
     if getattr(error, "status_code", getattr(response, "status_code", None)) not in THROTTLING:

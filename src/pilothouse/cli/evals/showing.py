@@ -45,7 +45,7 @@ def _show_scenarios(report: Report, suite: Suite) -> None:
     for trials in shown[:MOST_ROWS]:
         first, counts = trials[0], tally(trials)
         result = display.words(counts.fault or counts.status)
-        result += f" {counts.passed}/{counts.trials}" * (counts.trials > 1) + ", flaky" * counts.flaky
+        result = f"{counts.passed}/{counts.trials} · " * (counts.trials > 1) + result + ", flaky" * counts.flaky
         result += ", not gated" * (first.group in ungated)
         why = next((why_not_passed(trial) for trial in trials if trial.status != "passed"), "")
         names: list[Cell] = [clipped(first.scenario_key, 60), *[first.label] * has_models]
