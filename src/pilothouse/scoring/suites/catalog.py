@@ -56,6 +56,10 @@ class Catalog(Shape):
     products: list[Product] = []
 
 
+def evaluation_name(catalog_key: str, product_key: str, set_key: str) -> str:
+    return f"{catalog_key}/{product_key}/{set_key}"
+
+
 Layer = TypeVar("Layer", bound=Shape)
 
 

@@ -3,10 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, get_args
 
-checked = list
+from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.scenarios import MOST_SCENARIOS, Criterion, CriterionType, JudgeKind, Scenario, ScoringError
 from pilothouse.scoring.suites.catalog import Catalog, Judging, Product, ScenarioSet
-from pilothouse.scoring.suites.limits import LARGEST_SUITE, MOST_CATALOG_SCENARIOS, MOST_CRITERIA, MOST_SETS, TOO_MANY
+from pilothouse.scoring.suites.limits import (
+    LARGEST_SUITE,
+    MOST_CATALOG_SCENARIOS,
+    MOST_CRITERIA,
+    MOST_SETS,
+    TOO_MANY,
+    TOO_MANY_IN_A_CATALOG,
+)
 from pilothouse.scoring.suites.scenario_fields import scenario_of, stubs_of
 from pilothouse.scoring.suites.values import (
     Misread,
@@ -149,7 +156,7 @@ class _Reader:
         if len(items) > MOST_SCENARIOS:
             raise Misread(TOO_MANY, place)
         if self._scenarios > MOST_CATALOG_SCENARIOS:
-            raise Misread(f"A catalog holds at most {MOST_CATALOG_SCENARIOS:,} scenarios. Split this one.", place)
+            raise Misread(TOO_MANY_IN_A_CATALOG, place)
         return items
 
 

@@ -1,0 +1,138 @@
+"""Makes a set an evaluation of an agent, and runs it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.caller import Caller
+from pilothouse.access.execution import require_execution
+from pilothouse.agents.models import Agent
+from pilothouse.agents.records import find_agent, locked_agents
+from pilothouse.catalogs.models import CatalogScenario, StoredProduct
+from pilothouse.catalogs.records import find_set, parts_under, require_changing
+from pilothouse.catalogs.schemas import SetRun, SetTarget
+from pilothouse.catalogs.targets import Roster
+from pilothouse.core.database import now
+from pilothouse.core.errors import Invalid
+from pilothouse.evaluations.editing import add_evaluation, draft_evaluation, terms_in
+from pilothouse.evaluations.feature import Evaluations
+from pilothouse.evaluations.models import Evaluation, EvaluationRun
+from pilothouse.evaluations.records import find_evaluation
+from pilothouse.evaluations.run_schemas import Selection
+from pilothouse.evaluations.running.planning import plan_run
+from pilothouse.evaluations.running.starting import start_evaluation_run
+from pilothouse.evaluations.scenarios import replace_scenarios
+from pilothouse.evaluations.schemas import NewEvaluation
+from pilothouse.scoring.scenarios import Scenario, Suite
+from pilothouse.scoring.suites.catalog import Catalog, Product, ScenarioSet, evaluation_name, suite_of
+
+_TERMS = ("judge_kind", "judge_model", "criteria", "threshold")
+
+
+@dataclass
+class _Prepared:
+    agent: Agent
+    suite: Suite
+    # As it will be, and not yet saved.
+    evaluation: Evaluation
+    record: dict[str, Any]
+
+
+def materialize_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, target: SetTarget) -> str:
+    """The evaluation's id. It starts no run."""
+    return _save(evaluations, caller, _prepare(evaluations, caller, catalog_id, set_id, target))
+
+
+def run_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, asked: SetRun) -> EvaluationRun:
+    """It is checked first, so that a refused run leaves the evaluation as it was."""
+    prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
+    selection = Selection(**asked.model_dump(include=set(Selection.model_fields)))
+    require_execution(evaluations.platform.settings, caller, prepared.agent, "evals:write")
+    by_key = {scenario.key: scenario for scenario in prepared.suite.scenarios}
+    if unknown := [key for key in selection.keys if key not in by_key]:
+        raise Invalid(f"This set has no scenario {', '.join(unknown[:5])} to run.", code="empty_selection")
+    chosen = [by_key[key] for key in selection.keys or by_key if selection.group in (None, "", by_key[key].group)]
+    for problem in plan_run(evaluations, prepared.agent, prepared.evaluation, chosen, selection).problems:
+        raise problem
+    evaluation_id = _save(evaluations, caller, prepared)
+    return start_evaluation_run(evaluations, caller, evaluation_id, selection, origin={"catalog": prepared.record})
+
+
+def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, target: SetTarget) -> _Prepared:
+    require_changing(evaluations.platform, caller, catalog_id)
+    with evaluations.platform.database.read(caller.tenant_id) as session:
+        catalog, product, stored = find_set(session, catalog_id, set_id)
+        agent = find_agent(session, target.agent_id or _own_agent_id(session, product))
+        scenarios = [Scenario(**row.document) for row in parts_under(session, CatalogScenario, [stored.id])[stored.id]]
+        name = evaluation_name(catalog.key, product.key, stored.key)
+        held = _named(session, agent.id, name)
+    wanted = [each for each in scenarios if target.include_production_only or not each.production_only]
+    if not wanted:
+        advice = "All of them are production_only: set include_production_only." if scenarios else "Add one."
+        raise Invalid(f"This set has no scenarios to run. {advice}", code="empty_selection")
+    chosen = Product(**product.document), ScenarioSet(**stored.document, scenarios=wanted)
+    suite = suite_of(Catalog(key=catalog.key), [chosen])
+    record = {
+        "id": catalog.id,
+        "key": catalog.key,
+        "product": product.key,
+        "set": stored.key,
+        "set_id": stored.id,
+        "digest": catalog.digest,
+    }
+    fresh, _ = draft_evaluation(evaluations, caller, NewEvaluation(agent_id=agent.id, name=name, **terms_in(suite)))
+    if held:
+        _check_own(held, record)
+        # The criteria that a judge wrote on the first run are kept, so that later runs compare with it.
+        if not fresh.criteria and held.judge_kind == "judge_defined":
+            fresh.criteria = held.criteria
+        _copy_terms(fresh, held)
+    evaluation = held or fresh
+    evaluation.kind, evaluation.config = "scenario", evaluation.config | {"catalog": record}
+    return _Prepared(agent, suite, evaluation, record)
+
+
+def _save(evaluations: Evaluations, caller: Caller, prepared: _Prepared) -> str:
+    platform, draft = evaluations.platform, prepared.evaluation
+    for action in ("replace_scenarios", "edit_evaluations"):
+        caller.require(action, draft, scope="evals:write")
+    with locked_agents(platform.database, caller.tenant_id) as session:
+        find_agent(session, draft.agent_id)
+        if held := _named(session, draft.agent_id, draft.name):
+            _check_own(held, prepared.record)
+            evaluation = find_evaluation(session, held.id, lock=True)
+            _copy_terms(draft, evaluation)
+            evaluation.config, evaluation.updated_at = evaluation.config | {"catalog": prepared.record}, now()
+        else:
+            # An id means that it was there a moment ago, and has been deleted or renamed since.
+            evaluation = find_evaluation(session, draft.id, lock=True) if draft.id else draft
+            add_evaluation(session, evaluation)
+        replace_scenarios(session, evaluation, prepared.suite.scenarios, "disable")
+        platform.events.publish(caller.tenant_id, "evaluation", evaluation.id, session=session)
+    return evaluation.id
+
+
+def _own_agent_id(session: Session, product: StoredProduct) -> str:
+    if agent := Roster(session).of(product):
+        return agent.id
+    name = product.document.get("agent")
+    cause = f"No one agent has the name or slug `{name}`" if name else f"The product `{product.key}` names no agent"
+    raise Invalid(f"{cause}. Set the product's `agent`, or choose one for this run.", code="no_target")
+
+
+def _named(session: Session, agent_id: str, name: str) -> Evaluation | None:
+    return session.scalar(select(Evaluation).filter_by(agent_id=agent_id, name=name))
+
+
+def _check_own(evaluation: Evaluation, record: dict[str, Any]) -> None:
+    origin = evaluation.config.get("catalog", {})
+    if any(origin.get(part) != record[part] for part in ("key", "product", "set")):
+        message = f"This agent has an evaluation named {evaluation.name} that this set did not make. Rename it first."
+        raise Invalid(message, code="name_taken")
+
+
+def _copy_terms(source: Evaluation, target: Evaluation) -> None:
+    for name in _TERMS:
+        setattr(target, name, getattr(source, name))

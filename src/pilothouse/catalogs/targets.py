@@ -1,0 +1,33 @@
+"""Which agent a product is about."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.agents.models import Agent
+from pilothouse.catalogs.models import StoredProduct
+from pilothouse.evaluations.schemas import EvaluatedAgent
+
+
+class Roster:
+    def __init__(self, session: Session) -> None:
+        rows = session.execute(select(Agent.id, Agent.name, Agent.slug, Agent.status))
+        self._agents = {row.id: EvaluatedAgent(**row._asdict()) for row in rows}
+
+    def named(self, name: str | None) -> EvaluatedAgent | None:
+        """By name, then slug, then name in any letter case. Between two equal matches it does not guess."""
+        if not name:
+            return None
+        agents = self._agents.values()
+        for matches in (
+            [agent for agent in agents if agent.name == name],
+            [agent for agent in agents if agent.slug == name],
+            [agent for agent in agents if agent.name.casefold() == name.casefold()],
+        ):
+            runnable = [agent for agent in matches if agent.status not in ("observed", "archived")]
+            if len(best := runnable or matches) == 1:
+                return best[0]
+        return None
+
+    def of(self, product: StoredProduct) -> EvaluatedAgent | None:
+        """An agent that was made after the import is found too."""
+        return self._agents.get(product.agent_id or "") or self.named(product.document.get("agent"))
