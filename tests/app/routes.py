@@ -66,6 +66,8 @@ COMPARISON = {
 NEW_EVALUATION = {"json": {"evaluation": {"agent_id": "none", "name": "New", "run": False}}}
 SUITE = "/api/evaluations/{evaluation}"
 LIVE_RULE = "/api/live_scoring/rules/{live_rule}"
+CATALOG = "/api/scenario_catalogs/{scenario_catalog}"
+NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 ROUTES = [
     Route("GET /healthz", OPEN),
@@ -183,6 +185,15 @@ ROUTES = [
     ),
     Route(f"PATCH {LIVE_RULE}", EVALS, "edit_evaluations", {"json": {"rule": {"paused": True}}}),
     Route(f"DELETE {LIVE_RULE}", EVALS, "edit_evaluations"),
+    Route("GET /api/scenario_catalogs", READ_EVALS),
+    *(Route(f"GET {CATALOG}{view}", READ_EVALS) for view in ("", "/export", "/sets/{scenario_set}")),
+    *(Route(f"POST /api/scenario_catalogs{way}", EVALS, "replace_scenarios", NEW_CATALOG) for way in ("", "/preview")),
+    Route(f"PATCH {CATALOG}", EVALS, "replace_scenarios", {"json": {"catalog": {"name": "Renamed"}}}),
+    *(
+        Route(f"POST {CATALOG}/{act}", EVALS, "replace_scenarios")
+        for act in ("sync", "sets/{scenario_set}/materialize", "sets/{scenario_set}/run")
+    ),
+    Route(f"DELETE {CATALOG}", EVALS, "replace_scenarios"),
     Route("GET /api/evaluations", READ_EVALS),
     Route(f"GET {SUITE_RUN}/progress", READ_EVALS),
     Route("GET /api/evaluation_reports/{evaluation_run}", READ_EVALS),
@@ -254,8 +265,12 @@ def fill_with_agents(http, model):
     form = {"data": {"prompt": MARK}, "files": {"attachments[]": (f"{MARK}.txt", MARK)}}
     run = http.post(f"/api/agents/{agent['id']}/test", **form).json()["run"]
     rule = http.post("/api/live_scoring/rules", json={"rule": {"agent_id": agent["id"], "name": MARK}}).json()["rule"]
+    document = f"suite: {MARK}\nscenarios: [{MARK}]"
+    (catalog,) = http.post("/api/scenario_catalogs", json={"document": document}).json()["catalogs"]
     return fill_with_evaluations(http, agent) | {
         "live_rule": rule["id"],
+        "scenario_catalog": catalog["id"],
+        "scenario_set": catalog["products"][0]["sets"][0]["id"],
         "template": "data-analyst",
         "catalog": "github",
         "provider": named,

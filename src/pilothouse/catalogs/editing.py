@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.records import scrubbed
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.catalogs.diffs import diff_of
 from pilothouse.catalogs.models import StoredCatalog
 from pilothouse.catalogs.records import (

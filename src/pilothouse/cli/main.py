@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from pilothouse.cli import keys
+from pilothouse.cli import catalogs, keys
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
@@ -21,6 +21,7 @@ commands.command()(serve)
 commands.command()(demo)
 commands.add_typer(keys.commands, name="keys")
 commands.add_typer(evals.commands, name="evals")
+commands.add_typer(catalogs.commands, name="catalogs")
 
 
 @commands.command()

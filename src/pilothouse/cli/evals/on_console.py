@@ -54,12 +54,21 @@ def store(client: Client, suite: Suite, agent: str, plan: Plan) -> str:
     return str(known[0]["id"])
 
 
-def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan) -> Report:
-    keys = [scenario.key for scenario in suite.scenarios]
+def selection_of(plan: Plan) -> dict[str, Any]:
     chosen = ("models", "trials", "live_tools", "stubbed_tools", "max_cost", "concurrency")
-    selection = {name: getattr(plan, name) for name in chosen} | {"keys": keys if plan.keys or plan.group else []}
+    return {name: getattr(plan, name) for name in chosen}
+
+
+def replay(client: Client, evaluation_id: str, suite: Suite, plan: Plan) -> Report:
+    keys = [scenario.key for scenario in suite.scenarios if plan.keys or plan.group]
     resume_collecting()
-    run = client.post(f"/api/evaluations/{evaluation_id}/run", selection)["run"]
+    run = client.post(f"/api/evaluations/{evaluation_id}/run", selection_of(plan) | {"keys": keys})["run"]
+    return report_of(client, run, suite, plan)
+
+
+def report_of(client: Client, run: Any, suite: Suite, plan: Plan) -> Report:
+    """Follows a run that has started, to its end."""
+    evaluation_id, keys = run["evaluation_id"], [scenario.key for scenario in suite.scenarios]
     path = f"/api/evaluations/{evaluation_id}/runs/{run['id']}"
     try:
         if not client.is_in_process:

@@ -12,7 +12,7 @@ from pilothouse.cli.exits import BadCommand
 from pilothouse.cli.options import OwnApp, Url
 
 
-def _rate(text: str) -> float:
+def parse_rate(text: str) -> float:
     try:
         rate = float(f"{text.strip()[:-1]}e-2") if text.strip().endswith("%") else float(text)
     except ValueError:
@@ -28,7 +28,7 @@ def _positive(number: float | None) -> float | None:
     return number
 
 
-def _names(*flags: str, help: str) -> Any:
+def names_option(*flags: str, help: str) -> Any:
     return Option(*flags, metavar="A,B", help=help, show_default=False)
 
 
@@ -36,7 +36,7 @@ def _file(flag: str, help: str) -> Any:
     return Option(flag, metavar="FILE", dir_okay=False, help=help)
 
 
-def _amount(metavar: str, help: str) -> Any:
+def amount_option(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, callback=_positive, help=help)
 
 
@@ -54,22 +54,25 @@ def run(
     ] = None,
     url: Url = None,
     app: OwnApp = None,
-    models: Annotated[list[str] | None, _names(help="Default: the agent's own.")] = None,
+    models: Annotated[list[str] | None, names_option(help="Default: the agent's own.")] = None,
     trials: Annotated[int | None, Option(min=1, max=50, help="Replays of each scenario on each model.")] = None,
-    keys: Annotated[list[str] | None, _names(help="Only these scenarios.")] = None,
+    keys: Annotated[list[str] | None, names_option(help="Only these scenarios.")] = None,
     group: Annotated[str | None, Option(help="Only this group's scenarios.")] = None,
     skip_production_only: Annotated[
         bool, Option("--skip-production-only", help="Leave out a file's production_only scenarios.")
     ] = False,
     judge: Annotated[str | None, Option(metavar="MODEL", help="Default: the suite's judge, if it has one.")] = None,
-    live_tools: Annotated[list[str] | None, _names(help="Tools with side effects that may really run.")] = None,
-    stub_tools: Annotated[list[str] | None, _names(help='Tools that answer {"ok": true}, and do not run.')] = None,
+    live_tools: Annotated[list[str] | None, names_option(help="Tools with side effects that may really run.")] = None,
+    stub_tools: Annotated[
+        list[str] | None, names_option(help='Tools that answer {"ok": true}, and do not run.')
+    ] = None,
     min_pass_rate: Annotated[
         float | None,
-        Option(parser=_rate, metavar="RATE", help="For each model: 0.8 or 80%. Default: the suite's, or 1."),
+        Option(parser=parse_rate, metavar="RATE", help="For each model: 0.8 or 80%. Default: the suite's, or 1."),
     ] = None,
     min_scenario_pass_rate: Annotated[
-        float | None, Option(parser=_rate, metavar="RATE", help="For each scenario, across its trials. Default: off.")
+        float | None,
+        Option(parser=parse_rate, metavar="RATE", help="For each scenario, across its trials. Default: off."),
     ] = None,
     baseline: Annotated[Path | None, _file("--baseline", "An earlier --json file. Being clearly worse fails.")] = None,
     json: Annotated[Path | None, _file("--json", "Write the whole report here.")] = None,
@@ -80,10 +83,12 @@ def run(
     run_id: RunId = None,
     source: Source = None,
     concurrency: Annotated[int | None, Option(min=1, max=500, help="Replays at once for each provider.")] = None,
-    max_cost: Annotated[float | None, _amount("DOLLARS", "Stop, and fail, once this is spent.")] = None,
-    timeout: Annotated[float, _amount("SECONDS", "Stop, and fail, after this long.")] = 1800,
-    replay_timeout: Annotated[float | None, _amount("SECONDS", "For each replay of a target. Default: 300.")] = None,
-    interval: Annotated[float, _amount("SECONDS", "The longest wait between two looks at a console's run.")] = 5,
+    max_cost: Annotated[float | None, amount_option("DOLLARS", "Stop, and fail, once this is spent.")] = None,
+    timeout: Annotated[float, amount_option("SECONDS", "Stop, and fail, after this long.")] = 1800,
+    replay_timeout: Annotated[
+        float | None, amount_option("SECONDS", "For each replay of a target. Default: 300.")
+    ] = None,
+    interval: Annotated[float, amount_option("SECONDS", "The longest wait between two looks at a console's run.")] = 5,
     wait: Annotated[bool, Option("--wait", hidden=True)] = True,
 ) -> None:
     """Run a suite, and exit with 4 unless it passes."""
@@ -92,13 +97,13 @@ def run(
     if replay_timeout and not target:
         raise BadCommand("--replay-timeout is for a --target. In a console, the agent's own time limit holds.")
     plan = Plan(
-        models=_split(models, "--models") or [],
+        models=split_names(models, "--models") or [],
         trials=trials,
-        keys=_split(keys, "--keys") or [],
+        keys=split_names(keys, "--keys") or [],
         group=group,
         judge=judge,
-        live_tools=_split(live_tools),
-        stubbed_tools=_split(stub_tools),
+        live_tools=split_names(live_tools),
+        stubbed_tools=split_names(stub_tools),
         concurrency=concurrency,
         max_cost=max_cost,
         timeout=timeout,
@@ -125,7 +130,7 @@ def run(
     ).run(suite)
 
 
-def _split(given: list[str] | None, needing_one: str | None = None) -> list[str] | None:
+def split_names(given: list[str] | None, needing_one: str | None = None) -> list[str] | None:
     """A flag may be repeated, or hold several names."""
     if not given:
         return None

@@ -1,0 +1,222 @@
+"""`pilothouse catalogs`: imports, exports and runs a console's catalogs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+from pilothouse.cli.client import Client, connect
+from pilothouse.cli.evals.finding import agent_id_of
+from pilothouse.cli.evals.plan import Plan
+from pilothouse.cli.evals.run import amount_option, names_option, parse_rate, split_names
+from pilothouse.cli.exits import BadCommand, CommandError, ExitCode
+from pilothouse.cli.options import AsJson, Output, OwnApp, Url
+from pilothouse.cli.terminal import print_json, print_table, visible, write_document
+
+CATALOGS = "/api/scenario_catalogs"
+
+commands = Typer(help="Import, export and run catalogs of scenarios.", no_args_is_help=True)
+
+Key = Annotated[str, Argument(help="The catalog's key.")]
+
+
+class Mode(StrEnum):
+    replace = "replace"
+    merge = "merge"
+
+
+class Format(StrEnum):
+    yaml = "yaml"
+    json = "json"
+
+
+@commands.command("list")
+def list_(as_json: AsJson = False, url: Url = None, app: OwnApp = None) -> None:
+    """List the catalogs."""
+    with connect(url, app) as client:
+        listed = client.get(CATALOGS)
+    if as_json:
+        return print_json(listed)
+    counts = ("product_count", "set_count", "scenario_count")
+    rows = [
+        [
+            row["key"],
+            row["name"],
+            *(str(row[count]) for count in counts),
+            row["digest"][:12],
+            "yes" if row["synced"] else "no",
+        ]
+        for row in listed["catalogs"]
+    ]
+    return print_table(["Key", "Name", "Products", "Sets", "Scenarios", "Digest", "Stored"], rows)
+
+
+@commands.command("import")
+def import_(
+    file: Annotated[Path, Argument(help="A catalog or a suite, as YAML or JSON.")],
+    name: Annotated[str | None, Option(help="The key of a document that has none. Default: the file's name.")] = None,
+    mode: Annotated[Mode, Option(case_sensitive=False, help="merge keeps what the file leaves out.")] = Mode.replace,
+    preview: Annotated[bool, Option("--preview", help="Show what would change, and change nothing.")] = False,
+    as_json: AsJson = False,
+    url: Url = None,
+    app: OwnApp = None,
+) -> None:
+    """Import a file. A catalog with the same key is updated in place."""
+    from pilothouse.scoring.scenarios import ScoringError
+    from pilothouse.scoring.suites.reading import read_catalogs, read_file
+
+    try:
+        document = read_file(file)
+    except ScoringError as error:
+        raise BadCommand(str(error)) from None
+    try:
+        read_catalogs(document, name=name or file.stem)
+    except ScoringError as error:
+        raise BadCommand(f"{file}: {error}") from None
+    body = {"document": document, "name": name, "mode": mode, "source_kind": "upload", "source_path": file.name}
+    with connect(url, app) as client:
+        reply = client.post(f"{CATALOGS}/preview" if preview else f"{CATALOGS}?scenarios={as_json}", body)
+    if as_json:
+        return print_json(reply)
+    for diff in reply["diffs"]:
+        _show_diff(diff, preview)
+    return None
+
+
+def _show_diff(diff: Any, preview: bool) -> None:
+    outcome = diff["outcome"]
+    line = f"{diff['key']} {'would be' if preview else 'is' if outcome == 'unchanged' else 'was'} {outcome}"
+    if outcome != "unchanged":
+        line += f". Scenarios: {diff['added']} added, {diff['changed']} changed, {diff['removed']} removed"
+    print(visible(f"{line}. Digest {diff['digest'][:12]}."))
+    if outcome == "updated":
+        colours = {"added": "green", "removed": "red"}
+        rows = [
+            [(each["change"], colours.get(each["change"], "")), each["level"], "/".join(each["path"]) or diff["key"]]
+            for each in diff["changes"]
+        ]
+        print_table(["Change", "Part", "Key"], rows)
+        if more := diff["change_count"] - len(rows):
+            print(f"And {more:,} more.")
+
+
+@commands.command()
+def export(
+    key: Key,
+    product: Annotated[str | None, Option(help="Only this product.")] = None,
+    set_key: Annotated[str | None, Option("--set", help="Only this set.")] = None,
+    format: Annotated[
+        Format | None, Option(case_sensitive=False, help="Default: by the file's name; else yaml.")
+    ] = None,
+    as_json: AsJson = False,
+    output: Output = None,
+    url: Url = None,
+    app: OwnApp = None,
+) -> None:
+    """Print a catalog's canonical document."""
+    format = format or (Format.json if as_json or (output and output.suffix.lower() == ".json") else Format.yaml)
+    with connect(url, app) as client:
+        text = _document(client, _find(client, key), product=product, set=set_key, format=format)
+    write_document(text, output)
+
+
+@commands.command()
+def run(
+    key: Key,
+    product: Annotated[str | None, Option(help="Needed where two products have the set.")] = None,
+    set_key: Annotated[str | None, Option("--set", help="Needed where there are several.")] = None,
+    agent: Annotated[str | None, Option(metavar="SLUG", help="Default: the product's agent.")] = None,
+    models: Annotated[list[str] | None, names_option(help="Default: the agent's own.")] = None,
+    keys: Annotated[list[str] | None, names_option(help="Only these scenarios.")] = None,
+    trials: Annotated[int | None, Option(min=1, max=50, help="Replays of each scenario on each model.")] = None,
+    live_tools: Annotated[list[str] | None, names_option(help="Tools with side effects that may really run.")] = None,
+    stub_tools: Annotated[
+        list[str] | None, names_option(help='Tools that answer {"ok": true}, and do not run.')
+    ] = None,
+    max_cost: Annotated[float | None, amount_option("DOLLARS", "Stop, and fail, once this is spent.")] = None,
+    include_production_only: Annotated[
+        bool, Option("--include-production-only", help="Run the production_only scenarios too.")
+    ] = False,
+    wait: Annotated[bool, Option("--wait", help="Follow the run, and exit with 4 unless it passes.")] = False,
+    min_pass_rate: Annotated[
+        float | None,
+        Option(parser=parse_rate, metavar="RATE", help="0.8 or 80%. It implies --wait. Default: the set's, or 1."),
+    ] = None,
+    timeout: Annotated[float, amount_option("SECONDS", "Stop waiting, and fail, after this long.")] = 1800,
+    interval: Annotated[float, amount_option("SECONDS", "The longest wait between two looks at the run.")] = 5,
+    as_json: AsJson = False,
+    url: Url = None,
+    app: OwnApp = None,
+) -> None:
+    """Run one set as an evaluation named CATALOG/PRODUCT/SET."""
+    from pilothouse.cli.evals.on_console import report_of, selection_of
+    from pilothouse.cli.evals.showing import show
+    from pilothouse.scoring.gate import decide
+    from pilothouse.scoring.suites.reading import read_suite
+
+    plan = Plan(
+        models=split_names(models, "--models") or [],
+        trials=trials,
+        keys=split_names(keys, "--keys") or [],
+        group=None,
+        judge=None,
+        live_tools=split_names(live_tools),
+        stubbed_tools=split_names(stub_tools),
+        concurrency=None,
+        max_cost=max_cost,
+        timeout=timeout,
+        replay_timeout=None,
+        interval=interval,
+    )
+    with connect(url, app) as client:
+        catalog = _find(client, key)
+        product, chosen = _one_set(catalog, product, set_key)
+        document = _document(client, catalog, product=product, set=chosen["key"])
+        target = {"agent_id": agent and agent_id_of(client, agent), "include_production_only": include_production_only}
+        body = selection_of(plan) | target | {"keys": plan.keys}
+        started = client.post(f"{CATALOGS}/{catalog['id']}/sets/{chosen['id']}/run", body)
+        run, name = started["run"], started["evaluation"]["name"]
+        # A console in this process ends with the command.
+        if not (wait or min_pass_rate is not None or client.is_in_process):
+            address = f"{client.url}/evaluations/{run['evaluation_id']}?run={run['id']}"
+            return (
+                print_json(started) if as_json else print(visible(f"Started run {run['number']} of {name}: {address}"))
+            )
+        suite = read_suite(document, include_production_only=include_production_only)
+        wanted = [scenario for scenario in suite.scenarios if not plan.keys or scenario.key in plan.keys]
+        suite = suite.model_copy(update={"name": name, "scenarios": wanted})
+        report = report_of(client, run, suite, plan)
+    decision = decide(report, suite, min_pass_rate=min_pass_rate)
+    if as_json:
+        write_document(report.to_json(), None)
+    else:
+        show(report, suite, decision)
+    if decision.shortfalls:
+        raise Exit(ExitCode.GATE_FAILED)
+    return None
+
+
+def _find(client: Client, key: str) -> Any:
+    catalogs = client.get(CATALOGS)["catalogs"]
+    for catalog in catalogs:
+        if key in (catalog["key"], catalog["id"]):
+            return catalog
+    known = ", ".join(catalog["key"] for catalog in catalogs[:20]) or "none yet"
+    raise CommandError(f"The console has no catalog with the key {key}. Its catalogs: {known}.")
+
+
+def _document(client: Client, catalog: Any, **query: str | None) -> str:
+    return client.request("GET", f"{CATALOGS}/{catalog['id']}/export", query=query).text
+
+
+def _one_set(catalog: Any, product_key: str | None, set_key: str | None) -> tuple[str, Any]:
+    sets = [(product["key"], each) for product in catalog["products"] for each in product["sets"]]
+    found = [
+        (product, each) for product, each in sets if product_key in (None, product) and set_key in (None, each["key"])
+    ]
+    if len(found) == 1:
+        return found[0]
+    known = ", ".join(f"{product}/{each['key']}" for product, each in (found or sets)[:20]) or "none"
+    cause = "Choose one set with --product and --set" if found else f"{catalog['key']} has no such set. Its sets"
+    raise BadCommand(f"{cause}: {known}.")
