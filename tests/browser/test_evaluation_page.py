@@ -7,9 +7,9 @@ from tests.browser.accessibility import PHONE, check
 from tests.browser.desk import MARKUP, STRONG, WEAK, open_desk
 from tests.browser.screens import button, confirm, region
 from tests.support.agents import run
-from tests.support.suites import new_suite, read, run_suite
+from tests.support.suites import new_suite, publish, read, result, run_suite
 
-LEGEND = "~ estimated from tokens × model rates"  # noqa: RUF001
+LEGEND = "~ estimated from tokens × model rates"
 
 
 def page_of(visit, http, suite, rest="", **options):
@@ -172,3 +172,25 @@ def test_a_sampling_run_shows_its_criteria_samples_and_fixes(hosted, model, visi
     scenarios(page).click()
     expect(page.get_by_text("Hello and welcome!")).to_be_visible()
     expect(button(page, "Re-run scenario")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_long_matrix_draws_only_what_is_in_view_and_keeps_its_filters_in_the_address(console, visit):
+    failure = {"status": "failed", "fault": "missing_content"}
+    results = [result(f"n_{n}", group=f"G{n % 2}", cost=0.5, **failure if n % 100 == 0 else {}) for n in range(1000)]
+    suite, _ = publish(console, results)
+    page = page_of(visit, console, suite, "?scenario=n_999")
+    expect(row(page, "n_999")).to_be_in_viewport()
+    assert scenarios(page).count() < 40
+    expect(page.get_by_text(LEGEND)).to_have_count(0)
+
+    page.keyboard.press("Escape")
+    page.get_by_label("Failed only").click()
+    expect(scenarios(page)).to_have_count(10)
+    expect(page.get_by_role("row", name="G0")).to_contain_text("490/500 passed$250.0000")
+    page.get_by_role("searchbox").fill("N_700")
+    expect(scenarios(page)).to_have_count(1)
+    page.reload()
+    expect(scenarios(page)).to_have_count(1)
+    page.keyboard.press("j")
+    expect(region(page, "Scenario n_700")).to_contain_text("missing content")

@@ -13,6 +13,7 @@ import { FaultBadge } from "../parts/fault";
 import { formatPasses, formatScore, formatWholePercent } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
 import { Part } from "./frame";
+import { ModelName } from "./marks";
 import { hasEstimate, isJudgeEstimated, isUnderWay, type Run } from "./queries";
 
 type Summary = Schemas["ModelSummary"];
@@ -113,8 +114,8 @@ function ModelLine({ run, label, model, judged, picked }: LineProps) {
   return (
     <tr className="grid-cols-3 gap-2 max-xl:grid max-xl:not-last:border-b max-xl:px-4 max-xl:py-3 sm:grid-cols-5">
       <td className={WIDE_CELL}>
-        <p title={label} className="truncate font-medium">
-          {label}
+        <p className="font-medium">
+          <ModelName label={label} />
         </p>
         <p className="flex h-5 items-center gap-2 text-muted text-sm">
           <span className="truncate">{model.provider}</span>
@@ -139,9 +140,13 @@ function ModelLine({ run, label, model, judged, picked }: LineProps) {
         </TwoLines>
       </Figure>
       <Figure name="Tokens" title={`${formatCount(model.input_tokens)} in, ${formatCount(model.output_tokens)} out`}>
-        <TwoLines under={`${formatQuantity(model.output_tokens)} out`}>
-          {formatQuantity(model.input_tokens)} in
-        </TwoLines>
+        {model.input_tokens + model.output_tokens ? (
+          <TwoLines under={`${formatQuantity(model.output_tokens)} out`}>
+            {formatQuantity(model.input_tokens)} in
+          </TwoLines>
+        ) : (
+          NONE
+        )}
       </Figure>
       <Figure name="Cost">
         {model.cost === null && model.results > 0 ? (

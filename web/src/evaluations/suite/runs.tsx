@@ -16,6 +16,7 @@ import { formatTally } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
 import type { Evaluation, RunSummary } from "../queries";
 import { Part } from "./frame";
+import { ModelName } from "./marks";
 import { historyQuery, isUnderWay } from "./queries";
 
 const AT_FIRST = 4;
@@ -93,17 +94,15 @@ function RunLine({ run, selected }: { run: RunSummary; selected: boolean }) {
       <span className="flex min-w-0 flex-1 flex-wrap gap-x-4 gap-y-1.5 max-md:order-last max-md:basis-full">
         {models.map(([label, passes]) => (
           <span key={label} className="min-w-0 max-w-60 flex-1 basis-32 space-y-0.5 text-sm">
-            <span className="flex justify-between gap-2">
-              <span title={label} className="truncate text-soft">
-                {label}
-              </span>
-              <span className="font-medium">{formatTally(passes)}</span>
+            <span className="flex justify-between gap-2 text-soft">
+              <ModelName label={label} />
+              <span className="font-medium text-ink">{formatTally(passes)}</span>
             </span>
             <PassBar {...passes} expected={expected} />
           </span>
         ))}
       </span>
-      <span className="ml-auto flex items-center justify-end gap-2 text-sm md:w-56">
+      <span className="ml-auto flex items-center justify-end gap-2 text-sm md:w-54">
         {run.status === "complete" ? (
           <Delta delta={run.delta} />
         ) : (

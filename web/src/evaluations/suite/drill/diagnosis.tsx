@@ -1,11 +1,19 @@
-import type { Schemas } from "@/api/client";
 import { KeyValues } from "@/ui/key-values";
 import { ServerMessage } from "@/ui/server-message";
+import { FAULT_MEANINGS } from "../../parts/fault";
 import { inWords } from "../../parts/format";
 import { ToolChip } from "../marks";
+import type { Result } from "../queries";
 
-export function Diagnosis({ diagnosis }: { diagnosis: Schemas["Diagnosis"] }) {
-  const { fault, summary, recommendation, evidence, judge } = diagnosis;
+/** A published result may name its fault and say no more. */
+export function Diagnosis({ result: { fault, diagnosis, ...result } }: { result: Result }) {
+  if (!fault) return null;
+  const { summary, recommendation, evidence, judge } = diagnosis ?? {
+    summary: `${FAULT_MEANINGS[fault]}.`,
+    recommendation: result.recommendation ?? "",
+    evidence: {},
+    judge: null,
+  };
   return (
     <div className="space-y-1.5 bg-danger-wash px-3 py-2.5 wrap-anywhere">
       <h4 className="font-semibold text-danger first-letter:uppercase">{inWords(fault)}</h4>

@@ -1,13 +1,13 @@
 import { Link } from "@tanstack/react-router";
 import { ArrowUpRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { formatCount, formatDuration } from "@/lib/format";
+import { formatCount, formatDuration, plural } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Value } from "@/ui/code";
 import { Cost, RateWorking } from "../../parts/cost";
 import { formatScore } from "../../parts/format";
-import { Glyph, STATUSES, Trials } from "../marks";
+import { Glyph, ModelName, STATUSES, Trials } from "../marks";
 import { isUnderWay, type Result, type Run } from "../queries";
 import { Text } from "./asked";
 import { Calls } from "./calls";
@@ -29,8 +29,8 @@ export function ModelAnswer({ run, label, expected, trials }: Props) {
   return (
     <article aria-label={label} className="divide-y overflow-hidden rounded-lg border">
       <div className="flex h-9 items-center gap-2 bg-sunken px-3">
-        <h3 title={label} className="mr-auto truncate font-semibold">
-          {label}
+        <h3 className="mr-auto min-w-0 font-semibold">
+          <ModelName label={label} />
         </h3>
         <Trials passed={scored.filter(({ status }) => status === "passed").length} trials={scored.length} />
         {result && (
@@ -72,7 +72,7 @@ export function ModelAnswer({ run, label, expected, trials }: Props) {
 function Trial({ run, result, expected }: { run: Run; result: Result; expected: string[] }) {
   return (
     <>
-      {result.diagnosis && <Diagnosis diagnosis={result.diagnosis} />}
+      <Diagnosis result={result} />
       <Block title="Answer">
         {result.answer ? <Text text={result.answer} /> : <p className="text-muted">It gave none.</p>}
       </Block>
@@ -121,7 +121,12 @@ function Usage({ result }: { result: Result }) {
       )}
       {judge && judge.cost !== null && (
         <span>
-          judge <Cost dollars={judge.cost} estimated={result.judge_estimated} working={`Tokens: ${tokens(judge)}`} />
+          judge{" "}
+          <Cost
+            dollars={judge.cost}
+            estimated={result.judge_estimated}
+            working={`${plural(judge.calls, "call")} to ${judge.model ?? "the judge"}: ${tokens(judge)}`}
+          />
         </span>
       )}
     </div>

@@ -71,7 +71,9 @@ export const ScenarioLine = memo(function ScenarioLine(props: ScenarioProps) {
         </button>
         <div className="flex h-5 items-center gap-1 overflow-hidden whitespace-nowrap">
           {row.enabled === false && <Badge>disabled</Badge>}
-          <span className="mr-1 max-w-1/2 shrink-0 truncate font-mono text-xs text-muted">{row.key}</span>
+          <span className="mr-1 shrink-0 truncate font-mono text-xs text-muted not-last:max-w-1/2 last:shrink">
+            {row.key}
+          </span>
           {row.expected_tools.map((name) => (
             <ToolChip key={name} name={name} title={`Expects a call to ${name}`} />
           ))}
@@ -96,13 +98,16 @@ export const ScenarioLine = memo(function ScenarioLine(props: ScenarioProps) {
 
 function Outcome({ cell, expected, stacked }: { cell: Cell; expected: string[]; stacked: boolean }) {
   const problem = cell.fault && (
-    <p title={FAULT_MEANINGS[cell.fault]} className="truncate text-sm text-danger">
+    <p title={FAULT_MEANINGS[cell.fault]} className={clsx("truncate text-danger", stacked ? "text-xs" : "text-sm")}>
       {inWords(cell.fault)}
     </p>
   );
   const toneOf = (name: string) =>
     cell.errored_tools.includes(name) ? "text-danger" : expected.includes(name) && "text-success";
-  const tools = [...new Set(cell.tools)];
+  // The calls that matter come first, as the line may be cut short.
+  const tools = [
+    ...new Set([...cell.errored_tools, ...cell.tools.filter((name) => expected.includes(name)), ...cell.tools]),
+  ];
   return (
     <>
       <div className="flex h-5 items-center gap-1.5 whitespace-nowrap">

@@ -80,7 +80,7 @@ export function Scenarios({ evaluation, run, sheet, onRun }: Props) {
         <Loaded query={sheet.query}>
           {() =>
             shown.length ? (
-              <MatrixTable run={run} sheet={sheet} />
+              <MatrixTable run={run} noun={noun} sheet={sheet} />
             ) : (
               <EmptyState icon={SearchX} title={total ? `No ${noun} matches` : "There are no scenarios"}>
                 {total > 0 && <Button onClick={() => update(NO_FILTERS)}>Clear the filters</Button>}
@@ -100,7 +100,7 @@ function Groups({ sheet: { groups }, children }: { sheet: Sheet; children: React
   const chip = (value: string | undefined, label: string, count?: number) => (
     <Button key={String(value)} size="sm" aria-pressed={value === group} onClick={() => update({ group: value })}>
       <span className="max-w-48 truncate">{label}</span>
-      {count !== undefined && <span className="font-normal tabular-nums">{formatCount(count)}</span>}
+      {count !== undefined && <span className="font-normal text-muted text-xs tabular-nums">{formatCount(count)}</span>}
     </Button>
   );
   return (

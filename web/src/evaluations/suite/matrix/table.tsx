@@ -1,15 +1,17 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useEffectEvent, useMemo, useRef } from "react";
+import { clamp } from "@/lib/collections";
 import { useUrlState } from "@/lib/search";
 import { useSize } from "@/lib/size";
 import { Th } from "@/ui/table";
+import { ModelName } from "../marks";
 import { isJudgeEstimated, isUnderWay, type Row, type Run } from "../queries";
 import { GroupLine, ScenarioLine } from "./lines";
 import type { Sheet } from "./sheet";
 
 const HEAD = 32;
 const GROUP = 38;
-const WIDTHS = { scenario: 260, narrowScenario: 170, cost: 136, model: 156 };
+const WIDTHS = { scenario: 260, narrowScenario: 170, cost: 136, model: 160, widestModel: 420 };
 // In a narrower column the fault takes a line of its own.
 const ROOMY_MODEL = 290;
 
@@ -21,14 +23,16 @@ function linesOf(shown: Row[], named: boolean): Line[] {
   return shown.flatMap((row, index) => (shown[index - 1]?.group === row.group ? [row] : [row.group ?? "", row]));
 }
 
+type Props = { run: Run | undefined; noun: string; sheet: Sheet };
+
 /** Only the rows in view are drawn. */
-export function MatrixTable({ run, sheet: { shown, groups, models } }: { run: Run | undefined; sheet: Sheet }) {
+export function MatrixTable({ run, noun, sheet: { shown, groups, models } }: Props) {
   const [{ scenario, group, failed, fault, q }, update] = useUrlState();
   const scroller = useRef<HTMLDivElement>(null);
   const [sized, { width }] = useSize();
   const least = width < 640 ? WIDTHS.narrowScenario : WIDTHS.scenario;
   const share = (width * 0.7 - WIDTHS.cost) / Math.max(models.length, 1);
-  const modelWidth = Math.floor(Math.max(WIDTHS.model, share));
+  const modelWidth = Math.floor(clamp(share, WIDTHS.model, WIDTHS.widestModel));
   const stacked = !!run && modelWidth < ROOMY_MODEL;
   const rowHeight = stacked ? 68 : 52;
 
@@ -47,11 +51,17 @@ export function MatrixTable({ run, sheet: { shown, groups, models } }: { run: Ru
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: each new filter starts at its first row
   useEffect(() => void scroller.current?.scrollTo({ top: 0 }), [group, failed, fault, q]);
-  const reveal = useEffectEvent((key: string) => {
+  const wasOpen = useRef(Boolean(scenario));
+  const reveal = useEffectEvent((key: string | undefined) => {
     const index = lines.findIndex((line) => typeof line !== "string" && line.key === key);
-    if (index >= 0) virtual.scrollToIndex(index);
+    // The page follows a link to a row, and a step to the next. It stays put when a fix card opens one.
+    const pageFollows = wasOpen.current;
+    wasOpen.current = key !== undefined;
+    if (index < 0) return;
+    virtual.scrollToIndex(index);
+    if (pageFollows) scroller.current?.scrollIntoView({ block: "nearest" });
   });
-  useEffect(() => void (scenario && reveal(scenario)), [scenario]);
+  useEffect(() => reveal(scenario), [scenario]);
   const open = useCallback((key: string) => update({ scenario: key }), [update]);
 
   const columns = { models, priced: !!run, judgeEstimated: !!run && isJudgeEstimated(run) };
@@ -70,10 +80,10 @@ export function MatrixTable({ run, sheet: { shown, groups, models } }: { run: Ru
         >
           <thead>
             <tr aria-rowindex={1}>
-              <Th className="z-20 sm:left-0">Scenario</Th>
+              <Th className="z-20 first-letter:uppercase sm:left-0">{noun}</Th>
               {models.map((label) => (
-                <Th key={label} title={label} className="truncate border-l" style={{ width: modelWidth }}>
-                  {label}
+                <Th key={label} className="border-l" style={{ width: modelWidth }}>
+                  <ModelName label={label} />
                 </Th>
               ))}
               {run && (
