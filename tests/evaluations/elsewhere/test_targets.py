@@ -7,6 +7,7 @@ from opentelemetry import trace
 
 from pilothouse.core.errors import Misconfigured
 from pilothouse.evaluations.elsewhere import waiting
+from pilothouse.telemetry.spans import Origin, Span
 from tests.support.agents import new_agent
 from tests.support.local_server import Answer
 from tests.support.processes import wait_for
@@ -15,6 +16,7 @@ from tests.support.spans import Trace, listed, metrics, read, send
 from tests.support.target import ANSWER, TargetServer, give_target, observed
 
 KEY = "made-up-key-5821-of-the-app"
+EXPECTED = waiting.Expected("ours", 1, ANSWER)
 LOOK_UP = {"key": "where", "prompt": "Where is 1042?", "expect": {"tools": ["look_up_order"]}}
 
 
@@ -25,6 +27,10 @@ def desk(api):
         give_target(api, server.agent, f"{server.url}/answer", Authorization=f"Bearer {KEY}").raise_for_status()
         server.path = f"/api/agents/{server.agent['id']}/target"
         yield server
+
+
+def span(id, parent_id, kind=1):
+    return Span("trace", id, parent_id, id, kind, 1, 2, 0, "", {}, Origin({}))
 
 
 def anyone(request):
@@ -96,13 +102,21 @@ def test_a_silent_target_is_waited_for_once_unless_its_spans_turn_up(monkeypatch
 
     def looks_for(spans):
         read = AsyncMock(side_effect=lambda: spans)
-        asyncio.run(listener.wait(read, bool))
+        asyncio.run(listener.wait(read, EXPECTED))
         return read.await_count
 
     assert looks_for(first) > 1
     assert looks_for([]) == 1
-    first.append("a late span")
+    first.append(span("late", "ours"))
     assert looks_for([]) > 1
+
+
+def test_a_span_whose_parent_is_in_a_later_batch_keeps_the_wait_open(monkeypatch):
+    monkeypatch.setattr(waiting, "_PARTS_SECONDS", 0)
+    part = [span("tool", "server")]
+    whole = [*part, span("server", "ours", kind=2)]
+    read = AsyncMock(side_effect=[[], part, part, whole])
+    assert asyncio.run(waiting.Listener().wait(read, EXPECTED)) == whole
 
 
 @pytest.mark.parametrize(

@@ -88,9 +88,8 @@ def _stored_turn(session: Session, message_id: int) -> PastTurn:
         later = list(takewhile(lambda message: message.role != "user", later))
     earlier = own.where(Message.id < question.id, Message.role.in_(("user", "assistant")))
     # Each run in a default conversation stands alone.
-    history = (
-        [] if conversation.is_default else session.scalars(earlier.order_by(Message.id.desc()).limit(_MESSAGES_READ))
-    )
+    most = 0 if conversation.is_default else _MESSAGES_READ
+    history = session.scalars(earlier.order_by(Message.id.desc()).limit(most))
     return PastTurn(
         identity=run.trace_id if run else f"message {question.id}",
         history=[Said(each.role, each.content, bool(each.attachments)) for each in history][::-1],

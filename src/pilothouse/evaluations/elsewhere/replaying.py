@@ -15,7 +15,7 @@ from opentelemetry import trace
 from pilothouse.agents.observed import UNKNOWN_MODEL
 from pilothouse.evaluations.elsewhere.evidence import Call, gather
 from pilothouse.evaluations.elsewhere.targets import Address, Target
-from pilothouse.evaluations.elsewhere.waiting import tells_all
+from pilothouse.evaluations.elsewhere.waiting import Expected
 from pilothouse.runs.own_spans import under_span
 from pilothouse.scoring.results import Candidate, Replay
 from pilothouse.scoring.scenarios import Scenario, Turn
@@ -58,10 +58,7 @@ async def replay_target(
     if not isinstance(target.reach, Address):
         await _flush_own_spans(evaluations)
     if not replay.error:
-        requests = 1 + len(scenario.follow_ups)
-        await target.listener.wait(
-            read, partial(tells_all, parent_id=call.span_id, requests=requests, answer=replay.answer)
-        )
+        await target.listener.wait(read, Expected(call.span_id, 1 + len(scenario.follow_ups), replay.answer))
     replay = await runs.in_worker(gather, evaluations, tenant_id, target, call, replay)
     if replay.metadata.get("untraced") and scenario.expectations.tools and not turns.names_its_tools:
         replay.error = replay.error or TOOLS_UNKNOWN
