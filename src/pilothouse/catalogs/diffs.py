@@ -24,7 +24,9 @@ class _Found(NamedTuple):
 def diff_of(before: Catalog | None, after: Catalog, previous_digest: str | None, digest: str) -> CatalogDiff:
     outcome = "created" if before is None else "unchanged" if digest == previous_digest else "updated"
     found = (
-        [] if outcome == "unchanged" else list(_walk((), before and catalog_document(before), catalog_document(after)))
+        []
+        if outcome == "unchanged"
+        else list(_walk((), catalog_document(before) if before else None, catalog_document(after)))
     )
     counts = Counter(each.change for each in found if len(each.path) == 3)
     shown = sorted(found, key=lambda each: each.change != "removed")[:MOST_SHOWN]

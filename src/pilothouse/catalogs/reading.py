@@ -155,4 +155,4 @@ def _add_runs(session: Session, sets: dict[str, SetRow]) -> None:
     found = session.execute(named.order_by(EvaluationRun.created_at.nulls_first(), Evaluation.created_at))
     for name, (evaluation, run) in {row[0].name: row for row in found if "catalog" in row[0].config}.items():
         sets[name].evaluation_id, sets[name].evaluated_agent_id = evaluation.id, evaluation.agent_id
-        sets[name].latest_run = run and run_summary(session, run)
+        sets[name].latest_run = run_summary(session, run) if run else None

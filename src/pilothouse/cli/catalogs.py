@@ -22,8 +22,8 @@ Key = Annotated[str, Argument(help="The catalog's key.")]
 
 
 class Mode(StrEnum):
-    replace = "replace"
-    merge = "merge"
+    REPLACE = "replace"
+    MERGE = "merge"
 
 
 class Format(StrEnum):
@@ -56,7 +56,7 @@ def list_(as_json: AsJson = False, url: Url = None, app: OwnApp = None) -> None:
 def import_(
     file: Annotated[Path, Argument(help="A catalog or a suite, as YAML or JSON.")],
     name: Annotated[str | None, Option(help="The key of a document that has none. Default: the file's name.")] = None,
-    mode: Annotated[Mode, Option(case_sensitive=False, help="merge keeps what the file leaves out.")] = Mode.replace,
+    mode: Annotated[Mode, Option(case_sensitive=False, help="merge keeps what the file leaves out.")] = Mode.REPLACE,
     preview: Annotated[bool, Option("--preview", help="Show what would change, and change nothing.")] = False,
     as_json: AsJson = False,
     url: Url = None,

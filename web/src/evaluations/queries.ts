@@ -67,8 +67,10 @@ export const useReplaceScenarios = (id: string) =>
     api.put("/api/evaluations/{evaluation_id}/scenarios", { path: pathOf(id), body }),
   );
 
-export const useStartRun = (id: string, showsOwnError = true) =>
+export const useStartRun = (id: string, showsOwnError = true, startRun?: (body: Selection) => Promise<RunSummary>) =>
   useEvaluationMutation(
-    async (body: Selection) => (await api.post("/api/evaluations/{evaluation_id}/run", { path: pathOf(id), body })).run,
+    startRun ??
+      (async (body: Selection) =>
+        (await api.post("/api/evaluations/{evaluation_id}/run", { path: pathOf(id), body })).run),
     showsOwnError,
   );

@@ -19,10 +19,10 @@ export function useHotkeys(handlers: Record<string, (() => void) | undefined>): 
 }
 
 /** `j` and `k` step through the linked headings of the list of cards that gets this ref. */
-export function useStepping() {
-  const list = useRef<HTMLUListElement>(null);
+export function useStepping<List extends HTMLElement = HTMLUListElement>(selector = "h2 a") {
+  const list = useRef<List>(null);
   const step = (by: number) => () => {
-    const links = [...(list.current?.querySelectorAll<HTMLElement>("h2 a") ?? [])];
+    const links = [...(list.current?.querySelectorAll<HTMLElement>(selector) ?? [])];
     links[links.indexOf(document.activeElement as HTMLElement) + by]?.focus();
   };
   useHotkeys({ j: step(1), k: step(-1) });

@@ -19,6 +19,7 @@ _LISTS = (*EXPECTATIONS, "tags")
 _ALIASES = {"expected_tools": "tools", "tool": "tools", **{f"{name}s": name for name in PROMPT_NAMES}}
 _COLUMN_NAME = re.compile(r"[^\s?!:]{0,40}(?: [^\s?!:]{1,40}){0,3}")
 _UNESCAPED_PIPE = re.compile(r"(?<!\\)\|")
+_SPACES_AFTER_QUOTE = re.compile(r'(?<!")" +$')
 _MARKDOWN_RULE = re.compile(r"[-:| ]+")
 
 
@@ -69,7 +70,7 @@ def _rows(text: str, delimiter: str, first_line: int) -> Iterator[tuple[int, lis
                 yield number, [cell.strip().replace("\\|", "|") for cell in cells]
         return
     reader = csv.reader(
-        (line.rstrip(" \n") + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
+        (_SPACES_AFTER_QUOTE.sub('"', line) for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     number = first_line
     try:

@@ -1,7 +1,7 @@
 """YAML to and from plain data, through libyaml's events: quick, bounded, and with no guessing of types."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import yaml
@@ -18,6 +18,8 @@ _NUMBER_SIGN = re.compile(r"[ \t]#\d")
 _CUT_AT_NUMBER_SIGN = re.compile(r"[ \t]+(#\d+)")
 # A word processor curls the quotes that were typed around a value.
 _CURLY_QUOTED = re.compile("“[^“”]*”|‘[^‘’]*’")
+# Reading tidies these at the start of a line, or folds them as line breaks. Double quotes keep them.
+_UNTIDY = re.compile("[\x85\u2028\u2029\xa0\u200b]")
 _NO_KEY, _MERGE = object(), object()
 _RESOLVER = yaml.resolver.Resolver()
 
@@ -34,7 +36,7 @@ def parse_yaml(text: str) -> list[Any]:
 
 
 def _documents(text: str) -> list[Any]:
-    next_event = yaml.CBaseLoader(text).get_event
+    next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
     lines = _LINE_BREAK.split(text) if _NUMBER_SIGN.search(text) else None
     documents: list[Any] = []
     anchors: dict[str, tuple[Any, int]] = {}
@@ -129,6 +131,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> Exception:
     mark = (error.context_mark if opened_earlier else None) or error.problem_mark
     index = mark.line if mark else 0
     line = "".join(_LINE_BREAK.split(text)[index : index + 1])
+    if "nesting depth" in problem:
+        return on_line(index + 1, TOO_DEEP)
     if "\t" in line[: len(line) - len(line.lstrip())] or "tab character" in problem:
         index = error.problem_mark.line if error.problem_mark else index
         advice = "Indent with spaces, not tabs."
@@ -196,11 +200,11 @@ def _events(value: Any) -> Iterator[yaml.Event]:
 
 
 def _text_event(text: str) -> yaml.ScalarEvent:
+    if not text.isascii() and _UNTIDY.search(text):
+        return yaml.ScalarEvent(None, None, (False, True), text, style='"')
     if "\n" in text:
-        # Reading tidies the starts of lines, and only double quotes keep a text's own lines from starting one.
-        tidy = text.isascii() or not re.search("[\xa0\x85\u2028\u2029\u200b]", text)
-        return yaml.ScalarEvent(None, None, (False, True), text, style="|" if tidy else '"')
+        return yaml.ScalarEvent(None, None, (False, True), text, style="|")
     # Quoted wherever any YAML reader, not only this one, would take it for something else.
-    other_reading = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)) != f"{_STANDARD_TAG}str"  # type: ignore[no-untyped-call]
-    plain = not (other_reading or TYPED.fullmatch(text) or text[:1] in "“‘\xa0\u200b")
+    other_reading = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)) != f"{_STANDARD_TAG}str"
+    plain = not (other_reading or TYPED.fullmatch(text) or text[:1] in "“‘")
     return yaml.ScalarEvent(None, None, (plain, True), text)

@@ -1,3 +1,97 @@
-export default function Page() {
-  return null;
+import { useIsMutating, useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "@tanstack/react-router";
+import { ChevronRight, Library, SearchX } from "lucide-react";
+import { ApiError } from "@/api/client";
+import { formatCount } from "@/lib/format";
+import { formatDayMinute } from "@/lib/time";
+import { buttonStyle } from "@/ui/button";
+import { CopyButton } from "@/ui/copy-button";
+import { Column, Page } from "@/ui/page";
+import { EmptyState, Loaded } from "@/ui/states";
+import { Time } from "@/ui/time";
+import { type Catalog, catalogQuery, DELETING } from "../queries";
+import { StoredBadge } from "../stored";
+import { CatalogCommands } from "./commands";
+import { ProductSection } from "./product";
+
+const CRUMB = (
+  <>
+    <Link to="/catalogs" activeOptions={{ exact: true }} className="rounded font-medium text-muted hover:text-ink">
+      Catalogs
+    </Link>
+    <ChevronRight className="-mx-1 text-muted" />
+  </>
+);
+
+export default function CatalogPage() {
+  const { catalogId } = useParams({ from: "/catalogs/$catalogId" });
+  // The event about a deletion can outrun its reply, and would have this page ask for what it has just deleted.
+  const deleting = useIsMutating({ mutationKey: DELETING }) > 0;
+  const query = useQuery({ ...catalogQuery(catalogId), enabled: !deleting });
+  const missing = query.error instanceof ApiError && query.error.status === 404;
+  if (query.data && !missing) return <CatalogView key={catalogId} catalog={query.data} />;
+  return (
+    <Page title="Catalog" before={CRUMB}>
+      {missing ? (
+        <EmptyState icon={SearchX} title="There is no such catalog" description="It may have been deleted.">
+          <Link to="/catalogs" activeOptions={{ exact: true }} className={buttonStyle()}>
+            Back to catalogs
+          </Link>
+        </EmptyState>
+      ) : (
+        <Loaded query={query}>{() => null}</Loaded>
+      )}
+    </Page>
+  );
+}
+
+function CatalogView({ catalog }: { catalog: Catalog }) {
+  return (
+    <Page
+      title={catalog.name}
+      before={CRUMB}
+      beside={<StoredBadge catalog={catalog} />}
+      actions={<CatalogCommands catalog={catalog} />}
+    >
+      <Column>
+        <Facts catalog={catalog} />
+        {catalog.products.map((product) => (
+          <ProductSection key={product.id} catalog={catalog} product={product} />
+        ))}
+        {!catalog.products.length && (
+          <EmptyState icon={Library} title="It has no products yet" description="Edit its document to add one." />
+        )}
+      </Column>
+    </Page>
+  );
+}
+
+function Facts({ catalog }: { catalog: Catalog }) {
+  const facts = {
+    Key: <span className="truncate font-mono">{catalog.key}</span>,
+    Scenarios: formatCount(catalog.scenario_count),
+    Source: (
+      <span className="truncate">{catalog.source_path ?? (catalog.source_kind === "api" ? "The API" : "Pasted")}</span>
+    ),
+    Changed: <Time at={catalog.updated_at} format={formatDayMinute} />,
+    Digest: (
+      <>
+        <span className="font-mono">{catalog.digest.slice(0, 12)}</span>
+        <CopyButton text={catalog.digest} label="Copy the digest" />
+      </>
+    ),
+  };
+  return (
+    <div className="space-y-4">
+      {catalog.description && <p className="max-w-2xl text-soft wrap-anywhere">{catalog.description}</p>}
+      <dl className="flex flex-wrap gap-x-10 gap-y-2">
+        {Object.entries(facts).map(([name, value]) => (
+          <div key={name} className="min-w-0">
+            <dt className="text-sm text-muted">{name}</dt>
+            <dd className="flex h-6 items-center gap-1">{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
 }

@@ -18,6 +18,8 @@ type Props = {
   open: boolean;
   onOpenChange: (open: boolean) => void;
   onStarted: (run: RunSummary) => void;
+  /** Another way to start it, such as a catalog's. */
+  startRun?: (selection: Selection) => Promise<RunSummary>;
 };
 
 export function RunDialog(props: Props) {
@@ -42,10 +44,10 @@ function scopeOf({ kind, sample_size }: EvaluationRow, { group, keys = [], scena
   return group ? `The group ${group}` : "Every enabled scenario";
 }
 
-function RunForm({ evaluation, selection = {}, onOpenChange, onStarted }: Props) {
+function RunForm({ evaluation, selection = {}, onOpenChange, onStarted, startRun }: Props) {
   const [edits, setEdits] = useState<Partial<Terms>>({});
   const [keep, setKeep] = useState(false);
-  const start = useStartRun(evaluation.id);
+  const start = useStartRun(evaluation.id, true, startRun);
   const change = useChangeEvaluation(evaluation.id);
 
   const terms: Terms = {

@@ -1,0 +1,133 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useNavigate } from "@tanstack/react-router";
+import clsx from "clsx";
+import { ChevronRight, Play } from "lucide-react";
+import { useState } from "react";
+import { agentNamesQuery } from "@/agents/names";
+import { useCan } from "@/api/console";
+import { formatTally } from "@/evaluations/parts/format";
+import { PassBar } from "@/evaluations/parts/pass-bar";
+import { RunDialog } from "@/evaluations/start/run-dialog";
+import { plural } from "@/lib/format";
+import { useUrlState } from "@/lib/search";
+import { RunBadge } from "@/runs/detail/status";
+import { Button } from "@/ui/button";
+import { CheckField, Select } from "@/ui/field";
+import { type Catalog, type Product, runSet, type ScenarioSet, useMaterialize, useMayChange } from "../queries";
+import { Scenarios } from "./scenarios";
+
+type Props = { catalog: Catalog; product: Product; set: ScenarioSet };
+
+export function SetRow({ catalog, product, set }: Props) {
+  const [search, update] = useUrlState();
+  const [productionOnly, setProductionOnly] = useState(false);
+  const [mayChange, mayRun] = [useMayChange(), useCan("run_agents")];
+  const open = search.set === set.id;
+  return (
+    <li aria-label={set.name}>
+      <div className="flex flex-wrap items-center gap-x-4 gap-y-2 py-2 pr-3 pl-2">
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => update({ set: open ? undefined : set.id }, { replace: true })}
+          className="flex min-w-0 grow basis-56 items-center gap-2 rounded-md px-1.5 py-0.5 text-left hover:bg-hover"
+        >
+          <ChevronRight className={clsx("text-muted transition-transform", open && "rotate-90")} />
+          <span className="min-w-0">
+            <span className="block truncate font-medium">{set.name}</span>
+            <span className="block truncate text-sm text-muted">{termsOf(set)}</span>
+          </span>
+        </button>
+        <LatestRun set={set} />
+        {mayChange && mayRun && <Run catalog={catalog} product={product} set={set} productionOnly={productionOnly} />}
+      </div>
+      {open && (
+        <Scenarios catalog={catalog} set={set}>
+          {mayChange && mayRun && (
+            <CheckField checked={productionOnly} onChange={(event) => setProductionOnly(event.target.checked)}>
+              Run the production only scenarios too
+            </CheckField>
+          )}
+        </Scenarios>
+      )}
+    </li>
+  );
+}
+
+function termsOf({ scenario_count, judge, criteria }: ScenarioSet): string {
+  const scoring = judge.kind === "rules" ? "scored by rules" : `judged by ${judge.model ?? "a model"}`;
+  const own = criteria.length > 0 && `${criteria.length} ${criteria.length === 1 ? "criterion" : "criteria"}`;
+  return [plural(scenario_count, "scenario"), scoring, own].filter(Boolean).join(" · ");
+}
+
+function LatestRun({ set: { latest_run: run } }: { set: ScenarioSet }) {
+  const layout = "flex w-32 shrink-0 items-center gap-2 text-sm max-sm:ml-7";
+  if (!run) return <span className={clsx(layout, "text-muted")}>Not run yet</span>;
+  const passes = { passed: run.passed, total: run.landed_results };
+  return (
+    <Link
+      to="/evaluations/$evaluationId"
+      params={{ evaluationId: run.evaluation_id }}
+      search={{ run: run.id }}
+      title={`Open run #${run.number}`}
+      className={clsx(layout, "rounded text-soft tabular-nums hover:text-ink")}
+    >
+      <span className="text-muted">#{run.number}</span>
+      {run.status === "complete" ? (
+        <>
+          <PassBar {...passes} />
+          <span className="shrink-0">{formatTally(passes)}</span>
+        </>
+      ) : (
+        <RunBadge run={run} />
+      )}
+    </Link>
+  );
+}
+
+/** The set becomes an evaluation first, so that the dialog can show what a run of it would do and cost. */
+function Run({ catalog, product, set, productionOnly }: Props & { productionOnly: boolean }) {
+  const agents = useQuery(agentNamesQuery).data ?? [];
+  const [chosen, setChosen] = useState<string>();
+  const materialize = useMaterialize(catalog.id, set.id);
+  const navigate = useNavigate();
+  const agent_id = chosen ?? product.agent_id ?? set.evaluated_agent_id ?? "";
+  const target = { agent_id, include_production_only: productionOnly };
+  return (
+    <div className="ml-auto flex items-center gap-2">
+      <div className="flex w-28 *:w-full sm:w-40">
+        <Select label={`Target of ${set.name}`} value={agent_id} onChange={(event) => setChosen(event.target.value)}>
+          {!agent_id && <option value="">Choose an agent</option>}
+          {agents.map(({ id, label }) => (
+            <option key={id} value={id}>
+              {label}
+            </option>
+          ))}
+        </Select>
+      </div>
+      <Button
+        icon={Play}
+        aria-label={`Run ${set.name}`}
+        disabled={!agent_id || !set.scenario_count || materialize.isPending}
+        onClick={() => materialize.mutate(target)}
+      >
+        Run
+      </Button>
+      {materialize.data && (
+        <RunDialog
+          open
+          evaluation={materialize.data.evaluation}
+          startRun={(selection) => runSet(catalog.id, set.id, { ...selection, ...target })}
+          onOpenChange={materialize.reset}
+          onStarted={(run) =>
+            navigate({
+              to: "/evaluations/$evaluationId",
+              params: { evaluationId: run.evaluation_id },
+              search: { run: run.id },
+            })
+          }
+        />
+      )}
+    </div>
+  );
+}
