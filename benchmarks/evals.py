@@ -188,7 +188,7 @@ def compare_processes(args: argparse.Namespace, mock: Mock, folder: Path) -> Non
         ]
         medians = [[*map(median, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True)]
         figures = dict(zip(args.only, medians, strict=True))
-        print(f"{count:,} scenarios, {delay * 1000:.0f} ms a call:")
+        print(f"A suite of {count:,}, at {delay * 1000:.0f} ms a call:")
         for name, (wall, cpu, memory) in figures.items():
             ratios = "".join(f", {figures[peer][0] / wall:.2f}x as fast as {peer}" for peer in PEERS if peer in figures)
             print(f"  {name:10}{wall:6.2f} s, {cpu:6.2f} s of CPU, {memory:4.0f} MB{'' if name in PEERS else ratios}")
