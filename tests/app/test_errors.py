@@ -13,7 +13,7 @@ JSON = {"Content-Type": "application/json"}
     [
         ("GET", "/api/nothing", {}, 404, "no_such_route"),
         ("GET", "/api", {}, 404, "no_such_route"),
-        ("GET", "/assets/gone.js", {}, 404, "no_such_route"),
+        ("GET", "/assets/gone.js", {}, 404, "not_found"),
         ("GET", "/assets/..%2F..%2Fpages.py", {}, 404, "no_such_route"),
         ("POST", "/api/public/otel/nothing", {}, 404, "no_such_route"),
         ("POST", "/traces", {}, 404, "no_such_route"),

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.access.scrubber import scrubbed as scrubbed
 from pilothouse.agents.models import Agent, DeclaredTool
 from pilothouse.agents.schemas import CAPABILITIES
 from pilothouse.core.database import NO_TENANT, Database
