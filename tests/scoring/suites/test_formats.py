@@ -140,7 +140,9 @@ def test_made_keys_avoid_named_and_taken_ones():
         '{"scenarios": [{"message": "Hi, you", "tools": ["a", "b"]}, {"notes": "dropped"}]}',
         '{"prompt": "Hi, you", "tools": ["a", "b"]}\n\n{"notes": "dropped"}',
         '{"groups": [{"scenarios": [{"prompt": "Hi, you", "expect": {"tools": ["a", "b"]}}]}]}',
-        "- prompt: Hi, you\n  tools: [a, b]",
+        '// exported today\n[{"prompt": "Hi, you", "tools": ["a", "b"]}]',
+        "\x1b[32m1. Hi, you | tools: a, b\x1b[0m",
+        "- prompt: Hi,\xa0you\n  tools: [a, b]",
     ],
 )
 def test_every_form_gives_the_same_scenario(text):
@@ -204,6 +206,7 @@ BOMB = "suite: s\na0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n
         ("a\n" * 2001, "at most 2,000"),
         (("a" * 60_000 + "\n") * 36, "larger than 2 MiB"),
         ("a" * (4 * 2**20 + 1), "larger than 4 MiB"),
+        ("\n" * 200_001, "more than 200,000 lines"),
         (BOMB, "Aliases repeat"),
         ("groups: " + "[" * 200_000, "Line 1: .* nested"),
         ("[" * 200_000, "Line 1: .* nested"),

@@ -6,6 +6,7 @@ from pilothouse.scoring.suites.catalog import Catalog, evaluation_name
 LARGEST_SUITE = 2 * 2**20
 # Above the suite's own limit, for the indentation and comments of a document.
 LARGEST_DOCUMENT = 4 * 2**20
+MOST_LINES = 200_000
 MOST_CRITERIA = 50
 MOST_SETS = 500
 MOST_CATALOG_SCENARIOS = 10_000
@@ -32,8 +33,8 @@ def check_catalog(catalog: Catalog, canonical: str) -> None:
         raise ScoringError(f"A catalog holds at most {MOST_SETS} products, and as many sets. Split this one.")
     if sum(len(each.scenarios) for _, each in sets) > MOST_CATALOG_SCENARIOS:
         raise ScoringError(TOO_MANY_IN_A_CATALOG)
-    if len(canonical.encode()) > LARGEST_DOCUMENT:
-        raise ScoringError("Written out, the catalog is larger than 4 MiB. Split it.")
+    if len(canonical.encode()) > LARGEST_DOCUMENT or canonical.count("\n") > MOST_LINES:
+        raise ScoringError(f"Written out, the catalog is over 4 MiB or {MOST_LINES:,} lines. Split it.")
     for product, each in sets:
         name = evaluation_name(catalog.key, product.key, each.key)
         try:

@@ -13,6 +13,8 @@ _HASH_HEADING = re.compile(r"#+\s+(\S.*)")
 _BOLD_HEADING = re.compile(r"\*\*([^*]+)\*\*\s*(?::|—.*)?")
 # With the bullets that word processors put on the clipboard.
 _MARKER = re.compile(r"(?:[-*•◦▪●○■‣·–\uf0b7\uf0a7]|\d+[.)])(?:\s+|$)|o\t")
+# A web page's zero-width spaces, and a terminal's colours.
+_UNSEEN = re.compile(r"\u200b|\x1b\[[0-9;]*m")
 _RULE = re.compile(r"[-*_=#]+|```\w*")
 _PIPE = re.compile(r"(?<=\s)\|(?=\s)")
 _OPTION = re.compile(r"(tools|contains|not[_ -]contains|key|group|notes)\s*:(.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
@@ -32,7 +34,7 @@ def split_list(text: str) -> list[str]:
 def read_lines(text: str) -> list[Scenario]:
     scenarios: list[Scenario] = []
     group = None
-    for number, line in _lines(text.replace("\xa0", " ").replace("\u200b", "")):
+    for number, line in _lines(_UNSEEN.sub("", text).replace("\xa0", " ")):
         if heading := _heading(line):
             group = heading
         elif (fields := _fields(line, group))["prompt"]:

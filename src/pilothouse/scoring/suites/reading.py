@@ -15,6 +15,7 @@ from pilothouse.scoring.suites.documents import catalog_of, names_in
 from pilothouse.scoring.suites.keys import give_keys
 from pilothouse.scoring.suites.limits import (
     LARGEST_DOCUMENT,
+    MOST_LINES,
     TOO_LARGE_A_DOCUMENT,
     check_count,
     check_size,
@@ -22,8 +23,18 @@ from pilothouse.scoring.suites.limits import (
 from pilothouse.scoring.suites.lines import read_lines
 from pilothouse.scoring.suites.scenario_fields import listed_scenario
 from pilothouse.scoring.suites.tables import find_header, read_table
-from pilothouse.scoring.suites.values import TOO_DEEP, Bare, Misread, Place, field_name, list_of, name_of, on_line
-from pilothouse.scoring.suites.yaml_text import line_of, parse_yaml
+from pilothouse.scoring.suites.values import (
+    NOT_TEXT,
+    TOO_DEEP,
+    Bare,
+    Misread,
+    Place,
+    field_name,
+    list_of,
+    name_of,
+    on_line,
+)
+from pilothouse.scoring.suites.yaml_text import MOST_VALUES, line_of, parse_yaml
 
 _SUITE_LINE = re.compile(r"^(?:suite|groups):", re.MULTILINE)
 # Alone, "Products:" is a heading. With a line of the second kind it begins a document.
@@ -32,9 +43,9 @@ _FIELD_LINE = re.compile(r"^[ \t]*+(?:- +)?(?:prompt|sets):", re.MULTILINE | re.
 _MEANT_AS_JSON = re.compile(
     r"""\A[\[{ \t]+\n|[{,]\s*+["“'](?:prompt|message|input|question|scenarios|groups)["”']\s*:"""
 )
+_LEADING_COMMENTS = re.compile(r"(?:\s*+//.*)++")
 _FENCED = re.compile(r"(\s*+)```\w*[ \t]*(\n.*\n)[ \t]*```\s*", re.DOTALL)
 _PASTED_INDENT = re.compile(r"^[ \xa0\u200b]*+(?:-[ \xa0]++)?(?:\w+:\xa0)?", re.MULTILINE)
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
 def read_suite(
@@ -124,7 +135,9 @@ def _tidied(text: str) -> str:
     if len(text) > LARGEST_DOCUMENT:
         raise ScoringError(TOO_LARGE_A_DOCUMENT)
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if found := _NOT_TEXT.search(text):
+    if text.count("\n") > MOST_LINES:
+        raise ScoringError(f"The text has more than {MOST_LINES:,} lines. Split it.")
+    if found := NOT_TEXT.search(text):
         raise on_line(text.count("\n", 0, found.start()) + 1, "This is not text. Save the file as UTF-8.")
     fenced = _FENCED.fullmatch(text)
     return fenced[1] + fenced[2] if fenced else text
@@ -185,9 +198,13 @@ def _listed(value: Any, place: Place) -> list[Scenario]:
 
 def _json_documents(text: str) -> list[Any] | None:
     """None for text that only starts like JSON, such as `[urgent] Where is my order?`."""
+    if comments := _LEADING_COMMENTS.match(text):
+        text = "\n" * comments[0].count("\n") + text[comments.end() :]
     start = text.lstrip()
     if not start.startswith(("[", "{")):
         return None
+    if text.count(",") > MOST_VALUES:
+        raise ScoringError(f"The document holds more than {MOST_VALUES:,} values.")
     decoder = json.JSONDecoder(parse_float=Bare, parse_int=Bare, parse_constant=str, strict=False)
     try:
         return [decoder.decode(text)]

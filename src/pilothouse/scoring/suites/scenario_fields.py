@@ -104,7 +104,9 @@ def scenario_of(value: Any, place: Place, group: str | None = None) -> Scenario:
     if unknown:
         metadata["expect"] = unknown
     key = read.pop("key", None) or ""
-    read.setdefault("group", group)
+    # Every list and object is given, as copying the model's defaults would take a third of the time.
+    lists: dict[str, Any] = {name: [] for name in ("history", "follow_ups", "answers", "stubs", "tags")}
+    read = {"group": group, "approvals": {}, "params": {}, **lists, **read}
     return Scenario(key=key, prompt=prompt, expectations=expectations, metadata=metadata, **read)
 
 

@@ -18,7 +18,7 @@ _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1", "approve", "approved"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0", "decline", "declined", "deny", "denied"), False),
 }
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 # The keys and indexes that lead to a value.
 Place = tuple[str | int, ...]
@@ -96,7 +96,7 @@ def only_fields(value: Any, known: Collection[str], place: Place) -> dict[str, A
 
 
 def _checked(text: str, place: Place) -> str:
-    if ("\x00" in text or not text.isascii()) and _NOT_TEXT.search(text):
+    if ("\x00" in text or not text.isascii()) and NOT_TEXT.search(text):
         raise Misread(f"{_named(place)} holds a NUL or half of a surrogate pair. Remove it.", place)
     return str(text)
 

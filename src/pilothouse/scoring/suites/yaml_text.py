@@ -117,7 +117,9 @@ def _scalar(event: Any, lines: list[str] | None) -> str | None:
         return None
     if TYPED.fullmatch(text):
         return Bare(text)
-    return text[1:-1] if text[0] in "“‘" and _CURLY_QUOTED.fullmatch(text) else text
+    if text.isascii():
+        return text
+    return (text[1:-1] if _CURLY_QUOTED.fullmatch(text) else text).replace("\xa0", " ")
 
 
 def _at(event: Any, cause: str) -> Exception:
