@@ -25,8 +25,8 @@ export function ProductSection({ catalog, product }: { catalog: Catalog; product
 function OwnAgent({ product: { agent, agent_name } }: { product: Product }) {
   if (!agent) {
     return (
-      <Badge tone="warning" icon={TriangleAlert}>
-        {agent_name ? `No one agent is named ${agent_name}` : "It names no agent"}
+      <Badge tone="warning" icon={TriangleAlert} title="Set its agent to a slug, or to a name that only one agent has">
+        {agent_name ? `Agent not found: ${agent_name}` : "It names no agent"}
       </Badge>
     );
   }

@@ -10,7 +10,7 @@ import { type Catalog, type ScenarioSet, scenariosQuery } from "../queries";
 
 const PAGE = 50;
 
-/** `children` show under a set that has production only scenarios. */
+/** `children` show under a set that has production-only scenarios. */
 export function Scenarios({ catalog, set, children }: { catalog: Catalog; set: ScenarioSet; children: ReactNode }) {
   const query = useQuery({ ...scenariosQuery(catalog, set.id), placeholderData: keepPreviousData });
   const [shown, setShown] = useState(PAGE);

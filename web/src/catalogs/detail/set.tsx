@@ -45,7 +45,7 @@ export function SetRow({ catalog, product, set }: Props) {
         <Scenarios catalog={catalog} set={set}>
           {mayChange && mayRun && (
             <CheckField checked={productionOnly} onChange={(event) => setProductionOnly(event.target.checked)}>
-              Run the production only scenarios too
+              Run the production-only scenarios too
             </CheckField>
           )}
         </Scenarios>
@@ -61,7 +61,7 @@ function termsOf({ scenario_count, judge, criteria }: ScenarioSet): string {
 }
 
 function LatestRun({ set: { latest_run: run } }: { set: ScenarioSet }) {
-  const layout = "flex w-32 shrink-0 items-center gap-2 text-sm max-sm:ml-7";
+  const layout = "flex w-32 shrink-0 items-center gap-2 whitespace-nowrap text-sm max-sm:ml-7";
   if (!run) return <span className={clsx(layout, "text-muted")}>Not run yet</span>;
   const passes = { passed: run.passed, total: run.landed_results };
   return (
