@@ -19,6 +19,7 @@ from pilothouse.evaluations.stored import document_of, result_columns
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.errors import RunFailure
 from pilothouse.scoring.criteria import TRACE_TYPES, setting, trace_score
+from pilothouse.scoring.formats.display import money
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.report import Verdict
 from pilothouse.scoring.results import Candidate, JudgeUsage, Result
@@ -93,7 +94,7 @@ class _Sampling:
             for _ in range(JUDGED_AT_ONCE if judge else 1):
                 group.create_task(self._work_through(samples, judge, budget))
         if len(self._results) < len(self._samples):
-            message = f"The judge reached the run's spending cap of ${cap:g}. Raise it, or take a smaller sample."
+            message = f"The judge reached the run's spending cap of {money(cap)}. Raise it, or take a smaller sample."
             raise RunFailure(message, "cost_limit")
         if judge and budget.left > 0:
             report = build_report(self._results, candidates=terms.candidates, criteria=terms.criteria)

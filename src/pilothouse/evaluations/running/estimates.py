@@ -12,6 +12,7 @@ from pilothouse.evaluations.run_schemas import Estimate
 from pilothouse.evaluations.running.planning import Planned
 from pilothouse.llm.prices import PriceBook
 from pilothouse.runs.models import Run
+from pilothouse.scoring.formats.display import money
 from pilothouse.traces.price_list import price_book
 
 RECENT_RUNS = 50
@@ -45,7 +46,7 @@ def estimate(evaluations: Evaluations, planned: Planned, samples: int = 0) -> Es
         each = _cost(prices, provider, model, _Usage(JUDGE_INPUT, JUDGE_OUTPUT, ""))
         judge_cost = each and each * grades * (planned.replays or samples * max(1, len(terms.candidates)))
     if sum(priced) + (judge_cost or 0) > (terms.max_cost or 0):
-        warnings.append(f"The estimate is above the spending cap of ${terms.max_cost:g}, where the run would stop.")
+        warnings.append(f"The estimate is above the spending cap of {money(terms.max_cost)}, where the run would stop.")
     return Estimate(
         scenarios=len(planned.scenarios),
         models=[candidate.label for candidate in terms.candidates],

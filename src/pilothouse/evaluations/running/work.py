@@ -26,6 +26,7 @@ from pilothouse.evaluations.running.replays import Attempt
 from pilothouse.evaluations.summaries import report_of
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.errors import RunFailure
+from pilothouse.scoring.formats.display import money
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.report import Report, Verdict
 from pilothouse.scoring.results import Candidate, JudgeUsage, Replay, Result
@@ -99,7 +100,7 @@ class Work:
                     group.create_task(self._work_through(shared, group))
         if self._is_capped:
             raise RunFailure(
-                f"The run reached its spending cap of ${self._budget.cap:g}, and stopped. Its results so far are kept. "
+                f"The run reached its spending cap of {money(self._budget.cap)}, and stopped. Its results so far are kept. "
                 "Raise the cap, or run fewer scenarios.",
                 "cost_limit",
             )
