@@ -2,10 +2,12 @@
 
 import time
 from datetime import datetime
+from typing import get_args
 
 import pytest
 
 from pilothouse.app.demo.timetable import DAY, HOUR, WEEK, history
+from pilothouse.scoring.results import Fault
 from tests.support.agents import run, settled
 from tests.support.processes import Server, clean_environment, run_pilothouse, wait_for
 
@@ -46,6 +48,17 @@ def test_the_week_is_full_and_the_last_day_has_an_incident(demo):
     assert "deploy" in [marker["kind"] for marker in week["markers"]]
     [incident] = [marker for marker in day["markers"] if marker["kind"] == "incident"]
     assert (incident["agent"], incident["error_class"]) == ("SupportDesk", "429 rate limit")
+
+
+def test_it_has_a_suite_with_many_faults_a_catalog_and_live_scores(demo):
+    [rule] = wait_for(lambda: demo.get("/api/live_scoring/rules").json()["rules"])
+    [suite] = demo.get("/api/evaluations").json()["evaluations"]
+    run = demo.get(f"/api/evaluations/{suite['id']}/runs/{suite['headline_run_id']}").json()["run"]
+
+    assert (run["number"], run["delta"]["passed"], run["verdict"]["winner"]) == (2, 1, "scripted-demo-model")
+    assert {result["fault"] for result in run["results"]} == {None, *get_args(Fault)} - {"run_error"}
+    assert [each["key"] for each in demo.get("/api/catalogs").json()["catalogs"]] == ["outdoor_shop"]
+    assert wait_for(lambda: demo.get(f"/api/live_scoring/rules/{rule['id']}/scores").json()["lowest"])
 
 
 def test_it_shows_each_kind_of_trace(demo):

@@ -170,6 +170,12 @@ class Pilothouse(Declaring):
         self.start()
         return self._traces[os.getpid()]
 
+    @property
+    def evaluations(self) -> Evaluations:
+        self.start()
+        evaluations: Evaluations = self._api.state.evaluations
+        return evaluations
+
     def start(self) -> None:
         """Opens the trace store and starts taking runs and jobs, once in each process."""
         with self._lock():

@@ -53,6 +53,10 @@ class Declaring:
         tools = schema_tools(model, filterable=filterable, returns=returns, scope=scope, engine=engine, name=name)
         return [self._declarations.add_tool(tool) for tool in tools]
 
+    def add_model(self, model: Any) -> None:
+        """Lets evaluations of declared agents compare this pydantic-ai `Model`, by its `model_name`."""
+        self._declarations.models[model.model_name] = model
+
     def add_target(self, agent: str, function: Callable[..., Any], *, tenant: str | None = None) -> None:
         """Lets evaluations call `function` for the observed agent with this name or slug. See docs/targets.md."""
         self._declarations.add_target(agent, function, tenant)

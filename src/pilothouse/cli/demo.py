@@ -25,6 +25,7 @@ def demo(
     from pilothouse.app.demo.buyer.agent import add_buyer_agent
     from pilothouse.app.demo.buyer.site import serve_supplier_site
     from pilothouse.app.demo.folder import demo_folder
+    from pilothouse.app.demo.scoring.setup import add_scoring_soon
     from pilothouse.app.demo.support.agent import add_support_agent
     from pilothouse.app.demo.traffic import fill, trickle
     from pilothouse.cli.server import run_server
@@ -45,5 +46,6 @@ def demo(
     add_support_agent(console)
     add_buyer_agent(console, f"http://{supplier}/")
     fill(traces, caller)
+    add_scoring_soon(console, caller)
     with trickle(traces, caller):
         run_server(console, host, port)

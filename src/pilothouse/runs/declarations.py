@@ -34,6 +34,8 @@ class Declarations:
         self.agents: dict[str, DeclaredAgent] = {}
         # What answers for an agent that is seen in traces, by tenant (None for all) and the agent's name or slug.
         self.targets: dict[tuple[str | None, str], Callable[..., Any]] = {}
+        # The host's pydantic-ai models that an evaluation may name.
+        self.models: dict[str, Any] = {}
         self._tools_are_recorded = True
         self._synced: dict[str, list[Declaration]] = {}
         self._locks: dict[int, threading.Lock] = {}
@@ -95,7 +97,7 @@ class Declarations:
         if tenant_id not in self._synced:
             self.sync(tenant_id)
         own = agent.own_models.get(tenant_id)
-        return own[2] if own and own[:2] == (provider, model) else None
+        return own[2] if own and own[:2] == (provider, model) else self.models.get(model)
 
     def is_in_sync(self, tenant_id: str) -> bool:
         if not self._tools_are_recorded:

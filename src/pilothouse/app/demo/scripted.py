@@ -11,11 +11,9 @@ from pydantic_ai.models.function import AgentInfo, DeltaToolCall, DeltaToolCalls
 from pilothouse.app.demo.models import Call, Script
 from pilothouse.llm.messages import to_plain
 
-_WORD_SECONDS = 0.012
-
 
 class ScriptedModel(FunctionModel):
-    def __init__(self, name: str, script: Script, thinking_seconds: float) -> None:
+    def __init__(self, name: str, script: Script, thinking_seconds: float, word_seconds: float = 0.012) -> None:
         async def stream(messages: list[ModelMessage], _: AgentInfo) -> AsyncIterator[str | DeltaToolCalls]:
             turn = await asyncio.to_thread(lambda: script(to_plain(messages)))
             await asyncio.sleep(thinking_seconds)
@@ -24,7 +22,7 @@ class ScriptedModel(FunctionModel):
                 return
             for word in re.findall(r"\s*\S+", turn):
                 yield word
-                await asyncio.sleep(_WORD_SECONDS)
+                await asyncio.sleep(word_seconds)
 
         super().__init__(stream_function=stream, model_name=name)
 

@@ -1,0 +1,1 @@
+"""What the demo has to show of evaluations, catalogs and live scoring."""
