@@ -182,18 +182,19 @@ def test_two_servers_and_a_kill_score_each_trace_once(serve, model, tmp_path):
     go_on = threading.Event()
     model.script = lambda prompt: Reply(grading(prompt).text, pause=go_on)
     first = serve(*flags, env=env)
-    send(first.http, spans())
-    rule = new_rule(first.http, observed(first.http), criteria=[POLITE], judge_model=JUDGE)
+    http = first.client()
+    send(http, spans())
+    rule = new_rule(http, observed(http), criteria=[POLITE], judge_model=JUDGE)
     traces = [spans(ago=0) for _ in range(30)]
-    send(first.http, *traces[:20])
+    send(http, *traces[:20])
     wait_for(lambda: len(model.prompts) == 8)
-    send(first.http, *traces[20:])
+    send(http, *traces[20:])
     first.kill()
     go_on.set()
 
-    second, third = serve(*flags, env=env), serve(*flags, env=env)
-    figures = scored(second.http, rule, 30)
+    second, third = (serve(*flags, env=env).client() for _ in range(2))
+    figures = scored(second, rule, 30)
 
-    assert [scores_on(third.http, each[0]["traceId"]) for each in traces] == [[("polite", 0.9)]] * 30
+    assert [scores_on(third, each[0]["traceId"]) for each in traces] == [[("polite", 0.9)]] * 30
     assert (figures["overall"]["scored"], len(model.prompts)) == (30, 38)
-    assert current(third.http)["today"]["held"] > 0
+    assert current(third)["today"]["held"] > 0

@@ -45,7 +45,7 @@ export function SamplingScores({ run }: { run: Run }) {
       {keys.length > 0 && (
         <Card>
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-          <section aria-label="Scores by criterion" tabIndex={0} className="overflow-x-auto">
+          <section aria-label="Scores by criterion" tabIndex={0} data-pans className="overflow-x-auto">
             <div style={{ minWidth: `${8 + 14 * columns.length}rem` }}>
               <Table label="Criteria" head={head}>
                 {keys.map((key) => (
