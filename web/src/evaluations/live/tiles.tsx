@@ -18,7 +18,11 @@ export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scor
       <Tile name="Mean score" value={formatScore(overall.score)}>
         Across the criteria
       </Tile>
-      <Tile name="Passed" value={formatPasses({ passed, total })} bar={<PassBar {...{ passed, total }} undecided={unscored} />}>
+      <Tile
+        name="Passed"
+        value={formatPasses({ passed, total })}
+        bar={<PassBar {...{ passed, total }} undecided={unscored} />}
+      >
         Every criterion at 70% or more
       </Tile>
       <Tile name="Traces scored" value={formatCount(total)}>
