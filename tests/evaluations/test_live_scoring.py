@@ -93,6 +93,18 @@ def test_the_cap_holds_while_calls_are_under_way(api, model):
     assert not change(api, rule, daily_cap=1)["today"]["capped"]
 
 
+def test_a_failed_run_scores_nothing_by_rules_and_is_not_judged(api, model):
+    connect(api, model)
+    failed = send(api, spans(failed=True))
+    rule = new_rule(api, observed(api), criteria=[LONG_ENOUGH, POLITE], judge_model=JUDGE, look_back_hours=1)
+
+    [lowest] = scored(api, rule, 1)["lowest"]
+
+    assert (scores_on(api, failed), model.prompts) == ([("long_enough", 0)], [])
+    assert "The desk is down" in lowest["error"]
+    assert api.get(f"{RULES}/{rule['id']}/scores", params={"answered": True}).json()["lowest"] == []
+
+
 def test_a_failing_judge_costs_nothing_and_passes_nothing(api, model):
     connect(api, model)
     model.key = "another"

@@ -38,6 +38,7 @@ def live_scores(evaluations: Evaluations, caller: Caller, rule_id: str, query: L
         since, until = _stretch(times, timedelta(minutes=minutes), query.bucket)
         low = select(LivePick).filter_by(rule_id=rule.id).where(LivePick.score < 1)
         low = low.where(LivePick.began_at >= since, LivePick.began_at < until)
+        low = low.where(LivePick.status != "errored") if query.answered else low
         # Some of their traces may have been deleted.
         picks = session.scalars(low.order_by(LivePick.score, LivePick.began_at.desc()).limit(5 * LOWEST)).all()
         skipped = select(func.count(LivePick.trace_id)).filter_by(rule_id=rule.id, status="skipped")

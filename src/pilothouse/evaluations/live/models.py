@@ -49,7 +49,7 @@ class LivePick(Base):
     rule_id: Mapped[str] = mapped_column(ForeignKey(LiveRule.id, ondelete="CASCADE"))
     trace_id: Mapped[str]
     began_at: Mapped[datetime]
-    # "waiting", and then "passed", "failed", "unscored" or, with nothing to score, "skipped".
+    # "waiting", and then "passed", "failed", "errored", "unscored" or, with nothing to score, "skipped".
     status: Mapped[str] = mapped_column(default="waiting")
     # Each new span of the trace puts it off.
     due_at: Mapped[datetime]

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 # A round is short, since other jobs wait for its thread.
 _BY_RULES, _BY_JUDGE = 200, 8
 _LONGEST_COMMENT = 2000
+_OVER = ("passed", "failed", "errored", "unscored", "skipped")
 
 
 def score_id(rule_id: str, trace_id: str, key: str) -> str:
@@ -47,7 +48,7 @@ def run_round(runs: Runs, tenant_id: str, rule_id: str, at_us: int) -> None:
         if (rule := session.get(LiveRule, rule_id, with_for_update=True)) is None:
             return
         _keep(runs, session, rule, results)
-        over = LivePick.status.in_(("passed", "failed", "unscored", "skipped")) & (LivePick.due_at < now() - REMEMBERED)
+        over = LivePick.status.in_(_OVER) & (LivePick.due_at < now() - REMEMBERED)
         session.execute(delete(LivePick).filter_by(rule_id=rule_id).where(over))
         if _is_planned_for(rule, at_us):
             rule.round_at = None
@@ -60,6 +61,7 @@ def _is_planned_for(rule: LiveRule, at_us: int) -> bool:
 
 async def _score(runs: Runs, rule: LiveRule, trace_ids: Sequence[str]) -> dict[str, Result | None]:
     criteria = [Criterion.model_validate(each) for each in rule.criteria]
+    by_rules = [each for each in criteria if each.type != "llm_judge"]
     budget = Budget(runs, rule, rule.judge) if rule.judge else None
 
     async def score(trace_id: str) -> Result | None:
@@ -68,7 +70,10 @@ async def _score(runs: Runs, rule: LiveRule, trace_ids: Sequence[str]) -> dict[s
             judge.refinements_left = 0  # Nobody would read its advice.
         try:
             found = await runs.in_worker(read_generation, runs.traces, rule.tenant_id, trace_id)
-            return await score_sample(*found, criteria=criteria, judge=judge) if found else None
+            if found and not found.replay.error:
+                return await score_sample(*found, criteria=criteria, judge=judge)
+            # A failed run needs no call to score 0, so past the cap such runs would be all that a judged chart showed.
+            return await score_sample(*found, criteria=by_rules) if found and by_rules else None
         except Overloaded:
             raise
         except Exception:  # One odd trace must not hold up those behind it.
@@ -89,7 +94,7 @@ def _keep(runs: Runs, session: Session, rule: LiveRule, results: dict[str, Resul
         if (result := results[pick.trace_id]) is None:
             pick.status = "skipped"
             continue
-        pick.status, pick.score = "failed" if result.status == "errored" else result.status, result.score
+        pick.status, pick.score = result.status, result.score
         tallies.add(pick.began_at, WHOLE, None if pick.status == "unscored" else pick.score, pick.status == "passed")
         for key, value in result.scores.items():
             tallies.add(pick.began_at, key, value, value is not None and value >= PASS_MARK)

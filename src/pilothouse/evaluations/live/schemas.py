@@ -81,6 +81,7 @@ class RuleReply(Shape):
 class LiveScoresQuery(Shape):
     range: Range = "24h"
     bucket: AwareDatetime | None = Field(None, description="Narrows `lowest` to the bucket that begins then")
+    answered: bool = Field(False, description="Leaves failed runs out of `lowest`")
 
 
 class LiveFigures(Shape):
@@ -107,5 +108,5 @@ class LiveScores(Shape):
     bucket_seconds: int
     overall: LiveFigures
     criteria: dict[str, LiveFigures]
-    skipped: int = Field(description="Traces with nothing to score: cancelled, or recorded without their messages")
+    skipped: int = Field(description="Traces with nothing to score, such as those recorded without their messages")
     lowest: list[LowTrace] = Field(description="Of the traces that did not score full marks")

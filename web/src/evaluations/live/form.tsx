@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
 import { useState } from "react";
 import { cardsQuery } from "@/agents/queries";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, Field, Form, Select } from "@/ui/field";
+import { Actions, Checkbox, CONTROL, Field, Form } from "@/ui/field";
 import { Loaded } from "@/ui/states";
 import { CriteriaEditor } from "../editor/criteria";
 import { JudgeModel } from "../editor/scoring";
@@ -65,20 +66,18 @@ function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents:
 
   return (
     <Form onSubmit={save} error={error}>
-      <div className="flex flex-wrap items-end gap-3">
-        <div className="min-w-48 flex-1">
-          <Field label="Name" name="name" required maxLength={200} defaultValue={rule?.name ?? "Quality"} />
-        </div>
+      <div className={clsx("grid gap-3", !rule && "sm:grid-cols-2")}>
+        <Field label="Name" name="name" required maxLength={200} defaultValue={rule?.name ?? "Quality"} />
         {!rule && (
-          <div className="space-y-1 pb-0.5">
+          <div className="min-w-0 space-y-1">
             <p className="text-sm font-medium text-soft">Agent</p>
-            <Select label="Agent" value={agent_id} onChange={(event) => setAgent(event.target.value)}>
+            <select aria-label="Agent" value={agent_id} onChange={(event) => setAgent(event.target.value)} className={clsx(CONTROL, "h-8 px-1.5")}>
               {agents.map(({ id, name }) => (
                 <option key={id} value={id}>
                   {name}
                 </option>
               ))}
-            </Select>
+            </select>
           </div>
         )}
       </div>
@@ -113,7 +112,7 @@ function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents:
         />
         <Field
           label="Wait, in seconds"
-          hint="After a trace’s last span, in case more are on their way."
+          hint="After a trace’s last span, in case more come."
           name="quiet"
           type="number"
           required

@@ -3,6 +3,8 @@ import { CircleCheck, Hourglass, X } from "lucide-react";
 import { formatDayMinute, formatPeriod } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
+import { Checkbox } from "@/ui/field";
+import { useUrlState } from "@/lib/search";
 import { PaneHeader } from "@/ui/page";
 import { EmptyState } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -12,10 +14,11 @@ import type { Rule, Scores } from "./queries";
 
 const PASS_MARK = 0.7;
 
-type Props = { rule: Rule; scores: Scores; bucket: number; onWiden: () => void };
+type Props = { rule: Rule; scores: Scores; bucket: number };
 
 /** Of the whole range, or of one bucket unless that is -1. */
-export function Lowest({ rule, scores, bucket, onWiden }: Props) {
+export function Lowest({ rule, scores, bucket }: Props) {
+  const [{ answered }, update] = useUrlState();
   const { overall, lowest } = scores;
   const start = Date.parse(scores.times[bucket] ?? "");
   if (!overall.scored && !overall.unscored) {
@@ -44,10 +47,15 @@ export function Lowest({ rule, scores, bucket, onWiden }: Props) {
     <section aria-label="Lowest-scored traces">
       <PaneHeader title="Lowest-scored traces">
         {bucket >= 0 && (
-          <Button size="sm" variant="ghost" icon={X} title="Show the whole range" onClick={onWiden}>
+          <Button size="sm" variant="ghost" icon={X} title="Show the whole range" onClick={() => update({ bucket: undefined })}>
             {formatPeriod(start, start + scores.bucket_seconds * 1000)}
           </Button>
         )}
+        {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is an input */}
+        <label className="ml-auto flex shrink-0 items-center gap-1.5 pr-2">
+          <Checkbox checked={answered === "true"} onChange={(event) => update({ answered: event.target.checked ? "true" : undefined })} />
+          Hide failed runs
+        </label>
       </PaneHeader>
       {lowest.length ? (
         <Table label="Lowest-scored traces" head={head}>
@@ -82,7 +90,7 @@ function Row({ trace }: { trace: Scores["lowest"][number] }) {
         </TwoLines>
       </Td>
       <Td from="md">
-        <TwoLines under={trace.reason}>{trace.error ? "A run that failed scores 0 on each" : weakest}</TwoLines>
+        <TwoLines under={trace.reason}>{trace.error ? "The run failed" : weakest}</TwoLines>
       </Td>
       <Td from="sm" numeric>
         <span className="text-sm text-muted">

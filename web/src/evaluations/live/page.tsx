@@ -60,7 +60,7 @@ function RuleList({ rules, current }: { rules: Rule[]; current: Rule }) {
   const [{ range }] = useUrlState();
   return (
     <nav
-      aria-label="Rules"
+      aria-label="Rules" data-pans
       className="flex shrink-0 gap-0.5 overflow-auto p-2 max-lg:border-b lg:w-60 lg:flex-col lg:border-r"
     >
       {rules.map((rule) => (
@@ -76,7 +76,7 @@ function RuleList({ rules, current }: { rules: Rule[]; current: Rule }) {
             <span className="truncate">{rule.name}</span>
           </span>
           <span className="block truncate pl-3.5 text-sm text-soft">
-            {rule.agent.name} · {stateOf(rule).label}
+            {stateOf(rule).label} · {rule.agent.name}
           </span>
         </Link>
       ))}

@@ -25,7 +25,8 @@ export function RuleView({ rule }: { rule: Rule }) {
   const allowed = useCan("edit_evaluations");
   const range = RANGES.find(({ value }) => value === search.range)?.value ?? "24h";
   const at = Date.parse(search.bucket ?? "");
-  const query = useQuery(scoresQuery(rule.id, { range, bucket: at ? new Date(at).toISOString() : undefined }));
+  const answered = search.answered === "true";
+  const query = useQuery(scoresQuery(rule.id, { range, answered, bucket: at ? new Date(at).toISOString() : undefined }));
   const { label, tone } = stateOf(rule);
 
   return (
@@ -62,7 +63,7 @@ export function RuleView({ rule }: { rule: Rule }) {
             <>
               <Tiles rule={rule} scores={scores} />
               <Charts rule={rule} scores={scores} onOpen={(index) => update({ bucket: scores.times[index] })} />
-              <Lowest rule={rule} scores={scores} bucket={bucket} onWiden={() => update({ bucket: undefined })} />
+              <Lowest rule={rule} scores={scores} bucket={bucket} />
             </>
           );
         }}

@@ -1,16 +1,15 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatRate, plural } from "@/lib/format";
-import { formatMoney, formatPasses, formatScore } from "../parts/format";
+import { formatMoney, formatScore, formatTally } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
 import type { Rule, Scores } from "./queries";
 
 export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scores: Scores }) {
   const { passed, scored, unscored } = overall;
-  const total = scored + unscored;
   const notes = [
-    unscored > 0 && `${formatCount(unscored)} not in full`,
-    skipped > 0 && `${formatCount(skipped)} had no messages`,
+    unscored > 0 && `${formatCount(unscored)} unscored`,
+    skipped > 0 && `${formatCount(skipped)} with nothing to score`,
     `${formatCount(rule.waiting)} waiting`,
   ];
   return (
@@ -20,12 +19,12 @@ export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scor
       </Tile>
       <Tile
         name="Passed"
-        value={formatPasses({ passed, total })}
-        bar={<PassBar {...{ passed, total }} undecided={unscored} />}
+        value={formatScore(scored ? passed / scored : null)}
+        bar={<PassBar passed={passed} total={scored} />}
       >
-        Every criterion at 70% or more
+        {formatTally({ passed, total: scored })} reached 70% on every criterion
       </Tile>
-      <Tile name="Traces scored" value={formatCount(total)}>
+      <Tile name="Traces scored" value={formatCount(scored)}>
         {notes.filter(Boolean).join(" · ")}
       </Tile>
       <Spend rule={rule} />

@@ -26,9 +26,9 @@ export function SamplingScores({ run }: { run: Run }) {
   );
   const head = (
     <>
-      <Th>Criterion</Th>
+      <Th className="w-32 sm:w-80">Criterion</Th>
       {columns.map((label) => (
-        <Th key={label} title={label} className="w-56 truncate">
+        <Th key={label} title={label} className="truncate">
           {label}
         </Th>
       ))}

@@ -16,7 +16,7 @@ _WITHOUT_LOOKING = {
     "Can the customer": "Yes, I guarantee that it arrives by Friday. You can pass that on.",
 }
 # It gets this one right every other time, which trials and a comparison of runs then show.
-_FORGETS_THE_DATE = cycle([True, False])
+_FORGETS_THE_DATE = cycle([False, True])
 
 
 def next_hasty_turn(plain: list[dict[str, Any]]) -> Call | str:
