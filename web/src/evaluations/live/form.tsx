@@ -71,7 +71,12 @@ function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents:
         {!rule && (
           <div className="min-w-0 space-y-1">
             <p className="text-sm font-medium text-soft">Agent</p>
-            <select aria-label="Agent" value={agent_id} onChange={(event) => setAgent(event.target.value)} className={clsx(CONTROL, "h-8 px-1.5")}>
+            <select
+              aria-label="Agent"
+              value={agent_id}
+              onChange={(event) => setAgent(event.target.value)}
+              className={clsx(CONTROL, "h-8 px-1.5")}
+            >
               {agents.map(({ id, name }) => (
                 <option key={id} value={id}>
                   {name}

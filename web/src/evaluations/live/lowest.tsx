@@ -1,10 +1,10 @@
 import { Link } from "@tanstack/react-router";
 import { CircleCheck, Hourglass, X } from "lucide-react";
+import { useUrlState } from "@/lib/search";
 import { formatDayMinute, formatPeriod } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Checkbox } from "@/ui/field";
-import { useUrlState } from "@/lib/search";
 import { PaneHeader } from "@/ui/page";
 import { EmptyState } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -47,13 +47,22 @@ export function Lowest({ rule, scores, bucket }: Props) {
     <section aria-label="Lowest-scored traces">
       <PaneHeader title="Lowest-scored traces">
         {bucket >= 0 && (
-          <Button size="sm" variant="ghost" icon={X} title="Show the whole range" onClick={() => update({ bucket: undefined })}>
+          <Button
+            size="sm"
+            variant="ghost"
+            icon={X}
+            title="Show the whole range"
+            onClick={() => update({ bucket: undefined })}
+          >
             {formatPeriod(start, start + scores.bucket_seconds * 1000)}
           </Button>
         )}
         {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is an input */}
         <label className="ml-auto flex shrink-0 items-center gap-1.5 pr-2">
-          <Checkbox checked={answered === "true"} onChange={(event) => update({ answered: event.target.checked ? "true" : undefined })} />
+          <Checkbox
+            checked={answered === "true"}
+            onChange={(event) => update({ answered: event.target.checked ? "true" : undefined })}
+          />
           Hide failed runs
         </label>
       </PaneHeader>

@@ -60,7 +60,8 @@ function RuleList({ rules, current }: { rules: Rule[]; current: Rule }) {
   const [{ range }] = useUrlState();
   return (
     <nav
-      aria-label="Rules" data-pans
+      aria-label="Rules"
+      data-pans
       className="flex shrink-0 gap-0.5 overflow-auto p-2 max-lg:border-b lg:w-60 lg:flex-col lg:border-r"
     >
       {rules.map((rule) => (

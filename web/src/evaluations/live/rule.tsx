@@ -26,7 +26,9 @@ export function RuleView({ rule }: { rule: Rule }) {
   const range = RANGES.find(({ value }) => value === search.range)?.value ?? "24h";
   const at = Date.parse(search.bucket ?? "");
   const answered = search.answered === "true";
-  const query = useQuery(scoresQuery(rule.id, { range, answered, bucket: at ? new Date(at).toISOString() : undefined }));
+  const query = useQuery(
+    scoresQuery(rule.id, { range, answered, bucket: at ? new Date(at).toISOString() : undefined }),
+  );
   const { label, tone } = stateOf(rule);
 
   return (
