@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { useState } from "react";
-import { cardsQuery } from "@/agents/queries";
+import { agentNamesQuery, type NamedAgent } from "@/agents/names";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, CONTROL, Field, Form } from "@/ui/field";
+import { Actions, Checkbox, Field, Form, SelectField } from "@/ui/field";
 import { Loaded } from "@/ui/states";
 import { CriteriaEditor } from "../editor/criteria";
 import { JudgeModel } from "../editor/scoring";
@@ -18,11 +18,11 @@ const LOOK_BACK_HOURS = 24;
 type Props = { rule?: Rule; agentId?: string; onClose: () => void; onSaved: (rule: Rule) => void };
 
 export function RuleDialog(props: Props) {
-  const cards = useQuery(cardsQuery({}));
+  const names = useQuery(agentNamesQuery);
   return (
     <Dialog layout="wide" title={props.rule ? `Edit ${props.rule.name}` : "New rule"} onClose={props.onClose}>
-      <Loaded query={cards}>
-        {({ agents }) =>
+      <Loaded query={names}>
+        {(agents) =>
           agents.length ? (
             <RuleForm {...props} agents={agents} />
           ) : (
@@ -40,7 +40,7 @@ export function RuleDialog(props: Props) {
   );
 }
 
-function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents: { id: string; name: string }[] }) {
+function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents: NamedAgent[] }) {
   const create = useCreateRule();
   const change = useChangeRule(rule?.id ?? "");
   const first = agents.find(({ id }) => id === agentId) ?? agents[0];
@@ -69,21 +69,13 @@ function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents:
       <div className={clsx("grid gap-3", !rule && "sm:grid-cols-2")}>
         <Field label="Name" name="name" required maxLength={200} defaultValue={rule?.name ?? "Quality"} />
         {!rule && (
-          <div className="min-w-0 space-y-1">
-            <p className="text-sm font-medium text-soft">Agent</p>
-            <select
-              aria-label="Agent"
-              value={agent_id}
-              onChange={(event) => setAgent(event.target.value)}
-              className={clsx(CONTROL, "h-8 px-1.5")}
-            >
-              {agents.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {name}
-                </option>
-              ))}
-            </select>
-          </div>
+          <SelectField label="Agent" value={agent_id} onChange={(event) => setAgent(event.target.value)}>
+            {agents.map(({ id, label }) => (
+              <option key={id} value={id}>
+                {label}
+              </option>
+            ))}
+          </SelectField>
         )}
       </div>
       <CriteriaEditor value={criteria} onChange={setCriteria} />
