@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from cryptography.exceptions import InvalidTag
 from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
@@ -77,6 +76,8 @@ def _first_endpoint(platform: Platform, tenant_id: str) -> Endpoint | None:
 
 
 def _endpoint(platform: Platform, tenant_id: str, provider: str) -> Endpoint | None:
+    from cryptography.exceptions import InvalidTag
+
     try:
         return find_endpoint(platform, tenant_id, None, provider)[1]
     except (ModelFailure, InvalidTag) as error:
