@@ -10,7 +10,7 @@ from pilothouse.access.execution import require_execution
 from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.models import Agent
-from pilothouse.agents.records import find_agent, locked_agents, require_reading
+from pilothouse.agents.records import find_agent, locked_agents
 from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
@@ -20,6 +20,7 @@ from pilothouse.evaluations.live.budget import judge_rates
 from pilothouse.evaluations.live.models import NANO, LivePick, LiveRule, LiveSpend
 from pilothouse.evaluations.live.picking import CATCH_UP_JOB
 from pilothouse.evaluations.live.schemas import DaySpend, NewRule, RuleChanges, RuleRow
+from pilothouse.evaluations.records import require_reading
 from pilothouse.evaluations.schemas import EvaluatedAgent
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.scenarios import Criterion
