@@ -74,7 +74,8 @@ def test_importing_again_updates_in_place(any_api):
 
 def test_the_export_is_canonical_and_keeps_unknown_keys(any_api):
     scenario = "{Prompt: no, key: a, ticket: 7, tags: [x], params: {on: 1}, production_only: yes, tools: t}"
-    text = f"products:\n- {{sets: [{{scenarios: [{scenario}], key: s, sla: 1.10}}], key: p, team: x}}\nowner: y\ncatalog: c"
+    text = f"products:\n- {{sets: [{{scenarios: [{scenario}], key: s, sla: 1.10}}], key: p, team: x}}\n"
+    text += "owner: y\ncatalog: c"
     catalog = imported(any_api, text)
     path = f"{CATALOGS}/{catalog['id']}/export"
     export = any_api.get(path)

@@ -118,7 +118,9 @@ def _own_agent_id(session: Session, product: StoredProduct) -> str:
     if agent := Roster(session).of(product):
         return agent.id
     name = product.document.get("agent")
-    cause = f"No agent, or more than one, has the name `{name}`" if name else f"The product `{product.key}` names no agent"
+    cause = (
+        f"No agent, or more than one, has the name `{name}`" if name else f"The product `{product.key}` names no agent"
+    )
     raise Invalid(f"{cause}. Set the product's `agent`, or choose one for this run.", code="no_target")
 
 
