@@ -100,8 +100,8 @@ class Work:
                     group.create_task(self._work_through(shared, group))
         if self._is_capped:
             raise RunFailure(
-                f"The run reached its spending cap of {money(self._budget.cap)}, and stopped. Its results so far are kept. "
-                "Raise the cap, or run fewer scenarios.",
+                f"The run reached its spending cap of {money(self._budget.cap)}, and stopped. "
+                "Its results so far are kept. Raise the cap, or run fewer scenarios.",
                 "cost_limit",
             )
         if self._judge is None or len(terms.candidates) < 2 or self._budget.left <= 0:
