@@ -539,6 +539,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/evaluation_reports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Publish Evaluation Report
+         * @description Takes `{version: 1, run_id, source, agent_name, suite, report}`. The same report again answers 200.
+         */
+        post: operations["publish_evaluation_report"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluation_reports/{run_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Evaluation Report */
+        get: operations["get_evaluation_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/agents/presets": {
         parameters: {
             query?: never;
@@ -1344,6 +1381,600 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/evaluations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Evaluations */
+        get: operations["list_evaluations"];
+        put?: never;
+        /**
+         * Create Evaluation
+         * @description It starts a first run, unless `run` is false. If that run would be refused, nothing is made.
+         */
+        post: operations["create_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Evaluation */
+        get: operations["get_evaluation"];
+        put?: never;
+        post?: never;
+        /** Delete Evaluation */
+        delete: operations["delete_evaluation"];
+        options?: never;
+        head?: never;
+        /** Update Evaluation */
+        patch: operations["update_evaluation"];
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/scenarios": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Scenarios */
+        get: operations["list_scenarios"];
+        /** Replace Scenarios */
+        put: operations["replace_scenarios"];
+        /** Merge Scenarios */
+        post: operations["merge_scenarios"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/scenarios/{scenario_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete Scenario */
+        delete: operations["delete_scenario"];
+        options?: never;
+        head?: never;
+        /** Update Scenario */
+        patch: operations["update_scenario"];
+        trace?: never;
+    };
+    "/api/evaluations/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Preview Scenarios */
+        post: operations["preview_scenarios"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Evaluation Run */
+        get: operations["get_evaluation_run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/progress": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Progress
+         * @description The run's status and counts. It reads no result, and so may be asked often.
+         */
+        get: operations["get_progress"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/matrix": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Matrix */
+        get: operations["get_matrix"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/scenario": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Drill Down */
+        get: operations["get_drill_down"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/fix_prompt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Fix Prompt */
+        get: operations["get_fix_prompt"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/compare": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare Runs */
+        get: operations["compare_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Report */
+        get: operations["get_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/results/{result_id}/overruling": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Overrule Result */
+        put: operations["overrule_result"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Estimate New Evaluation
+         * @description What the first run of this evaluation would do. Nothing is stored.
+         */
+        post: operations["estimate_new_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Estimate Evaluation
+         * @description The replays, their likely cost, and the tools that would really run.
+         */
+        post: operations["estimate_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run Evaluation */
+        post: operations["run_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel Evaluation Run */
+        post: operations["cancel_evaluation_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/recorded_models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Recorded Models
+         * @description The names that the agent's generations were recorded under, by which a sampling evaluation compares them.
+         */
+        get: operations["list_recorded_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/traces/{trace_id}/scenario": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Draft Scenario From Trace */
+        get: operations["draft_scenario_from_trace"];
+        put?: never;
+        /** Save Trace As Scenario */
+        post: operations["save_trace_as_scenario"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/messages/{message_id}/scenario": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Draft Scenario From Turn */
+        get: operations["draft_scenario_from_turn"];
+        put?: never;
+        /** Save Turn As Scenario */
+        post: operations["save_turn_as_scenario"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/target": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Agent Target */
+        get: operations["get_agent_target"];
+        /** Save Agent Target */
+        put: operations["save_agent_target"];
+        post?: never;
+        /** Remove Agent Target */
+        delete: operations["remove_agent_target"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent_id}/target/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try Agent Target */
+        post: operations["try_agent_target"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/live_scoring/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Live Rules */
+        get: operations["list_live_rules"];
+        put?: never;
+        /** Create Live Rule */
+        post: operations["create_live_rule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/live_scoring/rules/{rule_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete Live Rule
+         * @description The scores that it gave stay on their traces.
+         */
+        delete: operations["delete_live_rule"];
+        options?: never;
+        head?: never;
+        /** Change Live Rule */
+        patch: operations["change_live_rule"];
+        trace?: never;
+    };
+    "/api/live_scoring/rules/{rule_id}/scores": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read Live Scores */
+        get: operations["read_live_scores"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Catalogs */
+        get: operations["list_catalogs"];
+        put?: never;
+        /** Import Catalogs */
+        post: operations["import_catalogs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Preview Catalogs */
+        post: operations["preview_catalogs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs/{catalog_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Catalog */
+        get: operations["get_catalog"];
+        put?: never;
+        post?: never;
+        /** Delete Catalog */
+        delete: operations["delete_catalog"];
+        options?: never;
+        head?: never;
+        /** Update Catalog */
+        patch: operations["update_catalog"];
+        trace?: never;
+    };
+    "/api/scenario_catalogs/{catalog_id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Catalog */
+        get: operations["export_catalog"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs/{catalog_id}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sync Catalog */
+        post: operations["sync_catalog"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs/{catalog_id}/sets/{set_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Set */
+        get: operations["get_set"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs/{catalog_id}/sets/{set_id}/materialize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Materialize Set */
+        post: operations["materialize_set"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run Set */
+        post: operations["run_set"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/browser/control": {
         parameters: {
             query?: never;
@@ -1845,6 +2476,34 @@ export interface components {
              */
             last_page: number;
         };
+        /** AgentTarget */
+        AgentTarget: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "http" | "function";
+            /**
+             * Url
+             * @description With any credential in it masked
+             */
+            url: string | null;
+            /**
+             * Header Names
+             * @description Their values are never shown again
+             * @default []
+             */
+            header_names: string[];
+            /**
+             * Function
+             * @description Declared in the host's code, so it cannot be changed here
+             */
+            function: string | null;
+        };
+        /** AgentTargetReply */
+        AgentTargetReply: {
+            target: components["schemas"]["AgentTarget"] | null;
+        };
         /** AgentWithStats */
         AgentWithStats: {
             /** Id */
@@ -1940,6 +2599,16 @@ export interface components {
              */
             editable: string[];
             stats: components["schemas"]["Scorecard"];
+        };
+        /**
+         * Agreement
+         * @description Of the judged results that a person has reviewed.
+         */
+        Agreement: {
+            /** Reviewed */
+            reviewed: number;
+            /** Agreed */
+            agreed: number;
         };
         /** Analytics */
         Analytics: {
@@ -2219,6 +2888,48 @@ export interface components {
             tool_errors: number;
         };
         /**
+         * Candidate
+         * @description A model under test. Its label is its name as typed.
+         */
+        Candidate: {
+            /** Label */
+            label: string;
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+        };
+        /**
+         * Capture
+         * @description What it leaves out is the draft's.
+         */
+        Capture: {
+            /** Agent Id */
+            agent_id?: string | null;
+            /** Evaluation Id */
+            evaluation_id?: string | null;
+            /**
+             * Evaluation Name
+             * @description It is made if the agent has none of this name
+             */
+            evaluation_name?: string | null;
+            /** Key */
+            key?: string | null;
+            /** Group */
+            group?: string | null;
+            /** Prompt */
+            prompt?: string | null;
+            /** Notes */
+            notes?: string | null;
+            expectations?: components["schemas"]["Expectations-Input"] | null;
+            /**
+             * Without Stubs
+             * @description Places in the draft's stubs, from 0
+             * @default []
+             */
+            without_stubs?: number[];
+        };
+        /**
          * CaptureHint
          * @description How to make the sending library include messages.
          */
@@ -2232,6 +2943,16 @@ export interface components {
             switch: string;
             /** Note */
             note: string;
+        };
+        /** Captured */
+        Captured: {
+            evaluation: components["schemas"]["Destination"];
+            scenario: components["schemas"]["Scenario"];
+            /**
+             * Replaced
+             * @description The evaluation had a scenario with this key
+             */
+            replaced: boolean;
         };
         /** CardsMeta */
         CardsMeta: {
@@ -2259,6 +2980,81 @@ export interface components {
             instruction_sets: string[];
             /** Available Tools */
             available_tools: string[];
+        };
+        /** CatalogChange */
+        CatalogChange: {
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "catalog" | "product" | "set" | "scenario";
+            /** Path */
+            path: string[];
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "changed" | "removed" | "reordered";
+            /** Before */
+            before: string | null;
+            /** After */
+            after: string | null;
+        };
+        /** CatalogChanges */
+        CatalogChanges: {
+            /** Document */
+            document?: string | null;
+            /**
+             * Mode
+             * @default replace
+             * @enum {string}
+             */
+            mode?: "replace" | "merge";
+            /**
+             * Source Kind
+             * @default api
+             * @enum {string}
+             */
+            source_kind?: "upload" | "api";
+            /** Source Path */
+            source_path?: string | null;
+            catalog?: components["schemas"]["CatalogFields"] | null;
+            /** Base Digest */
+            base_digest?: string | null;
+            /**
+             * Sync
+             * @default true
+             */
+            sync?: boolean;
+        };
+        /** CatalogDiff */
+        CatalogDiff: {
+            /** Key */
+            key: string;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "created" | "updated" | "unchanged";
+            /** Digest */
+            digest: string;
+            /** Previous Digest */
+            previous_digest: string | null;
+            /** Added */
+            added: number;
+            /** Changed */
+            changed: number;
+            /** Removed */
+            removed: number;
+            /** Changes */
+            changes: components["schemas"]["CatalogChange"][];
+            /** Change Count */
+            change_count: number;
+        };
+        /** CatalogDiffs */
+        CatalogDiffs: {
+            /** Diffs */
+            diffs: components["schemas"]["CatalogDiff"][];
         };
         /** CatalogEntry */
         CatalogEntry: {
@@ -2309,6 +3105,228 @@ export interface components {
             tools?: string[];
             /** Requires Credentials */
             readonly requires_credentials: boolean;
+        };
+        /**
+         * CatalogFields
+         * @description Only the fields that are sent change.
+         */
+        CatalogFields: {
+            /** Name */
+            name?: string | null;
+            /** Description */
+            description?: string | null;
+        };
+        /** CatalogImport */
+        CatalogImport: {
+            /** Document */
+            document?: string | null;
+            /**
+             * Mode
+             * @default replace
+             * @enum {string}
+             */
+            mode?: "replace" | "merge";
+            /**
+             * Source Kind
+             * @default api
+             * @enum {string}
+             */
+            source_kind?: "upload" | "api";
+            /** Source Path */
+            source_path?: string | null;
+            /** Name */
+            name?: string | null;
+            /** From Storage */
+            from_storage?: string | null;
+        };
+        /** CatalogList */
+        CatalogList: {
+            /** Catalogs */
+            catalogs: components["schemas"]["CatalogRow"][];
+            /** Storage Available */
+            storage_available: boolean;
+        };
+        /** CatalogReply */
+        CatalogReply: {
+            catalog: components["schemas"]["CatalogRow"];
+        };
+        /** CatalogRow */
+        CatalogRow: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            /** Digest */
+            digest: string;
+            /** Source Kind */
+            source_kind: string;
+            /** Source Path */
+            source_path: string | null;
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Product Count */
+            product_count: number;
+            /** Set Count */
+            set_count: number;
+            /** Scenario Count */
+            scenario_count: number;
+            /** Synced */
+            synced: boolean;
+            /** Synced At */
+            synced_at: string | null;
+            /** Storage Available */
+            storage_available: boolean;
+            /** Products */
+            products: components["schemas"]["ProductRow"][];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /** CatalogScenarioRow */
+        CatalogScenarioRow: {
+            /** Key */
+            key: string;
+            /** Prompt */
+            prompt: string;
+            /** Group */
+            group: string | null;
+            /**
+             * @default {
+             *       "tools": [],
+             *       "contains": [],
+             *       "not_contains": []
+             *     }
+             */
+            expectations: components["schemas"]["Expectations-Output"];
+            /** Notes */
+            notes: string | null;
+            /**
+             * History
+             * @default []
+             */
+            history: components["schemas"]["Turn"][];
+            /**
+             * Follow Ups
+             * @default []
+             */
+            follow_ups: string[];
+            /**
+             * Answers
+             * @default []
+             */
+            answers: string[];
+            /**
+             * Approvals
+             * @default {}
+             */
+            approvals: {
+                [key: string]: boolean;
+            };
+            /**
+             * Stubs
+             * @default []
+             */
+            stubs: components["schemas"]["Stub-Output"][];
+            /**
+             * Tags
+             * @default []
+             */
+            tags: string[];
+            /**
+             * Params
+             * @default {}
+             */
+            params: {
+                [key: string]: unknown;
+            };
+            /**
+             * Production Only
+             * @default false
+             */
+            production_only: boolean;
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Id */
+            id: string;
+            /** Position */
+            position: number;
+        };
+        /** CatalogTrial */
+        CatalogTrial: {
+            /** Document */
+            document?: string | null;
+            /**
+             * Mode
+             * @default replace
+             * @enum {string}
+             */
+            mode?: "replace" | "merge";
+            /**
+             * Source Kind
+             * @default api
+             * @enum {string}
+             */
+            source_kind?: "upload" | "api";
+            /** Source Path */
+            source_path?: string | null;
+            /** Name */
+            name?: string | null;
+            /** From Storage */
+            from_storage?: string | null;
+            /** Catalog Id */
+            catalog_id?: string | null;
+        };
+        /**
+         * Cell
+         * @description All the landed trials of a scenario on a model. It has passed only if each of them has.
+         */
+        Cell: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "passed" | "failed" | "errored" | "unscored";
+            /** Passed */
+            passed: number;
+            /** Trials */
+            trials: number;
+            /** Score */
+            score: number | null;
+            /** Fault */
+            fault: ("run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality") | null;
+            /** Tools */
+            tools: string[];
+            /** Errored Tools */
+            errored_tools: string[];
+            /** Overruled */
+            overruled: boolean;
+        };
+        /** Change */
+        Change: {
+            /** Scenario Key */
+            scenario_key: string;
+            /** Label */
+            label: string;
+            before: components["schemas"]["Tally"] | null;
+            after: components["schemas"]["Tally"] | null;
         };
         /**
          * Checkpoint
@@ -2484,6 +3502,26 @@ export interface components {
              */
             rate: number;
         };
+        /**
+         * CostRate
+         * @description Dollars for a million tokens.
+         */
+        CostRate: {
+            /** Input */
+            input: number;
+            /** Output */
+            output: number;
+            /** Source */
+            source: string;
+        };
+        /** Costs */
+        Costs: {
+            /** Scenarios */
+            scenarios: {
+                [key: string]: components["schemas"]["ScenarioCost"];
+            };
+            run: components["schemas"]["RunCosts"];
+        };
         /** CreatedApiKey */
         CreatedApiKey: {
             /** Id */
@@ -2507,6 +3545,46 @@ export interface components {
              */
             token: string;
         };
+        /** Criterion */
+        "Criterion-Input": {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "response_present" | "min_length" | "max_latency_ms" | "token_budget" | "contains" | "not_contains" | "llm_judge" | "trace_error_rate" | "trace_latency";
+            /**
+             * Key
+             * @default
+             */
+            key?: string;
+            /**
+             * Config
+             * @default {}
+             */
+            config?: {
+                [key: string]: unknown;
+            };
+        };
+        /** Criterion */
+        "Criterion-Output": {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "response_present" | "min_length" | "max_latency_ms" | "token_budget" | "contains" | "not_contains" | "llm_judge" | "trace_error_rate" | "trace_latency";
+            /**
+             * Key
+             * @default
+             */
+            key: string;
+            /**
+             * Config
+             * @default {}
+             */
+            config: {
+                [key: string]: unknown;
+            };
+        };
         /** Day */
         Day: {
             /**
@@ -2526,6 +3604,37 @@ export interface components {
             /** Cost */
             cost: number | null;
         };
+        /** DaySpend */
+        DaySpend: {
+            /**
+             * Spent
+             * @default 0
+             */
+            spent: number;
+            /**
+             * Held
+             * @description Set aside for calls that are under way, or were when a process died
+             * @default 0
+             */
+            held: number;
+            /**
+             * Calls
+             * @default 0
+             */
+            calls: number;
+            /**
+             * Refused
+             * @description Calls that the cap had no room for
+             * @default 0
+             */
+            refused: number;
+            /**
+             * Capped
+             * @description The cap has refused a call, and has not been raised since
+             * @default false
+             */
+            capped: boolean;
+        };
         /** Deleted */
         Deleted: {
             /**
@@ -2540,6 +3649,20 @@ export interface components {
             deleted: number;
             /** More */
             more: boolean;
+        };
+        /**
+         * Delta
+         * @description Against the complete run before it. `passed` is null for a run over other scenarios or models.
+         */
+        Delta: {
+            /** Against */
+            against: number;
+            /** Against Id */
+            against_id: string;
+            /** Passed */
+            passed: number | null;
+            /** Partial */
+            partial: boolean;
         };
         /**
          * Deltas
@@ -2557,6 +3680,39 @@ export interface components {
             /** Cost Pct */
             cost_pct: number | null;
         };
+        /** Destination */
+        Destination: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+        };
+        /** Diagnosis */
+        Diagnosis: {
+            /**
+             * Fault
+             * @enum {string}
+             */
+            fault: "run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality";
+            /** Summary */
+            summary: string;
+            /** Recommendation */
+            recommendation: string;
+            /**
+             * Evidence
+             * @default {}
+             */
+            evidence: {
+                [key: string]: unknown;
+            };
+            judge: components["schemas"]["JudgeAdvice"] | null;
+        };
+        /** DrillDown */
+        DrillDown: {
+            scenario: components["schemas"]["Scenario"];
+            /** Results */
+            results: components["schemas"]["ResultRow"][];
+        };
         /** ErrorCount */
         ErrorCount: {
             /**
@@ -2567,6 +3723,398 @@ export interface components {
             /** Count */
             count: number;
         };
+        /**
+         * Estimate
+         * @description What a run would do, asked before it starts.
+         */
+        Estimate: {
+            /** Scenarios */
+            scenarios: number;
+            /** Models */
+            models: string[];
+            /** Trials */
+            trials: number;
+            /** Replays */
+            replays: number;
+            /** Estimated Cost */
+            estimated_cost: number | null;
+            /** Estimated Judge Cost */
+            estimated_judge_cost: number | null;
+            /** Basis */
+            basis: string;
+            /** Max Cost */
+            max_cost: number;
+            /** Tools */
+            tools: components["schemas"]["ToolInReplay"][];
+            /** Target */
+            target: string | null;
+            /** Problems */
+            problems: string[];
+            /** Warnings */
+            warnings: string[];
+        };
+        /** EstimateReply */
+        EstimateReply: {
+            estimate: components["schemas"]["Estimate"];
+        };
+        /** EvaluatedAgent */
+        EvaluatedAgent: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
+            /** Status */
+            status: string;
+        };
+        /**
+         * EvaluationChanges
+         * @description Only the fields that are sent change.
+         */
+        EvaluationChanges: {
+            /** Archived */
+            archived?: boolean | null;
+            /** Name */
+            name?: string | null;
+            /** Judge Kind */
+            judge_kind?: ("rules" | "llm" | "judge_defined") | null;
+            /** Judge Model */
+            judge_model?: string | null;
+            /** Sample Size */
+            sample_size?: number | null;
+            /** Criteria */
+            criteria?: components["schemas"]["Criterion-Input"][] | null;
+            /** Threshold */
+            threshold?: number | null;
+            /** Compare Models */
+            compare_models?: string[] | null;
+            /** Trials */
+            trials?: number | null;
+            /** Live Tools */
+            live_tools?: string[] | null;
+            /** Stubbed Tools */
+            stubbed_tools?: string[] | null;
+            /** Max Cost */
+            max_cost?: number | null;
+        };
+        /** EvaluationChangesBody */
+        EvaluationChangesBody: {
+            evaluation: components["schemas"]["EvaluationChanges"];
+        };
+        /** EvaluationDetail */
+        EvaluationDetail: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "scenario" | "sampling";
+            /** Agent Id */
+            agent_id: string;
+            agent: components["schemas"]["EvaluatedAgent"];
+            /**
+             * Judge Kind
+             * @enum {string}
+             */
+            judge_kind: "rules" | "llm" | "judge_defined";
+            /** Judge Model */
+            judge_model: string | null;
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /** Threshold */
+            threshold: number | null;
+            /** Sample Size */
+            sample_size: number;
+            /** Compare Models */
+            compare_models: string[];
+            /** Trials */
+            trials: number;
+            /** Live Tools */
+            live_tools: string[];
+            /** Stubbed Tools */
+            stubbed_tools: string[];
+            /** Max Cost */
+            max_cost: number | null;
+            /** Config */
+            config: {
+                [key: string]: unknown;
+            };
+            /** Scenario Count */
+            scenario_count: number;
+            /** Run Count */
+            run_count: number;
+            /**
+             * Standing
+             * @enum {string}
+             */
+            standing: "current" | "unrecorded" | "stale" | "archived" | "none";
+            /** Headline Run Id */
+            headline_run_id: string | null;
+            /** Per Model */
+            per_model: {
+                [key: string]: components["schemas"]["Passes"];
+            };
+            latest_run: components["schemas"]["EvaluationRunSummary"] | null;
+            headline_run: components["schemas"]["EvaluationRunSummary"] | null;
+            /** Archived At */
+            archived_at: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Runs */
+            runs: components["schemas"]["EvaluationRunSummary"][];
+            /** Groups */
+            groups: string[];
+            agreement: components["schemas"]["Agreement"];
+        };
+        /** EvaluationList */
+        EvaluationList: {
+            /** Evaluations */
+            evaluations: components["schemas"]["EvaluationRow"][];
+            /** Total */
+            total: number;
+            /** Archived Count */
+            archived_count: number;
+            pooled: components["schemas"]["Pooled"];
+            /** Model Providers */
+            model_providers: string[];
+            /** Judge Provider */
+            judge_provider: string | null;
+            /** Judge Provider Error */
+            judge_provider_error: boolean;
+        };
+        /** EvaluationReply */
+        EvaluationReply: {
+            evaluation: components["schemas"]["EvaluationDetail"];
+            run: components["schemas"]["EvaluationRunSummary"] | null;
+        };
+        /** EvaluationRow */
+        EvaluationRow: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "scenario" | "sampling";
+            /** Agent Id */
+            agent_id: string;
+            agent: components["schemas"]["EvaluatedAgent"];
+            /**
+             * Judge Kind
+             * @enum {string}
+             */
+            judge_kind: "rules" | "llm" | "judge_defined";
+            /** Judge Model */
+            judge_model: string | null;
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /** Threshold */
+            threshold: number | null;
+            /** Sample Size */
+            sample_size: number;
+            /** Compare Models */
+            compare_models: string[];
+            /** Trials */
+            trials: number;
+            /** Live Tools */
+            live_tools: string[];
+            /** Stubbed Tools */
+            stubbed_tools: string[];
+            /** Max Cost */
+            max_cost: number | null;
+            /** Config */
+            config: {
+                [key: string]: unknown;
+            };
+            /** Scenario Count */
+            scenario_count: number;
+            /** Run Count */
+            run_count: number;
+            /**
+             * Standing
+             * @enum {string}
+             */
+            standing: "current" | "unrecorded" | "stale" | "archived" | "none";
+            /** Headline Run Id */
+            headline_run_id: string | null;
+            /** Per Model */
+            per_model: {
+                [key: string]: components["schemas"]["Passes"];
+            };
+            latest_run: components["schemas"]["EvaluationRunSummary"] | null;
+            headline_run: components["schemas"]["EvaluationRunSummary"] | null;
+            /** Archived At */
+            archived_at: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /**
+         * EvaluationRunDetail
+         * @description An unfinished run has the figures of the results that have landed.
+         */
+        EvaluationRunDetail: {
+            /** Id */
+            id: string;
+            /** Evaluation Id */
+            evaluation_id: string;
+            /** Number */
+            number: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "complete" | "failed" | "cancelled";
+            terms: components["schemas"]["Terms"];
+            /** Selection */
+            selection: {
+                [key: string]: unknown;
+            };
+            /** Scenario Count */
+            scenario_count: number;
+            /** Expected Results */
+            expected_results: number;
+            /** Landed Results */
+            landed_results: number;
+            /** Passed */
+            passed: number;
+            /** Pass Rate */
+            pass_rate: number | null;
+            /** Avg Score */
+            avg_score: number | null;
+            /** Per Model */
+            per_model: {
+                [key: string]: components["schemas"]["Passes"];
+            };
+            delta: components["schemas"]["Delta"] | null;
+            agent_version: components["schemas"]["ScoredVersion"] | null;
+            /**
+             * Version State
+             * @enum {string}
+             */
+            version_state: "current" | "earlier" | "unrecorded";
+            /** Published */
+            published: boolean;
+            /** Error Message */
+            error_message: string | null;
+            /** Error Code */
+            error_code: string | null;
+            /** Started By */
+            started_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Started At */
+            started_at: string | null;
+            /** Completed At */
+            completed_at: string | null;
+            /** Scores */
+            scores: {
+                [key: string]: unknown;
+            };
+            /** Models */
+            models: {
+                [key: string]: components["schemas"]["ModelSummary"];
+            };
+            /** Rates */
+            rates: {
+                [key: string]: components["schemas"]["CostRate"];
+            };
+            verdict: components["schemas"]["Verdict"] | null;
+            /** Recommendations */
+            recommendations: components["schemas"]["Recommendation"][];
+            /** Fix Items */
+            fix_items: components["schemas"]["FixItem"][];
+            costs: components["schemas"]["Costs"];
+            /** Results */
+            results: components["schemas"]["ResultRow"][];
+        };
+        /** EvaluationRunReply */
+        EvaluationRunReply: {
+            run: components["schemas"]["EvaluationRunDetail"];
+        };
+        /** EvaluationRunSummary */
+        EvaluationRunSummary: {
+            /** Id */
+            id: string;
+            /** Evaluation Id */
+            evaluation_id: string;
+            /** Number */
+            number: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "complete" | "failed" | "cancelled";
+            terms: components["schemas"]["Terms"];
+            /** Selection */
+            selection: {
+                [key: string]: unknown;
+            };
+            /** Scenario Count */
+            scenario_count: number;
+            /** Expected Results */
+            expected_results: number;
+            /** Landed Results */
+            landed_results: number;
+            /** Passed */
+            passed: number;
+            /** Pass Rate */
+            pass_rate: number | null;
+            /** Avg Score */
+            avg_score: number | null;
+            /** Per Model */
+            per_model: {
+                [key: string]: components["schemas"]["Passes"];
+            };
+            delta: components["schemas"]["Delta"] | null;
+            agent_version: components["schemas"]["ScoredVersion"] | null;
+            /**
+             * Version State
+             * @enum {string}
+             */
+            version_state: "current" | "earlier" | "unrecorded";
+            /** Published */
+            published: boolean;
+            /** Error Message */
+            error_message: string | null;
+            /** Error Code */
+            error_code: string | null;
+            /** Started By */
+            started_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Started At */
+            started_at: string | null;
+            /** Completed At */
+            completed_at: string | null;
+        };
         /** EventPage */
         EventPage: {
             /** Events */
@@ -2576,6 +4124,42 @@ export interface components {
              * @description Send it as `after` next time
              */
             last: number;
+        };
+        /** Expectations */
+        "Expectations-Input": {
+            /**
+             * Tools
+             * @default []
+             */
+            tools?: string[];
+            /**
+             * Contains
+             * @default []
+             */
+            contains?: string[];
+            /**
+             * Not Contains
+             * @default []
+             */
+            not_contains?: string[];
+        };
+        /** Expectations */
+        "Expectations-Output": {
+            /**
+             * Tools
+             * @default []
+             */
+            tools: string[];
+            /**
+             * Contains
+             * @default []
+             */
+            contains: string[];
+            /**
+             * Not Contains
+             * @default []
+             */
+            not_contains: string[];
         };
         /** Facets */
         Facets: {
@@ -2600,6 +4184,72 @@ export interface components {
             from: unknown;
             /** To */
             to: unknown;
+        };
+        /** FixAction */
+        FixAction: {
+            /** Label */
+            label: string;
+            /** Hint */
+            hint: string | null;
+            /** Path */
+            path: string;
+        };
+        /** FixItem */
+        FixItem: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "fault" | "instruction";
+            /** Fault */
+            fault: ("run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality") | null;
+            /** Count */
+            count: number;
+            /** Scenario Keys */
+            scenario_keys: string[];
+            /** Models */
+            models: string[];
+            /** Recommendation */
+            recommendation: string;
+            /** Quote */
+            quote: string | null;
+            /** Tools Label */
+            tools_label: string | null;
+            /**
+             * Tools
+             * @default []
+             */
+            tools: components["schemas"]["FixTool"][];
+            server: components["schemas"]["FixServer"] | null;
+            /** Note */
+            note: string | null;
+            action: components["schemas"]["FixAction"] | null;
+        };
+        /** FixPrompt */
+        FixPrompt: {
+            /** Markdown */
+            markdown: string;
+        };
+        /** FixServer */
+        FixServer: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "enabled" | "available" | "unknown";
+        };
+        /** FixTool */
+        FixTool: {
+            /** Name */
+            name: string;
+            /** Note */
+            note: string | null;
+            /** Server */
+            server: string | null;
         };
         /**
          * Generation
@@ -2656,6 +4306,20 @@ export interface components {
             ok?: boolean;
         };
         /**
+         * Grade
+         * @description The judge on one criterion. One with no score says why, and keeps the reply.
+         */
+        Grade: {
+            /** Score */
+            score: number | null;
+            /** Reason */
+            reason: string | null;
+            /** Problem */
+            problem: string | null;
+            /** Reply */
+            reply: string | null;
+        };
+        /**
          * Handover
          * @description Who has the browser.
          */
@@ -2686,6 +4350,13 @@ export interface components {
             instructions: string;
             /** Response Accepted */
             response_accepted: boolean;
+        };
+        /** ImportedCatalogs */
+        ImportedCatalogs: {
+            /** Diffs */
+            diffs: components["schemas"]["CatalogDiff"][];
+            /** Catalogs */
+            catalogs: components["schemas"]["CatalogRow"][];
         };
         /** IngestStatus */
         IngestStatus: {
@@ -2951,6 +4622,47 @@ export interface components {
              */
             state: string;
         };
+        /** JudgeAdvice */
+        JudgeAdvice: {
+            /** Recommendation */
+            recommendation: string | null;
+            suggested_tool: components["schemas"]["SuggestedTool"] | null;
+            /** Instruction Change */
+            instruction_change: string | null;
+        };
+        /** JudgeUsage */
+        JudgeUsage: {
+            /**
+             * Calls
+             * @default 0
+             */
+            calls: number;
+            /**
+             * Input Tokens
+             * @default 0
+             */
+            input_tokens: number;
+            /**
+             * Output Tokens
+             * @default 0
+             */
+            output_tokens: number;
+            /** Cost */
+            cost: number | null;
+            /** Model */
+            model: string | null;
+        };
+        /** Judging */
+        Judging: {
+            /**
+             * Kind
+             * @default rules
+             * @enum {string}
+             */
+            kind: "rules" | "llm" | "judge_defined";
+            /** Model */
+            model: string | null;
+        };
         /**
          * Limits
          * @description For one run. What is not set here is the console's own limit.
@@ -2984,6 +4696,71 @@ export interface components {
              * @description How many characters came before that piece. 0 starts anew
              */
             offset?: number | null;
+        };
+        /** LiveFigures */
+        LiveFigures: {
+            /** Score */
+            score: number | null;
+            /** Scored */
+            scored: number;
+            /** Passed */
+            passed: number;
+            /** Unscored */
+            unscored: number;
+            /**
+             * Series
+             * @description The mean score of the traces that began in each bucket
+             */
+            series: (number | null)[];
+        };
+        /** LiveScores */
+        LiveScores: {
+            /** Times */
+            times: string[];
+            /** Bucket Seconds */
+            bucket_seconds: number;
+            overall: components["schemas"]["LiveFigures"];
+            /** Criteria */
+            criteria: {
+                [key: string]: components["schemas"]["LiveFigures"];
+            };
+            /**
+             * Skipped
+             * @description Traces with nothing to score, such as those recorded without their messages
+             */
+            skipped: number;
+            /**
+             * Lowest
+             * @description Of the traces that did not score full marks
+             */
+            lowest: components["schemas"]["LowTrace"][];
+        };
+        /** LowTrace */
+        LowTrace: {
+            /** Trace Id */
+            trace_id: string;
+            /**
+             * Timestamp
+             * Format: date-time
+             */
+            timestamp: string;
+            /** Score */
+            score: number;
+            /** Scores */
+            scores: {
+                [key: string]: number | null;
+            };
+            /**
+             * Reason
+             * @description The judge's, for its lowest score
+             */
+            reason: string | null;
+            /** Error */
+            error: string | null;
+            /** Input Preview */
+            input_preview: string | null;
+            /** Output Preview */
+            output_preview: string | null;
         };
         /** Manifest */
         Manifest: {
@@ -3032,6 +4809,41 @@ export interface components {
             release: string | null;
             /** Error Class */
             error_class: ("429 rate limit" | "timeout" | "tool error" | "provider 5xx" | "other") | null;
+        };
+        /** MaterializedSet */
+        MaterializedSet: {
+            set: components["schemas"]["SetRow"];
+            evaluation: components["schemas"]["EvaluationDetail"];
+        };
+        /** Matrix */
+        Matrix: {
+            /** Models */
+            models: string[];
+            /** Rows */
+            rows: components["schemas"]["MatrixRow"][];
+        };
+        /** MatrixRow */
+        MatrixRow: {
+            /** Key */
+            key: string;
+            /** Group */
+            group: string | null;
+            /** Prompt */
+            prompt: string;
+            /** Expected Tools */
+            expected_tools: string[];
+            /** Scenario Id */
+            scenario_id: string | null;
+            /** Enabled */
+            enabled: boolean | null;
+            /** Cells */
+            cells: (components["schemas"]["Cell"] | null)[];
+            /** Cost */
+            cost: number | null;
+            /** Judge Cost */
+            judge_cost: number | null;
+            /** Estimated */
+            estimated: boolean;
         };
         /** McpChoice */
         McpChoice: {
@@ -3092,6 +4904,17 @@ export interface components {
         /** MemoryReply */
         MemoryReply: {
             memory: components["schemas"]["MemoryEntry"];
+        };
+        /** Merged */
+        Merged: {
+            /** Added */
+            added: string[];
+            /** Updated */
+            updated: string[];
+            /** Unchanged */
+            unchanged: string[];
+            /** Scenario Count */
+            scenario_count: number;
         };
         /**
          * Message
@@ -3294,6 +5117,104 @@ export interface components {
              */
             api?: ("chat" | "responses") | null;
         };
+        /** ModelSummary */
+        ModelSummary: {
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /**
+             * Scenarios
+             * @default 0
+             */
+            scenarios: number;
+            /**
+             * Results
+             * @default 0
+             */
+            results: number;
+            /**
+             * Passed
+             * @default 0
+             */
+            passed: number;
+            /**
+             * Errored
+             * @default 0
+             */
+            errored: number;
+            /**
+             * Unscored
+             * @default 0
+             */
+            unscored: number;
+            /**
+             * Flaky
+             * @default 0
+             */
+            flaky: number;
+            /**
+             * Pass Rate
+             * @default 0
+             */
+            pass_rate: number;
+            /** Interval */
+            interval: [
+                number,
+                number
+            ] | null;
+            /** Avg Score */
+            avg_score: number | null;
+            /** Avg Task Completion */
+            avg_task_completion: number | null;
+            /** Avg Duration Ms */
+            avg_duration_ms: number | null;
+            /** P50 Ms */
+            p50_ms: number | null;
+            /** P95 Ms */
+            p95_ms: number | null;
+            /**
+             * Input Tokens
+             * @default 0
+             */
+            input_tokens: number;
+            /**
+             * Output Tokens
+             * @default 0
+             */
+            output_tokens: number;
+            /** Cost */
+            cost: number | null;
+            /**
+             * Faults
+             * @default {}
+             */
+            faults: {
+                [key: string]: number;
+            };
+            /**
+             * Priced
+             * @default 0
+             */
+            priced: number;
+            /**
+             * Reported
+             * @default 0
+             */
+            reported: number;
+            /**
+             * Estimated
+             * @default 0
+             */
+            estimated: number;
+            /** Judge Cost */
+            judge_cost: number | null;
+            /**
+             * Judge Calls
+             * @default 0
+             */
+            judge_calls: number;
+        };
         /** NamedAction */
         NamedAction: {
             /** Name */
@@ -3452,6 +5373,75 @@ export interface components {
             /** Action Name */
             action_name?: string | null;
         };
+        /** NewEvaluation */
+        NewEvaluation: {
+            /** Scenarios Text */
+            scenarios_text?: string | null;
+            /** Scenarios */
+            scenarios?: (string | {
+                [key: string]: unknown;
+            })[] | null;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+            /** Agent Id */
+            agent_id: string;
+            /** Name */
+            name: string;
+            /**
+             * Judge Kind
+             * @default rules
+             * @enum {string}
+             */
+            judge_kind?: "rules" | "llm" | "judge_defined";
+            /** Judge Model */
+            judge_model?: string | null;
+            /**
+             * Sample Size
+             * @default 20
+             */
+            sample_size?: number;
+            /**
+             * Criteria
+             * @default []
+             */
+            criteria?: components["schemas"]["Criterion-Input"][];
+            /** Threshold */
+            threshold?: number | null;
+            /**
+             * Compare Models
+             * @default []
+             */
+            compare_models?: string[];
+            /**
+             * Trials
+             * @default 1
+             */
+            trials?: number;
+            /**
+             * Live Tools
+             * @default []
+             */
+            live_tools?: string[];
+            /**
+             * Stubbed Tools
+             * @default []
+             */
+            stubbed_tools?: string[];
+            /** Max Cost */
+            max_cost?: number | null;
+            /**
+             * Run
+             * @default true
+             */
+            run?: boolean;
+        };
+        /** NewEvaluationBody */
+        NewEvaluationBody: {
+            evaluation: components["schemas"]["NewEvaluation"];
+        };
         /** NewMemory */
         NewMemory: {
             /** Content */
@@ -3468,6 +5458,13 @@ export interface components {
              * @enum {string}
              */
             role: "user" | "assistant";
+        };
+        /** NewOverruling */
+        NewOverruling: {
+            /** Passed */
+            passed: boolean | null;
+            /** Comment */
+            comment?: string | null;
         };
         /** NewPrice */
         NewPrice: {
@@ -3522,6 +5519,49 @@ export interface components {
             /** Scope */
             scope?: ("organization" | "personal") | null;
         };
+        /** NewRule */
+        NewRule: {
+            /** Agent Id */
+            agent_id: string;
+            /** Name */
+            name: string;
+            /**
+             * Criteria
+             * @description None gives the default ones
+             * @default []
+             */
+            criteria?: components["schemas"]["Criterion-Input"][];
+            /** Judge Model */
+            judge_model?: string | null;
+            /**
+             * Sample Rate
+             * @description The share of traces that is scored
+             * @default 0.1
+             */
+            sample_rate?: number;
+            /**
+             * Daily Cap
+             * @description Dollars that the judge may cost in a day, in UTC
+             * @default 1
+             */
+            daily_cap?: number;
+            /**
+             * Quiet Seconds
+             * @description How long after its last span a trace is scored
+             * @default 30
+             */
+            quiet_seconds?: number;
+            /**
+             * Look Back Hours
+             * @description Also samples the traces of these past hours
+             * @default 0
+             */
+            look_back_hours?: number;
+        };
+        /** NewRuleBody */
+        NewRuleBody: {
+            rule: components["schemas"]["NewRule"];
+        };
         /** NewScore */
         NewScore: {
             /** Name */
@@ -3571,6 +5611,21 @@ export interface components {
              */
             key: string;
         };
+        /**
+         * NewTarget
+         * @description Saved headers that it does not name stay as they are, and null removes one.
+         */
+        NewTarget: {
+            /** Url */
+            url: string;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers?: {
+                [key: string]: string | null;
+            };
+        };
         /** OutputMetadata */
         OutputMetadata: {
             /** Provider */
@@ -3590,6 +5645,33 @@ export interface components {
             /** Tool Calls */
             tool_calls: string[];
         };
+        /**
+         * Overruling
+         * @description A person's word on a result. It may agree with the judge.
+         */
+        Overruling: {
+            /** Passed */
+            passed: boolean;
+            /** Comment */
+            comment: string | null;
+            /** By */
+            by: string | null;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Scored Status
+             * @enum {string}
+             */
+            scored_status: "passed" | "failed" | "errored" | "unscored";
+            /**
+             * Judged
+             * @default false
+             */
+            judged: boolean;
+        };
         /** PageMeta */
         PageMeta: {
             /** Page */
@@ -3598,6 +5680,27 @@ export interface components {
             per_page: number;
             /** Total */
             total: number;
+        };
+        /**
+         * PairedTest
+         * @description Over the scenarios that both runs have. Rates are in percent.
+         */
+        PairedTest: {
+            /** Pairs */
+            pairs: number;
+            /** Before */
+            before: number;
+            /** After */
+            after: number;
+            /** P Value */
+            p_value: number;
+            /**
+             * Conclusion
+             * @enum {string}
+             */
+            conclusion: "better" | "worse" | "no_clear_change";
+            /** Summary */
+            summary: string;
         };
         /**
          * Part
@@ -3624,6 +5727,37 @@ export interface components {
             content?: string | null;
             /** Url */
             url?: string | null;
+        };
+        /** Passes */
+        Passes: {
+            /** Passed */
+            passed: number;
+            /** Total */
+            total: number;
+        };
+        /**
+         * Pooled
+         * @description The headline runs of the evaluations that describe their agent as it is now.
+         */
+        Pooled: {
+            /** Evaluations */
+            evaluations: number;
+            /** Passed */
+            passed: number;
+            /** Total */
+            total: number;
+            /** Pass Rate */
+            pass_rate: number | null;
+            /** Avg Score */
+            avg_score: number | null;
+            /** Cost */
+            cost: number | null;
+            /** Estimated */
+            estimated: boolean;
+            /** Stale */
+            stale: number;
+            /** Archived */
+            archived: number;
         };
         /** Preset */
         Preset: {
@@ -3701,6 +5835,32 @@ export interface components {
         /** PriceReply */
         PriceReply: {
             price: components["schemas"]["Price"];
+        };
+        /** ProductRow */
+        ProductRow: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            /** Agent Name */
+            agent_name: string | null;
+            /** Agent Id */
+            agent_id: string | null;
+            agent: components["schemas"]["EvaluatedAgent"] | null;
+            /** Project */
+            project: string | null;
+            /** Repository */
+            repository: string | null;
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Sets */
+            sets: components["schemas"]["SetRow"][];
         };
         /**
          * Prompt
@@ -3892,6 +6052,11 @@ export interface components {
             /** Models */
             models: string[];
             /**
+             * Labels
+             * @description With `default_provider`: each one's name in an evaluation.
+             */
+            labels?: string[] | null;
+            /**
              * Source
              * @enum {string}
              */
@@ -3915,6 +6080,32 @@ export interface components {
             /** Error */
             error: string | null;
         };
+        /** Recommendation */
+        Recommendation: {
+            /**
+             * Fault
+             * @enum {string}
+             */
+            fault: "run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality";
+            /** Count */
+            count: number;
+            /** Scenario Keys */
+            scenario_keys: string[];
+            /** Models */
+            models: string[];
+            /** Recommendation */
+            recommendation: string;
+            /**
+             * Suggested Tools
+             * @default []
+             */
+            suggested_tools: components["schemas"]["SuggestedTool"][];
+        };
+        /** RecordedModels */
+        RecordedModels: {
+            /** Models */
+            models: string[];
+        };
         /** Refusal */
         Refusal: {
             /**
@@ -3928,6 +6119,88 @@ export interface components {
             status: number;
             /** Reason */
             reason: string;
+        };
+        /** Release */
+        Release: {
+            /** Digest */
+            digest: string;
+            /** Revision */
+            revision: string | null;
+            /** Label */
+            label: string | null;
+        };
+        /** Report */
+        Report: {
+            /** Models */
+            models: {
+                [key: string]: components["schemas"]["ModelSummary"];
+            };
+            /**
+             * Criteria
+             * @default []
+             */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /**
+             * Recommendations
+             * @default []
+             */
+            recommendations: components["schemas"]["Recommendation"][];
+            verdict: components["schemas"]["Verdict"] | null;
+            /** Judge */
+            judge: string | null;
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Results */
+            results: components["schemas"]["Result"][];
+            /**
+             * Scenarios
+             * @default []
+             */
+            scenarios: components["schemas"]["Scenario"][];
+            judge_usage: components["schemas"]["JudgeUsage"] | null;
+            release: components["schemas"]["Release"] | null;
+        };
+        /** ReportEnvelope */
+        ReportEnvelope: {
+            /**
+             * Version
+             * @default 1
+             * @constant
+             */
+            version: 1;
+            /** Run Id */
+            run_id: string;
+            /** Source */
+            source: string;
+            /** Agent Name */
+            agent_name: string;
+            /** Suite */
+            suite: string;
+            report: components["schemas"]["Report"];
+        };
+        /** ReportReceipt */
+        ReportReceipt: {
+            /** Id */
+            id: string;
+            /** Evaluation Id */
+            evaluation_id: string;
+            /** Run Id */
+            run_id: string;
+            /**
+             * Status
+             * @default complete
+             * @constant
+             */
+            status: "complete";
+            /** Duplicate */
+            duplicate: boolean;
+            /** Url */
+            url: string;
         };
         /** RequestedCall */
         RequestedCall: {
@@ -3948,6 +6221,172 @@ export interface components {
         Restore: {
             /** Version Id */
             version_id: string;
+        };
+        /** Result */
+        Result: {
+            /** Scenario Key */
+            scenario_key: string;
+            /** Group */
+            group: string | null;
+            /** Prompt */
+            prompt: string | null;
+            /** Label */
+            label: string;
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /**
+             * Trial
+             * @default 1
+             */
+            trial: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "passed" | "failed" | "errored" | "unscored";
+            /** Score */
+            score: number | null;
+            /**
+             * Scores
+             * @default {}
+             */
+            scores: {
+                [key: string]: number | null;
+            };
+            /**
+             * Grades
+             * @default {}
+             */
+            grades: {
+                [key: string]: components["schemas"]["Grade"];
+            };
+            /** Answer */
+            answer: string | null;
+            /**
+             * Tool Calls
+             * @default []
+             */
+            tool_calls: components["schemas"]["pilothouse__scoring__results__ToolCall"][];
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Input Tokens */
+            input_tokens: number | null;
+            /** Output Tokens */
+            output_tokens: number | null;
+            /** Cost */
+            cost: number | null;
+            /** Cost Source */
+            cost_source: ("reported" | "estimated" | "no_usage" | "unpriced") | null;
+            cost_rate: components["schemas"]["CostRate"] | null;
+            /** Error */
+            error: string | null;
+            /** Fault */
+            fault: ("run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality") | null;
+            /** Recommendation */
+            recommendation: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
+            judge_usage: components["schemas"]["JudgeUsage"] | null;
+            /** Trace Id */
+            trace_id: string | null;
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+        };
+        /** ResultReply */
+        ResultReply: {
+            result: components["schemas"]["ResultRow"];
+        };
+        /** ResultRow */
+        ResultRow: {
+            /** Scenario Key */
+            scenario_key: string;
+            /** Group */
+            group: string | null;
+            /** Prompt */
+            prompt: string | null;
+            /** Label */
+            label: string;
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /**
+             * Trial
+             * @default 1
+             */
+            trial: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "passed" | "failed" | "errored" | "unscored";
+            /** Score */
+            score: number | null;
+            /**
+             * Scores
+             * @default {}
+             */
+            scores: {
+                [key: string]: number | null;
+            };
+            /**
+             * Grades
+             * @default {}
+             */
+            grades: {
+                [key: string]: components["schemas"]["Grade"];
+            };
+            /** Answer */
+            answer: string | null;
+            /**
+             * Tool Calls
+             * @default []
+             */
+            tool_calls: components["schemas"]["pilothouse__scoring__results__ToolCall"][];
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Input Tokens */
+            input_tokens: number | null;
+            /** Output Tokens */
+            output_tokens: number | null;
+            /** Cost */
+            cost: number | null;
+            /** Cost Source */
+            cost_source: ("reported" | "estimated" | "no_usage" | "unpriced") | null;
+            cost_rate: components["schemas"]["CostRate"] | null;
+            /** Error */
+            error: string | null;
+            /** Fault */
+            fault: ("run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality") | null;
+            /** Recommendation */
+            recommendation: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
+            judge_usage: components["schemas"]["JudgeUsage"] | null;
+            /** Trace Id */
+            trace_id: string | null;
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Id */
+            id: string;
+            /** Reported Cost */
+            reported_cost: number | null;
+            /**
+             * Judge Estimated
+             * @default false
+             */
+            judge_estimated: boolean;
+            overruling: components["schemas"]["Overruling"] | null;
         };
         /** Roster */
         Roster: {
@@ -4059,6 +6498,132 @@ export interface components {
              * @description And most of its errors
              */
             failed_as: string | null;
+        };
+        /**
+         * RuleChanges
+         * @description Only the fields that are sent change.
+         */
+        RuleChanges: {
+            /** Name */
+            name?: string | null;
+            /** Criteria */
+            criteria?: components["schemas"]["Criterion-Input"][] | null;
+            /** Judge Model */
+            judge_model?: string | null;
+            /** Sample Rate */
+            sample_rate?: number | null;
+            /** Daily Cap */
+            daily_cap?: number | null;
+            /** Quiet Seconds */
+            quiet_seconds?: number | null;
+            /** Paused */
+            paused?: boolean | null;
+        };
+        /** RuleChangesBody */
+        RuleChangesBody: {
+            rule: components["schemas"]["RuleChanges"];
+        };
+        /** RuleList */
+        RuleList: {
+            /** Rules */
+            rules: components["schemas"]["RuleRow"][];
+        };
+        /** RuleReply */
+        RuleReply: {
+            rule: components["schemas"]["RuleRow"];
+        };
+        /** RuleRow */
+        RuleRow: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Agent Id */
+            agent_id: string;
+            agent: components["schemas"]["EvaluatedAgent"];
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /** Judge Model */
+            judge_model: string | null;
+            /** Sample Rate */
+            sample_rate: number;
+            /** Daily Cap */
+            daily_cap: number;
+            /** Quiet Seconds */
+            quiet_seconds: number;
+            /** Paused */
+            paused: boolean;
+            /** Problem */
+            problem: string | null;
+            today: components["schemas"]["DaySpend"];
+            /**
+             * Waiting
+             * @description Traces in the sample that have yet to be scored
+             */
+            waiting: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** RunComparison */
+        RunComparison: {
+            /**
+             * Fixed
+             * @default []
+             */
+            fixed: components["schemas"]["Change"][];
+            /**
+             * Regressed
+             * @default []
+             */
+            regressed: components["schemas"]["Change"][];
+            /**
+             * Still Failing
+             * @default []
+             */
+            still_failing: components["schemas"]["Change"][];
+            /**
+             * Added
+             * @default []
+             */
+            added: components["schemas"]["Change"][];
+            /**
+             * Removed
+             * @default []
+             */
+            removed: components["schemas"]["Change"][];
+            /**
+             * Unscored
+             * @default []
+             */
+            unscored: components["schemas"]["Change"][];
+            /**
+             * Still Passing
+             * @default 0
+             */
+            still_passing: number;
+            /**
+             * Tests
+             * @default {}
+             */
+            tests: {
+                [key: string]: components["schemas"]["PairedTest"];
+            };
+            base: components["schemas"]["EvaluationRunSummary"];
+            run: components["schemas"]["EvaluationRunSummary"];
+        };
+        /** RunCosts */
+        RunCosts: {
+            /** Agent Cost */
+            agent_cost: number | null;
+            /** Judge Cost */
+            judge_cost: number | null;
+            /** Total */
+            total: number | null;
+            /** Cost Basis */
+            cost_basis: ("reported" | "estimated" | "mixed") | null;
         };
         /** RunDetail */
         RunDetail: {
@@ -4301,6 +6866,275 @@ export interface components {
             /** Checked At */
             checked_at: string | null;
         };
+        /** Scenario */
+        Scenario: {
+            /** Key */
+            key: string;
+            /** Prompt */
+            prompt: string;
+            /** Group */
+            group: string | null;
+            /**
+             * @default {
+             *       "tools": [],
+             *       "contains": [],
+             *       "not_contains": []
+             *     }
+             */
+            expectations: components["schemas"]["Expectations-Output"];
+            /** Notes */
+            notes: string | null;
+            /**
+             * History
+             * @default []
+             */
+            history: components["schemas"]["Turn"][];
+            /**
+             * Follow Ups
+             * @default []
+             */
+            follow_ups: string[];
+            /**
+             * Answers
+             * @default []
+             */
+            answers: string[];
+            /**
+             * Approvals
+             * @default {}
+             */
+            approvals: {
+                [key: string]: boolean;
+            };
+            /**
+             * Stubs
+             * @default []
+             */
+            stubs: components["schemas"]["Stub-Output"][];
+            /**
+             * Tags
+             * @default []
+             */
+            tags: string[];
+            /**
+             * Params
+             * @default {}
+             */
+            params: {
+                [key: string]: unknown;
+            };
+            /**
+             * Production Only
+             * @default false
+             */
+            production_only: boolean;
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+        };
+        /**
+         * ScenarioChanges
+         * @description Only the fields that are sent change.
+         */
+        ScenarioChanges: {
+            /** Key */
+            key?: string | null;
+            /** Prompt */
+            prompt?: string | null;
+            /** Group */
+            group?: string | null;
+            /** Notes */
+            notes?: string | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            expectations?: components["schemas"]["Expectations-Input"] | null;
+            /** History */
+            history?: components["schemas"]["Turn"][] | null;
+            /** Follow Ups */
+            follow_ups?: string[] | null;
+            /** Answers */
+            answers?: string[] | null;
+            /** Approvals */
+            approvals?: {
+                [key: string]: boolean;
+            } | null;
+            /** Stubs */
+            stubs?: components["schemas"]["Stub-Input"][] | null;
+        };
+        /** ScenarioChangesBody */
+        ScenarioChangesBody: {
+            scenario: components["schemas"]["ScenarioChanges"];
+        };
+        /** ScenarioCost */
+        ScenarioCost: {
+            /** Cost */
+            cost: number | null;
+            /** Judge Cost */
+            judge_cost: number | null;
+            /** Total */
+            total: number | null;
+            /** Estimated */
+            estimated: boolean;
+            /** Models */
+            models: {
+                [key: string]: number | null;
+            };
+        };
+        /** ScenarioDraft */
+        ScenarioDraft: {
+            scenario: components["schemas"]["Scenario"];
+            /**
+             * Answer
+             * @description What the agent said at the time
+             */
+            answer: string | null;
+            /** @description Null if the trace is of no agent: saving then takes an agent_id */
+            agent: components["schemas"]["EvaluatedAgent"] | null;
+            /**
+             * Evaluations
+             * @description The agent's that can take it. It goes to the first by default
+             */
+            evaluations: components["schemas"]["Destination"][];
+            /** New Evaluation Name */
+            new_evaluation_name: string;
+            /**
+             * Needs Target
+             * @description The agent runs elsewhere, and cannot be evaluated until it has a target
+             */
+            needs_target: boolean;
+            /**
+             * Warnings
+             * @description What the scenario leaves out
+             */
+            warnings: string[];
+        };
+        /** ScenarioList */
+        ScenarioList: {
+            /** Scenarios */
+            scenarios: components["schemas"]["ScenarioRow"][];
+            /** Text */
+            text: string;
+        };
+        /** ScenarioMerge */
+        ScenarioMerge: {
+            /** Scenarios Text */
+            scenarios_text?: string | null;
+            /** Scenarios */
+            scenarios?: (string | {
+                [key: string]: unknown;
+            })[] | null;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+            /** Key Prefix */
+            key_prefix?: string | null;
+        };
+        /** ScenarioReplacement */
+        ScenarioReplacement: {
+            /** Scenarios Text */
+            scenarios_text?: string | null;
+            /** Scenarios */
+            scenarios?: (string | {
+                [key: string]: unknown;
+            })[] | null;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+            /**
+             * On Removed
+             * @default destroy
+             * @enum {string}
+             */
+            on_removed?: "destroy" | "disable";
+        };
+        /** ScenarioReply */
+        ScenarioReply: {
+            scenario: components["schemas"]["ScenarioRow"];
+        };
+        /** ScenarioRow */
+        ScenarioRow: {
+            /** Key */
+            key: string;
+            /** Prompt */
+            prompt: string;
+            /** Group */
+            group: string | null;
+            /**
+             * @default {
+             *       "tools": [],
+             *       "contains": [],
+             *       "not_contains": []
+             *     }
+             */
+            expectations: components["schemas"]["Expectations-Output"];
+            /** Notes */
+            notes: string | null;
+            /**
+             * History
+             * @default []
+             */
+            history: components["schemas"]["Turn"][];
+            /**
+             * Follow Ups
+             * @default []
+             */
+            follow_ups: string[];
+            /**
+             * Answers
+             * @default []
+             */
+            answers: string[];
+            /**
+             * Approvals
+             * @default {}
+             */
+            approvals: {
+                [key: string]: boolean;
+            };
+            /**
+             * Stubs
+             * @default []
+             */
+            stubs: components["schemas"]["Stub-Output"][];
+            /**
+             * Tags
+             * @default []
+             */
+            tags: string[];
+            /**
+             * Params
+             * @default {}
+             */
+            params: {
+                [key: string]: unknown;
+            };
+            /**
+             * Production Only
+             * @default false
+             */
+            production_only: boolean;
+            /**
+             * Metadata
+             * @default {}
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Id */
+            id: string;
+            /** Position */
+            position: number;
+            /** Enabled */
+            enabled: boolean;
+        };
         /** ScopeInfo */
         ScopeInfo: {
             /**
@@ -4389,6 +7223,52 @@ export interface components {
              * @description Of its newest reported trace, or its newest run in the window
              */
             last_run_at: string | null;
+        };
+        /** ScoredVersion */
+        ScoredVersion: {
+            /** Id */
+            id: string;
+            /** Number */
+            number: number;
+            /** Release Digest */
+            release_digest: string | null;
+            /** Revision */
+            revision: string | null;
+            /** Release */
+            release: boolean;
+        };
+        /**
+         * Selection
+         * @description What to run. What it leaves out is the evaluation's own.
+         */
+        Selection: {
+            /** Group */
+            group?: string | null;
+            /**
+             * Keys
+             * @default []
+             */
+            keys?: string[];
+            /**
+             * Scenario Ids
+             * @default []
+             */
+            scenario_ids?: string[];
+            /**
+             * Models
+             * @default []
+             */
+            models?: string[];
+            /** Trials */
+            trials?: number | null;
+            /** Live Tools */
+            live_tools?: string[] | null;
+            /** Stubbed Tools */
+            stubbed_tools?: string[] | null;
+            /** Max Cost */
+            max_cost?: number | null;
+            /** Concurrency */
+            concurrency?: number | null;
         };
         /** ServedTool */
         ServedTool: {
@@ -4573,6 +7453,84 @@ export interface components {
             /** Total Errors */
             total_errors: number;
         };
+        /** SetReply */
+        SetReply: {
+            set: components["schemas"]["SetRow"];
+        };
+        /** SetRow */
+        SetRow: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            judge: components["schemas"]["Judging"];
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Scenario Count */
+            scenario_count: number;
+            /** Scenarios */
+            scenarios: components["schemas"]["CatalogScenarioRow"][] | null;
+            /** Evaluation Id */
+            evaluation_id: string | null;
+            /** Evaluated Agent Id */
+            evaluated_agent_id: string | null;
+            latest_run: components["schemas"]["EvaluationRunSummary"] | null;
+        };
+        /** SetRun */
+        SetRun: {
+            /** Group */
+            group?: string | null;
+            /**
+             * Keys
+             * @default []
+             */
+            keys?: string[];
+            /**
+             * Scenario Ids
+             * @default []
+             */
+            scenario_ids?: string[];
+            /**
+             * Models
+             * @default []
+             */
+            models?: string[];
+            /** Trials */
+            trials?: number | null;
+            /** Live Tools */
+            live_tools?: string[] | null;
+            /** Stubbed Tools */
+            stubbed_tools?: string[] | null;
+            /** Max Cost */
+            max_cost?: number | null;
+            /** Concurrency */
+            concurrency?: number | null;
+            /** Agent Id */
+            agent_id?: string | null;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+        };
+        /** SetTarget */
+        SetTarget: {
+            /** Agent Id */
+            agent_id?: string | null;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+        };
         /** SpanDetail */
         SpanDetail: {
             /** Span Id */
@@ -4715,6 +7673,171 @@ export interface components {
             /** Events */
             events?: components["schemas"]["SpanEvent"][] | null;
         };
+        /** StartedRun */
+        StartedRun: {
+            run: components["schemas"]["EvaluationRunSummary"];
+        };
+        /** StartedSet */
+        StartedSet: {
+            set: components["schemas"]["SetRow"];
+            evaluation: components["schemas"]["EvaluationDetail"];
+            run: components["schemas"]["EvaluationRunSummary"];
+        };
+        /**
+         * Stub
+         * @description What a tool gives in a replay, in place of running. A call takes the stub with the most matching arguments.
+         */
+        "Stub-Input": {
+            /** Tool */
+            tool: string;
+            /**
+             * Arguments
+             * @default {}
+             */
+            arguments?: {
+                [key: string]: unknown;
+            };
+            /** Result */
+            result?: unknown;
+            /** Error */
+            error?: string | null;
+        };
+        /**
+         * Stub
+         * @description What a tool gives in a replay, in place of running. A call takes the stub with the most matching arguments.
+         */
+        "Stub-Output": {
+            /** Tool */
+            tool: string;
+            /**
+             * Arguments
+             * @default {}
+             */
+            arguments: {
+                [key: string]: unknown;
+            };
+            /** Result */
+            result: unknown;
+            /** Error */
+            error: string | null;
+        };
+        /** SuggestedTool */
+        SuggestedTool: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @default
+             */
+            description: string;
+        };
+        /** SuitePreview */
+        SuitePreview: {
+            /** Keys */
+            keys: string[];
+            /** Groups */
+            groups: string[];
+            /** With Expectations */
+            with_expectations: number;
+            /** Production Only */
+            production_only: number;
+            /** Name */
+            name: string | null;
+            /**
+             * Judge Kind
+             * @enum {string}
+             */
+            judge_kind: "rules" | "llm" | "judge_defined";
+            /** Judge Model */
+            judge_model: string | null;
+            /** Threshold */
+            threshold: number | null;
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][] | null;
+            /** Default Criteria */
+            default_criteria: components["schemas"]["Criterion-Output"][];
+        };
+        /** SuiteText */
+        SuiteText: {
+            /** Scenarios Text */
+            scenarios_text: string;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+        };
+        /** Syncing */
+        Syncing: {
+            /**
+             * Direction
+             * @default push
+             * @enum {string}
+             */
+            direction?: "push" | "pull";
+        };
+        /**
+         * Tally
+         * @description The trials of one scenario on one model.
+         */
+        Tally: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "passed" | "failed" | "errored" | "unscored";
+            /** Passed */
+            passed: number;
+            /** Trials */
+            trials: number;
+            /** Fault */
+            fault: ("run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality") | null;
+            /** Score */
+            score: number | null;
+            /**
+             * Flaky
+             * @default false
+             */
+            flaky: boolean;
+        };
+        /** TargetQuestion */
+        TargetQuestion: {
+            /**
+             * Prompt
+             * @default Hello
+             */
+            prompt?: string;
+            /**
+             * Model
+             * @description The agent's own, unless one is given
+             */
+            model?: string | null;
+        };
+        /** TargetTest */
+        TargetTest: {
+            /** Ok */
+            ok: boolean;
+            /** Error */
+            error: string | null;
+            /** Output */
+            output: string;
+            /** Latency Ms */
+            latency_ms: number | null;
+            /**
+             * Traced
+             * @description Its spans came back, so a replay's tool calls, tokens and cost are known
+             */
+            traced: boolean;
+            /** Tools Called */
+            tools_called: string[];
+            /**
+             * Model
+             * @description The one that answered, as its spans say
+             */
+            model: string | null;
+            /** Trace Id */
+            trace_id: string | null;
+        };
         /** Template */
         Template: {
             /**
@@ -4804,6 +7927,57 @@ export interface components {
             template: components["schemas"]["Template"];
         };
         /**
+         * Terms
+         * @description What a run is held to.
+         */
+        Terms: {
+            /** Candidates */
+            candidates: components["schemas"]["Candidate"][];
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /**
+             * Threshold
+             * @default 0.7
+             */
+            threshold: number;
+            /**
+             * Judge Kind
+             * @default rules
+             * @enum {string}
+             */
+            judge_kind: "rules" | "llm" | "judge_defined";
+            /** Judge */
+            judge: string | null;
+            /**
+             * Trials
+             * @default 1
+             */
+            trials: number;
+            /**
+             * Live Tools
+             * @default []
+             */
+            live_tools: string[];
+            /**
+             * Stubbed Tools
+             * @default []
+             */
+            stubbed_tools: string[];
+            /** Max Cost */
+            max_cost: number | null;
+            /** Concurrency */
+            concurrency: number | null;
+            /**
+             * Harmless Tools
+             * @default []
+             */
+            harmless_tools: string[];
+            /** Tools */
+            tools: string[] | null;
+            /** Likely Cost */
+            likely_cost: number | null;
+        };
+        /**
          * Tokens
          * @description `input` includes `cached_input` and `cache_write`; `output` includes `reasoning`. Null means not sent.
          */
@@ -4819,25 +7993,22 @@ export interface components {
             /** Reasoning */
             reasoning: number | null;
         };
-        /** ToolCall */
-        ToolCall: {
-            /** Id */
-            id: string | null;
+        /** ToolInReplay */
+        ToolInReplay: {
             /** Name */
             name: string;
-            /** Arguments */
-            arguments: unknown;
-            /** Result */
-            result: unknown;
-            /** Error */
-            error: string | null;
             /**
-             * Span Id
-             * @description Null for a call seen only in messages
+             * Handling
+             * @enum {string}
              */
-            span_id: string | null;
-            /** Duration Ms */
-            duration_ms: number | null;
+            handling: "read_only" | "live" | "stubbed" | "blocked";
+            /** Server */
+            server: string | null;
+            /**
+             * Stubbed In
+             * @default 0
+             */
+            stubbed_in: number;
         };
         /** ToolList */
         ToolList: {
@@ -5106,7 +8277,7 @@ export interface components {
             /** Messages */
             messages: components["schemas"]["Message"][];
             /** Tool Calls */
-            tool_calls: components["schemas"]["ToolCall"][];
+            tool_calls: components["schemas"]["pilothouse__traces__schemas__ToolCall"][];
             /** Spans */
             spans: components["schemas"]["SpanRow"][];
             /** Scores */
@@ -5234,6 +8405,31 @@ export interface components {
              */
             notes: string[];
         };
+        /** Turn */
+        Turn: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant";
+            /** Content */
+            content: string;
+        };
+        /** Verdict */
+        Verdict: {
+            /** Winner */
+            winner: string;
+            /**
+             * Rationale
+             * @default
+             */
+            rationale: string;
+            /**
+             * Judge
+             * @default pass rate
+             */
+            judge: string;
+        };
         /** VersionList */
         VersionList: {
             /** Versions */
@@ -5260,6 +8456,15 @@ export interface components {
             is_latest: boolean;
             /** Release Digest */
             release_digest: string | null;
+            /** Revision */
+            revision: string | null;
+            /**
+             * First Seen At
+             * @description When the first trace of this release began
+             */
+            first_seen_at: string | null;
+            /** Last Seen At */
+            last_seen_at: string | null;
             /**
              * Diff
              * @description Against the version before. The first has none
@@ -5278,6 +8483,40 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+        };
+        /** ToolCall */
+        pilothouse__scoring__results__ToolCall: {
+            /** Name */
+            name: string;
+            /** Arguments */
+            arguments: unknown;
+            /**
+             * Error
+             * @default false
+             */
+            error: boolean;
+            /** Detail */
+            detail: string | null;
+        };
+        /** ToolCall */
+        pilothouse__traces__schemas__ToolCall: {
+            /** Id */
+            id: string | null;
+            /** Name */
+            name: string;
+            /** Arguments */
+            arguments: unknown;
+            /** Result */
+            result: unknown;
+            /** Error */
+            error: string | null;
+            /**
+             * Span Id
+             * @description Null for a call seen only in messages
+             */
+            span_id: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
         };
         /** ErrorReply */
         ErrorReply: {
@@ -6443,6 +9682,70 @@ export interface operations {
             };
         };
     };
+    publish_evaluation_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReportReceipt"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_evaluation_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReportEnvelope"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
     list_presets: {
         parameters: {
             query?: never;
@@ -7080,6 +10383,7 @@ export interface operations {
         parameters: {
             query: {
                 provider: string;
+                default_provider?: string | null;
             };
             header?: never;
             path?: never;
@@ -8386,6 +11690,1628 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_evaluations: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+                name?: string | null;
+                archived?: boolean;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewEvaluationBody"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_evaluation: {
+        parameters: {
+            query?: {
+                /** @description How many runs to list */
+                runs?: number;
+            };
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    update_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EvaluationChangesBody"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_scenarios: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScenarioList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    replace_scenarios: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScenarioReplacement"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScenarioList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    merge_scenarios: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScenarioMerge"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Merged"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_scenario: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                scenario_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    update_scenario: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                scenario_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScenarioChangesBody"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScenarioReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preview_scenarios: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SuiteText"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SuitePreview"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_evaluation_run: {
+        parameters: {
+            query?: {
+                results?: boolean;
+                failed_only?: boolean;
+                limit?: number | null;
+                model?: string | null;
+            };
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationRunReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_progress: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedRun"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_matrix: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Matrix"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_drill_down: {
+        parameters: {
+            query: {
+                key: string;
+            };
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DrillDown"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_fix_prompt: {
+        parameters: {
+            query: {
+                item: number;
+                model?: string | null;
+            };
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FixPrompt"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    compare_runs: {
+        parameters: {
+            query?: {
+                base?: string | null;
+            };
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunComparison"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_report: {
+        parameters: {
+            query?: {
+                theme?: ("light" | "dark") | null;
+                format?: "html" | "json" | "markdown" | "junit";
+            };
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    overrule_result: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+                result_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewOverruling"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResultReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    estimate_new_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewEvaluationBody"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EstimateReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    estimate_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Selection"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EstimateReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    run_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Selection"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedRun"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    cancel_evaluation_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedRun"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_recorded_models: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordedModels"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    draft_scenario_from_trace: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+            };
+            header?: never;
+            path: {
+                trace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScenarioDraft"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_trace_as_scenario: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                trace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Capture"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Captured"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    draft_scenario_from_turn: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+            };
+            header?: never;
+            path: {
+                message_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScenarioDraft"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_turn_as_scenario: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                message_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Capture"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Captured"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_agent_target: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentTargetReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_agent_target: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTarget"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentTargetReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    remove_agent_target: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deleted"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    try_agent_target: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TargetQuestion"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TargetTest"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_live_rules: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_live_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRuleBody"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_live_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                rule_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_live_rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                rule_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RuleChangesBody"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    read_live_scores: {
+        parameters: {
+            query?: {
+                range?: "1h" | "24h" | "7d" | "30d";
+                /** @description Narrows `lowest` to the bucket that begins then */
+                bucket?: string | null;
+                /** @description Leaves failed runs out of `lowest` */
+                answered?: boolean;
+            };
+            header?: never;
+            path: {
+                rule_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LiveScores"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_catalogs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CatalogList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    import_catalogs: {
+        parameters: {
+            query?: {
+                scenarios?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CatalogImport"];
+                "multipart/form-data": {
+                    /** Format: binary */
+                    file?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportedCatalogs"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preview_catalogs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CatalogTrial"];
+                "multipart/form-data": {
+                    /** Format: binary */
+                    file?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CatalogDiffs"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_catalog: {
+        parameters: {
+            query?: {
+                scenarios?: boolean;
+            };
+            header?: never;
+            path: {
+                catalog_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CatalogReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_catalog: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                catalog_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    update_catalog: {
+        parameters: {
+            query?: {
+                scenarios?: boolean;
+            };
+            header?: never;
+            path: {
+                catalog_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CatalogChanges"];
+                "multipart/form-data": {
+                    /** Format: binary */
+                    file?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CatalogReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    export_catalog: {
+        parameters: {
+            query?: {
+                product?: string | null;
+                set?: string | null;
+                format?: "yaml" | "json";
+            };
+            header?: never;
+            path: {
+                catalog_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    sync_catalog: {
+        parameters: {
+            query?: {
+                direction?: "push" | "pull";
+            };
+            header?: never;
+            path: {
+                catalog_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Syncing"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CatalogReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                catalog_id: string;
+                set_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    materialize_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                catalog_id: string;
+                set_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetTarget"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MaterializedSet"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    run_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                catalog_id: string;
+                set_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetRun"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedSet"];
+                };
             };
             /** @description An error */
             default: {
