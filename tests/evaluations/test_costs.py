@@ -2,6 +2,9 @@ import secrets
 
 import pytest
 
+from tests.support.agents import connect, new_agent
+from tests.support.model_server import Reply
+from tests.support.replays import replay
 from tests.support.sample_trace import sample_trace
 from tests.support.suites import publish, read, result
 
@@ -92,3 +95,21 @@ def test_the_judges_spend_is_kept_apart(api):
     model = run["models"]["gpt-4o-mini"]
     assert (model["cost"], model["judge_cost"], model["judge_calls"]) == (3, pytest.approx(judged, abs=1e-6), 4)
     assert [row["judge_cost"] for row in read(api, f"{path}/matrix")["rows"]] == [0.5, 0.11, pytest.approx(from_trace)]
+
+
+def test_a_replays_estimate_and_its_judges_follow_a_change_of_price(any_api, model):
+    model.script = lambda _: Reply('{"score": 1}', input_tokens=1000, cached_tokens=800, output_tokens=100)
+    connect(any_api, model)
+    agent = new_agent(any_api, model="gpt-4o-mini")
+    run = replay(any_api, agent, ["Hello"], judge_kind="llm", judge_model="gpt-4o")
+
+    def costs():
+        now = read(any_api, f"/api/evaluations/{run['evaluation_id']}/runs/latest")["run"]["costs"]["run"]
+        assert read(any_api, "/api/evaluations")["pooled"]["cost"] == pytest.approx(now["total"])
+        return pytest.approx((now["agent_cost"], now["judge_cost"]))
+
+    assert costs() == (0.00015, 0.0025)  # Cached tokens at half price.
+    set_price(any_api, "gpt-4o-mini", 1, 10)
+    assert costs() == (0.002, 0.0025)
+    set_price(any_api, "gpt-4o", 10, 100)
+    assert costs() == (0.002, 0.02)

@@ -6,7 +6,7 @@ from math import ceil
 from typing import Any
 
 from pilothouse.evaluations.run_schemas import ResultRow, RunCosts, ScenarioCost
-from pilothouse.llm.prices import PriceBook
+from pilothouse.llm.prices import PriceBook, Rates
 from pilothouse.scoring.results import CostBasis, CostRate, JudgeUsage
 from pilothouse.scoring.scenarios import Shape
 from pilothouse.scoring.statistics import total
@@ -22,19 +22,30 @@ class Spend(Shape):
 
     settled: float | None
     settled_is_estimate: bool
-    # Each a model with its input and output tokens.
-    tokens: list[tuple[Model, int, int]]
+    # Each a model with its input and output tokens, and with what they were estimated at when the run was made.
+    tokens: list[tuple[Model, int, int, float | None]]
+    prices_then: dict[str, Rates] = {}
 
 
 class Pricing:
     """Prices one run's results, at the rates in force when it ran and the user's own as they are now."""
 
-    def __init__(self, book: PriceBook, at: float, judge: str | None = None, *, published: bool = False) -> None:
+    def __init__(
+        self,
+        book: PriceBook,
+        at: float,
+        prices_then: Mapping[str, Rates],
+        judge: str | None = None,
+        *,
+        published: bool = False,
+    ) -> None:
+        """`prices_then` are the user's own as the run began."""
         self._book, self._at, self._judge, self._published = book, at, judge, published
+        self._prices_then, self._book_then = prices_then, PriceBook(prices_then)
         self._rates: dict[Model, CostRate | None] = {}
         self._settled: float | None = None
         self._settled_is_estimate = False
-        self._tokens: dict[Model, tuple[int, int]] = defaultdict(lambda: (0, 0))
+        self._tokens: dict[tuple[Model, bool], list[tuple[int, int, float | None]]] = defaultdict(list)
 
     def price(self, result: ResultRow, body: Mapping[str, Any], traces: Mapping[str, Summary]) -> None:
         """`body` and `traces` matter only to a result that `lacks_usage`, and to a published one."""
@@ -44,11 +55,13 @@ class Pricing:
 
     def judge_usage(self, usage: JudgeUsage | None, traces: Sequence[Summary] = ()) -> tuple[JudgeUsage | None, bool]:
         """With its cost, and whether that is an estimate. Only a publisher reports one: our own meter estimates."""
-        if usage and usage.cost is not None:
+        has_tokens = usage and (usage.input_tokens or usage.output_tokens)
+        if usage and usage.cost is not None and (self._published or not has_tokens):
             self._settle(usage.cost, estimate=not self._published)
             return usage, not self._published
         calls: list[tuple[Model, int, int]]
-        if usage and (usage.input_tokens or usage.output_tokens):
+        stored = usage.cost if usage else None
+        if usage and has_tokens:
             provider, _, model = (usage.model or self._judge or "").partition("/")
             calls = [((provider, model) if model else (None, provider), usage.input_tokens, usage.output_tokens)]
         elif traces:
@@ -62,18 +75,29 @@ class Pricing:
             )
         else:
             return usage, False
-        cost = total(self.estimate(*call) for call in calls)
+        cost = total(self.estimate(*call, stored) for call in calls)
         return usage.model_copy(update={"cost": cost}), cost is not None
 
-    def estimate(self, model: Model, input_tokens: int, output_tokens: int) -> float | None:
-        self._tokens[model] = (self._tokens[model][0] + input_tokens, self._tokens[model][1] + output_tokens)
+    def estimate(self, model: Model, input_tokens: int, output_tokens: int, stored: float | None) -> float | None:
+        """A stored estimate saw each call and its cached tokens, so it stands until the model's price changes."""
+        self._tokens[model, stored is None].append((input_tokens, output_tokens, stored))
+        if stored is not None and self._book.own(model[1]) == self._book_then.own(model[1]):
+            return stored
         rate = self._rate(model)
         return (input_tokens * rate.input + output_tokens * rate.output) / 1e6 if rate else None
 
     def spend(self) -> Spend:
         """Of all that this has priced."""
-        tokens = [(model, *counts) for model, counts in self._tokens.items()]
-        return Spend(settled=self._settled, settled_is_estimate=self._settled_is_estimate, tokens=tokens)
+        tokens = [
+            (model, sum(use[0] for use in uses), sum(use[1] for use in uses), total(use[2] for use in uses))
+            for (model, _), uses in self._tokens.items()
+        ]
+        return Spend(
+            settled=self._settled,
+            settled_is_estimate=self._settled_is_estimate,
+            tokens=tokens,
+            prices_then=dict(self._prices_then),
+        )
 
     def _price_replay(self, result: ResultRow, body: Mapping[str, Any], trace: Summary | None) -> None:
         model = (result.provider, result.model)
@@ -81,14 +105,18 @@ class Pricing:
         if result.cost is not None and result.cost_source == "reported":
             result.reported_cost, result.cost_rate = result.cost, None
             return self._settle(result.cost, estimate=False)
-        if result.cost is not None and result.cost_source == "estimated" and (result.cost or _has_tokens(result)):
-            result.cost_rate = result.cost_rate or self._rate(model)
-            return self._settle(result.cost, estimate=True)
+        stored = result.cost if result.cost_source == "estimated" else None
+        if not (result.input_tokens or result.output_tokens):
+            if stored:
+                return self._settle(stored, estimate=True)
+            stored = None
         tokens = _tokens_of(result, body, trace)
         if tokens == (0, 0):
             result.cost, result.cost_source, result.cost_rate = 0.0, "no_usage", None
             return self._settle(0.0, estimate=False)
-        result.cost, result.cost_rate = self.estimate(model, *tokens), self._rate(model)
+        result.cost = self.estimate(model, *tokens, stored)
+        sent_rate = result.cost_rate if result.cost == stored else None
+        result.cost_rate = sent_rate or self._rate(model)
         result.cost_source = "unpriced" if result.cost is None else "estimated"
         return None
 
@@ -115,7 +143,7 @@ def judge_trace_ids(body: Mapping[str, Any]) -> list[str]:
 
 def cost_now(spend: Spend, book: PriceBook, at: float) -> tuple[float | None, bool]:
     """And whether a part of it is estimated."""
-    pricing = Pricing(book, at)
+    pricing = Pricing(book, at, spend.prices_then)
     estimate = total(pricing.estimate(*tokens) for tokens in spend.tokens)
     return total([spend.settled, estimate]), spend.settled_is_estimate or estimate is not None
 
@@ -143,10 +171,6 @@ def run_costs(results: Sequence[ResultRow], own_judge: tuple[JudgeUsage | None, 
     return RunCosts(
         agent_cost=agent_cost, judge_cost=judge_cost, total=total([agent_cost, judge_cost]), cost_basis=basis
     )
-
-
-def _has_tokens(result: ResultRow) -> bool:
-    return bool(result.input_tokens or result.output_tokens)
 
 
 def _tokens_of(result: ResultRow, body: Mapping[str, Any], trace: Summary | None) -> tuple[int, int]:

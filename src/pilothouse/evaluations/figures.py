@@ -117,7 +117,8 @@ class Figures:
 
 def _pricing(session: Session, run: EvaluationRun) -> Pricing:
     book, published = PriceBook(own_prices(session)), run.published_id is not None
-    return Pricing(book, run.created_at.timestamp(), run.terms.get("judge"), published=published)
+    terms = Terms.model_validate(run.terms)
+    return Pricing(book, run.created_at.timestamp(), terms.prices, terms.judge, published=published)
 
 
 def _scenarios(session: Session, run: EvaluationRun) -> list[Scenario]:

@@ -1,3 +1,4 @@
+from pilothouse.llm.prices import Rates
 from pilothouse.scoring.results import PASS_MARK, Candidate
 from pilothouse.scoring.scenarios import Criterion, JudgeKind, Shape
 
@@ -21,3 +22,5 @@ class Terms(Shape):
     tools: list[str] | None = None
     # Of one replay, with its judging.
     likely_cost: float | None = None
+    # The user's own as the run began, by model.
+    prices: dict[str, Rates] = {}

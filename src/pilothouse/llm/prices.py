@@ -88,12 +88,17 @@ class PriceBook:
     def __init__(self, custom: Mapping[str, Rates] | None = None) -> None:
         self._custom = {model.lower(): Quote("custom", rates) for model, rates in (custom or {}).items()}
 
+    def own(self, model: str | None) -> Quote | None:
+        """The price that the user set for it."""
+        if not (self._custom and model):
+            return None
+        name = model.lower()
+        return self._custom.get(name) or self._custom.get(undated(name))
+
     def quote(self, model: str | None, provider: str | None, at: float, input: int, reported: bool = False) -> Quote:
         """The rates for a call of `input` tokens at the Unix time `at`. A reported cost beats all but the user's."""
-        if self._custom and model:
-            name = model.lower()
-            if quote := self._custom.get(name) or self._custom.get(undated(name)):
-                return quote
+        if quote := self.own(model):
+            return quote
         if reported:
             return _REPORTED
         for start, quote in _tiers(model or "", provider, int(at) // _PRICE_PERIOD_S):

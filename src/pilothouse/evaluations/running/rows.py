@@ -12,6 +12,7 @@ from pilothouse.evaluations.stored import document_of
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.models import Conversation
 from pilothouse.scoring.scenarios import Scenario
+from pilothouse.traces.price_list import own_prices
 
 
 def new_run(
@@ -22,6 +23,7 @@ def new_run(
     number = session.execute(counted.values(run_count=Evaluation.run_count + 1, archived_at=None)).scalar_one()
     usual = {"status": "pending", "scenario_count": len(scenarios)}
     usual["expected_results"] = len(scenarios) * len(terms.candidates) * terms.trials
+    terms.prices = own_prices(session)
     run = EvaluationRun(
         evaluation_id=evaluation.id, number=number, terms=terms.model_dump(mode="json"), **usual | columns
     )
