@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.database import now, table_of
 from pilothouse.core.errors import Overloaded
+from pilothouse.core.shielding import shielded
 from pilothouse.evaluations.models import EvaluationRun, StoredResult
 from pilothouse.evaluations.stored import result_columns
 from pilothouse.runs.feature import Runs
@@ -50,7 +51,7 @@ class Landing:
 
     async def write(self, also: Callable[[Session], None] | None = None, **changes: Any) -> None:
         # Shielded, so that a write that has begun is counted once, whoever stops waiting for it.
-        await asyncio.shield(self._write(also, changes))
+        await shielded(self._write(also, changes))
 
     async def _write(self, also: Callable[[Session], None] | None, changes: dict[str, Any]) -> None:
         async with self._writing:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.scrubber import Scrubber
 from pilothouse.core.database import now
 from pilothouse.core.errors import Overloaded
+from pilothouse.core.shielding import shielded
 from pilothouse.runs.drafts import Draft
 from pilothouse.runs.engine import writes
 from pilothouse.runs.engine.activity import Activity
@@ -70,7 +71,7 @@ class Recorder:
     async def save(self, also: Callable[[Session], None] | None = None, **changes: Any) -> None:
         """All that was recorded before the call is on disk when it returns."""
         # Shielded, so that a save that has begun keeps the lock until its thread is done.
-        await asyncio.shield(self._save(also, changes))
+        await shielded(self._save(also, changes))
 
     def close(self) -> None:
         if self._later:
