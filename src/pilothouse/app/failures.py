@@ -1,6 +1,7 @@
 """Turns whatever was raised into `{error, code}`. Only our own errors speak for themselves."""
 
 import logging
+import re
 import traceback
 from collections.abc import Mapping
 from typing import Any
@@ -88,7 +89,10 @@ def _from_validation(raised: RequestValidationError) -> PilothouseError:
 def _describe(problem: Mapping[str, Any]) -> str:
     """Names the field and the rule, and not the value, which may be a secret."""
     place, *field = problem["loc"]
-    text = f"{'.'.join(map(str, field))[:100] or place}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}"
+    rule = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if problem["type"] in ("too_long", "too_short") and isinstance(problem.get("input"), str):
+        rule = re.sub(r"item(s?) after validation", r"character\1", rule)  # Text that has passed a validator.
+    text = f"{'.'.join(map(str, field))[:100] or place}: {rule}"
     return text.encode(errors="replace").decode()
 
 
