@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from pilothouse.access.hooks import KeysOnly, LocalOnly
     from pilothouse.app.console import Pilothouse
     from pilothouse.core.errors import PilothouseError
+    from pilothouse.evaluations.standalone import aevaluate, cases, evaluate
     from pilothouse.handoff.client import BrowserAccess
     from pilothouse.runs.tools.context import ToolContext
     from pilothouse.runs.tools.tool import ToolError, WithFiles
-    from pilothouse.scoring.evaluate import aevaluate, cases, evaluate
     from pilothouse.scoring.scenarios import ScoringError
     from pilothouse.scoring.suites.reading import load_suite
     from pilothouse.telemetry.exporter.instrument import instrument
@@ -48,10 +48,10 @@ _HOMES = {
     "ToolContext": "pilothouse.runs.tools.context",
     "ToolError": "pilothouse.runs.tools.tool",
     "WithFiles": "pilothouse.runs.tools.tool",
-    "aevaluate": "pilothouse.scoring.evaluate",
-    "cases": "pilothouse.scoring.evaluate",
+    "aevaluate": "pilothouse.evaluations.standalone",
+    "cases": "pilothouse.evaluations.standalone",
     "django_auth": "pilothouse.access.frameworks",
-    "evaluate": "pilothouse.scoring.evaluate",
+    "evaluate": "pilothouse.evaluations.standalone",
     "flask_auth": "pilothouse.access.frameworks",
     "instrument": "pilothouse.telemetry.exporter.instrument",
     "load_suite": "pilothouse.scoring.suites.reading",

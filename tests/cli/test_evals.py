@@ -160,6 +160,17 @@ def test_ctrl_c_cancels_the_run(api, model, support, env):
     assert read(api, "/api/evaluations")["evaluations"][0]["latest_run"]["status"] == "cancelled"
 
 
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM], ids=lambda sign: sign.name)
+def test_a_targets_run_that_is_interrupted_reports_what_it_has(evals, tmp_path, sign):
+    # The signal lands on the target's thread, while the main one sleeps.
+    stall = f"import signal, time; time.sleep(0.1); signal.raise_signal({sign.value}); time.sleep(120)"
+    stalling = TARGET.replace("raise", f"{stall}; raise")
+    (tmp_path / "desk.py").write_text(stalling)
+    done = evals(*ON_TARGET, "--concurrency", "1", "--json", "out.json", "--junit", "out.xml")
+    assert (done.returncode, done.stderr, "cancelled after 1 of 2" in done.stdout) == (4, "", True), done.stdout
+    assert [each["scenario_key"] for each in json.loads((tmp_path / "out.json").read_text())["results"]] == ["where"]
+
+
 def test_an_app_behind_its_own_sign_in_runs_in_process(evals, model, env):
     Path(env["HOME"], "shop.py").write_text(
         "from pilothouse import Pilothouse\n"

@@ -222,3 +222,20 @@ def test_a_groups_pass_block(tmp_path, block, passes):
 def test_what_cannot_be_run_is_refused_before_any_call(options, cause):
     with pytest.raises(ScoringError, match=cause):
         evaluate(lambda prompt: pytest.fail("It was called."), ONE, **options)
+
+
+def test_a_report_and_its_failure_hold_no_key_of_the_environment(monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", key := "made-up-0123456789abcdef")
+
+    def refused(_):
+        raise RuntimeError(f"{key} was refused")
+
+    report = pilothouse.evaluate(refused, ["Hello"])
+    with pytest.raises(AssertionError, match=r"\[REDACTED\] was refused"):
+        report.assert_passed()
+    assert key not in report.to_json()
+
+
+def test_a_model_named_in_two_ways_runs_once():
+    report = pilothouse.evaluate(lambda prompt, model: model, ["Hello"], models="gpt-4o, openai/gpt-4o, gpt-5")
+    assert [result.label for result in report.results] == ["gpt-4o", "gpt-5"]

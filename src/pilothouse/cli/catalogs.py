@@ -9,8 +9,19 @@ from typer import Argument, Exit, Option, Typer
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.evals.finding import agent_id_of
 from pilothouse.cli.evals.plan import Plan
-from pilothouse.cli.evals.run import amount_option, names_option, parse_rate, split_names
-from pilothouse.cli.exits import BadCommand, CommandError, ExitCode
+from pilothouse.cli.evals.run import (
+    Interval,
+    Keys,
+    LiveTools,
+    MaxCost,
+    Models,
+    StubTools,
+    Timeout,
+    Trials,
+    parse_rate,
+    split_names,
+)
+from pilothouse.cli.exits import BadCommand, CommandError, ExitCode, treat_sigterm_as_ctrl_c
 from pilothouse.cli.options import AsJson, Output, OwnApp, Url
 from pilothouse.cli.terminal import print_json, print_table, visible, write_document
 
@@ -127,14 +138,12 @@ def run(
     product: Annotated[str | None, Option(help="Needed where two products have the set.")] = None,
     set_key: Annotated[str | None, Option("--set", help="Needed where there are several.")] = None,
     agent: Annotated[str | None, Option(metavar="SLUG", help="Default: the product's agent.")] = None,
-    models: Annotated[list[str] | None, names_option(help="Default: the agent's own.")] = None,
-    keys: Annotated[list[str] | None, names_option(help="Only these scenarios.")] = None,
-    trials: Annotated[int | None, Option(min=1, max=50, help="Replays of each scenario on each model.")] = None,
-    live_tools: Annotated[list[str] | None, names_option(help="Tools with side effects that may really run.")] = None,
-    stub_tools: Annotated[
-        list[str] | None, names_option(help='Tools that answer {"ok": true}, and do not run.')
-    ] = None,
-    max_cost: Annotated[float | None, amount_option("DOLLARS", "Stop, and fail, once this is spent.")] = None,
+    models: Models = None,
+    keys: Keys = None,
+    trials: Trials = None,
+    live_tools: LiveTools = None,
+    stub_tools: StubTools = None,
+    max_cost: MaxCost = None,
     include_production_only: Annotated[
         bool, Option("--include-production-only", help="Run the production_only scenarios too.")
     ] = False,
@@ -143,8 +152,8 @@ def run(
         float | None,
         Option(parser=parse_rate, metavar="RATE", help="0.8 or 80%. It implies --wait. Default: the set's, or 1."),
     ] = None,
-    timeout: Annotated[float, amount_option("SECONDS", "Stop waiting, and fail, after this long.")] = 1800,
-    interval: Annotated[float, amount_option("SECONDS", "The longest wait between two looks at the run.")] = 5,
+    timeout: Timeout = 1800,
+    interval: Interval = 5,
     as_json: AsJson = False,
     url: Url = None,
     app: OwnApp = None,
@@ -155,18 +164,15 @@ def run(
     from pilothouse.scoring.gate import decide
     from pilothouse.scoring.suites.reading import read_suite
 
+    treat_sigterm_as_ctrl_c()
     plan = Plan(
         models=split_names(models, "--models") or [],
         trials=trials,
         keys=split_names(keys, "--keys") or [],
-        group=None,
-        judge=None,
         live_tools=split_names(live_tools),
         stubbed_tools=split_names(stub_tools),
-        concurrency=None,
         max_cost=max_cost,
         timeout=timeout,
-        replay_timeout=None,
         interval=interval,
     )
     with connect(url, app) as client:

@@ -95,6 +95,8 @@ class Client:
         elif status == 401 and not self._has_key:
             message = f"{self.url} needs a key. Set PILOTHOUSE_API_KEY; `pilothouse keys create` makes one."
             exit_code = ExitCode.NO_CREDENTIALS
+        elif code == "side_effects":
+            message = f"{message} Here, the flags are --stub-tools and --live-tools."
         elif status == 501 or code == "no_such_route":
             exit_code = ExitCode.NO_SUCH_FEATURE
         refusal = CommandError(str(message), exit_code, code=code)

@@ -1,5 +1,6 @@
 """How a command ends."""
 
+import signal
 from enum import IntEnum
 
 from pilothouse.core.errors import PilothouseError
@@ -24,3 +25,9 @@ class CommandError(PilothouseError):
 class BadCommand(CommandError):
     def __init__(self, message: str) -> None:
         super().__init__(message, ExitCode.BAD_COMMAND)
+
+
+def treat_sigterm_as_ctrl_c() -> None:
+    """It is how CI cancels a job. asyncio winds down in order on SIGINT alone, which a background job ignores."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

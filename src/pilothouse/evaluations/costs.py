@@ -7,7 +7,7 @@ from typing import Any
 
 from pilothouse.evaluations.run_schemas import ResultRow, RunCosts, ScenarioCost
 from pilothouse.llm.prices import PriceBook, Rates
-from pilothouse.scoring.results import CostBasis, CostRate, JudgeUsage
+from pilothouse.scoring.results import CostBasis, CostRate, JudgeUsage, Result
 from pilothouse.scoring.scenarios import Shape
 from pilothouse.scoring.statistics import total
 from pilothouse.traces.store.interface import Summary
@@ -130,6 +130,13 @@ class Pricing:
             source, rates = self._book.quote(model[1], model[0], self._at, input=0)
             self._rates[model] = rates and CostRate(input=rates.input, output=rates.output, source=source)
         return self._rates[model]
+
+
+def note_cost_source(result: Result) -> None:
+    """From what its replay said of its cost."""
+    is_estimate = result.metadata.pop("cost_estimated", False)
+    if result.cost is not None:
+        result.cost_source = "estimated" if is_estimate else "reported"
 
 
 def lacks_usage(result: ResultRow) -> bool:

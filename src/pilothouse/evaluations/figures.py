@@ -47,7 +47,7 @@ class Figures:
     @classmethod
     def read(cls, session: Session, run: EvaluationRun, store: TraceStore | None) -> "Figures":
         pricing = _pricing(session, run)
-        return cls(run, _scenarios(session, run), read_results(session, run, pricing, store).values(), pricing)
+        return cls(run, scenarios_of(session, run), read_results(session, run, pricing, store).values(), pricing)
 
     def caught_up(self, session: Session, run: EvaluationRun, store: TraceStore) -> "Figures":
         """The figures of a later moment, at the same prices. It reads only what has landed or been overruled."""
@@ -56,7 +56,7 @@ class Figures:
         results = {each.id: each for each in self.results if not each.overruling and each.id not in overruled}
         if unread := set(session.scalars(ids)) - results.keys():
             results |= read_results(session, run, pricing, store, unread)
-        scenarios = self.scenarios if len(self.scenarios) == run.scenario_count else _scenarios(session, run)
+        scenarios = self.scenarios if len(self.scenarios) == run.scenario_count else scenarios_of(session, run)
         later = Figures(run, scenarios, results.values(), pricing)
         for key, line in self._lines.copy().items() if later.labels == self.labels else ():
             before, after = self.by_scenario[key], later.by_scenario.get(key, ())
@@ -121,6 +121,6 @@ def _pricing(session: Session, run: EvaluationRun) -> Pricing:
     return Pricing(book, run.created_at.timestamp(), terms.prices, terms.judge, published=published)
 
 
-def _scenarios(session: Session, run: EvaluationRun) -> list[Scenario]:
+def scenarios_of(session: Session, run: EvaluationRun) -> list[Scenario]:
     documents = select(RunScenario.document).where(RunScenario.run_id == run.id).order_by(RunScenario.position)
     return [Scenario.model_validate(document) for document in session.scalars(documents)]

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.records import find_agent
+from pilothouse.evaluations.costs import note_cost_source
 from pilothouse.evaluations.generations import Generation, Traffic
 from pilothouse.evaluations.judging import console_judge, define_criteria
 from pilothouse.evaluations.models import UNFINISHED, EvaluationRun, RunScenario, StoredResult
@@ -165,8 +166,7 @@ class _Sampling:
                 threshold=terms.threshold,
                 instructions=self._agent.instructions,
             )
-            if result.cost is not None:
-                result.cost_source = "estimated" if result.metadata.pop("cost_estimated", False) else "reported"
+            note_cost_source(result)
             self._results.append(result)
             await budget.charge((result.judge_usage and result.judge_usage.cost) or 0)
 

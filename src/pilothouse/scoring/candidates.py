@@ -1,7 +1,7 @@
 """Which provider runs a model, from its name as typed."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from pilothouse.llm.endpoints import BUILT_IN
 from pilothouse.scoring.results import Candidate
@@ -27,6 +27,14 @@ def candidate_of(label: str, default_provider: str, providers: Collection[str] =
     if not model.strip():
         raise ScoringError(f"{label!r} names no model. Write one like gpt-4o-mini or ollama/qwen3:8b.")
     return Candidate(label=label, provider=provider, model=model.strip())
+
+
+def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """A model that is named twice, with its provider and without, runs once under the first name."""
+    firsts: dict[tuple[str, str], Candidate] = {}
+    for candidate in candidates:
+        firsts.setdefault((candidate.provider, candidate.model), candidate)
+    return list(firsts.values())
 
 
 def label_of(provider: str, model: str, default_provider: str, providers: Collection[str] = ()) -> str:

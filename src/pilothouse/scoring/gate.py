@@ -56,6 +56,10 @@ def decide(
     return Decision(shortfalls, comparison)
 
 
+def stopped(cause: str, landed: int, expected: int) -> str:
+    return f"The run {cause} after {landed} of {expected} replays."
+
+
 def selected(suite: Suite, keys: Collection[str] = (), group: str | None = None) -> Suite:
     """A key that is mistyped is an error, as it would otherwise be a test that never runs."""
     scenarios, wanted = suite.scenarios, set(keys)

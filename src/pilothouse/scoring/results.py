@@ -146,3 +146,8 @@ class Result(Shape):
     judge_usage: JudgeUsage | None = None
     trace_id: str | None = None
     metadata: dict[str, Any] = {}
+
+    @property
+    def spent(self) -> float:
+        """On its replay and its judge."""
+        return (self.cost or 0) + ((self.judge_usage and self.judge_usage.cost) or 0)

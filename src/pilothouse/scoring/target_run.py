@@ -78,7 +78,7 @@ class TargetRun:
             )
             if result.cost is None and candidate is not OWN_MODEL and (result.input_tokens or result.output_tokens):
                 await asyncio.to_thread(_estimate_cost, result)
-            self.spent += (result.cost or 0) + ((result.judge_usage and result.judge_usage.cost) or 0)
+            self.spent += result.spent
             self._landed[position] = result
             if self.on_result:
                 self.on_result(result)

@@ -116,3 +116,10 @@ def test_a_killed_run_goes_on_without_paying_again(request, serve, model, tmp_pa
         assert finished(http, run)["passed"] == 12
     asked = Counter(map(last_words, model.prompts))
     assert {question for question, times in asked.items() if times > 1} == {"Question 6", "Question 7"}
+
+
+def test_a_model_is_run_once_however_it_is_named_and_a_long_name_is_refused(api, model):
+    connect(api, model)
+    suite = new_suite(api, new_agent(api), questions(1))
+    assert finished(api, start_suite(api, suite, models=["gpt-4o", "openai/gpt-4o"]))["landed_results"] == 1
+    assert "at most 200 characters" in api.post(f"{suite}/run", json={"models": ["x" * 201]}).json()["error"]

@@ -1,6 +1,5 @@
 """The gate, from a suite's name to an exit code."""
 
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -16,7 +15,7 @@ from pilothouse.cli.evals.finding import find_evaluation
 from pilothouse.cli.evals.plan import Plan
 from pilothouse.cli.evals.publishing import envelope_of, publish
 from pilothouse.cli.evals.showing import show
-from pilothouse.cli.exits import BadCommand, CommandError, ExitCode
+from pilothouse.cli.exits import BadCommand, CommandError, ExitCode, treat_sigterm_as_ctrl_c
 from pilothouse.cli.terminal import visible, write_document
 from pilothouse.scoring.formats.markdown import to_markdown
 from pilothouse.scoring.gate import STOPPED, Decision, decide, read_report, selected
@@ -44,7 +43,7 @@ class Gate:
     source: str | None
 
     def run(self, name: str) -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # How CI cancels a job.
+        treat_sigterm_as_ctrl_c()
         with ExitStack() as stack:
             client = cache(lambda: stack.enter_context(connect(self.url, self.app)))
             try:
@@ -68,7 +67,7 @@ class Gate:
             raise Exit(ExitCode.GATE_FAILED)
 
     def _replay(self, name: str, client: Callable[[], Client]) -> tuple[Suite, Report]:
-        """All that can be refused is refused before anything is stored or paid for."""
+        """All that the command can refuse is refused before anything is stored or paid for."""
         plan, stored = self.plan, None
         if _is_file(name):
             if not (self.agent or self.target):

@@ -9,10 +9,9 @@ from pilothouse.cli.client import Client, patiently
 from pilothouse.cli.evals.finding import agent_id_of, evaluations_named
 from pilothouse.cli.evals.plan import Plan
 from pilothouse.cli.evals.progress import progress_bar
-from pilothouse.cli.exits import CommandError
 from pilothouse.cli.opening import resume_collecting
 from pilothouse.cli.terminal import visible
-from pilothouse.scoring.gate import STOPPED
+from pilothouse.scoring.gate import STOPPED, stopped
 from pilothouse.scoring.report import Report
 from pilothouse.scoring.scenarios import Scenario, Suite
 
@@ -82,13 +81,13 @@ def report_of(client: Client, run: Any, suite: Suite, plan: Plan) -> Report:
     except KeyboardInterrupt:
         cause = "was cancelled"
     if run["status"] in UNFINISHED:
-        run = _cancel(client, path)
+        run = client.post(f"{path}/cancel")["run"]
     else:
         cause = "was cancelled" if run["status"] == "cancelled" else "stopped"
     report = Report.model_validate(patiently(lambda: client.get(f"{path}/report", format="json"), attempts=ATTEMPTS))
     if run["status"] != "complete":
-        stopped = f"The run {cause} after {len(report.results)} of {run['expected_results']} replays."
-        report.metadata[STOPPED] = f"{stopped} {run['error_message'] or ''}".strip()
+        why = stopped(cause, len(report.results), run["expected_results"])
+        report.metadata[STOPPED] = f"{why} {run['error_message'] or ''}".strip()
     elif skipped := set(keys) - {result.scenario_key for result in report.results}:
         report.metadata[STOPPED] = (
             f"The console left out {len(skipped)} of the scenarios, such as {min(skipped)}. "
@@ -108,12 +107,3 @@ def _follow(client: Client, path: str, run: Any, plan: Plan, advance: Callable[[
         advance(run["landed_results"] - landed)
         landed = run["landed_results"]
     return run
-
-
-def _cancel(client: Client, path: str) -> Any:
-    try:
-        return client.post(f"{path}/cancel")["run"]
-    except CommandError as error:
-        if error.status != 409:
-            raise
-    return client.get(f"{path}/progress")["run"]  # It ended first.

@@ -8,12 +8,12 @@ class Plan:
     models: list[str]
     trials: int | None
     keys: list[str]
-    group: str | None
-    judge: str | None
     live_tools: list[str] | None
     stubbed_tools: list[str] | None
-    concurrency: int | None
     max_cost: float | None
     timeout: float
-    replay_timeout: float | None
     interval: float
+    group: str | None = None
+    judge: str | None = None
+    concurrency: int | None = None
+    replay_timeout: float | None = None

@@ -28,7 +28,7 @@ def _positive(number: float | None) -> float | None:
     return number
 
 
-def names_option(*flags: str, help: str) -> Any:
+def _names(*flags: str, help: str) -> Any:
     return Option(*flags, metavar="A,B", help=help, show_default=False)
 
 
@@ -36,10 +36,18 @@ def _file(flag: str, help: str) -> Any:
     return Option(flag, metavar="FILE", dir_okay=False, help=help)
 
 
-def amount_option(metavar: str, help: str) -> Any:
+def _amount(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, callback=_positive, help=help)
 
 
+Models = Annotated[list[str] | None, _names(help="Default: the agent's own.")]
+Keys = Annotated[list[str] | None, _names(help="Only these scenarios.")]
+Trials = Annotated[int | None, Option(min=1, max=50, help="Replays of each scenario on each model.")]
+LiveTools = Annotated[list[str] | None, _names(help="Tools with side effects that may really run.")]
+StubTools = Annotated[list[str] | None, _names(help='Tools that answer {"ok": true}, and do not run.')]
+MaxCost = Annotated[float | None, _amount("DOLLARS", "Stop, and fail, once this is spent.")]
+Timeout = Annotated[float, _amount("SECONDS", "Stop, and fail, after this long.")]
+Interval = Annotated[float, _amount("SECONDS", "The longest wait between two looks at a console's run.")]
 RunId = Annotated[str | None, Option(help="The id to publish it under. Default: one made from its content.")]
 Source = Annotated[str | None, Option(help="The service that its agent belongs to. Default: ci.")]
 
@@ -54,18 +62,16 @@ def run(
     ] = None,
     url: Url = None,
     app: OwnApp = None,
-    models: Annotated[list[str] | None, names_option(help="Default: the agent's own.")] = None,
-    trials: Annotated[int | None, Option(min=1, max=50, help="Replays of each scenario on each model.")] = None,
-    keys: Annotated[list[str] | None, names_option(help="Only these scenarios.")] = None,
+    models: Models = None,
+    trials: Trials = None,
+    keys: Keys = None,
     group: Annotated[str | None, Option(help="Only this group's scenarios.")] = None,
     skip_production_only: Annotated[
         bool, Option("--skip-production-only", help="Leave out a file's production_only scenarios.")
     ] = False,
     judge: Annotated[str | None, Option(metavar="MODEL", help="Default: the suite's judge, if it has one.")] = None,
-    live_tools: Annotated[list[str] | None, names_option(help="Tools with side effects that may really run.")] = None,
-    stub_tools: Annotated[
-        list[str] | None, names_option(help='Tools that answer {"ok": true}, and do not run.')
-    ] = None,
+    live_tools: LiveTools = None,
+    stub_tools: StubTools = None,
     min_pass_rate: Annotated[
         float | None,
         Option(parser=parse_rate, metavar="RATE", help="For each model: 0.8 or 80%. Default: the suite's, or 1."),
@@ -83,12 +89,10 @@ def run(
     run_id: RunId = None,
     source: Source = None,
     concurrency: Annotated[int | None, Option(min=1, max=500, help="Replays at once for each provider.")] = None,
-    max_cost: Annotated[float | None, amount_option("DOLLARS", "Stop, and fail, once this is spent.")] = None,
-    timeout: Annotated[float, amount_option("SECONDS", "Stop, and fail, after this long.")] = 1800,
-    replay_timeout: Annotated[
-        float | None, amount_option("SECONDS", "For each replay of a target. Default: 300.")
-    ] = None,
-    interval: Annotated[float, amount_option("SECONDS", "The longest wait between two looks at a console's run.")] = 5,
+    max_cost: MaxCost = None,
+    timeout: Timeout = 1800,
+    replay_timeout: Annotated[float | None, _amount("SECONDS", "For each replay of a target. Default: 300.")] = None,
+    interval: Interval = 5,
     wait: Annotated[bool, Option("--wait", hidden=True)] = True,
 ) -> None:
     """Run a suite, and exit with 4 unless it passes."""

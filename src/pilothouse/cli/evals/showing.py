@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pilothouse.cli.terminal import Cell, print_table, visible
 from pilothouse.scoring.formats import display
 from pilothouse.scoring.formats.overview import why_not_passed
-from pilothouse.scoring.gate import Decision, trials_of
+from pilothouse.scoring.gate import MOST_NAMED, Decision, trials_of
 from pilothouse.scoring.report import Comparison, Report
 from pilothouse.scoring.scenarios import Suite
 from pilothouse.scoring.text import clipped, counted, listed, one_line
@@ -14,7 +14,6 @@ from pilothouse.scoring.trials import tally
 
 # A run up to this size shows its passes too.
 MOST_ROWS = 40
-MOST_NAMED = 10
 COLOURS = {"passed": "green", "failed": "red", "errored": "red", "unscored": "yellow"}
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from pilothouse.agents.providers.credentials import configured_providers
+from pilothouse.evaluations.costs import CHARACTERS_A_TOKEN
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.run_schemas import Estimate
 from pilothouse.evaluations.running.planning import Planned
@@ -16,7 +17,6 @@ from pilothouse.scoring.formats.display import money
 from pilothouse.traces.price_list import price_book
 
 RECENT_RUNS = 50
-CHARACTERS_IN_A_TOKEN = 4
 # Guesses, in tokens.
 ANSWER, TOOL_DEFINITION, JUDGE_INPUT, JUDGE_OUTPUT = 300, 120, 700, 80
 
@@ -72,7 +72,7 @@ def _usage_of_a_turn(evaluations: Evaluations, planned: Planned) -> _Usage:
         basis = f"From the tokens of the agent's last {len(used)} runs." if used[1:] else "From the agent's last run."
         return _Usage(fmean(row.input_tokens for row in used), fmean(row.output_tokens for row in used), basis)
     asked = [len(each.prompt) + sum(len(turn.content) for turn in each.history) for each in planned.scenarios]
-    text = (len(agent.instructions or "") + fmean(asked or [0])) / CHARACTERS_IN_A_TOKEN
+    text = (len(agent.instructions or "") + fmean(asked or [0])) / CHARACTERS_A_TOKEN
     tools = len(planned.tools or agent.tools)
     basis = f"A guess from the length of the prompts, and {ANSWER} tokens for an answer."
     return _Usage((text + tools * TOOL_DEFINITION) * (2 if tools else 1), ANSWER, basis)

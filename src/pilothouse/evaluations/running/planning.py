@@ -19,7 +19,7 @@ from pilothouse.evaluations.running.tools import handlings, named_in, offered_to
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.engine.replay import MEMORY_TOOLS
 from pilothouse.runs.errors import RunFailure
-from pilothouse.scoring.candidates import candidate_of
+from pilothouse.scoring.candidates import candidate_of, distinct
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.results import PASS_MARK, Candidate
 from pilothouse.scoring.scenarios import Criterion, Scenario
@@ -95,13 +95,13 @@ def plan_run(
 
 
 def _terms(evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selection: Selection) -> Terms:
-    labels = list(dict.fromkeys(selection.models or evaluation.compare_models))
+    labels = selection.models or evaluation.compare_models
     providers = configured_providers(evaluations.platform, agent.tenant_id) if labels else []
     own = Candidate(label=agent.model, provider=agent.provider, model=agent.model)
     candidates = [own if label == own.label else candidate_of(label, agent.provider, providers) for label in labels]
     criteria = list(map(Criterion.model_validate, evaluation.criteria))
     return Terms(
-        candidates=candidates or ([] if evaluation.kind == "sampling" else [own]),
+        candidates=distinct(candidates) or ([] if evaluation.kind == "sampling" else [own]),
         criteria=checked(criteria) if criteria or evaluation.judge_kind != "judge_defined" else [],
         threshold=PASS_MARK if evaluation.threshold is None else evaluation.threshold,
         judge_kind=evaluation.judge_kind,

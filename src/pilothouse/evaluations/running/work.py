@@ -14,9 +14,11 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.core.errors import NotFound, Overloaded, PilothouseError
+from pilothouse.evaluations.costs import note_cost_source
 from pilothouse.evaluations.feature import Evaluations
+from pilothouse.evaluations.figures import scenarios_of
 from pilothouse.evaluations.judging import console_judge, define_criteria
-from pilothouse.evaluations.models import EvaluationRun, RunScenario, StoredResult
+from pilothouse.evaluations.models import EvaluationRun, StoredResult
 from pilothouse.evaluations.records import find_evaluation, find_run
 from pilothouse.evaluations.running.budget import Budget
 from pilothouse.evaluations.running.closing import close_run, ending, stop_replays
@@ -116,8 +118,7 @@ class Work:
         with platform.database.read(run.tenant_id) as session:
             evaluation = find_evaluation(session, run.evaluation_id)
             self._agent = pinned_agent(session, evaluation, run)
-            documents = select(RunScenario.document).where(RunScenario.run_id == run.id).order_by(RunScenario.position)
-            scenarios = list(map(Scenario.model_validate, session.scalars(documents)))
+            scenarios = scenarios_of(session, run)
             outlines = session.scalars(select(StoredResult.outline).where(StoredResult.run_id == run.id))
             landed = list(map(Result.model_validate, outlines))
         self._replay = replayer_for(self._evaluations, evaluation, run, self._agent, self._actor)
@@ -126,7 +127,7 @@ class Work:
             self._judge = console_judge(self._evaluations, run.tenant_id, terms.judge, self._attributes)
             self._judge.refinements_left -= sum(bool(each.diagnosis and each.diagnosis.judge) for each in landed)
         cap = terms.max_cost or platform.settings.evaluation_max_cost
-        self._budget = Budget(cap, sum(map(_spent_on, landed)), len(landed), terms.likely_cost or 0)
+        self._budget = Budget(cap, sum(each.spent for each in landed), len(landed), terms.likely_cost or 0)
         done, tasks = {(each.scenario_key, each.label, each.trial) for each in landed}, defaultdict(list)
         for trial, scenario, candidate in product(range(1, terms.trials + 1), scenarios, terms.candidates):
             if (scenario.key, candidate.label, trial) not in done:
@@ -157,10 +158,9 @@ class Work:
             trial=trial,
             instructions=self._agent.instructions,
         )
-        if replay.cost is not None:
-            result.cost_source = "estimated" if replay.metadata.get("cost_estimated") else "reported"
+        note_cost_source(result)
         self._landing.add(id, result)
-        await self._budget.charge(_spent_on(result))
+        await self._budget.charge(result.spent)
         is_free.set()
 
     async def _paced(self, id: str, scenario: Scenario, candidate: Candidate, is_free: asyncio.Event) -> Replay:
@@ -203,10 +203,6 @@ class Work:
 
 def _id_of(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-def _spent_on(result: Result) -> float:
-    return (result.cost or 0) + ((result.judge_usage and result.judge_usage.cost) or 0)
 
 
 def _first(errors: BaseException) -> BaseException:

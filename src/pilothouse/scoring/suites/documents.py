@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, get_args
 
-from pilothouse.scoring.criteria import checked
+from pilothouse.scoring.criteria import MOST_CRITERIA, checked
 from pilothouse.scoring.scenarios import MOST_SCENARIOS, Criterion, CriterionType, JudgeKind, Scenario, ScoringError
 from pilothouse.scoring.suites.catalog import Catalog, Judging, Product, ScenarioSet
 from pilothouse.scoring.suites.limits import (
     LARGEST_SUITE,
     MOST_CATALOG_SCENARIOS,
-    MOST_CRITERIA,
     MOST_SETS,
     TOO_MANY,
     TOO_MANY_IN_A_CATALOG,

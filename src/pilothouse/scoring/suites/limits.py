@@ -7,7 +7,6 @@ LARGEST_SUITE = 2 * 2**20
 # Above the suite's own limit, for the indentation and comments of a document.
 LARGEST_DOCUMENT = 4 * 2**20
 MOST_LINES = 200_000
-MOST_CRITERIA = 50
 MOST_SETS = 500
 MOST_CATALOG_SCENARIOS = 10_000
 TOO_MANY = f"A suite holds at most {MOST_SCENARIOS:,} scenarios. Split this one."

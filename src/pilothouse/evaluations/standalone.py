@@ -6,15 +6,17 @@ import contextvars
 import inspect
 import os
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypedDict, Unpack
 
-from pilothouse.scoring.candidates import candidate_of
+from pilothouse.access.environment import credentials_in
+from pilothouse.access.scrubber import Scrubber, scrubbed
+from pilothouse.scoring.candidates import candidate_of, distinct
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.formats.overview import why_not_passed
-from pilothouse.scoring.gate import MOST_NAMED, STOPPED, decide, read_report, selected, trials_of
+from pilothouse.scoring.gate import MOST_NAMED, STOPPED, decide, read_report, selected, stopped, trials_of
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.report import Report
 from pilothouse.scoring.results import OWN_MODEL, Candidate, Result
@@ -27,6 +29,7 @@ CONCURRENCY, REPLAY_TIMEOUT = 16, 300
 MOST_MODELS = MOST_TRIALS = 50
 MOST_AT_ONCE = 500
 SHOWN_OF_AN_ANSWER = 300
+LONGEST_SLEEP = 0.2
 
 # A suite's file, a suite, or a list of prompts and objects.
 SuiteSource = str | os.PathLike[str] | Suite | Sequence[str | Mapping[str, Any]]
@@ -84,7 +87,7 @@ def evaluate(target: Callable[..., Any], suite: SuiteSource, **options: Unpack[O
         raise ScoringError("An event loop is running here. Use `await pilothouse.aevaluate(...)`.")
     work = aevaluate(target, suite, **options)
     if threading.current_thread() is threading.main_thread():
-        return _runner(os.getpid()).run(work, context=contextvars.copy_context())
+        return _runner(os.getpid()).run(_interruptible(work), context=contextvars.copy_context())
     return asyncio.run(work)
 
 
@@ -103,7 +106,7 @@ async def aevaluate(target: Callable[..., Any], suite: SuiteSource, **options: U
     results = run.results
     metadata = {"suite": whole.name}
     if len(results) < run.expected:
-        metadata[STOPPED] = f"The run {cause} after {len(results)} of {run.expected} replays."
+        metadata[STOPPED] = stopped(cause, len(results), run.expected)
     report = build_report(
         results,
         candidates=run.candidates,
@@ -114,7 +117,7 @@ async def aevaluate(target: Callable[..., Any], suite: SuiteSource, **options: U
     )
     if run.judge and len(run.candidates) > 1 and STOPPED not in metadata:
         await _let_judge_pick(run.judge, report)
-    evaluated = Evaluated.model_construct(**dict(report))
+    evaluated = Evaluated.model_construct(**dict(masked(report)))
     evaluated._suite = whole
     return evaluated
 
@@ -127,12 +130,34 @@ def cases(suite: SuiteSource, *, group: str | None = None) -> list[Any]:
     return [pytest.param(whole.model_copy(update={"scenarios": [each]}), id=each.key) for each in whole.scenarios]
 
 
+def masked(report: Report) -> Report:
+    """A provider's error may quote a key, and CI keeps logs and reports where many can read them."""
+    scrubber = Scrubber(credentials_in(os.environ))
+    if not scrubber.suspects(report.model_dump_json(exclude_none=True).encode()):
+        return report
+    return Report.model_validate(scrubbed(report.model_dump(mode="json"), scrubber))
+
+
 @cache
 def _runner(_process: int) -> asyncio.Runner:
     """One loop serves every call, as a target's HTTP client keeps connections to the loop that opened them."""
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     atexit.register(runner.close)
     return runner
+
+
+async def _interruptible(work: Awaitable[Evaluated]) -> Evaluated:
+    """A signal that lands on another thread, or just as the loop goes to sleep, is handled only once it wakes."""
+
+    async def keep_waking() -> None:
+        while True:
+            await asyncio.sleep(LONGEST_SLEEP)
+
+    waking = asyncio.create_task(keep_waking())
+    try:
+        return await work
+    finally:
+        waking.cancel()
 
 
 def _suite_from(source: SuiteSource, group: str | None) -> Suite:
@@ -169,7 +194,7 @@ def _candidates(target: Callable[..., Any], models: list[str]) -> list[Candidate
         raise ScoringError(f"A run compares at most {MOST_MODELS} models.")
     if len(models) > 1 and "model" not in inspect.signature(target).parameters:
         raise ScoringError("To compare models, give the target a parameter named `model`.")
-    return [candidate_of(label, "openai") for label in models] or [OWN_MODEL]
+    return distinct(candidate_of(label, "openai") for label in models) or [OWN_MODEL]
 
 
 def _judge(given: str | Judge | None, suite: Suite, criteria: Sequence[Criterion]) -> Judge | None:
