@@ -191,7 +191,7 @@ ROUTES = [
     Route(f"PATCH {CATALOG}", EVALS, "replace_scenarios", {"json": {"catalog": {"name": "Renamed"}}}),
     *(
         Route(f"POST {CATALOG}/{act}", EVALS, "replace_scenarios")
-        for act in ("sync", "sets/{scenario_set}/materialize", "sets/{scenario_set}/run")
+        for act in ("sync", *(f"sets/{{scenario_set}}/{act}" for act in ("materialize", "estimate", "run")))
     ),
     Route(f"DELETE {CATALOG}", EVALS, "replace_scenarios"),
     Route("GET /api/evaluations", READ_EVALS),

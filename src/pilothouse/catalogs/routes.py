@@ -14,6 +14,7 @@ from pilothouse.catalogs.schemas import (
     CatalogTrial,
     ImportedCatalogs,
     MaterializedSet,
+    SetEstimate,
     SetReply,
     SetRun,
     SetTarget,
@@ -104,6 +105,14 @@ def materialize_set(
         set=reading.get_set(evaluations.platform, caller, catalog_id, set_id),
         evaluation=get_evaluation(evaluations, caller, evaluation_id),
     )
+
+
+@router.post("/{catalog_id}/sets/{set_id}/estimate")
+def estimate_set(
+    evaluations: EvaluationsDep, caller: CallerDep, catalog_id: str, set_id: str, body: SetRun | None = None
+) -> SetEstimate:
+    """The replays, their likely cost, and the tools that would really run. Nothing is stored."""
+    return running.estimate_set(evaluations, caller, catalog_id, set_id, body or SetRun())
 
 
 @router.post("/{catalog_id}/sets/{set_id}/run", status_code=202)

@@ -12,7 +12,7 @@ from pilothouse.agents.models import Agent
 from pilothouse.agents.records import find_agent, locked_agents
 from pilothouse.catalogs.models import CatalogScenario, StoredProduct
 from pilothouse.catalogs.records import find_set, parts_under, require_changing
-from pilothouse.catalogs.schemas import SetRun, SetTarget
+from pilothouse.catalogs.schemas import SetEstimate, SetRun, SetTarget
 from pilothouse.catalogs.targets import Roster
 from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid
@@ -21,10 +21,11 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
 from pilothouse.evaluations.records import find_evaluation
 from pilothouse.evaluations.run_schemas import Selection
-from pilothouse.evaluations.running.planning import plan_run
+from pilothouse.evaluations.running.estimates import estimate
+from pilothouse.evaluations.running.planning import Planned, plan_run
 from pilothouse.evaluations.running.starting import start_evaluation_run
 from pilothouse.evaluations.scenarios import replace_scenarios
-from pilothouse.evaluations.schemas import NewEvaluation
+from pilothouse.evaluations.schemas import EvaluatedAgent, EvaluationOutline, NewEvaluation
 from pilothouse.scoring.scenarios import Scenario, Suite
 from pilothouse.scoring.suites.catalog import Catalog, Product, ScenarioSet, evaluation_name, suite_of
 
@@ -45,19 +46,37 @@ def materialize_set(evaluations: Evaluations, caller: Caller, catalog_id: str, s
     return _save(evaluations, caller, _prepare(evaluations, caller, catalog_id, set_id, target))
 
 
+def estimate_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, asked: SetRun) -> SetEstimate:
+    """What a run of it would do. Nothing is stored."""
+    prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
+    _require_saving(caller, prepared.evaluation)
+    own = {name: getattr(prepared.evaluation, name) for name in EvaluationOutline.model_fields.keys() - {"agent"}}
+    outline = EvaluationOutline(**own, agent=EvaluatedAgent.model_validate(prepared.agent, from_attributes=True))
+    return SetEstimate(estimate=estimate(evaluations, _plan(evaluations, prepared, asked)), evaluation=outline)
+
+
 def run_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, asked: SetRun) -> EvaluationRun:
     """It is checked first, so that a refused run leaves the evaluation as it was."""
     prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
     selection = Selection(**asked.model_dump(include=set(Selection.model_fields)))
     require_execution(evaluations.platform.settings, caller, prepared.agent, "evals:write")
+    for problem in _plan(evaluations, prepared, selection).problems:
+        raise problem
+    evaluation_id = _save(evaluations, caller, prepared)
+    return start_evaluation_run(evaluations, caller, evaluation_id, selection, origin={"catalog": prepared.record})
+
+
+def _plan(evaluations: Evaluations, prepared: _Prepared, selection: Selection) -> Planned:
     by_key = {scenario.key: scenario for scenario in prepared.suite.scenarios}
     if unknown := [key for key in selection.keys if key not in by_key]:
         raise Invalid(f"This set has no scenario {', '.join(unknown[:5])} to run.", code="empty_selection")
     chosen = [by_key[key] for key in selection.keys or by_key if selection.group in (None, "", by_key[key].group)]
-    for problem in plan_run(evaluations, prepared.agent, prepared.evaluation, chosen, selection).problems:
-        raise problem
-    evaluation_id = _save(evaluations, caller, prepared)
-    return start_evaluation_run(evaluations, caller, evaluation_id, selection, origin={"catalog": prepared.record})
+    return plan_run(evaluations, prepared.agent, prepared.evaluation, chosen, selection)
+
+
+def _require_saving(caller: Caller, evaluation: Evaluation) -> None:
+    for action in ("replace_scenarios", "edit_evaluations"):
+        caller.require(action, evaluation, scope="evals:write")
 
 
 def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, target: SetTarget) -> _Prepared:
@@ -96,8 +115,7 @@ def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: 
 
 def _save(evaluations: Evaluations, caller: Caller, prepared: _Prepared) -> str:
     platform, draft = evaluations.platform, prepared.evaluation
-    for action in ("replace_scenarios", "edit_evaluations"):
-        caller.require(action, draft, scope="evals:write")
+    _require_saving(caller, draft)
     with locked_agents(platform.database, caller.tenant_id) as session:
         find_agent(session, draft.agent_id)
         if held := _named(session, draft.agent_id, draft.name):

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import StringConstraints
 
 from pilothouse.core.text import Text
-from pilothouse.evaluations.run_schemas import EvaluationRunSummary, Selection
-from pilothouse.evaluations.schemas import EvaluatedAgent, EvaluationDetail, Name
+from pilothouse.evaluations.run_schemas import EstimateReply, EvaluationRunSummary, Selection
+from pilothouse.evaluations.schemas import EvaluatedAgent, EvaluationDetail, EvaluationOutline, Name
 from pilothouse.scoring.scenarios import Criterion, Scenario, Shape
 from pilothouse.scoring.suites.catalog import Judging
 
@@ -138,6 +138,11 @@ class CatalogReply(Shape):
 
 class SetReply(Shape):
     set: SetRow
+
+
+class SetEstimate(EstimateReply):
+    # As the run would make or refresh it.
+    evaluation: EvaluationOutline
 
 
 class MaterializedSet(SetReply):

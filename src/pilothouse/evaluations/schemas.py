@@ -80,8 +80,9 @@ class Agreement(Shape):
     agreed: int
 
 
-class EvaluationRow(Shape):
-    id: str
+class EvaluationOutline(Shape):
+    """What it evaluates and how, which is known before it is saved."""
+
     name: str
     kind: Literal["scenario", "sampling"]
     agent_id: str
@@ -96,6 +97,10 @@ class EvaluationRow(Shape):
     live_tools: list[str]
     stubbed_tools: list[str]
     max_cost: float | None
+
+
+class EvaluationRow(EvaluationOutline):
+    id: str
     config: dict[str, Any]
     scenario_count: int
     run_count: int
