@@ -51,6 +51,10 @@ def test_a_catalog_from_import_to_deletion(console, model, visit):
     expect(page.get_by_text("In storage", exact=True)).to_be_visible()
 
     button(page, "Run smoke").click()
+    expect(dialog).to_contain_text("1 scenario × 1 model")
+    button(dialog, "Cancel").click()
+    assert console.get("/api/evaluations").json()["evaluations"] == []
+    button(page, "Run smoke").click()
     button(dialog, "Start run").click()
     page.wait_for_url(re.compile(r"/evaluations/\w+\?run="))
     (evaluation,) = console.get("/api/evaluations").json()["evaluations"]

@@ -17,7 +17,7 @@ def test_a_rule_is_made_followed_to_a_trace_paused_and_deleted(console, visit):
     check(page, "[role=dialog]")
     page.get_by_role("button", name="Start scoring").click()
 
-    expect(page.get_by_role("article", name="Passed")).to_contain_text("1/2")
+    expect(page.locator("dl > div", has_text="Passed")).to_contain_text("1/2")
     expect(page.get_by_role("region", name="response_length chart")).to_contain_text("68%")
     expect(page.get_by_role("table", name="Lowest-scored traces")).to_contain_text("<b>Renewed</b>")
     check(page)

@@ -1,8 +1,6 @@
-import { Link } from "@tanstack/react-router";
 import {
   AppWindow,
   Bot,
-  ChevronRight,
   Code,
   FileChartColumn,
   Globe,
@@ -17,6 +15,7 @@ import {
   Workflow,
 } from "lucide-react";
 import { Badge } from "@/ui/badge";
+import { Crumb } from "@/ui/crumb";
 import type { Agent } from "./queries";
 
 export const PRESET_ICONS: Record<NonNullable<Agent["preset_type"]>, LucideIcon> = {
@@ -58,12 +57,5 @@ export function AgentBadges({ status, declared_as }: Pick<Agent, "status" | "dec
 }
 
 export function AgentsCrumb() {
-  return (
-    <>
-      <Link to="/agents" activeOptions={{ exact: true }} className="rounded font-medium text-muted hover:text-ink">
-        Agents
-      </Link>
-      <ChevronRight className="-mx-1 text-muted" />
-    </>
-  );
+  return <Crumb to="/agents">Agents</Crumb>;
 }

@@ -21,6 +21,8 @@ type AnyOptions = { path?: object; query?: object; body?: unknown; signal?: Abor
 
 export type QueryOf<P extends PathWith<"get">> = NonNullable<paths[P]["get"]["parameters"]["query"]>;
 
+export const isMissing = (error: Error | null): boolean => error instanceof ApiError && error.status === 404;
+
 export class ApiError extends Error {
   constructor(
     message: string,

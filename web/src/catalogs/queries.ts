@@ -2,6 +2,8 @@ import { queryOptions, useMutation, useQueryClient } from "@tanstack/react-query
 import { api, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import { refreshOn } from "@/api/live";
+import { changeEvaluation, type Selection } from "@/evaluations/queries";
+import type { Launcher } from "@/evaluations/start/launcher";
 
 export type Catalog = Schemas["CatalogRow"];
 export type Product = Schemas["ProductRow"];
@@ -77,14 +79,27 @@ export const useSync = (id: string, direction: "push" | "pull") =>
     direction === "pull",
   );
 
-export const useMaterialize = (catalog_id: string, set_id: string) =>
-  useMutation({
-    mutationFn: (body: Schemas["SetTarget"]) =>
-      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/materialize", { path: { catalog_id, set_id }, body }),
-  });
-
-export const runSet = async (catalog_id: string, set_id: string, body: Schemas["SetRun"]) =>
-  (await api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run", { path: { catalog_id, set_id }, body })).run;
+export function setLauncher(catalog_id: string, set_id: string, target: Schemas["SetTarget"]) {
+  const path = { catalog_id, set_id };
+  return {
+    key: JSON.stringify([set_id, target]),
+    estimate: (selection: Selection, signal?: AbortSignal) =>
+      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/estimate", {
+        path,
+        body: { ...selection, ...target },
+        signal,
+      }),
+    async keep(changes) {
+      const made = await api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/materialize", {
+        path,
+        body: target,
+      });
+      await changeEvaluation(made.evaluation.id, changes);
+    },
+    start: (selection) =>
+      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run", { path, body: { ...selection, ...target } }),
+  } satisfies Launcher;
+}
 
 export function useDeleteCatalog(id: string, leave: () => Promise<void>) {
   const client = useQueryClient();

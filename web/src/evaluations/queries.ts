@@ -4,6 +4,7 @@ import { refreshOn } from "@/api/live";
 
 export type EvaluationRow = Schemas["EvaluationRow"];
 export type Evaluation = Schemas["EvaluationDetail"];
+export type Outline = Schemas["EvaluationOutline"];
 export type EvaluationList = Schemas["EvaluationList"];
 export type RunSummary = Schemas["EvaluationRunSummary"];
 export type Selection = Schemas["Selection"];
@@ -55,22 +56,13 @@ export const useCreateEvaluation = () =>
     api.post("/api/evaluations", { body: { evaluation } }),
   );
 
+export const changeEvaluation = (id: string, evaluation: EvaluationChanges) =>
+  api.patch("/api/evaluations/{evaluation_id}", { path: pathOf(id), body: { evaluation } });
+
 export const useChangeEvaluation = (id: string, showsOwnError = true) =>
-  useEvaluationMutation(
-    (evaluation: EvaluationChanges) =>
-      api.patch("/api/evaluations/{evaluation_id}", { path: pathOf(id), body: { evaluation } }),
-    showsOwnError,
-  );
+  useEvaluationMutation((changes: EvaluationChanges) => changeEvaluation(id, changes), showsOwnError);
 
 export const useReplaceScenarios = (id: string) =>
   useEvaluationMutation((body: Schemas["ScenarioReplacement"]) =>
     api.put("/api/evaluations/{evaluation_id}/scenarios", { path: pathOf(id), body }),
-  );
-
-export const useStartRun = (id: string, showsOwnError = true, startRun?: (body: Selection) => Promise<RunSummary>) =>
-  useEvaluationMutation(
-    startRun ??
-      (async (body: Selection) =>
-        (await api.post("/api/evaluations/{evaluation_id}/run", { path: pathOf(id), body })).run),
-    showsOwnError,
   );

@@ -9,11 +9,13 @@ import { Button, buttonStyle, IconButton } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { CommandPalette } from "./command-palette";
 import { SessionEnded } from "./dead-ends";
+import { detour } from "./detour";
 import { Brand, Sidebar } from "./sidebar";
 import { useWaiting, WaitingBadge } from "./waiting";
 
 export function Shell() {
   const info = useConsole();
+  const wayBack = detour.use();
   const main = useRef<HTMLElement>(null);
   const [overlay, setOverlay] = useState<"palette" | "navigation" | null>(null);
   const close = () => setOverlay(null);
@@ -42,6 +44,7 @@ export function Shell() {
         className="flex min-h-0 min-w-0 flex-1 flex-col overflow-hidden border-t bg-surface outline-none lg:my-2 lg:mr-2 lg:rounded-lg lg:border lg:shadow-control"
       >
         {info.demo && <DemoBanner />}
+        {wayBack}
         <Outlet />
       </main>
       {overlay === "palette" && <CommandPalette onClose={close} />}

@@ -33,7 +33,7 @@ export function Dialog({ title, description, layout = "form", onClose, children 
           {...(description ? {} : { "aria-describedby": undefined })}
         >
           <div className={layout === "form" || layout === "wide" ? "space-y-1 wrap-anywhere" : "sr-only"}>
-            <Radix.Title className="text-lg font-semibold">{title}</Radix.Title>
+            <Radix.Title className="text-lg font-semibold wrap-anywhere">{title}</Radix.Title>
             {description && <Radix.Description className="text-soft">{description}</Radix.Description>}
           </div>
           {children}

@@ -2,7 +2,7 @@ import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { ApiError } from "@/api/client";
+import { isMissing } from "@/api/client";
 import { TargetTab } from "@/evaluations/target/tab";
 import { MOD_KEY, useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
@@ -28,7 +28,7 @@ export default function AgentPage() {
   // The event about a deletion can outrun its reply, and would have this page ask for what it has just deleted.
   const deleting = useIsMutating({ mutationKey: DELETING }) > 0;
   const query = useQuery({ ...agentQuery(agentId), enabled: !deleting });
-  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const missing = isMissing(query.error);
   if (query.data && !missing) return <Workspace key={agentId} agent={query.data} deleting={deleting} />;
   return (
     <Page title="Agent" before={<AgentsCrumb />}>

@@ -1,11 +1,12 @@
 import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
-import { ChevronRight, Library, SearchX } from "lucide-react";
-import { ApiError } from "@/api/client";
+import { Library, SearchX } from "lucide-react";
+import { isMissing } from "@/api/client";
 import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
+import { Crumb } from "@/ui/crumb";
 import { Column, Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Time } from "@/ui/time";
@@ -14,21 +15,14 @@ import { StoredBadge } from "../stored";
 import { CatalogCommands } from "./commands";
 import { ProductSection } from "./product";
 
-const CRUMB = (
-  <>
-    <Link to="/catalogs" activeOptions={{ exact: true }} className="rounded font-medium text-muted hover:text-ink">
-      Catalogs
-    </Link>
-    <ChevronRight className="-mx-1 text-muted" />
-  </>
-);
+const CRUMB = <Crumb to="/catalogs">Catalogs</Crumb>;
 
 export default function CatalogPage() {
   const { catalogId } = useParams({ from: "/catalogs/$catalogId" });
   // The event about a deletion can outrun its reply, and would have this page ask for what it has just deleted.
   const deleting = useIsMutating({ mutationKey: DELETING }) > 0;
   const query = useQuery({ ...catalogQuery(catalogId), enabled: !deleting });
-  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const missing = isMissing(query.error);
   if (query.data && !missing) return <CatalogView key={catalogId} catalog={query.data} />;
   return (
     <Page title="Catalog" before={CRUMB}>

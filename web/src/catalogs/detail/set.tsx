@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ChevronRight, Play } from "lucide-react";
@@ -6,6 +6,7 @@ import { useState } from "react";
 import { agentNamesQuery } from "@/agents/names";
 import { useCan } from "@/api/console";
 import { formatTally } from "@/evaluations/parts/format";
+import { isNarrowed } from "@/evaluations/parts/partial";
 import { PassBar } from "@/evaluations/parts/pass-bar";
 import { RunDialog } from "@/evaluations/start/run-dialog";
 import { plural } from "@/lib/format";
@@ -13,7 +14,7 @@ import { useUrlState } from "@/lib/search";
 import { RunBadge } from "@/runs/detail/status";
 import { Button } from "@/ui/button";
 import { CheckField, Select } from "@/ui/field";
-import { type Catalog, type Product, runSet, type ScenarioSet, useMaterialize, useMayChange } from "../queries";
+import { type Catalog, type Product, type ScenarioSet, setLauncher, useMayChange } from "../queries";
 import { Scenarios } from "./scenarios";
 
 type Props = { catalog: Catalog; product: Product; set: ScenarioSet };
@@ -75,7 +76,7 @@ function LatestRun({ set: { latest_run: run } }: { set: ScenarioSet }) {
       <span className="text-muted">#{run.number}</span>
       {run.status === "complete" ? (
         <>
-          <PassBar {...passes} />
+          {isNarrowed(run) ? <span className="flex-1 text-warning">partial</span> : <PassBar {...passes} />}
           <span className="shrink-0">{formatTally(passes)}</span>
         </>
       ) : (
@@ -85,14 +86,13 @@ function LatestRun({ set: { latest_run: run } }: { set: ScenarioSet }) {
   );
 }
 
-/** The set becomes an evaluation first, so that the dialog can show what a run of it would do and cost. */
 function Run({ catalog, product, set, productionOnly }: Props & { productionOnly: boolean }) {
   const agents = useQuery(agentNamesQuery).data ?? [];
   const [chosen, setChosen] = useState<string>();
-  const materialize = useMaterialize(catalog.id, set.id);
   const navigate = useNavigate();
   const agent_id = chosen ?? product.agent_id ?? set.evaluated_agent_id ?? "";
-  const target = { agent_id, include_production_only: productionOnly };
+  const launcher = setLauncher(catalog.id, set.id, { agent_id, include_production_only: productionOnly });
+  const opening = useMutation({ mutationFn: () => launcher.estimate({}) });
   return (
     <div className="ml-auto flex items-center gap-2">
       <div className="flex w-28 *:w-full sm:w-40">
@@ -108,17 +108,16 @@ function Run({ catalog, product, set, productionOnly }: Props & { productionOnly
       <Button
         icon={Play}
         aria-label={`Run ${set.name}`}
-        disabled={!agent_id || !set.scenario_count || materialize.isPending}
-        onClick={() => materialize.mutate(target)}
+        disabled={!agent_id || !set.scenario_count || opening.isPending}
+        onClick={() => opening.mutate()}
       >
         Run
       </Button>
-      {materialize.data && (
+      {opening.data && (
         <RunDialog
-          open
-          evaluation={materialize.data.evaluation}
-          startRun={(selection) => runSet(catalog.id, set.id, { ...selection, ...target })}
-          onOpenChange={materialize.reset}
+          evaluation={opening.data.evaluation}
+          launcher={launcher}
+          onClose={opening.reset}
           onStarted={(run) =>
             navigate({
               to: "/evaluations/$evaluationId",

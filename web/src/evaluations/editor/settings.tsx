@@ -6,6 +6,7 @@ import { Actions, Field, Form, FormError } from "@/ui/field";
 import { toast } from "@/ui/toast";
 import { type Evaluation, useChangeEvaluation } from "../queries";
 import { useRunEstimate } from "../start/estimate";
+import { launcherOf } from "../start/launcher";
 import { ToolsInReplay } from "../start/tools";
 import { CapField, SampleSizeField, TrialsField } from "./limits";
 import { ModelChips } from "./model-chips";
@@ -78,6 +79,6 @@ export function EvaluationSettings({ evaluation, open, onOpenChange }: Props) {
 
 function Tools({ id, ...editor }: TermsEditor & { id: string }) {
   const { live_tools, stubbed_tools } = editor.terms;
-  const { estimate } = useRunEstimate(id, { live_tools, stubbed_tools });
+  const { estimate } = useRunEstimate(launcherOf(id), { live_tools, stubbed_tools });
   return estimate && <ToolsInReplay estimate={estimate} {...editor} />;
 }

@@ -10,9 +10,11 @@ import { Time } from "@/ui/time";
 import { toast } from "@/ui/toast";
 import { Delta } from "../parts/delta";
 import { formatPasses, type Passes } from "../parts/format";
+import { PartialBadge } from "../parts/partial";
 import { PassBar } from "../parts/pass-bar";
 import { StandingBadge } from "../parts/standing";
 import { type EvaluationRow, type RunSummary, useChangeEvaluation } from "../queries";
+import { launcherOf } from "../start/launcher";
 import { RunDialog } from "../start/run-dialog";
 
 const MOST_MODELS = 5;
@@ -46,6 +48,7 @@ export function EvaluationCard({ evaluation }: { evaluation: EvaluationRow }) {
         </span>
       </div>
       <div className="flex-1 space-y-2.5 px-3.5 py-3 text-sm">
+        {headline && <PartialBadge evaluation={evaluation} run={headline} />}
         {headline && <ModelBars models={evaluation.per_model} />}
         {newer && <NewerRun run={newer} />}
         {!latest && <p className="text-muted">Run it to see what passes.</p>}
@@ -82,10 +85,14 @@ function Headline({ run }: { run: RunSummary }) {
     <>
       #{run.number}
       {run.agent_version && ` on v${run.agent_version.number}`}
+      {run.delta?.partial === false && (
+        <>
+          {" · "}
+          <Delta delta={run.delta} />
+        </>
+      )}
       {" · "}
       <Time at={run.completed_at ?? run.created_at} format={formatDayMinute} />
-      {run.delta && " · "}
-      <Delta delta={run.delta} />
     </>
   );
 }
@@ -131,12 +138,14 @@ function Commands({ evaluation }: { evaluation: EvaluationRow }) {
       <Button size="sm" variant="ghost" icon={Play} aria-label={`Run ${name}`} onClick={() => setRunning(true)}>
         Run
       </Button>
-      <RunDialog
-        evaluation={evaluation}
-        open={running}
-        onOpenChange={setRunning}
-        onStarted={({ number }) => toast(`Started run #${number} of ${name}`)}
-      />
+      {running && (
+        <RunDialog
+          evaluation={evaluation}
+          launcher={launcherOf(id)}
+          onClose={() => setRunning(false)}
+          onStarted={({ number }) => toast(`Started run #${number} of ${name}`)}
+        />
+      )}
     </div>
   );
 }

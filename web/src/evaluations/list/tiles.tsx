@@ -1,7 +1,7 @@
-import type { ReactNode } from "react";
 import { formatCount, NONE } from "@/lib/format";
 import { EstimateLegend } from "../parts/cost";
 import { formatMoney, formatScore, formatTally } from "../parts/format";
+import { Tile } from "../parts/tile";
 import type { EvaluationList } from "../queries";
 
 type Pooled = EvaluationList["pooled"];
@@ -13,13 +13,14 @@ export function leftOut({ stale, archived }: Pooled): string {
   return parts.some(Boolean) ? `${parts.filter(Boolean).join(" and ")} left out` : "";
 }
 
-export function PooledTiles({ pooled }: { pooled: Pooled }) {
+export function PooledTiles({ pooled, partial }: { pooled: Pooled; partial: boolean }) {
   const { evaluations, total, stale } = pooled;
   return (
     <section aria-label="Pooled figures" className="overflow-hidden rounded-lg border">
       <dl className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
         <Tile name="Pass rate" value={pooledRate(pooled)}>
           {total ? `${formatTally(pooled)} passed` : "Nothing to pool yet"}
+          {partial && <span className="text-warning">, with a partial run</span>}
         </Tile>
         <Tile name="Mean score" value={formatScore(pooled.avg_score)}>
           Across their criteria
@@ -36,18 +37,8 @@ export function PooledTiles({ pooled }: { pooled: Pooled }) {
           Pooled from each evaluation’s newest complete run.
           {stale > 0 && " A stale one last ran on an earlier version of its agent: run it again to count it."}
         </span>
-        {pooled.estimated && <EstimateLegend />}
+        {pooled.estimated && Boolean(pooled.cost) && <EstimateLegend />}
       </p>
     </section>
-  );
-}
-
-function Tile({ name, value, children }: { name: string; value: string; children: ReactNode }) {
-  return (
-    <div className="min-w-0 bg-surface px-4 py-2.5">
-      <dt className="text-sm font-medium text-soft">{name}</dt>
-      <dd className="text-xl font-semibold tracking-tight">{value}</dd>
-      <dd className="text-xs text-muted">{children}</dd>
-    </div>
   );
 }

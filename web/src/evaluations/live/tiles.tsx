@@ -1,8 +1,8 @@
 import clsx from "clsx";
-import type { ReactNode } from "react";
 import { formatCount, formatRate, plural } from "@/lib/format";
 import { formatMoney, formatScore, formatTally } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
+import { Tile } from "../parts/tile";
 import type { Rule, Scores } from "./queries";
 
 export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scores: Scores }) {
@@ -13,7 +13,7 @@ export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scor
     `${formatCount(rule.waiting)} waiting`,
   ];
   return (
-    <div className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
+    <dl className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
       <Tile name="Mean score" value={formatScore(overall.score)}>
         Across the criteria
       </Tile>
@@ -28,7 +28,7 @@ export function Tiles({ rule, scores: { overall, skipped } }: { rule: Rule; scor
         {notes.filter(Boolean).join(" · ")}
       </Tile>
       <Spend rule={rule} />
-    </div>
+    </dl>
   );
 }
 
@@ -52,16 +52,5 @@ function Spend({ rule: { today, daily_cap, judge_model } }: { rule: Rule }) {
       Of a cap of {formatRate(daily_cap)} · {plural(today.calls, "call")}
       {today.held > 0 && ` · ${formatMoney(today.held)} set aside`}
     </Tile>
-  );
-}
-
-function Tile({ name, value, bar, children }: { name: string; value: string; bar?: ReactNode; children: ReactNode }) {
-  return (
-    <article aria-label={name} className="min-w-0 space-y-1 bg-surface px-4 py-2.5">
-      <h3 className="text-sm font-medium text-soft">{name}</h3>
-      <p className="truncate text-xl font-semibold tracking-tight tabular-nums">{value}</p>
-      <p className="text-xs text-muted">{children}</p>
-      {bar}
-    </article>
   );
 }

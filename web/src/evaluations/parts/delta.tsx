@@ -2,13 +2,13 @@ import type { Schemas } from "@/api/client";
 import { formatCount } from "@/lib/format";
 
 /** A run against the complete one before it: `+3 passed vs #7`. */
-export function Delta({ delta }: { delta: Schemas["Delta"] | null }) {
+export function Delta({ delta, afterPartial }: { delta: Schemas["Delta"] | null; afterPartial?: boolean }) {
   if (!delta) return null;
   const { passed, against } = delta;
   if (passed === null) {
     return (
       <span title={`It has other scenarios or models than #${against}, so their totals differ`} className="text-muted">
-        partial run
+        {afterPartial ? "after a partial run" : "partial run"}
       </span>
     );
   }

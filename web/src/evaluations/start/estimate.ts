@@ -3,6 +3,7 @@ import { api, type Schemas } from "@/api/client";
 import { refreshOn } from "@/api/live";
 import { useSettled } from "@/lib/settled";
 import type { Selection } from "../queries";
+import type { Launcher } from "./launcher";
 
 export type Estimate = Schemas["Estimate"];
 
@@ -29,10 +30,8 @@ export const useNewEstimate = (fields: Schemas["NewEvaluation"]) =>
     api.post("/api/evaluations/estimate", { body: { evaluation }, signal }),
   );
 
-export const useRunEstimate = (evaluation_id: string, selection: Selection) =>
-  useEstimate(evaluation_id, selection, (body, signal) =>
-    api.post("/api/evaluations/{evaluation_id}/estimate", { path: { evaluation_id }, body, signal }),
-  );
+export const useRunEstimate = ({ key, estimate }: Launcher, selection: Selection) =>
+  useEstimate(key, selection, estimate);
 
 /** Whether the server is known to refuse the run as the form now has it. */
 export const isRefused = ({ estimate, outdated }: Estimating): boolean =>

@@ -6,6 +6,7 @@ import { ServerMessage } from "@/ui/server-message";
 import { Loading } from "@/ui/states";
 import type { TermsEditor } from "../editor/terms";
 import { formatMoney } from "../parts/format";
+import { Tile } from "../parts/tile";
 import type { Estimate, Estimating } from "./estimate";
 import { ToolsInReplay } from "./tools";
 
@@ -20,14 +21,12 @@ export function RunPreview({ estimate, error, outdated, sampling, ...editor }: P
       <div className="overflow-hidden rounded-lg border">
         <dl className={clsx("grid grid-cols-2 gap-px border-b bg-line @lg:grid-cols-3", outdated && "animate-shimmer")}>
           {figuresOf(estimate, sampling).map(([name, value, detail]) => (
-            <div key={name} className="bg-surface px-3 py-2 @max-lg:first:col-span-2">
-              <dt className="text-sm font-medium text-soft">{name}</dt>
-              <dd className="text-xl font-semibold tracking-tight">{value}</dd>
-              <dd className="text-xs text-muted">{detail}</dd>
-            </div>
+            <Tile key={name} name={name} value={value} className="@max-lg:first:col-span-2">
+              {detail}
+            </Tile>
           ))}
         </dl>
-        <p className="bg-sunken px-3 py-1.5 text-sm text-muted">{estimate.basis}</p>
+        <p className="bg-sunken px-4 py-1.5 text-sm text-muted">{estimate.basis}</p>
       </div>
       {!sampling && <ToolsInReplay estimate={estimate} {...editor} />}
       {problemsOf(estimate).map((text) => (

@@ -8,47 +8,47 @@ import { Actions, CheckField, Form, FormError } from "@/ui/field";
 import { CapField, TrialsField } from "../editor/limits";
 import { ModelChips } from "../editor/model-chips";
 import { fieldsOf, type Terms } from "../editor/terms";
-import { type EvaluationRow, type RunSummary, type Selection, useChangeEvaluation, useStartRun } from "../queries";
+import { type Outline, type RunSummary, type Selection, useEvaluationMutation } from "../queries";
 import { isRefused, useRunEstimate } from "./estimate";
+import type { Launcher } from "./launcher";
 import { RunPreview } from "./preview";
 
 type Props = {
-  evaluation: EvaluationRow;
+  evaluation: Outline;
+  launcher: Launcher;
   selection?: Selection;
-  open: boolean;
-  onOpenChange: (open: boolean) => void;
+  onClose: () => void;
   onStarted: (run: RunSummary) => void;
-  /** Another way to start it, such as a catalog's. */
-  startRun?: (selection: Selection) => Promise<RunSummary>;
 };
 
 export function RunDialog(props: Props) {
-  const { evaluation, selection = {}, open, onOpenChange } = props;
-  if (!open) return null;
+  const { evaluation, selection = {}, onClose } = props;
   return (
     <Dialog
       layout="wide"
       title={`Run ${evaluation.name}`}
       description={`${scopeOf(evaluation, selection)}, on ${evaluation.agent.name} as it is now.`}
-      onClose={() => onOpenChange(false)}
+      onClose={onClose}
     >
       <RunForm {...props} />
     </Dialog>
   );
 }
 
-function scopeOf({ kind, sample_size }: EvaluationRow, { group, keys = [], scenario_ids = [] }: Selection): string {
+function scopeOf({ kind, sample_size }: Outline, { group, keys = [], scenario_ids = [] }: Selection): string {
   if (kind === "sampling") return `The newest ${plural(sample_size, "generation")}`;
   const chosen = keys.length + scenario_ids.length;
   if (chosen) return chosen === 1 && keys[0] ? `The scenario ${keys[0]}` : plural(chosen, "chosen scenario");
   return group ? `The group ${group}` : "Every enabled scenario";
 }
 
-function RunForm({ evaluation, selection = {}, onOpenChange, onStarted, startRun }: Props) {
+function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: Props) {
   const [edits, setEdits] = useState<Partial<Terms>>({});
   const [keep, setKeep] = useState(false);
-  const start = useStartRun(evaluation.id, true, startRun);
-  const change = useChangeEvaluation(evaluation.id);
+  const start = useEvaluationMutation(async (asked: Selection) => {
+    if (keep) await launcher.keep(fieldsOf(edits));
+    return (await launcher.start(asked)).run;
+  });
 
   const terms: Terms = {
     ...evaluation,
@@ -62,18 +62,16 @@ function RunForm({ evaluation, selection = {}, onOpenChange, onStarted, startRun
   const editor = { terms, edit: (more: Partial<Terms>) => setEdits((now) => ({ ...now, ...more })) };
   const { compare_models: models, trials, max_cost, live_tools, stubbed_tools } = terms;
   const asked = { ...selection, models, trials, max_cost, live_tools, stubbed_tools };
-  const estimating = useRunEstimate(evaluation.id, asked);
+  const estimating = useRunEstimate(launcher, asked);
   const sampling = evaluation.kind === "sampling";
-  const error = change.error ?? start.error;
 
   function started(run: RunSummary) {
-    onOpenChange(false);
+    onClose();
     onStarted(run);
   }
-  const run = () => start.mutate(asked, { onSuccess: started });
 
   return (
-    <Form onSubmit={() => (keep ? change.mutate(fieldsOf(edits), { onSuccess: run }) : run())}>
+    <Form onSubmit={() => start.mutate(asked, { onSuccess: started })}>
       <ModelChips
         agentId={evaluation.agent_id}
         replayed={!sampling}
@@ -86,7 +84,7 @@ function RunForm({ evaluation, selection = {}, onOpenChange, onStarted, startRun
         <CapField {...editor} otherwise={estimating.estimate?.max_cost} />
       </div>
       <RunPreview sampling={sampling} {...estimating} {...editor} />
-      {error && <FormError error={inPlainWords(error)} />}
+      {start.error && <FormError error={inPlainWords(start.error)} />}
       <Actions>
         <div className="flex-1">
           {Object.keys(edits).length > 0 && (
@@ -95,13 +93,8 @@ function RunForm({ evaluation, selection = {}, onOpenChange, onStarted, startRun
             </CheckField>
           )}
         </div>
-        <Button onClick={() => onOpenChange(false)}>Cancel</Button>
-        <Button
-          type="submit"
-          variant="primary"
-          icon={Play}
-          disabled={isRefused(estimating) || start.isPending || change.isPending}
-        >
+        <Button onClick={onClose}>Cancel</Button>
+        <Button type="submit" variant="primary" icon={Play} disabled={isRefused(estimating) || start.isPending}>
           Start run
         </Button>
       </Actions>

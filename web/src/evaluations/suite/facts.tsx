@@ -6,6 +6,7 @@ import { FACT_LINK, Fact } from "@/ui/fact";
 import { Time } from "@/ui/time";
 import { Delta } from "../parts/delta";
 import { formatPasses } from "../parts/format";
+import { coverageOf } from "../parts/partial";
 import type { Evaluation, RunSummary } from "../queries";
 
 /** The evaluation as it stands, whichever run is being read. */
@@ -13,7 +14,7 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
   const { agent, latest_run: latest, agreement } = evaluation;
   const headline = latest?.status === "complete" ? latest : evaluation.headline_run;
   return (
-    <dl className="flex shrink-0 gap-x-6 overflow-x-auto whitespace-nowrap border-b px-4 py-2.5 *:shrink-0">
+    <dl className="flex shrink-0 flex-wrap gap-x-4 gap-y-1 border-b px-4 py-2.5 sm:gap-x-6">
       <Fact name="Agent">
         <Link to="/agents/$agentId" params={{ agentId: agent.id }} className={FACT_LINK}>
           {agent.name}
@@ -29,7 +30,7 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
           <span className="flex items-center gap-1.5">
             <RunLink run={latest} />
             {latest.completed_at && latest === headline ? (
-              <span className="font-normal text-soft">
+              <span className="font-normal text-soft max-sm:hidden">
                 <Time at={latest.completed_at} format={formatDayMinute} />
               </span>
             ) : (
@@ -43,7 +44,13 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
           {formatPasses({ passed: headline.passed, total: headline.landed_results })}
         </Fact>
       )}
-      {headline?.delta && (
+      {headline && coverageOf(evaluation, headline) && (
+        <div>
+          <dt className="text-xs text-muted">Partial run</dt>
+          <dd className="font-medium text-warning">{coverageOf(evaluation, headline)}</dd>
+        </div>
+      )}
+      {headline?.delta?.partial === false && (
         <Fact name="Change">
           <Delta delta={headline.delta} />
         </Fact>

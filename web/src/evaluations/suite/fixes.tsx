@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { ArrowRight, CircleCheck } from "lucide-react";
+import { ArrowRight, CircleCheck, CircleHelp } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
 import { formatCount, plural } from "@/lib/format";
 import { parseSearch, type Search, useUrlState } from "@/lib/search";
+import { detour } from "@/shell/detour";
 import { Badge } from "@/ui/badge";
 import { buttonStyle } from "@/ui/button";
 import { Select } from "@/ui/field";
@@ -13,11 +14,13 @@ import { ServerMessage } from "@/ui/server-message";
 import { Loaded } from "@/ui/states";
 import { FAULT_MEANINGS } from "../parts/fault";
 import { inWords } from "../parts/format";
+import type { Evaluation } from "../queries";
 import { CopyFixPrompt } from "./fix-prompt";
 import { Part } from "./frame";
 import { ToolChip } from "./marks";
 import { NO_FILTERS } from "./matrix/sheet";
 import { isUnderWay, pathOf, type Run, runQuery } from "./queries";
+import { WayBack } from "./way-back";
 
 type Item = Schemas["FixItem"];
 
@@ -28,13 +31,15 @@ const SERVER_STATES = {
   unknown: { tone: "neutral", words: "not connected" },
 } as const;
 
-export function Fixes({ run, noun }: { run: Run; noun: string }) {
+export function Fixes({ evaluation, run }: { evaluation: Evaluation; run: Run }) {
+  const noun = evaluation.kind === "scenario" ? "scenario" : "sample";
   const [search, update] = useUrlState();
   const models = Object.keys(run.models);
   const model = models.find((label) => label === search.model);
   const query = useQuery(runQuery(pathOf(run), model));
   if (!run.landed_results) return null;
 
+  const unscored = (model ? [model] : models).reduce((sum, label) => sum + (run.models[label]?.unscored ?? 0), 0);
   const filter = models.length > 1 && (
     <Select
       label="Fixes for"
@@ -54,7 +59,12 @@ export function Fixes({ run, noun }: { run: Run; noun: string }) {
           items.length ? (
             <div className="grid grid-cols-[repeat(auto-fill,minmax(min(26rem,100%),1fr))] gap-3">
               {items.map((item, index) => (
-                <Fix key={`${item.fault} ${item.quote}`} item={item} scope={scopeOf(item, noun, models)}>
+                <Fix
+                  key={`${item.fault} ${item.quote}`}
+                  item={item}
+                  scope={scopeOf(item, noun, models)}
+                  onLeave={() => detour.set(<WayBack evaluation={evaluation} run={run} item={item} />)}
+                >
                   <CopyFixPrompt run={run} item={index} model={model} />
                 </Fix>
               ))}
@@ -62,9 +72,10 @@ export function Fixes({ run, noun }: { run: Run; noun: string }) {
           ) : (
             <Card padded>
               <p className="flex items-center gap-2 text-soft">
-                <CircleCheck className="text-success" />
+                {unscored ? <CircleHelp className="text-warning" /> : <CircleCheck className="text-success" />}
                 No faults{model && ` on ${model}`}
-                {isUnderWay(run) && " so far"}.
+                {isUnderWay(run) && " so far"}
+                {unscored > 0 && `, but the judge left ${plural(unscored, "result")} unscored`}.
               </p>
             </Card>
           )
@@ -81,7 +92,9 @@ function scopeOf({ scenario_keys, models }: Item, noun: string, compared: string
   return `${plural(scenario_keys.length, noun)} · ${which}`;
 }
 
-function Fix({ item, scope, children }: { item: Item; scope: string; children: ReactNode }) {
+type FixProps = { item: Item; scope: string; onLeave: () => void; children: ReactNode };
+
+function Fix({ item, scope, onLeave, children }: FixProps) {
   const { fault, server, action } = item;
   const instruction = item.kind === "instruction" || !fault;
   const title = instruction ? "instruction change" : inWords(fault);
@@ -127,6 +140,7 @@ function Fix({ item, scope, children }: { item: Item; scope: string; children: R
           <Link
             to={to}
             search={parseSearch(query)}
+            onClick={(event) => !(event.ctrlKey || event.metaKey || event.shiftKey) && onLeave()}
             title={action.hint ?? undefined}
             className={`${buttonStyle()} max-w-full`}
           >

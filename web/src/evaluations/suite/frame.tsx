@@ -1,38 +1,30 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { ChevronRight, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { ApiError } from "@/api/client";
+import { isMissing } from "@/api/client";
 import { buttonStyle } from "@/ui/button";
+import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { type Evaluation, evaluationQuery } from "../queries";
-
-const CRUMB = "truncate rounded font-medium text-muted hover:text-ink";
-
-export const isMissing = (error: Error | null): boolean => error instanceof ApiError && error.status === 404;
 
 /** The way back to the list, and from a page under an evaluation, to the run that it came from. */
 export function Crumbs({ evaluation, runId }: { evaluation?: Evaluation; runId?: string }) {
   return (
     <>
-      <Link to="/evaluations" activeOptions={{ exact: true }} className={`${CRUMB} shrink-0`}>
+      <Crumb to="/evaluations" className="shrink-0">
         Evaluations
-      </Link>
-      <ChevronRight className="-mx-1 text-muted" />
+      </Crumb>
       {evaluation && (
-        <>
-          <Link
-            to="/evaluations/$evaluationId"
-            params={{ evaluationId: evaluation.id }}
-            search={{ run: runId }}
-            activeOptions={{ exact: true }}
-            className={CRUMB}
-          >
-            {evaluation.name}
-          </Link>
-          <ChevronRight className="-mx-1 text-muted" />
-        </>
+        <Crumb
+          to="/evaluations/$evaluationId"
+          params={{ evaluationId: evaluation.id }}
+          search={{ run: runId }}
+          className="truncate"
+        >
+          {evaluation.name}
+        </Crumb>
       )}
     </>
   );

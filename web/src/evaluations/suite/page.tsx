@@ -2,22 +2,25 @@ import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import clsx from "clsx";
 import { FlaskConical, Play, SearchX } from "lucide-react";
-import { useState } from "react";
+import { useLayoutEffect, useState } from "react";
+import { isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
 import { useUrlState } from "@/lib/search";
+import { detour } from "@/shell/detour";
 import { Button } from "@/ui/button";
 import { Card, Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { StandingBadge } from "../parts/standing";
 import type { Evaluation, Selection } from "../queries";
 import { SamplingScores } from "../sampling/run";
+import { launcherOf } from "../start/launcher";
 import { RunDialog } from "../start/run-dialog";
 import { Commands } from "./commands";
 import { DrillDown } from "./drill/panel";
 import { Facts } from "./facts";
 import { Fixes } from "./fixes";
 import { Footer } from "./footer";
-import { Crumbs, isMissing, Part, WithEvaluation } from "./frame";
+import { Crumbs, Part, WithEvaluation } from "./frame";
 import { Scenarios } from "./matrix/scenarios";
 import { NO_FILTERS, useSheet } from "./matrix/sheet";
 import { Models } from "./models";
@@ -48,6 +51,7 @@ function Suite({ evaluation }: { evaluation: Evaluation }) {
   const run = query.data;
   const sheet = useSheet(evaluation, runId);
   const scroller = usePlace();
+  useLayoutEffect(() => detour.set(null), []);
   const start = mayRun ? setStarting : undefined;
 
   return (
@@ -83,7 +87,7 @@ function Suite({ evaluation }: { evaluation: Evaluation }) {
                 {(run || (!runId && evaluation.kind === "scenario")) && (
                   <Scenarios evaluation={evaluation} run={run} sheet={sheet} onRun={start} />
                 )}
-                {run && <Fixes run={run} noun={evaluation.kind === "scenario" ? "scenario" : "sample"} />}
+                {run && <Fixes evaluation={evaluation} run={run} />}
                 {(run || !runId) && <Footer evaluation={evaluation} run={run} />}
               </>
             )}
@@ -95,12 +99,11 @@ function Suite({ evaluation }: { evaluation: Evaluation }) {
       </div>
       {starting && (
         <RunDialog
-          open
+          launcher={launcherOf(evaluation.id)}
           evaluation={evaluation}
           selection={starting}
-          onOpenChange={() => setStarting(null)}
+          onClose={() => setStarting(null)}
           onStarted={({ id }) => {
-            setStarting(null);
             const scenario = starting.keys?.length === 1 ? starting.keys[0] : undefined;
             update({ ...NO_FILTERS, run: id, scenario, model: undefined });
           }}

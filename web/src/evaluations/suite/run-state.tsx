@@ -7,12 +7,13 @@ import { Card } from "@/ui/page";
 import { ServerMessage } from "@/ui/server-message";
 import { Progress } from "@/ui/states";
 import { formatMoney } from "../parts/format";
+import { coverageOf } from "../parts/partial";
 import type { Evaluation, Selection } from "../queries";
 import { isUnderWay, pathOf, type Run, useCancelRun } from "./queries";
 
 type Props = { evaluation: Evaluation; run: Run; onRun?: (selection: Selection) => void };
 
-/** What to know before reading the run's figures: that it goes on, stopped short, or scored an earlier agent. */
+/** What to know before reading the run's figures: that it goes on, stopped short, is partial, or is stale. */
 export function RunState({ evaluation, run, onRun }: Props) {
   const cancel = useCancelRun(pathOf(run));
   const landed = `${formatCount(run.landed_results)} of ${plural(run.expected_results, "result")}`;
@@ -57,7 +58,22 @@ export function RunState({ evaluation, run, onRun }: Props) {
       </Callout>
     );
   }
-  if (run.id !== evaluation.headline_run_id || evaluation.standing !== "stale") return null;
+  if (run.id !== evaluation.headline_run_id) return null;
+  const idle = evaluation.latest_run && !isUnderWay(evaluation.latest_run);
+  if (evaluation.standing !== "stale") {
+    const coverage = coverageOf(evaluation, run);
+    if (!coverage) return null;
+    return (
+      <Callout tone="warning" title={`Run #${run.number} is a partial run, of ${coverage}`}>
+        <p>As the newest complete run, it is all that this evaluation adds to the agent’s pass rate.</p>
+        {idle && onRun && (
+          <Button size="sm" icon={Play} onClick={() => onRun({})}>
+            Run all of it
+          </Button>
+        )}
+      </Callout>
+    );
+  }
   return (
     <Callout tone="warning" title={`Run #${run.number} is stale`}>
       <p>
@@ -72,7 +88,7 @@ export function RunState({ evaluation, run, onRun }: Props) {
         </Link>
         . Its results are left out of the agent’s pass rate.
       </p>
-      {evaluation.latest_run && !isUnderWay(evaluation.latest_run) && again}
+      {idle && again}
     </Callout>
   );
 }

@@ -13,6 +13,7 @@ import { Card } from "@/ui/page";
 import { Time } from "@/ui/time";
 import { Delta } from "../parts/delta";
 import { formatTally } from "../parts/format";
+import { isNarrowed } from "../parts/partial";
 import { PassBar } from "../parts/pass-bar";
 import type { Evaluation, RunSummary } from "../queries";
 import { Part } from "./frame";
@@ -59,7 +60,11 @@ export function Runs({ evaluation, selected, run }: Props) {
         <ol className="divide-y">
           {listed.map((run) => (
             <li key={run.id}>
-              <RunLine run={run} selected={run.id === selected} />
+              <RunLine
+                run={run}
+                base={runs.find(({ id }) => id === run.delta?.against_id)}
+                selected={run.id === selected}
+              />
             </li>
           ))}
         </ol>
@@ -68,7 +73,7 @@ export function Runs({ evaluation, selected, run }: Props) {
   );
 }
 
-function RunLine({ run, selected }: { run: RunSummary; selected: boolean }) {
+function RunLine({ run, base, selected }: { run: RunSummary; base?: RunSummary; selected: boolean }) {
   const models = Object.entries(run.per_model);
   const expected = isUnderWay(run) ? run.expected_results / Math.max(models.length, 1) : undefined;
   return (
@@ -104,7 +109,7 @@ function RunLine({ run, selected }: { run: RunSummary; selected: boolean }) {
       </span>
       <span className="ml-auto flex items-center justify-end gap-2 text-sm md:w-54">
         {run.status === "complete" ? (
-          <Delta delta={run.delta} />
+          <Delta delta={run.delta} afterPartial={base && isNarrowed(base) && !isNarrowed(run)} />
         ) : (
           <span className="text-muted">
             {formatCount(run.landed_results)} of {plural(run.expected_results, "result")}

@@ -1,11 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ChevronRight, ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
-import { ApiError, type Schemas } from "@/api/client";
+import { ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
+import { isMissing, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
+import { Crumb } from "@/ui/crumb";
 import { Page, PaneHeader } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { BrowserPane, isBrowsing } from "../browser/pane";
@@ -25,12 +26,12 @@ type Props = { page: Schemas["RunPage"] };
 export default function RunPage() {
   const { runId } = useParams({ from: "/runs/$runId" });
   const query = useQuery(runQuery(runId));
-  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const missing = isMissing(query.error);
   const page = missing ? undefined : query.data;
   return (
     <Page
       title="Run"
-      before={page && <Crumb page={page} />}
+      before={page && <AgentCrumb page={page} />}
       beside={
         page && (
           <>
@@ -57,19 +58,11 @@ export default function RunPage() {
   );
 }
 
-function Crumb({ page: { agent } }: Props) {
+function AgentCrumb({ page: { agent } }: Props) {
   return (
-    <>
-      <Link
-        to="/agents/$agentId"
-        params={{ agentId: agent.id }}
-        search={{ tab: "runs" }}
-        className="truncate rounded font-medium text-muted hover:text-ink"
-      >
-        {agent.name}
-      </Link>
-      <ChevronRight className="-mx-1 text-muted" />
-    </>
+    <Crumb to="/agents/$agentId" params={{ agentId: agent.id }} search={{ tab: "runs" }} className="truncate">
+      {agent.name}
+    </Crumb>
   );
 }
 

@@ -3,7 +3,7 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { SearchX, SquarePen } from "lucide-react";
 import { useCallback, useEffect, useRef, useState } from "react";
-import { ApiError } from "@/api/client";
+import { isMissing } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import { type Search, useUrlState } from "@/lib/search";
 import { NotSetUp } from "@/settings/providers/model-picker";
@@ -65,7 +65,7 @@ export function Bench({ agent }: { agent: Agent }) {
   const outgoing = (sending.isPending && here) || unseen ? sending.variables : undefined;
   const error = pinned.error ?? thread.history.error;
   const stranger = thread.interaction && thread.interaction.agent?.id !== agent.id;
-  const missing = stranger || (error instanceof ApiError && error.status === 404);
+  const missing = stranger || isMissing(error);
   const loaded = conversationId ? thread.interaction !== undefined : !search.run;
   const busy = !loaded || outgoing !== undefined || thread.live !== undefined;
   const mayRun = allowed && execution_enabled;

@@ -1,23 +1,14 @@
-import { Link } from "@tanstack/react-router";
-import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/ui/badge";
+import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
 import type { Agent } from "./queries";
 
 export function Frame({ agent, actions, children }: { agent?: Agent; actions?: ReactNode; children: ReactNode }) {
   const crumb = agent && (
-    <>
-      <Link
-        to="/agents/$agentId"
-        params={{ agentId: agent.id }}
-        activeOptions={{ exact: true }}
-        className="truncate rounded font-medium text-muted hover:text-ink max-sm:max-w-24"
-      >
-        {agent.name}
-      </Link>
-      <ChevronRight className="-mx-1 text-muted" />
-    </>
+    <Crumb to="/agents/$agentId" params={{ agentId: agent.id }} className="truncate max-sm:max-w-24">
+      {agent.name}
+    </Crumb>
   );
   const version = agent && agent.status !== "observed" && (
     <span className="flex max-sm:hidden">

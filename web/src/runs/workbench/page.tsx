@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import { Copy, Eye, SearchX } from "lucide-react";
-import { ApiError, api } from "@/api/client";
+import { api, isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
 import { Button, buttonStyle } from "@/ui/button";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -13,7 +13,7 @@ import { type Agent, agentQuery } from "./queries";
 export default function WorkbenchPage() {
   const { agentId } = useParams({ from: "/agents/$agentId/run" });
   const query = useQuery(agentQuery(agentId));
-  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const missing = isMissing(query.error);
   const agent = missing ? undefined : query.data;
   if (agent && agent.status !== "observed") return <Bench key={agent.id} agent={agent} />;
   return (

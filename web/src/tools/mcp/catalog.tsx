@@ -1,3 +1,4 @@
+import clsx from "clsx";
 import { Check, KeyRound } from "lucide-react";
 import { useUrlState } from "@/lib/search";
 import { Badge } from "@/ui/badge";
@@ -8,8 +9,12 @@ import { useLaunchServer, useMayManage } from "./mutations";
 
 type Props = { server: Server; description: string; source: string; onSetUp: () => void };
 
+const reveal = (card: HTMLElement | null) => void card?.scrollIntoView({ block: "nearest" });
+
 export function CatalogCard({ server, description, source, onSetUp }: Props) {
-  const [, update] = useUrlState();
+  const [search, update] = useUrlState();
+  // A link can name a server that has not been added, and so has no row above.
+  const wanted = search.server === server.key && !server.saved;
   const allowed = useMayManage()(server.transport);
   const launch = useLaunchServer();
   const add = () =>
@@ -20,7 +25,14 @@ export function CatalogCard({ server, description, source, onSetUp }: Props) {
       },
     });
   return (
-    <li aria-label={`${server.name} in the catalog`} className="flex min-w-0 flex-col gap-1.5 rounded-lg border p-3.5">
+    <li
+      aria-label={`${server.name} in the catalog`}
+      ref={wanted ? reveal : undefined}
+      className={clsx(
+        "flex min-w-0 flex-col gap-1.5 rounded-lg border p-3.5",
+        wanted && "border-accent bg-accent-wash",
+      )}
+    >
       <div className="flex h-6 items-center gap-2">
         <h3 className="truncate font-medium">{server.name}</h3>
         {!server.first_party && <Badge>Community</Badge>}

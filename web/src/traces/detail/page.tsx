@@ -1,8 +1,8 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, Navigate, useNavigate, useParams } from "@tanstack/react-router";
-import { ChevronRight, MessagesSquare, Play, SearchX } from "lucide-react";
+import { MessagesSquare, Play, SearchX } from "lucide-react";
 import { useEffect } from "react";
-import { ApiError } from "@/api/client";
+import { isMissing } from "@/api/client";
 import { useConsole } from "@/api/console";
 import { SaveAsScenario } from "@/evaluations/capture/button";
 import { plural } from "@/lib/format";
@@ -12,6 +12,7 @@ import { isInFlight, type Run, runOfTraceQuery } from "@/runs/detail/queries";
 import { RunBadge } from "@/runs/detail/status";
 import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
+import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { DeleteTraces, useIsDeleting } from "../delete";
@@ -53,7 +54,7 @@ export default function TracePage() {
   const [search, update] = useUrlState();
   const navigate = useNavigate();
   const query = useLiveTrace(traceId);
-  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const missing = isMissing(query.error);
   const trace = missing ? undefined : query.data;
   const run = useRunOf(trace);
   const list = { to: "/traces", search: lastPlace.search } as const;
@@ -67,14 +68,7 @@ export default function TracePage() {
   return (
     <Page
       title={trace ? (trace.agent ?? trace.name) : "Trace"}
-      before={
-        <>
-          <Link {...list} activeOptions={{ exact: true }} className="rounded font-medium text-muted hover:text-ink">
-            Traces
-          </Link>
-          <ChevronRight className="-mx-1 text-muted" />
-        </>
-      }
+      before={<Crumb {...list}>Traces</Crumb>}
       beside={trace && <Identity trace={trace} run={run} />}
       actions={
         trace && (

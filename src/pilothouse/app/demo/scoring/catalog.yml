@@ -27,7 +27,7 @@ products:
               refund_order: {refund_id: 1, order_id: 1060, amount: 59}
   - key: storefront
     name: Storefront
-    description: Its agent runs elsewhere. Give that a target to run these.
+    description: Choose an agent to run these. One that runs elsewhere needs a target first.
     sets:
       - key: returns
         name: Returns

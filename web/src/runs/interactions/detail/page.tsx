@@ -1,14 +1,15 @@
 import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ChevronRight, ListTree, Play, SearchX, Trash2 } from "lucide-react";
+import { ListTree, Play, SearchX, Trash2 } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
-import { ApiError, api } from "@/api/client";
+import { api, isMissing } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { Badge } from "@/ui/badge";
 import { buttonStyle, IconButton } from "@/ui/button";
+import { Crumb } from "@/ui/crumb";
 import { ConfirmDialog } from "@/ui/dialog";
 import { Page } from "@/ui/page";
 import { Segmented } from "@/ui/segmented";
@@ -63,7 +64,7 @@ export default function InteractionPage() {
   });
   // The event about a deletion can outrun its reply.
   const query = useInfiniteQuery({ ...interactionQuery(interactionId), enabled: remove.isIdle || remove.isError });
-  const missing = query.error instanceof ApiError && query.error.status === 404;
+  const missing = isMissing(query.error);
   const interaction = useMemo(() => (missing ? undefined : joined(query.data?.pages)), [missing, query.data]);
   const [deleting, setDeleting] = useState(false);
   const list = { to: "/interactions", search: lastPlace.search } as const;
@@ -108,14 +109,7 @@ export default function InteractionPage() {
   return (
     <Page
       title={interaction?.display_name ?? "Interaction"}
-      before={
-        <>
-          <Link {...list} activeOptions={{ exact: true }} className="rounded font-medium text-muted hover:text-ink">
-            Interactions
-          </Link>
-          <ChevronRight className="-mx-1 text-muted" />
-        </>
-      }
+      before={<Crumb {...list}>Interactions</Crumb>}
       beside={interaction && <Badge>{interaction.source === "platform" ? "Run here" : "From traces"}</Badge>}
       actions={interaction && <Actions interaction={interaction} onDelete={() => setDeleting(true)} />}
     >
