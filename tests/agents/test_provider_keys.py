@@ -176,7 +176,8 @@ def test_model_lists_are_live_where_they_can_be_read(api, model):
     save(api, "anthropic", base_url=model.url, credential=KEY)
     save(api, "ollama", credential=model.url)
     before = list(model.models)
-    assert models(api, "anthropic") == {"provider": "anthropic", "models": before, "source": "live", "error": None}
+    listed = {"provider": "anthropic", "models": before, "source": "live", "error": None, "labels": None}
+    assert models(api, "anthropic") == listed
     model.models.append("zephyr")
     assert models(api, "anthropic")["models"] == before
     assert models(api, "ollama")["models"] == [*before, "zephyr"]
