@@ -53,6 +53,7 @@ def test_a_job_exists_only_if_its_cause_commits_and_is_retried_if_it_fails(platf
     assert "made-up-Pg-password" not in server.output
 
 
+@pytest.mark.slow
 def test_jobs_and_schedules_run_once_among_processes(enqueue, worker, notes):
     servers = [worker(TICK=1), worker(TICK=1)]
     for number in range(30):
@@ -63,6 +64,7 @@ def test_jobs_and_schedules_run_once_among_processes(enqueue, worker, notes):
     assert not any("Traceback" in server.output for server in servers)
 
 
+@pytest.mark.slow
 def test_a_job_stays_with_a_live_worker_and_moves_on_after_kill_9(enqueue, worker, notes, tmp_path):
     first = worker()
     enqueue("hold")

@@ -65,6 +65,7 @@ def test_a_revision_that_fails_leaves_nothing_behind(database_url, tmp_path):
     engine.dispose()
 
 
+@pytest.mark.slow
 def test_servers_that_start_at_once_all_come_up(serve, database_url, tmp_path):
     env = {"PILOTHOUSE_DATA_DIR": tmp_path / "data"}
     if database_url:

@@ -135,6 +135,7 @@ def test_a_late_root_moves_its_trace_to_the_bucket_where_it_began(any_api):
     assert (len(after), after < before) == (1, True)
 
 
+@pytest.mark.slow
 def test_two_servers_on_one_database_agree(serve, database_url):
     env = {"PILOTHOUSE_DATABASE_URL": database_url or "", "PILOTHOUSE_SECRET_KEY": "made-up" * 5}
     first = serve(env=env)
