@@ -1958,6 +1958,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/scenario_catalogs/{catalog_id}/sets/{set_id}/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Estimate Set
+         * @description The replays, their likely cost, and the tools that would really run. Nothing is stored.
+         */
+        post: operations["estimate_set"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run": {
         parameters: {
             query?: never;
@@ -3804,8 +3824,6 @@ export interface components {
         };
         /** EvaluationDetail */
         EvaluationDetail: {
-            /** Id */
-            id: string;
             /** Name */
             name: string;
             /**
@@ -3839,6 +3857,8 @@ export interface components {
             stubbed_tools: string[];
             /** Max Cost */
             max_cost: number | null;
+            /** Id */
+            id: string;
             /** Config */
             config: {
                 [key: string]: unknown;
@@ -3894,15 +3914,11 @@ export interface components {
             /** Judge Provider Error */
             judge_provider_error: boolean;
         };
-        /** EvaluationReply */
-        EvaluationReply: {
-            evaluation: components["schemas"]["EvaluationDetail"];
-            run: components["schemas"]["EvaluationRunSummary"] | null;
-        };
-        /** EvaluationRow */
-        EvaluationRow: {
-            /** Id */
-            id: string;
+        /**
+         * EvaluationOutline
+         * @description What it evaluates and how, which is known before it is saved.
+         */
+        EvaluationOutline: {
             /** Name */
             name: string;
             /**
@@ -3936,6 +3952,49 @@ export interface components {
             stubbed_tools: string[];
             /** Max Cost */
             max_cost: number | null;
+        };
+        /** EvaluationReply */
+        EvaluationReply: {
+            evaluation: components["schemas"]["EvaluationDetail"];
+            run: components["schemas"]["EvaluationRunSummary"] | null;
+        };
+        /** EvaluationRow */
+        EvaluationRow: {
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "scenario" | "sampling";
+            /** Agent Id */
+            agent_id: string;
+            agent: components["schemas"]["EvaluatedAgent"];
+            /**
+             * Judge Kind
+             * @enum {string}
+             */
+            judge_kind: "rules" | "llm" | "judge_defined";
+            /** Judge Model */
+            judge_model: string | null;
+            /** Criteria */
+            criteria: components["schemas"]["Criterion-Output"][];
+            /** Threshold */
+            threshold: number | null;
+            /** Sample Size */
+            sample_size: number;
+            /** Compare Models */
+            compare_models: string[];
+            /** Trials */
+            trials: number;
+            /** Live Tools */
+            live_tools: string[];
+            /** Stubbed Tools */
+            stubbed_tools: string[];
+            /** Max Cost */
+            max_cost: number | null;
+            /** Id */
+            id: string;
             /** Config */
             config: {
                 [key: string]: unknown;
@@ -6080,6 +6139,13 @@ export interface components {
             /** Error */
             error: string | null;
         };
+        Rates: [
+            number,
+            number,
+            number,
+            number,
+            number
+        ];
         /** Recommendation */
         Recommendation: {
             /**
@@ -7453,6 +7519,11 @@ export interface components {
             /** Total Errors */
             total_errors: number;
         };
+        /** SetEstimate */
+        SetEstimate: {
+            estimate: components["schemas"]["Estimate"];
+            evaluation: components["schemas"]["EvaluationOutline"];
+        };
         /** SetReply */
         SetReply: {
             set: components["schemas"]["SetRow"];
@@ -7976,6 +8047,13 @@ export interface components {
             tools: string[] | null;
             /** Likely Cost */
             likely_cost: number | null;
+            /**
+             * Prices
+             * @default {}
+             */
+            prices: {
+                [key: string]: components["schemas"]["Rates"];
+            };
         };
         /**
          * Tokens
@@ -13275,6 +13353,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["MaterializedSet"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    estimate_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                catalog_id: string;
+                set_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetRun"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetEstimate"];
                 };
             };
             /** @description An error */
