@@ -37,6 +37,6 @@ def test_an_operator_signs_in_through_a_popup_and_the_agent_orders(serve, visit,
     expect(viewer.get_by_text("Check the order on this page")).to_be_visible(timeout=30_000)
     respond("Looks right")
     with demo.client() as http:
-        wait_for(lambda: http.get("/api/runs").json()["runs"][0]["status"] == "complete")
+        wait_for(lambda: http.get(f"/api/runs/{page.url.rpartition('/')[2]}").json()["run"]["status"] == "complete")
     page.get_by_role("link", name="Show the result").click()
     expect(page.get_by_text("is placed for 12 × Canister stove")).to_be_visible()
