@@ -15,6 +15,7 @@ from pilothouse.app.failures import MaskUnexpected, error_response
 from pilothouse.app.pages import serve_web_app
 from pilothouse.app.plain import routes as plain_routes
 from pilothouse.app.schemas import ErrorReply
+from pilothouse.assistant import routes as assistant_routes
 from pilothouse.catalogs import routes as catalog_routes
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
@@ -73,6 +74,7 @@ OTHER_ROUTERS = [
     target_routes.router,
     live_scoring_routes.router,
     catalog_routes.router,
+    assistant_routes.router,
 ]
 # Nobody signs in to these.
 GATEWAY_ROUTERS = [gateway_routes.router, viewer_pages.router]

@@ -73,6 +73,9 @@ class Pilothouse(Declaring):
         max_browsers: int | None = None,
         browser_idle_timeout: timedelta | str | float | None = None,
         browser_relay_host: str | None = None,
+        mcp_schema_tools: bool | None = None,
+        mcp_dashboard_tools: bool | None = None,
+        assistant_enabled: bool | None = None,
         provider_key_scope: Literal["organization", "personal_override"] | None = None,
         tenant_resolver: Callable[[Any], Any] | None = None,
         actor_resolver: Callable[[str], Any] | None = None,
@@ -110,6 +113,9 @@ class Pilothouse(Declaring):
             max_browsers=max_browsers,
             browser_idle_timeout=browser_idle_timeout,
             browser_relay_host=browser_relay_host,
+            mcp_schema_tools=mcp_schema_tools,
+            mcp_dashboard_tools=mcp_dashboard_tools,
+            assistant_enabled=assistant_enabled,
             provider_key_scope=provider_key_scope,
         )
         hooks = Hooks(

@@ -69,6 +69,10 @@ class Settings(BaseSettings):
     max_browsers: int = Field(4, ge=1)
     browser_idle_timeout: Duration = timedelta(minutes=15)
     browser_relay_host: str = "127.0.0.1"
+    mcp_schema_tools: bool = True
+    mcp_dashboard_tools: bool = True
+    # With none, it is on for a local console alone.
+    assistant_enabled: bool | None = None
     provider_key_scope: Literal["organization", "personal_override"] = "organization"
 
     @field_validator("data_dir")

@@ -1,0 +1,1 @@
+"""Ask Pilothouse: a model that answers from what the console has recorded."""

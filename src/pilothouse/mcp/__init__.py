@@ -1,0 +1,1 @@
+"""The console as an MCP server."""

@@ -1,0 +1,46 @@
+"""What an operation is. It only translates: the function that it calls checks the caller."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from pilothouse.access.caller import Caller
+from pilothouse.access.grants import Scope
+from pilothouse.evaluations.feature import Evaluations
+
+
+class Call(NamedTuple):
+    evaluations: Evaluations
+    caller: Caller
+    # The console's address, for links, with no slash at its end.
+    base_url: str
+
+
+class Arguments(BaseModel):
+    # A misspelt filter must not pass for no filter.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class Answer(BaseModel):
+    """It can be made from a larger shape of the API, and keeps only its own fields."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    name: str
+    title: str
+    # When to call it, and what to call next.
+    description: str
+    arguments: type[Arguments]
+    answer: type[Answer]
+    # It blocks.
+    perform: Callable[[Call, Any], Answer]
+    # A key is offered it if it has any of these.
+    scopes: tuple[Scope, ...]
+    read_only: bool
+    # The names of the text fields that it sizes itself, and that are not cut at the usual length.
+    whole: tuple[str, ...] = ()

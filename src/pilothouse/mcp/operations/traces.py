@@ -1,0 +1,3 @@
+from pilothouse.mcp.operations.operation import Operation
+
+OPERATIONS: list[Operation] = []
