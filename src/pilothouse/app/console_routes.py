@@ -8,6 +8,7 @@ from pilothouse.access.authentication import CallerDep, PlatformDep, ingest_need
 from pilothouse.access.browser_tokens import csrf_token, operator_cookie
 from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
 from pilothouse.app.schemas import ConsoleInfo, Health, ScopeInfo
+from pilothouse.assistant.availability import is_enabled as assistant_is_enabled
 from pilothouse.browser.launcher import browser_problem
 from pilothouse.core.errors import Unauthorized
 from pilothouse.core.requests import base_url, is_wsgi, prefix
@@ -33,6 +34,7 @@ def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> C
         demo=settings.demo,
         traces_only=settings.traces_only,
         execution_enabled=settings.execution_enabled,
+        assistant_enabled=assistant_is_enabled(platform),
         browser_problem=browser_problem(settings),
         live="poll" if is_wsgi(request) else "stream",
         base_url=base_url(request, settings.public_url),

@@ -27,6 +27,7 @@ class ConsoleInfo(BaseModel):
     demo: bool
     traces_only: bool
     execution_enabled: bool
+    assistant_enabled: bool
     browser_problem: str | None = Field(description="How to get a browser, if this server has none")
     live: Literal["stream", "poll"]
     base_url: str

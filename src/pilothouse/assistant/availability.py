@@ -1,0 +1,54 @@
+"""Whether Ask Pilothouse is on, and what it can be asked with."""
+
+from pilothouse.access.caller import Caller
+from pilothouse.access.platform import Platform
+from pilothouse.agents.providers.credentials import find_endpoint, provider_names
+from pilothouse.assistant.schemas import AssistantConnections, AssistantLimits, AssistantProvider, AssistantSetup
+from pilothouse.core.errors import Forbidden
+from pilothouse.llm.endpoints import BUILT_IN, label_of, origin_of
+from pilothouse.llm.failures import ModelFailure
+
+SUGGESTIONS = [
+    "Which scenarios passed in the latest evaluation?",
+    "Why did the latest evaluation fail?",
+    "What went wrong in the latest failed trace?",
+    "How healthy were my agents in the last 24 hours?",
+    "Draft an agent that researches a topic and cites its sources",
+]
+IS_OFF = "Ask Pilothouse is turned off on this console. Set PILOTHOUSE_ASSISTANT_ENABLED=true to turn it on."
+
+
+def is_enabled(platform: Platform) -> bool:
+    chosen = platform.settings.assistant_enabled
+    return not platform.settings.traces_only and (platform.policy.is_local if chosen is None else chosen)
+
+
+def require_enabled(platform: Platform) -> None:
+    if not is_enabled(platform):
+        raise Forbidden(IS_OFF, code="assistant_disabled")
+
+
+def read_setup(platform: Platform, caller: Caller) -> AssistantSetup:
+    caller.require_any_scope("traces:read", "runs:read")
+    found = (_provider(platform, caller, name) for name in provider_names(platform, caller.tenant_id, caller.actor))
+    return AssistantSetup(
+        providers=list(filter(None, found)),
+        connections=AssistantConnections(github=False, claude_code=False),
+        suggestions=SUGGESTIONS,
+        limits=AssistantLimits(),
+    )
+
+
+def _provider(platform: Platform, caller: Caller, name: str) -> AssistantProvider | None:
+    try:
+        _, endpoint = find_endpoint(platform, caller.tenant_id, caller.actor, name)
+    except ModelFailure:
+        return None
+    if endpoint is None:
+        return None
+    return AssistantProvider(
+        provider=name,
+        label=label_of(name),
+        host=origin_of(endpoint.base_url),
+        default_model=BUILT_IN[name].models[0] if name in BUILT_IN and name != "ollama" else None,
+    )
