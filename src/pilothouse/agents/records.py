@@ -27,6 +27,14 @@ def find_agent(session: Session, agent_id: str) -> Agent:
     return agent
 
 
+def find_agent_by_name(session: Session, slug_or_id: str) -> Agent:
+    name = storable(slug_or_id)
+    agent = session.scalar(select(Agent).where((Agent.slug == name) | (Agent.id == name)).order_by(Agent.id != name))
+    if agent is None:
+        raise NotFound("No agent has that slug or id.")
+    return agent
+
+
 def read_agent(database: Database, caller: Caller, agent_id: str) -> Agent:
     require_reading(caller)
     with database.read(caller.tenant_id) as session:

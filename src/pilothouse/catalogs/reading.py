@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -22,6 +23,8 @@ from pilothouse.scoring.suites.writing import catalog_document, write_catalog
 
 # Every console has a blob store: a folder in its data folder, if nothing else.
 STORAGE_AVAILABLE = True
+
+_Keyed = TypeVar("_Keyed", StoredCatalog, StoredProduct, StoredSet)
 
 
 def list_catalogs(platform: Platform, caller: Caller) -> list[CatalogRow]:
@@ -54,6 +57,15 @@ def get_set(platform: Platform, caller: Caller, catalog_id: str, set_id: str) ->
         return row
 
 
+def ids_of_set(platform: Platform, caller: Caller, catalog: str, product: str, set: str) -> tuple[str, str]:
+    """The catalog's id and the set's, from their keys."""
+    require_reading(caller)
+    with platform.database.read(caller.tenant_id) as session:
+        stored = _keyed("catalog", catalog, session.scalars(select(StoredCatalog)).all())
+        owner = _keyed("product", product, parts_under(session, StoredProduct, [stored.id])[stored.id])
+        return stored.id, _keyed("set", set, parts_under(session, StoredSet, [owner.id])[owner.id]).id
+
+
 def export_catalog(platform: Platform, caller: Caller, catalog_id: str, wanted: CatalogExport) -> tuple[str, str]:
     """A file's name, and its text."""
     require_reading(caller)
@@ -74,6 +86,13 @@ def export_catalog(platform: Platform, caller: Caller, catalog_id: str, wanted: 
             catalog_document(catalog), indent=2, ensure_ascii=False
         ) + "\n"
     return f"{file_name(catalog.key)}.yml", write_catalog(catalog)
+
+
+def _keyed(kind: str, key: str, rows: Sequence[_Keyed]) -> _Keyed:
+    if found := next((row for row in rows if row.key == key), None):
+        return found
+    others = f" Choose among {', '.join(row.key for row in rows[:20])}." if rows else ""
+    raise NotFound(f"There is no such {kind}.{others}")
 
 
 def _rows(session: Session, catalogs: Sequence[StoredCatalog]) -> list[CatalogRow]:

@@ -28,18 +28,23 @@ _CLEARED_BY_NULL = ("judge_model", "threshold", "max_cost")
 
 def create_evaluation(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> Evaluation:
     """It starts no run."""
-    platform = evaluations.platform
     caller.require_scope("evals:write")
     evaluation, scenarios = draft_evaluation(evaluations, caller, new)
     caller.require("edit_evaluations", evaluation, scope="evals:write")
     if scenarios:
         caller.require("replace_scenarios", evaluation, scope="evals:write")
-    with locked_agents(platform.database, caller.tenant_id) as session:
-        find_agent(session, new.agent_id)
+    return store_draft(evaluations, evaluation, scenarios)
+
+
+def store_draft(evaluations: Evaluations, evaluation: Evaluation, scenarios: Sequence[Scenario]) -> Evaluation:
+    """With no check of the caller."""
+    platform = evaluations.platform
+    with locked_agents(platform.database, evaluation.tenant_id) as session:
+        find_agent(session, evaluation.agent_id)
         add_evaluation(session, evaluation)
         if scenarios:
             replace_scenarios(session, evaluation, scenarios)
-        platform.events.publish(caller.tenant_id, "evaluation", evaluation.id, session=session)
+        platform.events.publish(evaluation.tenant_id, "evaluation", evaluation.id, session=session)
     return evaluation
 
 

@@ -68,9 +68,10 @@ def get_run(
         report, passes = figures.report, passes_in(figures.report)
         passed = sum(model.passed for model in passes.values())
         live = {"per_model": passes, "passed": passed, "pass_rate": percent(passed, len(figures.results))}
+        among = figures.by_scenario.get(query.scenario_key, []) if query.scenario_key else figures.results
         shown = [
             result
-            for result in (figures.results if query.results else ())
+            for result in (among if query.results else ())
             if query.model in (None, "", result.label) and not (query.failed_only and result.status == "passed")
         ]
         return EvaluationRunDetail(
@@ -82,7 +83,8 @@ def get_run(
             recommendations=report.recommendations,
             fix_items=fixes_of(evaluations, opened, query.model),
             costs=Costs(scenarios=figures.scenario_costs if query.results else {}, run=figures.costs),
-            results=with_bodies(session, run.id, shown[: query.limit]),
+            results=with_bodies(session, run.id, shown[query.offset :][: query.limit]),
+            matching_results=len(shown),
         )
 
 

@@ -182,12 +182,16 @@ class EvaluationRunDetail(EvaluationRunSummary):
     fix_items: list[FixItem]
     costs: Costs
     results: list[ResultRow]
+    # Before `offset` and `limit`.
+    matching_results: int
 
 
 class EvaluationRunQuery(Shape):
     # False leaves out `results` and the costs of each scenario.
     results: bool = True
     failed_only: bool = False
+    scenario_key: Text | None = None
+    offset: Annotated[int, Field(ge=0)] = 0
     limit: Annotated[int, Field(ge=1)] | None = None
     # Narrows the fix items and the results to one model.
     model: Text | None = None

@@ -41,6 +41,15 @@ def list_scenarios(evaluations: Evaluations, caller: Caller, evaluation_id: str)
         return _listed(evaluation, stored_scenarios(session, evaluation.id))
 
 
+def page_of_scenarios(
+    evaluations: Evaluations, caller: Caller, evaluation_id: str, offset: int, limit: int
+) -> list[ScenarioRow]:
+    require_reading(caller)
+    with evaluations.platform.database.read(caller.tenant_id) as session:
+        own = select(StoredScenario).filter_by(evaluation_id=find_evaluation(session, evaluation_id).id)
+        return [_row(row) for row in session.scalars(own.order_by(StoredScenario.position).offset(offset).limit(limit))]
+
+
 def replace_suite(
     evaluations: Evaluations, caller: Caller, evaluation_id: str, given: ScenarioReplacement
 ) -> ScenarioList:

@@ -25,6 +25,7 @@ from pilothouse.scoring.results import PASS_MARK, Candidate
 from pilothouse.scoring.scenarios import Criterion, Scenario
 
 MOST_REPLAYS = 100_000
+NO_TARGET = "This agent runs elsewhere. Give it a target on its page, so that scenarios can be sent to it."
 
 
 @dataclass
@@ -60,6 +61,14 @@ def adapter_for(evaluations: Evaluations, evaluation: Evaluation) -> Callable[..
     """The host's own way to replay this evaluation. Its hook may block."""
     resolver = evaluations.platform.hooks.scenario_evaluation_adapter_resolver
     return resolver(evaluation) if resolver else None
+
+
+def can_replay(evaluations: Evaluations, agent: Agent, evaluation: Evaluation) -> bool:
+    """An observed agent needs a target, or the host's adapter."""
+    if agent.status != "observed" or adapter_for(evaluations, evaluation):
+        return True
+    with evaluations.platform.database.read(agent.tenant_id) as session:
+        return target_of(evaluations, session, agent) is not None
 
 
 def plan_run(
@@ -119,8 +128,7 @@ def _plan_target(evaluations: Evaluations, planned: Planned) -> None:
     if target:
         planned.target = target.description
     else:
-        message = "This agent runs elsewhere. Give it a target on its page, so that scenarios can be sent to it."
-        planned.problems.append(Invalid(message, code="no_target"))
+        planned.problems.append(Invalid(NO_TARGET, code="no_target"))
 
 
 def _plan_tools(evaluations: Evaluations, planned: Planned) -> None:

@@ -1,6 +1,6 @@
 """What an operation is. It only translates: the function that it calls checks the caller."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -44,3 +44,5 @@ class Operation:
     read_only: bool
     # The names of the text fields that it sizes itself, and that are not cut at the usual length.
     whole: tuple[str, ...] = ()
+    # What the arguments ask to wait for first. It runs on the event loop.
+    wait: Callable[[Call, Any], Awaitable[None]] | None = None
