@@ -183,6 +183,25 @@ def test_fix_items_name_each_fault_its_tools_and_the_judges_instruction():
     assert items[4].quote.startswith("When you cannot")
 
 
+@pytest.mark.parametrize(
+    ("unavailable", "label", "tools", "advice"),
+    [
+        (["move", "mail"], "Missing tools", ["move", "mail"], "About move"),
+        (["mail"], "Expected tools", ["find", "move", "mail"], "About find"),
+    ],
+)
+def test_a_fix_items_advice_is_about_the_tools_that_it_lists(unavailable, label, tools, advice):
+    def uncalled(key, expected, unavailable=()):
+        fault, evidence = "expected_tool_not_called", {"expected": expected, "unavailable": [*unavailable]}
+        diagnosis = {"fault": fault, "summary": "", "recommendation": f"About {expected[0]}", "evidence": evidence}
+        return result(key, "failed", fault=fault, diagnosis=diagnosis)
+
+    failed = [uncalled("a", ["find"]), uncalled("b", ["find"]), uncalled("c", ["move", "mail"], unavailable)]
+    [item] = fix_items(build_report(failed))
+    assert (item.tools_label, [tool.name for tool in item.tools], item.recommendation) == (label, tools, advice)
+    assert ("In 2 other results the agent had find" in (item.note or "")) == (label == "Missing tools")
+
+
 def test_the_commonest_fault_comes_first_with_its_commonest_advice():
     failed = [result(key, "failed", recommendation=advice) for key, advice in zip("abc", "xyy", strict=True)]
     overruled = result("e", fault="run_error")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from pilothouse.scoring.report import FixItem, FixTool, Recommendation, Report
 from pilothouse.scoring.results import Result
-from pilothouse.scoring.summary import failures_by_fault, recommendation_for
-from pilothouse.scoring.text import counted, one_line
+from pilothouse.scoring.summary import failures_by_fault, lacks_its_tools, names_in_evidence, recommendation_for
+from pilothouse.scoring.text import counted, listed, one_line
 
 MISSING_TOOLS = "Missing tools"
 EXPECTED_TOOLS = "Expected tools"
@@ -51,7 +51,7 @@ def _tools(advice: Recommendation, failures: Sequence[Result]) -> tuple[str | No
     if advice.fault == "tool_error":
         details: dict[str, str | None] = {}
         for result in failures:
-            names = _evidence([result], "tools") or [call.name for call in result.tool_calls if call.error]
+            names = names_in_evidence([result], "tools") or [call.name for call in result.tool_calls if call.error]
             detail = result.diagnosis.evidence.get("detail") if result.diagnosis else None
             for name in names:
                 # The evidence has the detail of the first call that failed.
@@ -59,9 +59,10 @@ def _tools(advice: Recommendation, failures: Sequence[Result]) -> tuple[str | No
                 details[name] = details.get(name) or own
         choices = {FAILING_TOOLS: [FixTool(name=name, note=note) for name, note in details.items()]}
     else:
+        lacking = filter(lacks_its_tools, failures)
         choices = {
-            MISSING_TOOLS: [FixTool(name=name) for name in _evidence(failures, "unavailable")],
-            EXPECTED_TOOLS: [FixTool(name=name) for name in _evidence(failures, "expected")],
+            MISSING_TOOLS: [FixTool(name=name) for name in names_in_evidence(lacking, "unavailable")],
+            EXPECTED_TOOLS: [FixTool(name=name) for name in names_in_evidence(failures, "expected")],
             SUGGESTED_TOOLS: [
                 FixTool(name=each.name, note=each.description or None) for each in advice.suggested_tools
             ],
@@ -70,11 +71,15 @@ def _tools(advice: Recommendation, failures: Sequence[Result]) -> tuple[str | No
 
 
 def _note(failures: Sequence[Result]) -> str | None:
-    invented = sum(1 for result in failures if result.diagnosis and result.diagnosis.evidence.get("ungrounded"))
-    return f"{counted(invented, 'answer')} also stated specifics that no tool supplied." if invented else None
-
-
-def _evidence(failures: Sequence[Result], key: str) -> list[str]:
-    """The names under a key, each once. A published report may have anything there."""
-    lists = (result.diagnosis.evidence.get(key) for result in failures if result.diagnosis)
-    return list(dict.fromkeys(str(name) for names in lists if isinstance(names, list) for name in names))
+    notes = []
+    equipped = [result for result in failures if not lacks_its_tools(result)]
+    if len(equipped) < len(failures) and (expected := names_in_evidence(equipped, "expected")):
+        unavailable = names_in_evidence(equipped, "unavailable")
+        names = listed([name for name in expected if name not in unavailable], "or")
+        notes.append(
+            f"In {counted(len(equipped), 'other result')} the agent had {names} and did not call it: "
+            "sharpen its description, or say in the instructions when to call it."
+        )
+    if invented := sum(1 for result in failures if result.diagnosis and result.diagnosis.evidence.get("ungrounded")):
+        notes.append(f"{counted(invented, 'answer')} also stated specifics that no tool supplied.")
+    return " ".join(notes) or None

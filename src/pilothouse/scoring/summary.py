@@ -99,8 +99,22 @@ def failures_by_fault(results: Iterable[Result]) -> dict[Fault, list[Result]]:
     return {fault: failures[fault] for fault in fault_counts(f for f, each in failures.items() for _ in each)}
 
 
+def names_in_evidence(failures: Iterable[Result], key: str) -> list[str]:
+    """The names under a key, each once. A published report may have anything there."""
+    lists = (result.diagnosis.evidence.get(key) for result in failures if result.diagnosis)
+    return list(dict.fromkeys(str(name) for names in lists if isinstance(names, list) for name in names))
+
+
+def lacks_its_tools(result: Result) -> bool:
+    """Whether the agent has none of the tools that would have met the scenario."""
+    unavailable = names_in_evidence([result], "unavailable")
+    return bool(unavailable) and {*names_in_evidence([result], "expected")} <= {*unavailable}
+
+
 def recommendation_for(fault: Fault, failures: Sequence[Result], labels: Iterable[str]) -> Recommendation:
-    said = Counter(each.recommendation or (each.diagnosis and each.diagnosis.recommendation) for each in failures)
+    # No change of wording makes up for a tool that is not there, so that advice comes first.
+    leading = [each for each in failures if lacks_its_tools(each)] or failures
+    said = Counter(each.recommendation or (each.diagnosis and each.diagnosis.recommendation) for each in leading)
     tools: dict[str, SuggestedTool] = {}
     for result in failures:
         if result.diagnosis and result.diagnosis.judge and (tool := result.diagnosis.judge.suggested_tool):
