@@ -145,6 +145,8 @@ class Pooled(Shape):
     avg_score: float | None
     cost: float | None
     estimated: bool
+    # How many of them ran on only some of their scenarios or models.
+    partial: int
     stale: int
     archived: int
 

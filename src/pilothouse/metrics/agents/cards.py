@@ -108,6 +108,7 @@ def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequen
             eval_samples_passed=pool.passed,
             eval_samples_evaluated=pool.total,
             eval_runs=pool.evaluations,
+            eval_partial_runs=pool.partial,
             eval_not_counted=pool.stale + pool.archived,
             last_run_at=max(filter(None, (tally.last_run_at, agent.last_observed_at)), default=None),
         )

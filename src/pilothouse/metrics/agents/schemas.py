@@ -35,6 +35,7 @@ class Scorecard(BaseModel):
     eval_samples_passed: int = 0
     eval_samples_evaluated: int = 0
     eval_runs: int = 0
+    eval_partial_runs: int = 0
     eval_not_counted: int = 0
     last_run_at: dt.datetime | None = Field(description="Of its newest reported trace, or its newest run in the window")
 

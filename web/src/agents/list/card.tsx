@@ -97,7 +97,9 @@ export function Card({ agent }: { agent: AgentCard }) {
 function EvalRate({ agent: { id: agentId, name, stats } }: { agent: AgentCard }) {
   const tally = formatTally({ passed: stats.eval_samples_passed ?? 0, total: stats.eval_samples_evaluated ?? 0 });
   const counted = stats.eval_runs ? `${tally} passed in ${plural(stats.eval_runs, "evaluation")}` : "None counted";
-  const detail = counted + (stats.eval_not_counted ? `, ${stats.eval_not_counted} stale or archived left out` : "");
+  const partial = Boolean(stats.eval_partial_runs);
+  const leftOut = stats.eval_not_counted && `${stats.eval_not_counted} stale or archived left out`;
+  const detail = [counted, partial && "with a partial run", leftOut].filter(Boolean).join(", ");
   return (
     <Link
       to="/agents/$agentId"
@@ -108,6 +110,7 @@ function EvalRate({ agent: { id: agentId, name, stats } }: { agent: AgentCard })
       className="relative block hover:text-accent"
     >
       {formatScore(stats.eval_score)}
+      {partial && <span className="text-xs text-warning"> partial</span>}
     </Link>
   );
 }

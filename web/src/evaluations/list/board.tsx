@@ -6,19 +6,13 @@ import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
 import { Loaded } from "@/ui/states";
 import { Switch } from "@/ui/switch";
-import { coverageOf } from "../parts/partial";
-import { type EvaluationRow, evaluationsQuery } from "../queries";
+import { evaluationsQuery } from "../queries";
 import { EvaluationCard } from "./card";
 import { FirstEvaluation } from "./first-evaluation";
 import { PooledTiles } from "./tiles";
 
 const STEP = 50;
 const MOST = 500;
-
-function isPooledInPart(evaluation: EvaluationRow): boolean {
-  const headline = evaluation.headline_run ?? evaluation.latest_run;
-  return ["current", "unrecorded"].includes(evaluation.standing) && !!headline && !!coverageOf(evaluation, headline);
-}
 
 /** The pooled tiles over the cards, of one agent or of all. */
 export function EvaluationBoard({ agentId, action }: { agentId?: string; action?: ReactNode }) {
@@ -34,7 +28,7 @@ export function EvaluationBoard({ agentId, action }: { agentId?: string; action?
         const left = total - evaluations.length;
         return (
           <div className="space-y-3">
-            <PooledTiles pooled={pooled} partial={evaluations.some(isPooledInPart)} />
+            <PooledTiles pooled={pooled} />
             <div className="flex min-h-7 flex-wrap items-center gap-x-4 gap-y-2 pt-1 text-sm">
               <p className="flex-1 font-medium text-soft">{plural(total, "evaluation")}</p>
               {(archived_count > 0 || archived) && (

@@ -13,14 +13,14 @@ export function leftOut({ stale, archived }: Pooled): string {
   return parts.some(Boolean) ? `${parts.filter(Boolean).join(" and ")} left out` : "";
 }
 
-export function PooledTiles({ pooled, partial }: { pooled: Pooled; partial: boolean }) {
-  const { evaluations, total, stale } = pooled;
+export function PooledTiles({ pooled }: { pooled: Pooled }) {
+  const { evaluations, total, stale, partial } = pooled;
   return (
     <section aria-label="Pooled figures" className="overflow-hidden rounded-lg border">
       <dl className="grid grid-cols-2 gap-px border-b bg-line md:grid-cols-4">
         <Tile name="Pass rate" value={pooledRate(pooled)}>
           {total ? `${formatTally(pooled)} passed` : "Nothing to pool yet"}
-          {partial && <span className="text-warning">, with a partial run</span>}
+          {partial > 0 && <span className="text-warning">, with a partial run</span>}
         </Tile>
         <Tile name="Mean score" value={formatScore(pooled.avg_score)}>
           Across their criteria
