@@ -27,6 +27,7 @@ export const router = createRouter({
     page("/traces", () => import("./traces/list/page")),
     page("/traces/$traceId", () => import("./traces/detail/page")),
     page("/metrics", () => import("./metrics/page")),
+    page("/ask", () => import("./assistant/page")),
     page("/agents", () => import("./agents/list/page")),
     page("/agents/new", () => import("./agents/new/page")),
     page("/agents/$agentId", () => import("./agents/detail/page")),

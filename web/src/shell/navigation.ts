@@ -12,6 +12,7 @@ import {
   MessagesSquare,
   Plug,
   SlidersHorizontal,
+  Sparkles,
   Wrench,
 } from "lucide-react";
 import { useConsole } from "@/api/console";
@@ -23,6 +24,7 @@ const NAVIGATION = [
       { to: "/traces", label: "Traces", icon: ListTree },
       { to: "/metrics", label: "Metrics", icon: ChartNoAxesCombined },
       { to: "/interactions", label: "Interactions", icon: MessagesSquare },
+      { to: "/ask", label: "Ask Pilothouse", icon: Sparkles },
     ],
   },
   {
@@ -57,9 +59,10 @@ const TRACES_ONLY = ["/traces", "/metrics", "/settings/keys", "/settings/prices"
 
 /** The pages of the sidebar and the command palette, grouped by the job that they do. Only what works is listed. */
 export function useNavigation() {
-  const { traces_only } = useConsole();
+  const { traces_only, assistant_enabled } = useConsole();
+  const works = (to: string) => (to === "/ask" ? assistant_enabled : !traces_only || TRACES_ONLY.includes(to));
   return NAVIGATION.map(({ group, pages }) => ({
     group,
-    pages: pages.filter(({ to }) => !traces_only || TRACES_ONLY.includes(to)),
+    pages: pages.filter(({ to }) => works(to)),
   })).filter(({ pages }) => pages.length);
 }

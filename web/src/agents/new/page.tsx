@@ -1,13 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useNavigate } from "@tanstack/react-router";
+import { Link, useNavigate, useRouter } from "@tanstack/react-router";
 import { Lightbulb, Lock } from "lucide-react";
 import { useState } from "react";
+import type { Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { isUsable, modelsQuery, providersQuery } from "@/settings/providers/queries";
 import { ToolPicker } from "@/tools/picker/tool-picker";
 import { Button, buttonStyle } from "@/ui/button";
+import { Callout } from "@/ui/callout";
 import { Column, Page, Section } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { AboutFields } from "../edit/about";
@@ -19,6 +21,13 @@ import { LeaveGuard, SaveBar } from "../edit/unsaved";
 import { AgentsCrumb } from "../identity";
 import { presetsQuery, type Template, templatesQuery, useCreateAgent } from "../queries";
 import { Templates } from "./templates";
+
+declare module "@tanstack/react-router" {
+  interface HistoryState {
+    /** What the builder starts from, in place of a template. */
+    agentDraft?: Schemas["AgentDraft"];
+  }
+}
 
 export default function NewAgentPage() {
   const templates = useQuery(templatesQuery);
@@ -41,13 +50,14 @@ function Builder({ templates }: { templates: Template[] }) {
   const [search, update] = useUrlState();
   const navigate = useNavigate();
   const creation = useCreateAgent();
+  const [draft] = useState(useRouter().state.location.state.agentDraft);
   // It starts on a provider that has credentials, so that its first run works.
   const provider = useQuery(providersQuery()).data?.provider_keys.find(isUsable)?.provider;
   const model = useQuery({ ...modelsQuery(provider ?? ""), enabled: Boolean(provider) }).data?.models[0];
   const template = templates.find((each) => each.slug === search.template);
   // Edits lie over the template, so choosing another one keeps what was typed.
   const [edits, setEdits] = useState<Edits>({});
-  const start = formOf({ ...template, ...(provider && model ? { provider, model } : {}) });
+  const start = formOf({ ...template, ...(provider && model ? { provider, model } : {}), ...draft });
   const form = { ...start, ...edits };
   const editor: Editor = {
     form,
@@ -70,13 +80,19 @@ function Builder({ templates }: { templates: Template[] }) {
   return (
     <>
       <Column>
-        <Section title="Start from" description="A template fills in the fields below that you have not changed.">
-          <Templates
-            templates={templates}
-            chosen={template?.slug}
-            onChoose={(slug) => update({ template: slug }, { replace: true })}
-          />
-        </Section>
+        {draft ? (
+          <Callout tone="accent" title="Drafted by Ask Pilothouse, and not saved">
+            <p>A model wrote this. Read its instructions and check its tools before you create it.</p>
+          </Callout>
+        ) : (
+          <Section title="Start from" description="A template fills in the fields below that you have not changed.">
+            <Templates
+              templates={templates}
+              chosen={template?.slug}
+              onChoose={(slug) => update({ template: slug }, { replace: true })}
+            />
+          </Section>
+        )}
         <Section title="What it does">
           <AboutFields {...editor} />
           <InstructionsField {...editor} />

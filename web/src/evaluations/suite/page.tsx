@@ -5,6 +5,7 @@ import { FlaskConical, Play, SearchX } from "lucide-react";
 import { useLayoutEffect, useState } from "react";
 import { isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
+import { AskAboutRun } from "@/assistant/ask-why";
 import { useUrlState } from "@/lib/search";
 import { detour } from "@/shell/detour";
 import { Button } from "@/ui/button";
@@ -59,7 +60,12 @@ function Suite({ evaluation }: { evaluation: Evaluation }) {
       title={evaluation.name}
       before={<Crumbs />}
       beside={<StandingBadge standing={evaluation.standing} />}
-      actions={<Commands evaluation={evaluation} onRun={() => setStarting({})} />}
+      actions={
+        <>
+          {run && <AskAboutRun evaluation={evaluation} run={run} />}
+          <Commands evaluation={evaluation} onRun={() => setStarting({})} />
+        </>
+      }
     >
       <div className="relative flex min-h-0 flex-1 flex-col">
         <div className={clsx("flex min-h-0 flex-1 flex-col", search.scenario && "max-md:invisible")}>

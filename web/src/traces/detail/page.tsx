@@ -4,6 +4,7 @@ import { MessagesSquare, Play, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { isMissing } from "@/api/client";
 import { useConsole } from "@/api/console";
+import { AskAboutTrace } from "@/assistant/ask-why";
 import { SaveAsScenario } from "@/evaluations/capture/button";
 import { plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
@@ -74,6 +75,7 @@ export default function TracePage() {
         trace && (
           <>
             <Thumbs trace={trace} />
+            <AskAboutTrace trace={trace} />
             {trace.messages.length > 0 && <SaveAsScenario source={{ trace_id: trace.trace_id }} />}
             {run !== undefined && <Related trace={trace} run={run} />}
             <ExportMenu target={{ ids: [trace.trace_id] }} />
