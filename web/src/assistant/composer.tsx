@@ -69,7 +69,12 @@ export function Composer({ setup: { providers, limits }, field }: Props) {
       />
       <div className="flex items-start gap-2 p-2">
         <div className="min-w-0 max-w-md flex-1">
-          <ModelPicker value={recipient.choice} onChange={recipient.choose} disabled={Boolean(pending)} />
+          <ModelPicker
+            value={recipient.choice}
+            onChange={recipient.choose}
+            working={providers}
+            disabled={Boolean(pending)}
+          />
         </div>
         <span className="ml-auto flex items-center gap-2">
           {pending ? (

@@ -17,14 +17,18 @@ type Props = {
   disabled?: boolean;
   /** What this is compared with, which a blank model then differs from. */
   rival?: ModelChoice;
+  /** Known to work. One that Settings does not list, as the demo's, is offered too, with its one model. */
+  working?: { provider: string; label: string }[];
 };
 
 const lacking = (provider: Provider) => (provider.host_based ? "no address" : "no key");
 
 /** A provider and one of its models, or any name typed. A blank model becomes the provider's first. */
-export function ModelPicker({ value, onChange, disabled, rival }: Props) {
+export function ModelPicker({ value, onChange, disabled, rival, working = [] }: Props) {
   const providers = useQuery(providersQuery()).data?.provider_keys;
   const current = providers?.find((one) => one.provider === value.provider);
+  const unlisted = working.filter(({ provider }) => !providers?.some((one) => one.provider === provider));
+  const fixed = unlisted.some((one) => one.provider === value.provider);
   const listing = useQuery({ ...modelsQuery(value.provider), enabled: Boolean(current) && !disabled });
   const models = listing.data?.models ?? [];
 
@@ -40,7 +44,7 @@ export function ModelPicker({ value, onChange, disabled, rival }: Props) {
     <button
       type="button"
       aria-label={`Model: ${value.model || "none chosen"}`}
-      disabled={disabled}
+      disabled={disabled || fixed}
       className={clsx(
         CONTROL,
         "flex h-7 items-center gap-2 px-2.5 text-left enabled:hover:bg-hover disabled:text-soft",
@@ -62,7 +66,12 @@ export function ModelPicker({ value, onChange, disabled, rival }: Props) {
           value={value.provider}
           onChange={(event) => onChange({ provider: event.target.value, model: "" })}
         >
-          {!current && <option>{value.provider}</option>}
+          {!current && !fixed && <option>{value.provider}</option>}
+          {unlisted.map((one) => (
+            <option key={one.provider} value={one.provider}>
+              {one.label}
+            </option>
+          ))}
           {providers?.map((one) => (
             <option key={one.provider} value={one.provider}>
               {isUsable(one) ? one.label : `${one.label} (${lacking(one)})`}
@@ -101,7 +110,7 @@ export function ModelPicker({ value, onChange, disabled, rival }: Props) {
           </Popover>
         </div>
       </div>
-      {!disabled && <NotSetUp name={value.provider} />}
+      {!disabled && !fixed && <NotSetUp name={value.provider} />}
     </div>
   );
 }
