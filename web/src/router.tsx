@@ -49,6 +49,7 @@ export const router = createRouter({
     page("/settings/providers", () => import("./settings/providers/page")),
     forward("/settings", "/settings/keys"),
     page("/settings/keys", () => import("./settings/keys/page")),
+    page("/settings/mcp", () => import("./settings/mcp/page")),
     page("/settings/prices", () => import("./settings/prices/page")),
     page("/settings/general", () => import("./settings/general/page")),
   ]),

@@ -13,6 +13,7 @@ import {
   Plug,
   SlidersHorizontal,
   Sparkles,
+  SquareTerminal,
   Wrench,
 } from "lucide-react";
 import { useConsole } from "@/api/console";
@@ -49,6 +50,7 @@ const NAVIGATION = [
     pages: [
       { to: "/settings/keys", label: "API keys", icon: KeyRound },
       { to: "/settings/providers", label: "Providers", icon: Plug },
+      { to: "/settings/mcp", label: "Coding agents", icon: SquareTerminal },
       { to: "/settings/prices", label: "Prices", icon: CircleDollarSign },
       { to: "/settings/general", label: "General", icon: SlidersHorizontal },
     ],

@@ -55,3 +55,16 @@ export function Snippet({ code, label = "Copy the snippet" }: { code: string; la
     </div>
   );
 }
+
+export function SnippetSteps({ steps }: { steps: { text: string; code: string }[] }) {
+  return (
+    <div className="space-y-4">
+      {steps.map(({ text, code }) => (
+        <div key={text} className="space-y-2">
+          <p className="text-soft">{text}</p>
+          <Snippet code={code} />
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -97,7 +97,7 @@ class CreateArguments(GivenScenarios):
     agent: AgentName
     name: Name
     judge_kind: JudgeKind | None = Field(
-        None, description="By default `rules`, which calls no model and reads no notes"
+        None, description="By default `rules`, which has no judge to read notes"
     )
     judge_model: JudgeModel = None
     criteria: Criteria = Field(

@@ -5,7 +5,7 @@ import { MANAGE_KEYS, useCreateKey } from "@/settings/keys/queries";
 import { Dot } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
-import { Snippet } from "@/ui/code";
+import { SnippetSteps } from "@/ui/code";
 import { FormError } from "@/ui/field";
 import { Card, Column } from "@/ui/page";
 import { Tabs } from "@/ui/tabs";
@@ -21,16 +21,7 @@ export default function FirstTrace({ refusal }: { refusal: Refusal | null }) {
   const tabs = recipes(base_url, key).map(({ value, label, steps }) => ({
     value,
     label,
-    content: (
-      <div className="space-y-4">
-        {steps.map(({ text, code }) => (
-          <div key={text} className="space-y-2">
-            <p className="text-soft">{text}</p>
-            <Snippet code={code} />
-          </div>
-        ))}
-      </div>
-    ),
+    content: <SnippetSteps steps={steps} />,
   }));
 
   return (
