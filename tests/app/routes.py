@@ -76,6 +76,7 @@ ROUTES = [
     Route("GET /api/operator", ANY_KEY),
     Route("GET /api/events", EITHER_READ),
     Route("GET /api/events/poll", EITHER_READ, send={"params": {"after": 0}}),
+    Route("POST /mcp", ANY_KEY, send={"json": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}}),
     Route("GET /api/api_keys", FULL_KEY),
     Route("POST /api/api_keys", FULL_KEY, "manage_api_keys", {"json": {"name": "new"}}),
     Route("DELETE /api/api_keys/{key}", FULL_KEY, "manage_api_keys"),

@@ -18,10 +18,12 @@ from pilothouse.access.origins import check_host, check_local, check_origin
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import DEFAULT_TENANT
 from pilothouse.core.errors import Forbidden, PilothouseError, Unauthorized
+from pilothouse.core.requests import route_path
 
 PLATFORM = "pilothouse.platform"
 CALLER = "pilothouse.caller"
 INGEST_GRANT = KeyGrant(scopes=frozenset(["traces:write"]), actions=frozenset())
+CHALLENGE = 'Bearer realm="pilothouse"'
 SEND_A_KEY = (
     "Send an API key as `Authorization: Bearer ph_...`. Make one under Settings, or with `pilothouse keys create` "
     "(for a mounted console, add `--app module:console`)."
@@ -83,7 +85,7 @@ async def _identify(request: Request, platform: Platform) -> Caller:
     settings = platform.settings
     if platform.policy.is_local:
         check_address(request, platform)
-    by_token = await _by_token(request, platform)
+    by_token = await (_by_token_alone if route_path(request) == "/mcp" else _by_token)(request, platform)
     if by_token is None and (settings.ingest_api_key or settings.multi_tenant) and is_ingest(request):
         raise Unauthorized(f"This console takes traces only with a key. {SEND_A_KEY}")
     caller = by_token or await _by_session(request, platform)
@@ -93,6 +95,20 @@ async def _identify(request: Request, platform: Platform) -> Caller:
     if by_token is None:
         check_csrf(request, platform, caller)
     return caller
+
+
+async def _by_token_alone(request: Request, platform: Platform) -> Caller:
+    try:
+        if caller := await _by_token(request, platform):
+            return caller
+    except Unauthorized as refusal:
+        refusal.headers["WWW-Authenticate"] = f'{CHALLENGE}, error="invalid_token"'
+        raise
+    raise Unauthorized(f"The MCP server always needs a key. {SEND_A_KEY}", headers={"WWW-Authenticate": CHALLENGE})
+
+
+def token_of(request: Request) -> str:
+    return _credential(request.headers.get("authorization", ""))[1]
 
 
 async def _by_token(request: Request, platform: Platform) -> Caller | None:

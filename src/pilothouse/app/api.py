@@ -31,6 +31,7 @@ from pilothouse.evaluations.running import routes as replay_routes
 from pilothouse.handoff import gateway_routes
 from pilothouse.handoff import pages as viewer_pages
 from pilothouse.handoff import routes as grant_routes
+from pilothouse.mcp import routes as mcp_routes
 from pilothouse.metrics import routes as metric_routes
 from pilothouse.metrics.agents import routes as agent_figure_routes
 from pilothouse.metrics.tools import routes as tool_routes
@@ -75,6 +76,7 @@ OTHER_ROUTERS = [
     live_scoring_routes.router,
     catalog_routes.router,
     assistant_routes.router,
+    mcp_routes.router,
 ]
 # Nobody signs in to these.
 GATEWAY_ROUTERS = [gateway_routes.router, viewer_pages.router]

@@ -1,10 +1,7 @@
 """Turns whatever was raised into `{error, code}`. Only our own errors speak for themselves."""
 
 import logging
-import re
 import traceback
-from collections.abc import Mapping
-from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -13,7 +10,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pilothouse.access.authentication import PLATFORM
-from pilothouse.core.errors import BadRequest, Invalid, MethodNotAllowed, PilothouseError, TooLarge, UnsupportedMedia
+from pilothouse.core.errors import (
+    BadRequest,
+    Invalid,
+    MethodNotAllowed,
+    PilothouseError,
+    TooLarge,
+    UnsupportedMedia,
+    describe_problem,
+)
 from pilothouse.core.requests import route_path
 from pilothouse.core.text import storable
 from pilothouse.scoring.scenarios import ScoringError
@@ -82,18 +87,8 @@ def _from_validation(raised: RequestValidationError) -> PilothouseError:
         return BadRequest(f"The body is not JSON: {problems[0]['ctx']['error']} at position {problems[0]['loc'][-1]}.")
     if isinstance(raised.body, bytes):
         return UnsupportedMedia("Send the body as JSON, with `Content-Type: application/json`.")
-    errors = [_describe(problem) for problem in problems]
+    errors = [describe_problem(problem, problem["loc"][1:], problem["loc"][0]) for problem in problems]
     return Invalid(f"{'; '.join(errors)}.", errors=errors)
-
-
-def _describe(problem: Mapping[str, Any]) -> str:
-    """Names the field and the rule, and not the value, which may be a secret."""
-    place, *field = problem["loc"]
-    rule = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    if problem["type"] in ("too_long", "too_short") and isinstance(problem.get("input"), str):
-        rule = re.sub(r"item(s?) after validation", r"character\1", rule)  # Text that has passed a validator.
-    text = f"{'.'.join(map(str, field))[:100] or place}: {rule}"
-    return text.encode(errors="replace").decode()
 
 
 def _log(request: HTTPConnection, raised: BaseException) -> None:

@@ -1,6 +1,7 @@
 """One family of errors. Each knows its HTTP status, and its message says what to do next."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -98,3 +99,12 @@ class NotOffered(PilothouseError):
 
 class Overloaded(PilothouseError):
     status, code, retry_after = 503, "overloaded", 1
+
+
+def describe_problem(problem: Mapping[str, Any], field: Sequence[int | str], place: str) -> str:
+    """Of one of Pydantic's errors. Names the field and the rule, and not the value, which may be a secret."""
+    rule = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if problem["type"] in ("too_long", "too_short") and isinstance(problem.get("input"), str):
+        rule = re.sub(r"item(s?) after validation", r"character\1", rule)  # Text that has passed a validator.
+    text = f"{'.'.join(map(str, field))[:100] or place}: {rule}"
+    return text.encode(errors="replace").decode()

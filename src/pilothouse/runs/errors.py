@@ -7,6 +7,8 @@ from pilothouse.core.errors import Conflict
 # The error that a model reads for a declined call. It is stored, and tells such a call from one that failed.
 DECLINED = "The person declined. The tool did not go ahead."
 DROPPED = "This action was not done: it was planned before the browser passed to a person or was opened again."
+# The code of a run whose agent raised a PermissionError of its own.
+REFUSED = "refused"
 
 
 class RunFailure(Exception):

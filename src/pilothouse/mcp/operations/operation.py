@@ -16,6 +16,8 @@ class Call(NamedTuple):
     caller: Caller
     # The console's address, for links, with no slash at its end.
     base_url: str
+    # What the request was signed with, if anything.
+    token: str = ""
 
 
 class Arguments(BaseModel):

@@ -23,6 +23,10 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 
+class ScopeRefusal(ToolError):
+    """The host's scope raised, or gave no answer that can be used."""
+
+
 @dataclass(frozen=True)
 class Reader:
     source: Source
@@ -59,7 +63,7 @@ class Reader:
             return None if scope is None else await read(scope)
         except BadScope as error:
             logger.exception("The scope of %s cannot be used.", self.source.name)
-            raise ToolError(f"Nothing was read. The scope of {self.source.name} cannot be used: {error}.") from None
+            raise ScopeRefusal(f"Nothing was read. The scope of {self.source.name} cannot be used: {error}.") from None
         except Exception as error:
             logger.exception("%s could not be read.", self.source.name)
             raise ToolError(f"Nothing was read: {type(error).__name__}. The app's log has the cause.") from None
