@@ -226,8 +226,9 @@ GATEWAY = [
     "WEBSOCKET /browser/stream",
 ]
 # Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
+# Each MCP tool names its own action, in tests/mcp/test_every_tool.py.
 REPORTING = re.compile(
-    r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?|POST /api/evaluation_reports"
+    r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?|POST /api/evaluation_reports|POST /mcp"
 )
 MARK = "hushed"
 

@@ -29,7 +29,7 @@ def attempt(http, name, /, **arguments):
 
 def call(http, name, /, **arguments):
     reply = attempt(http, name, **arguments)
-    assert "result" in reply and not reply["result"]["isError"], json.dumps(reply)[:2000]
+    assert reply.get("result", {}).get("isError") is False, json.dumps(reply)[:2000]
     return reply["result"]["structuredContent"]
 
 

@@ -140,7 +140,7 @@ def _next_step(call: Call, run: RunDetail) -> str:
     has_tools = call.evaluations.platform.settings.mcp_dashboard_tools
     link = f"{call.base_url}/runs/{run.id}"
     waits = [_how_to_answer(each, link, has_tools) for each in run.input_requests]
-    waits = waits or [f"It waits for {run.waiting_for or 'a person'}: see {link}."]
+    waits = waits or [run.waiting_for or f"It waits for a person, at {link}."]
     then = [f'Once it has gone on, traces_get with trace_id "{run.trace_id}" has its answer.'] if has_tools else []
     return " ".join(["The run is paused, and has no answer yet.", *waits, *then])
 

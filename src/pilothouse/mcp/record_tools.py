@@ -8,7 +8,7 @@ from pilothouse.access.grants import Scope
 from pilothouse.core.errors import Forbidden, Invalid
 from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.operations.performing import shown
-from pilothouse.mcp.results import Json, tool_result
+from pilothouse.mcp.results import READ_ONLY, Json, tool_result
 from pilothouse.runs.engine.arguments import check_arguments
 from pilothouse.runs.loop import on_loop
 from pilothouse.runs.schema_tools.reading import ScopeRefusal
@@ -36,7 +36,7 @@ def listed(call: Call) -> list[Json]:
             "description": tool.description,
             "inputSchema": tool.parameters,
             "outputSchema": {"type": "object", "properties": _FIELDS_BY_VERB[name.partition("_")[0]]},
-            "annotations": {"readOnlyHint": True, "openWorldHint": False},
+            "annotations": READ_ONLY,
         }
         for name, tool in served(call).items()
         if call.caller.has_scope(SCOPE)

@@ -14,6 +14,7 @@ from pilothouse.scoring.scenarios import ScoringError
 Json = dict[str, Any]
 
 CANNOT_RUN, REFUSED = -32000, -32003
+READ_ONLY = {"readOnlyHint": True, "openWorldHint": False}
 
 
 def tool_result(structured: Json, text: str | None = None, *, is_error: bool = False) -> Json:

@@ -17,7 +17,8 @@ from pilothouse.mcp import agent_tools, record_tools, scorecards
 from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.operations.performing import OPERATIONS, offered_to, perform
 from pilothouse.mcp.operations.schemas import input_schema, output_schema
-from pilothouse.mcp.results import Json, failure_result, protocol_error, tool_result
+from pilothouse.mcp.operations.waiting import wait_until_ready
+from pilothouse.mcp.results import READ_ONLY, Json, failure_result, protocol_error, tool_result
 from pilothouse.scoring.scenarios import ScoringError
 
 Context = ServerRequestContext[Call]
@@ -83,8 +84,7 @@ def _described(name: str) -> Json:
         "description": operation.description,
         "inputSchema": input_schema(operation.arguments),
         "outputSchema": output_schema(operation.answer),
-        "annotations": {"readOnlyHint": operation.read_only}
-        | ({"openWorldHint": False} if operation.read_only else {}),
+        "annotations": READ_ONLY if operation.read_only else {"readOnlyHint": False},
     }
 
 
@@ -92,6 +92,7 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> J
     call, name, arguments = context.lifespan_context, params.name, params.arguments or {}
     try:
         if name in OPERATIONS and call.evaluations.platform.settings.mcp_dashboard_tools:
+            await wait_until_ready(OPERATIONS[name], call, arguments)
             return tool_result(await to_thread.run_sync(perform, OPERATIONS[name], call, arguments))
         if tool := record_tools.served(call).get(name):
             return await record_tools.read(call, tool, arguments)

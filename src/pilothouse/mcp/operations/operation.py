@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Scope
@@ -23,6 +23,15 @@ class Call(NamedTuple):
 class Arguments(BaseModel):
     # A misspelt filter must not pass for no filter.
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_null_for_the_default(cls, given: Any) -> Any:
+        """Some models must send every argument."""
+        if not isinstance(given, dict) or None not in given.values():
+            return given
+        never_null = {name for name, field in cls.model_fields.items() if field.default is not None}
+        return {name: value for name, value in given.items() if value is not None or name not in never_null}
 
 
 class Answer(BaseModel):

@@ -1,6 +1,6 @@
 """The one way that an operation is called: checked, masked, and cut to what a model can read."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -13,11 +13,14 @@ from pilothouse.core.errors import Invalid, describe_problem
 from pilothouse.mcp.operations import agents, catalogs, evaluations, metrics, requests, traces
 from pilothouse.mcp.operations.bounding import as_json, bounded
 from pilothouse.mcp.operations.operation import Arguments, Call, Operation
+from pilothouse.telemetry.values import map_strings
 
 T = TypeVar("T")
 A = TypeVar("A", bound=Arguments)
 
 MOST_PROBLEMS = 10
+# A stored value may be as deep as is allowed, and a reply holds it further down.
+OWN_LEVELS = 10
 OPERATIONS = {
     operation.name: operation
     for family in (evaluations, catalogs, traces, metrics, agents, requests)
@@ -37,9 +40,8 @@ def perform(operation: Operation, call: Call, arguments: dict[str, Any]) -> dict
 
 
 def checked(shape: type[A], arguments: dict[str, Any]) -> A:
-    """Null stands for an argument that is left out, as some models must send every one."""
     try:
-        return shape.model_validate({name: value for name, value in arguments.items() if value is not None})
+        return shape.model_validate(arguments)
     except ValidationError as error:
         fields = {field.alias or name: field.is_required() for name, field in shape.model_fields.items()}
         takes = ", ".join(name + (" (required)" if is_required else "") for name, is_required in fields.items())
@@ -70,13 +72,9 @@ def masked(call: Call, value: T) -> T:
     own_key = call.token if call.token.startswith(tokens.PREFIX) else None
     if not scrubber.suspects(data) and not (own_key and own_key.encode() in data):
         return value
-    cleaned: T = _cleaned(value, lambda text: scrubber.scrub(text.replace(own_key, MASK.decode()) if own_key else text))
+
+    def clean(text: str) -> str:
+        return scrubber.scrub(text.replace(own_key, MASK.decode()) if own_key else text)
+
+    cleaned: T = map_strings(value, clean, depth=-OWN_LEVELS)
     return cleaned
-
-
-def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {clean(key): _cleaned(inner, clean) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(inner, clean) for inner in value]
-    return clean(value) if isinstance(value, str) else value
