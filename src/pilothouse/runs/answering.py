@@ -58,10 +58,16 @@ def checked_answer(runs: "Runs", request: InputRequest, answer: Any) -> str | bo
     return checked or None
 
 
-def _open_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequest:
+def read_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequest:
+    """For one who means to answer it."""
     caller.require_any_scope("workflows:run", "approvals:write")
     with runs.platform.database.read(caller.tenant_id) as session:
-        request = _find(session, request_id)
+        return _find(session, request_id)
+
+
+def _open_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequest:
+    request = read_request(runs, caller, request_id)
+    with runs.platform.database.read(caller.tenant_id) as session:
         run = find_run(session, request.run_id)
     _require_right_to_answer(caller, request, run)
     require_execution_enabled(runs.platform.settings)

@@ -1,5 +1,8 @@
 """Listing traces and reading one."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import NotFound
 from pilothouse.telemetry.native import TRACE_ID
@@ -9,17 +12,18 @@ from pilothouse.traces.feature import Traces
 from pilothouse.traces.filters import read_cursor, search_for, write_cursor
 from pilothouse.traces.price_list import price_book
 from pilothouse.traces.schemas import Facets, TraceQuery
-from pilothouse.traces.store.interface import Summary
+from pilothouse.traces.store.interface import Sender, Summary
 from pilothouse.traces.views import Json, TraceView
 
 MAX_PAGE = 500
 _MAX_FACET_VALUES = 500
 
 
-def list_traces(traces: Traces, caller: Caller, query: TraceQuery) -> Json:
+def list_traces(traces: Traces, caller: Caller, query: TraceQuery, senders: Sequence[Sender] = ()) -> Json:
     caller.require_scope("traces:read")
     store, tenant_id = traces.store, caller.tenant_id
-    page = store.search(tenant_id, search_for(query), min(query.per_page, MAX_PAGE), read_cursor(query.before))
+    search = replace(search_for(query), senders=list(senders))
+    page = store.search(tenant_id, search, min(query.per_page, MAX_PAGE), read_cursor(query.before))
     scores = store.scores(tenant_id, [summary.trace_id for summary in page.summaries]) if page.summaries else []
     return {"traces": views.rows(page.summaries, scores), "next_before": write_cursor(page.next)}
 
