@@ -12,8 +12,9 @@ from pilothouse.agents.models import Agent
 from pilothouse.core.errors import Forbidden
 from pilothouse.core.text import Text
 from pilothouse.mcp.operations.bounding import cut_text
+from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call
-from pilothouse.mcp.operations.performing import checked, masked, shown
+from pilothouse.mcp.operations.performing import checked, shown
 from pilothouse.mcp.operations.schemas import input_schema, output_schema
 from pilothouse.mcp.results import Json, tool_result
 from pilothouse.runs.errors import REFUSED

@@ -7,8 +7,9 @@ from pilothouse.agents.records import require_reading
 from pilothouse.core.errors import Forbidden, NotFound
 from pilothouse.core.text import storable
 from pilothouse.mcp.operations.bounding import as_json
+from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Call
-from pilothouse.mcp.operations.performing import masked, shown
+from pilothouse.mcp.operations.performing import shown
 from pilothouse.mcp.results import Json
 from pilothouse.metrics.agents.cards import WINDOW_DAYS, agent_page
 

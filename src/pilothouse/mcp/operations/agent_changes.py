@@ -12,8 +12,9 @@ from pilothouse.agents.schemas import AgentChange, AgentDetail, AgentFields, Age
 from pilothouse.core.errors import Invalid
 from pilothouse.core.text import Text
 from pilothouse.mcp.operations.agents import AgentFacts, AgentReference, VersionNumber, how_to_change
+from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
-from pilothouse.mcp.operations.parts import Json, masked
+from pilothouse.mcp.operations.parts import Json
 
 _FOR_A_PERSON = ("approval_required_tools", "mcp_servers", "checkpoints")
 _TRUNCATION_MARK = re.compile(r"\[truncated: [\d,]+ more (?:character|item)s?\]")

@@ -81,6 +81,10 @@ def bounded(value: dict[str, Any], whole: Collection[str] | None = ()) -> dict[s
     return within(_LADDER[bisect_left(_LADDER, True, 1, len(_LADDER) - 1, key=lambda limits: fits(within(limits)))])
 
 
+def cut_down(value: Any, text: int = LONGEST_TEXT, items: int = MOST_ITEMS) -> Any:
+    return _cut(value, _Limits(text=text, items=items), (), text, 0)
+
+
 def cut_text(text: str, longest: int = LONGEST_TEXT) -> str:
     """Text that was cut before counts what it lost then."""
     if len(text) <= longest:

@@ -96,9 +96,7 @@ def _get(call: Call, given: GetArguments) -> Read:
 class CreateArguments(GivenScenarios):
     agent: AgentName
     name: Name
-    judge_kind: JudgeKind | None = Field(
-        None, description="By default `rules`, which has no judge to read notes"
-    )
+    judge_kind: JudgeKind | None = Field(None, description="By default `rules`, which has no judge to read notes")
     judge_model: JudgeModel = None
     criteria: Criteria = Field(
         [],

@@ -1,15 +1,22 @@
 """A trace or a span, whole if it fits in a reply, else the parts that explain how it went."""
 
 from collections import defaultdict
+from collections.abc import Sized
 from itertools import chain
 from operator import itemgetter
+from typing import Any
 
+from pilothouse.mcp.operations.bounding import MOST_ITEMS, cut_down
+from pilothouse.mcp.operations.masking import masked
+from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.operations.parts import ROOM, Json, fitting, size_of
 from pilothouse.traces.store.interface import UNFILTERED_KEYS
 
 _LISTS = ("failed_spans", "messages", "tool_calls", "spans", "scores")
 _SPAN_FIELDS = ("span_id", "parent_span_id", "name", "type", "start", "duration", "nested", "status", "error", "model")
-_MOST_WHOLE = 100  # Items in a list.
+_NOT_SHOWN = ("resource_attributes", "sdk_info", "unpriced_models", "note")
+_SPAN_LISTS = ("input", "output", "events", "links", "attributes", "resource_attributes")
+_LEAST_ITEM, _INDEX = 20, 8  # Tokens.
 _MOST_OUTLINED = 30
 
 
@@ -24,38 +31,43 @@ def _short(span: Json) -> Json:
     return short | {"tokens": span["tokens"], "cost": span["cost"]} if span["tokens"] or span["cost"] else short
 
 
-def outlined(trace: Json) -> Json:
-    lists = {name: trace[name] for name in _LISTS}
-    if all(len(items) <= _MOST_WHOLE for items in lists.values()) and size_of(lists) <= ROOM:
+def outlined(call: Call, trace: Json) -> Json:
+    room = ROOM - size_of({name: value for name, value in trace.items() if name not in _LISTS + _NOT_SHOWN})
+    if _all_fit([trace[name] for name in _LISTS], room):
         return trace | {"outline": False}
-    failures = _telling_failures(trace)[:_MOST_OUTLINED]
-    calls = trace["tool_calls"]
-    kept = {
-        "failed_spans": _kept(trace["failed_spans"], failures, ROOM // 4),
-        "messages": _kept(trace["messages"], _ends(trace["messages"], 2, 6), ROOM // 4),
-        "tool_calls": _kept(calls, [call for call in calls if call["error"]][-8:] + _ends(calls, 1, 4), ROOM // 5),
-        "spans": _kept(trace["spans"], _skeleton(trace["spans"], failures), ROOM // 6),
-        "scores": _kept(trace["scores"], trace["scores"][:-6:-1], ROOM // 30),
+    failures, calls = _telling_failures(trace)[:_MOST_OUTLINED], trace["tool_calls"]
+    wanted = {
+        "failed_spans": (failures, 0.25),
+        "messages": (_ends(trace["messages"], 2, 6), 0.25),
+        "tool_calls": ([each for each in calls if each["error"]][:-6:-1] + _ends(calls, 1, 4), 0.17),
+        "spans": (_skeleton(trace["spans"], failures), 0.2),
+        "scores": (trace["scores"][:-6:-1], 0.03),
     }
-    groups = fitting(_groups(trace["spans"])[:_MOST_OUTLINED], ROOM // 12)
+    kept = _chosen(call, trace, wanted, room)
+    groups = fitting(_groups(trace["spans"])[:_MOST_OUTLINED], room // 10)
     return trace | kept | {"outline": True, "span_groups": groups, "left_out": _left_out(trace, kept)}
 
 
-def outlined_span(span: Json) -> Json:
-    sized = {name: span[name] for name in ("input", "output", "events", "links", "attributes", "resource_attributes")}
-    if all(len(items) <= _MOST_WHOLE for items in sized.values()) and size_of(sized) <= ROOM:
+def outlined_span(call: Call, span: Json) -> Json:
+    room = ROOM - size_of({name: value for name, value in span.items() if name not in _SPAN_LISTS})
+    if _all_fit([span[name] for name in _SPAN_LISTS], room):
         return span
-    # These repeat the messages.
-    attributes = (pair for pair in span["attributes"].items() if not pair[0].startswith(UNFILTERED_KEYS))
-    kept = {
-        "input": _kept(span["input"], _ends(span["input"], 2, 20), ROOM // 3),
-        "output": _kept(span["output"], _ends(span["output"], 2, 8), ROOM // 5),
-        "events": _kept(span["events"], _ends(span["events"], 2, 8), ROOM // 10),
-        "links": fitting(span["links"][:10], ROOM // 30),
-        "attributes": dict(fitting(attributes, ROOM // 4)),
-        "resource_attributes": dict(fitting(span["resource_attributes"].items(), ROOM // 20)),
+    wanted = {
+        "input": (_ends(span["input"], 2, 20), 0.35),
+        "output": (_ends(span["output"], 2, 8), 0.2),
+        "events": (_ends(span["events"], 2, 8), 0.1),
+        "links": (span["links"][:10], 0.03),
     }
+    kept: Json = _chosen(call, span, wanted, room)
+    for name, share in (("attributes", 0.27), ("resource_attributes", 0.05)):
+        # Those that are passed over repeat the messages.
+        pairs = [[key, value] for key, value in span[name].items() if not key.startswith(UNFILTERED_KEYS)]
+        kept[name] = dict(_within(call, pairs[:MOST_ITEMS], room * share).values())
     return span | kept | {"left_out": _left_out(span, kept)}
+
+
+def _all_fit(lists: list[Sized], room: int) -> bool:
+    return all(len(items) <= MOST_ITEMS for items in lists) and sum(map(size_of, lists)) <= room
 
 
 def _left_out(whole: Json, kept: Json) -> dict[str, int]:
@@ -66,14 +78,27 @@ def _ends(items: list[Json], first: int, last: int) -> list[Json]:
     return items[-1:] + items[:first] + items[-2 : -last - 1 : -1]
 
 
-def _kept(items: list[Json], by_worth: list[Json], room: int) -> list[Json]:
-    """In the list's own order, each with its `index` there. One that is too large makes way for the next."""
-    chosen = set()
+def _chosen(call: Call, whole: Json, wanted: dict[str, tuple[list[Json], float]], room: int) -> Json:
+    """`wanted` has each list's items by their worth, and its share of the room. They keep their order and index."""
+    kept = {}
+    for name, (by_worth, share) in wanted.items():
+        shown = _within(call, by_worth, room * share)
+        kept[name] = [{"index": at} | shown[id(item)] for at, item in enumerate(whole[name]) if id(item) in shown]
+    return kept
+
+
+def _within(call: Call, by_worth: list[Any], room: float) -> dict[int, Any]:
+    """By their identity. An item that would crowd the others out is cut shorter than usual."""
+    shown, fair = {}, room / 3
     for item in by_worth:
-        if id(item) not in chosen and (size := size_of(item) + 5) <= room:
-            chosen.add(id(item))
-            room -= size
-    return [{"index": index} | item for index, item in enumerate(items) if id(item) in chosen]
+        if id(item) in shown or room < _LEAST_ITEM:
+            continue
+        short, size = item, size_of(item)
+        if size > min(fair, room):
+            size = size_of(short := cut_down(masked(call, item), text=200, items=5))
+        if size + _INDEX <= room:
+            shown[id(item)], room = short, room - size - _INDEX
+    return shown
 
 
 def _telling_failures(trace: Json) -> list[Json]:

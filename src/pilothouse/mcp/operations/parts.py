@@ -1,13 +1,22 @@
 """Reading what does not fit in one reply: as much as fits first, and then any part of it in pages."""
 
 from collections.abc import Iterable
+from itertools import accumulate, islice, takewhile
 from typing import Annotated, Any
 
-import msgspec
 from pydantic import BaseModel, Field
 
-from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.errors import Invalid
+from pilothouse.mcp.operations.bounding import (
+    LONGEST_TEXT,
+    MOST_ITEMS,
+    MOST_TOKENS_OF_CONTENT,
+    as_json,
+    cut_down,
+    cut_text,
+    estimated_tokens,
+)
+from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Call
 
 Json = dict[str, Any]
@@ -15,7 +24,7 @@ Offset = Annotated[int, Field(ge=0, le=10**9, description="The `next_offset` of 
 PartPath = Annotated[str, Field(max_length=2000)]
 
 # In tokens. The rest of a reply's limit is for the fields around what is sized here.
-ROOM = 22_000
+ROOM = MOST_TOKENS_OF_CONTENT - 500
 PAGE_TEXT = "part_text"
 
 
@@ -29,22 +38,17 @@ class PartPage(BaseModel):
 
 
 def size_of(value: Any) -> int:
-    return len(msgspec.json.encode(value)) // 2
+    """In tokens, once it is cut as usual."""
+    data = as_json(value)
+    return int(estimated_tokens(data if len(data) <= LONGEST_TEXT else as_json(cut_down(value)))) + 1
 
 
 def fitting(items: Iterable[Any], room: int) -> list[Any]:
     """The first of them, as many as fit."""
-    kept = []
-    for item in items:
-        if (room := room - size_of(item)) < 0:
-            break
-        kept.append(item)
-    return kept
-
-
-def masked(call: Call, value: Any) -> Any:
-    """Before text is cut: the halves of a secret would pass the mask that every reply goes through."""
-    return scrubbed(value, call.evaluations.platform.vault.scrubber(call.caller.tenant_id))
+    first = list(islice(items, MOST_ITEMS))
+    if len(data := as_json(first)) < room * 4 and estimated_tokens(data) <= room:
+        return first
+    return first[: sum(1 for _ in takewhile(lambda size: size <= room, accumulate(map(size_of, first))))]
 
 
 def opening(call: Call, text: str, room: int) -> tuple[str, int | None]:
@@ -52,14 +56,14 @@ def opening(call: Call, text: str, room: int) -> tuple[str, int | None]:
     text = masked(call, text)
     if len(shown := _stretch(text, 0, room)) == len(text):
         return text, None
-    return f"{shown}…[truncated: {len(text) - len(shown)} more characters]", len(shown)
+    return cut_text(text, len(shown)), len(shown)
 
 
 def read_part(call: Call, whole: Json, part: str, offset: int) -> PartPage:
     value = _value_at(whole, part)
     if not isinstance(value, list):
         value = masked(call, value)
-        value = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        value = value if isinstance(value, str) else as_json(value).decode()
     if offset > len(value):
         raise Invalid(f"offset: {part} ends at {len(value)}.")
     if isinstance(value, list):
@@ -68,12 +72,14 @@ def read_part(call: Call, whole: Json, part: str, offset: int) -> PartPage:
         shown = _stretch(value, offset, ROOM)
     end = offset + len(shown)
     content = {"items" if isinstance(value, list) else PAGE_TEXT: shown}
-    return PartPage(part=part, total=len(value), offset=offset, next_offset=end if end < len(value) else None, **content)
+    return PartPage(
+        part=part, total=len(value), offset=offset, next_offset=end if end < len(value) else None, **content
+    )
 
 
 def _stretch(text: str, offset: int, room: int) -> str:
     shown = text[offset : offset + room * 4]
-    while (size := len(msgspec.json.encode(shown)) // 2) > room:
+    while (size := int(estimated_tokens(as_json(shown)))) > room:
         shown = shown[: len(shown) * room // size]
     return shown
 

@@ -6,24 +6,19 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from pilothouse.access import tokens
 from pilothouse.access.caller import Caller
-from pilothouse.access.scrubber import MASK
 from pilothouse.core.errors import Invalid, describe_problem
-from pilothouse.mcp.operations import agents, catalogs, evaluations, metrics, requests, traces
-from pilothouse.mcp.operations.bounding import as_json, bounded
+from pilothouse.mcp.operations import agent_changes, agents, catalogs, evaluations, metrics, requests, traces
+from pilothouse.mcp.operations.bounding import bounded
+from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Arguments, Call, Operation
-from pilothouse.telemetry.values import map_strings
 
-T = TypeVar("T")
 A = TypeVar("A", bound=Arguments)
 
 MOST_PROBLEMS = 10
-# A stored value may be as deep as is allowed, and a reply holds it further down.
-OWN_LEVELS = 10
 OPERATIONS = {
     operation.name: operation
-    for family in (evaluations, catalogs, traces, metrics, agents, requests)
+    for family in (evaluations, catalogs, traces, metrics, agents, agent_changes, requests)
     for operation in family.OPERATIONS
 }
 
@@ -64,17 +59,3 @@ def problems_in(error: ValidationError, names: Collection[str] = ()) -> list[str
 def shown(call: Call, value: dict[str, Any], whole: Collection[str] | None = ()) -> dict[str, Any]:
     """Masked first, since half a secret would not be recognised."""
     return bounded(masked(call, value), whole)
-
-
-def masked(call: Call, value: T) -> T:
-    """It blocks. Keys are masked by their shape; the caller's own also where it runs into other text."""
-    scrubber, data = call.evaluations.platform.vault.scrubber(call.caller.tenant_id), as_json(value)
-    own_key = call.token if call.token.startswith(tokens.PREFIX) else None
-    if not scrubber.suspects(data) and not (own_key and own_key.encode() in data):
-        return value
-
-    def clean(text: str) -> str:
-        return scrubber.scrub(text.replace(own_key, MASK.decode()) if own_key else text)
-
-    cleaned: T = map_strings(value, clean, depth=-OWN_LEVELS)
-    return cleaned

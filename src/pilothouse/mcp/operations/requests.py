@@ -3,10 +3,12 @@
 from datetime import datetime
 from typing import Annotated
 
+from anyio import move_on_after, to_thread
 from pydantic import Field
 
 from pilothouse.core.errors import Invalid
 from pilothouse.core.text import Text
+from pilothouse.mcp.operations.evaluation_runs import LONGEST_WAIT
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
 from pilothouse.mcp.operations.parts import (
     PAGE_TEXT,
@@ -20,7 +22,8 @@ from pilothouse.mcp.operations.parts import (
     size_of,
 )
 from pilothouse.runs import answering, reading
-from pilothouse.runs.schemas import InputRequestQuery, InputRequestRow, PageMeta, RunStatus
+from pilothouse.runs.schemas import InputRequestQuery, InputRequestRow, PageMeta, RunDetail, RunStatus
+from pilothouse.runs.waiting import until_settled
 
 Id = Annotated[Text, Field(min_length=1, max_length=200)]
 _MOST_REQUESTS = 100
@@ -76,6 +79,7 @@ def answer_request(call: Call, given: RequestAnswer) -> AnsweredRequest:
 
 class RunChoice(Arguments):
     run_id: Id
+    wait_seconds: float = Field(0, ge=0, le=LONGEST_WAIT, description="Waits up to this long for it to end or pause")
     part: PartPath | None = Field(None, description="Read one part in pages: output, input_prompt")
     offset: Offset = 0
 
@@ -101,9 +105,20 @@ class RunReading(Answer):
     more: str | None = Field(None, description="How to read what is left out")
 
 
-def get_run(call: Call, wanted: RunChoice) -> RunReading:
+def _read_run(call: Call, run_id: str) -> RunDetail:
     call.caller.require_scope("runs:read")
-    whole = reading.read_run(call.evaluations.runs, call.caller.tenant_id, wanted.run_id)
+    return reading.read_run(call.evaluations.runs, call.caller.tenant_id, run_id)
+
+
+async def _wait_for_run(call: Call, wanted: RunChoice) -> None:
+    if wanted.wait_seconds:
+        run = await to_thread.run_sync(_read_run, call, wanted.run_id)
+        with move_on_after(wanted.wait_seconds):
+            await until_settled(call.evaluations.runs, call.caller.tenant_id, run.id)
+
+
+def get_run(call: Call, wanted: RunChoice) -> RunReading:
+    whole = _read_run(call, wanted.run_id)
     if wanted.part or wanted.offset:
         return RunReading(page=read_part(call, whole.model_dump(mode="json"), wanted.part or "output", wanted.offset))
     run, rest = RunOutcome.model_validate(whole), None
@@ -139,13 +154,14 @@ OPERATIONS = [
     Operation(
         name="agent_runs_get",
         title="Read an agent's run",
-        description="Read the status, output or error of an agent's run, or what it is waiting for. Call it again "
-        "while the status is pending or running.",
+        description="Read the status, output or error of an agent's run, or what it is waiting for. Give wait_seconds "
+        "in place of polling.",
         arguments=RunChoice,
         answer=RunReading,
         perform=get_run,
         scopes=("runs:read",),
         read_only=True,
         whole=("output", PAGE_TEXT),
+        wait=_wait_for_run,
     ),
 ]

@@ -175,8 +175,8 @@ def get_trace(call: Call, wanted: TraceChoice) -> TraceReading:
     if wanted.part:
         return TraceReading(page=read_part(call, whole, wanted.part, wanted.offset))
     if wanted.span_id:
-        return TraceReading(span=ShownSpan(**outlined_span(whole)), more=_MORE_OF_SPAN)
-    trace = ShownTrace(**outlined(whole), url=f"{call.base_url}/traces/{quote(whole['trace_id'], safe='')}")
+        return TraceReading(span=ShownSpan(**outlined_span(call, whole)), more=_MORE_OF_SPAN)
+    trace = ShownTrace(**outlined(call, whole), url=f"{call.base_url}/traces/{quote(whole['trace_id'], safe='')}")
     return TraceReading(trace=trace, more=_MORE_OF_TRACE)
 
 
