@@ -63,6 +63,7 @@ CONTROL = {"json": {"allowed_tools": ["click"]}}
 COMPARISON = {
     "json": {"messages": [{"role": "user", "content": "Hi"}], "models": [{"provider": "anthropic", "model": "m"}]}
 }
+QUESTION = {"json": {"message": "Why?", "provider": "anthropic", "model": "m", "consent": {"provider": "anthropic"}}}
 NEW_EVALUATION = {"json": {"evaluation": {"agent_id": "none", "name": "New", "run": False}}}
 SUITE = "/api/evaluations/{evaluation}"
 LIVE_RULE = "/api/live_scoring/rules/{live_rule}"
@@ -156,6 +157,8 @@ ROUTES = [
     Route("PATCH /api/interactions/{conversation}/messages/{message}", RUN, "run_agents", CONTENT),
     Route("DELETE /api/interactions/{conversation}/messages/{message}", RUN, "run_agents"),
     Route("DELETE /api/interactions/{conversation}", RUN, "run_agents"),
+    Route("GET /api/dashboard_assistant", EITHER_READ),
+    Route("POST /api/dashboard_assistant", RUN, "run_agents", QUESTION),
     Route("POST /api/playground/runs", RUN, "run_agents", COMPARISON),
     Route(
         "POST /api/provider_keys",

@@ -90,6 +90,7 @@ def test_each_write_asks_for_its_action_and_no_read_is_refused(hosted, model):
     http = hosted(
         auth=lambda request: request.headers.get("x-user", "author"),
         permission_checker=lambda user, action, _: action not in denied,
+        assistant_enabled=True,
     )
     ids = fill(http, model)
     http.headers["x-user"] = "someone else"

@@ -134,3 +134,19 @@ def test_it_keeps_out_of_a_folder_that_is_not_its_own(tmp_path):
     assert done.returncode == 1
     assert "did not make" in done.stderr
     assert [path.name for path in (tmp_path / "demo").iterdir()] == ["slides.txt"]
+
+
+def test_the_scripted_assistant_answers_each_suggestion_from_the_records(demo):
+    def ask(message):
+        body = {"message": message, "provider": "scripted", "model": "any", "consent": {"provider": "scripted"}}
+        return demo.post("/api/dashboard_assistant", json=body).raise_for_status().json()
+
+    wait_for(lambda: any(each["headline_run_id"] for each in demo.get("/api/evaluations").json()["evaluations"]))
+    answers = [ask(each) for each in demo.get("/api/dashboard_assistant").json()["suggestions"]]
+    assert all(step["ok"] for answer in answers for step in answer["steps"])
+    kinds = [answer["cards"][0]["kind"] for answer in answers[:-1]]
+    assert kinds == ["evaluation_run", "evaluation_run", "traces", "metrics"]
+    assert answers[-1]["drafts"][0]["tools"] == ["search", "fetch"]
+    failed = first(demo, status="error")
+    assert f"failed with **{failed['error_class']}**" in ask(f"Why did trace {failed['trace_id']} fail?")["answer"]
+    assert "scripted model" in ask("What is the capital of Peru?")["answer"]

@@ -17,6 +17,7 @@ class SharedConsole:
     def __init__(self, folder, database_url=None):
         env = {"PILOTHOUSE_MULTI_TENANT": "true", "PILOTHOUSE_SECRET_KEY": SECRET_KEY}
         env["PILOTHOUSE_ALLOW_PRIVATE_HOSTS"] = "127.0.0.1"  # Where the stand-ins listen.
+        env["PILOTHOUSE_ASSISTANT_ENABLED"] = "true"
         self.server = Server(folder, env=env | {"PILOTHOUSE_DATABASE_URL": database_url or ""})
         self.server.launch().wait_until_ready()
         settings = Settings(

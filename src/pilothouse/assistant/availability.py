@@ -1,5 +1,7 @@
 """Whether Ask Pilothouse is on, and what it can be asked with."""
 
+from typing import Any
+
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import find_endpoint, provider_names
@@ -7,7 +9,11 @@ from pilothouse.assistant.schemas import AssistantConnections, AssistantLimits, 
 from pilothouse.core.errors import Forbidden
 from pilothouse.llm.endpoints import BUILT_IN, label_of, origin_of
 from pilothouse.llm.failures import ModelFailure
+from pilothouse.runs.feature import Runs
 
+DEMO_PROVIDER = AssistantProvider(
+    provider="scripted", label="Scripted demo model", host="this console", default_model="scripted-assistant"
+)
 SUGGESTIONS = [
     "Which scenarios passed in the latest evaluation?",
     "Why did the latest evaluation fail?",
@@ -28,11 +34,17 @@ def require_enabled(platform: Platform) -> None:
         raise Forbidden(IS_OFF, code="assistant_disabled")
 
 
-def read_setup(platform: Platform, caller: Caller) -> AssistantSetup:
+def demo_model(runs: Runs) -> Any:
+    """The demo declares it. Any other console has None."""
+    return runs.declarations.models.get(str(DEMO_PROVIDER.default_model)) if runs.platform.settings.demo else None
+
+
+def read_setup(runs: Runs, caller: Caller) -> AssistantSetup:
+    platform = runs.platform
     caller.require_any_scope("traces:read", "runs:read")
     found = (_provider(platform, caller, name) for name in provider_names(platform, caller.tenant_id, caller.actor))
     return AssistantSetup(
-        providers=list(filter(None, found)),
+        providers=[*filter(None, found), *([DEMO_PROVIDER] if demo_model(runs) else [])],
         connections=AssistantConnections(github=False, claude_code=False),
         suggestions=SUGGESTIONS,
         limits=AssistantLimits(),

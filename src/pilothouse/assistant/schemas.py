@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from pilothouse.agents.configuration import Name
 from pilothouse.agents.providers.schemas import ProviderName
@@ -15,7 +15,7 @@ MOST_TURNS = 40
 MOST_CARDS = 12
 
 CardKind = Literal["evaluation", "evaluation_run", "result", "comparison", "trace", "traces", "metrics"]
-_Id = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
+_Id = Annotated[str, StringConstraints(pattern=r"^[\w.:-]{1,128}$")]
 
 
 class AssistantProvider(BaseModel):
@@ -44,6 +44,8 @@ class AssistantSetup(BaseModel):
 
 class EvidenceReference(BaseModel):
     """Enough to read the evidence again."""
+
+    model_config = ConfigDict(frozen=True)
 
     kind: CardKind
     evaluation_id: _Id | None = None

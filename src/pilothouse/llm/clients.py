@@ -1,8 +1,9 @@
 """The official SDKs' clients. Each gets its endpoint's address and key, and nothing from the environment."""
 
 import asyncio
+import inspect
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ssl import SSLContext
 from typing import TYPE_CHECKING, Any
@@ -79,6 +80,11 @@ def anthropic_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncAnth
     if not endpoint.from_environment:
         client._custom_headers = {}  # Nor has this one, for ANTHROPIC_CUSTOM_HEADERS.
     return client
+
+
+def bypass_instrumentation(resource: Any) -> None:
+    """Some instrumentations wrap the SDK's class, and record each message whatever the context tells them."""
+    resource.create = partial(inspect.unwrap(type(resource).create), resource)
 
 
 def send_history_as_it_is(resource: Any, parameter: str) -> None:

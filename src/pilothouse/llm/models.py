@@ -22,7 +22,7 @@ SETTINGS = ("temperature", "max_tokens", "top_p")
 # Without this, a stream that ends half way would pass for a whole answer.
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
 
-_models: WeakKeyDictionary[asyncio.AbstractEventLoop, Callable[[Endpoint, str, str], Model]] = WeakKeyDictionary()
+_models: WeakKeyDictionary[asyncio.AbstractEventLoop, Callable[..., Model]] = WeakKeyDictionary()
 _loaded: set[tuple[str, str, object]] = set()
 
 
@@ -36,7 +36,7 @@ def load(endpoint: Endpoint, api: str | None = None) -> None:
     _loaded.add(kind)
 
 
-def model_for(endpoint: Endpoint, model_name: str, api: str | None = None) -> Model:
+def model_for(endpoint: Endpoint, model_name: str, api: str | None = None, *, unobserved: bool = False) -> Model:
     """For the running loop alone, whose connections it shares."""
     if endpoint.provider == "openrouter" and "/" not in model_name:
         message = f"OpenRouter's models are named with their maker in front. Write it like openai/{model_name}."
@@ -44,7 +44,7 @@ def model_for(endpoint: Endpoint, model_name: str, api: str | None = None) -> Mo
     loop = asyncio.get_running_loop()
     if loop not in _models:
         _models[loop] = lru_cache(KEPT_MODELS)(_on_shared_connections)
-    return _models[loop](endpoint, model_name, _protocol(endpoint, api))
+    return _models[loop](endpoint, model_name, _protocol(endpoint, api), unobserved)
 
 
 async def close_models() -> None:
@@ -76,8 +76,10 @@ def _protocol(endpoint: Endpoint, api: str | None) -> str:
     return api or ("responses" if endpoint.is_providers_own else "chat")
 
 
-def _on_shared_connections(endpoint: Endpoint, name: str, protocol: str) -> Model:
+def _on_shared_connections(endpoint: Endpoint, name: str, protocol: str, unobserved: bool) -> Model:
     model = _build(endpoint, name, protocol, clients.shared_http_client(endpoint))
+    if unobserved:
+        clients.bypass_instrumentation(_resource(model, protocol))
     if protocol != "messages":
         clients.send_history_as_it_is(_resource(model, protocol), "input" if protocol == "responses" else "messages")
     return model

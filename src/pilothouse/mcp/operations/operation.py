@@ -18,6 +18,8 @@ class Call(NamedTuple):
     base_url: str
     # What the request was signed with, if anything.
     token: str = ""
+    # Takes out what this door must not show. An operation that cuts a record into parts applies it first.
+    withhold: Callable[[dict[str, Any]], dict[str, Any]] = lambda record: record
 
 
 class Arguments(BaseModel):

@@ -58,4 +58,4 @@ def problems_in(error: ValidationError, names: Collection[str] = ()) -> list[str
 
 def shown(call: Call, value: dict[str, Any], whole: Collection[str] | None = ()) -> dict[str, Any]:
     """Masked first, since half a secret would not be recognised."""
-    return bounded(masked(call, value), whole)
+    return bounded(masked(call, call.withhold(value)), whole)

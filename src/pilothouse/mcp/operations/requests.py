@@ -120,7 +120,8 @@ async def _wait_for_run(call: Call, wanted: RunChoice) -> None:
 def get_run(call: Call, wanted: RunChoice) -> RunReading:
     whole = _read_run(call, wanted.run_id)
     if wanted.part or wanted.offset:
-        return RunReading(page=read_part(call, whole.model_dump(mode="json"), wanted.part or "output", wanted.offset))
+        record = call.withhold(whole.model_dump(mode="json"))
+        return RunReading(page=read_part(call, record, wanted.part or "output", wanted.offset))
     run, rest = RunOutcome.model_validate(whole), None
     if run.output:
         run.output, rest = opening(call, run.output, max(ROOM - size_of(run.model_dump(exclude={"output"})), 1000))

@@ -169,9 +169,9 @@ def get_trace(call: Call, wanted: TraceChoice) -> TraceReading:
     if wanted.offset and not wanted.part:
         raise Invalid("offset: Name the part to read too, such as spans.")
     if wanted.span_id:
-        whole = reading.get_span(traces, caller, wanted.trace_id, wanted.span_id)
+        whole = call.withhold(reading.get_span(traces, caller, wanted.trace_id, wanted.span_id))
     else:
-        whole = lists_of(reading.get_trace(traces, caller, wanted.trace_id, attributes=False))
+        whole = lists_of(call.withhold(reading.get_trace(traces, caller, wanted.trace_id, attributes=False)))
     if wanted.part:
         return TraceReading(page=read_part(call, whole, wanted.part, wanted.offset))
     if wanted.span_id:

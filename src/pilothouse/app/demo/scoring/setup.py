@@ -9,9 +9,11 @@ from sqlalchemy import select
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
 from pilothouse.app.console import Pilothouse
+from pilothouse.app.demo.assistant import next_assistant_turn
 from pilothouse.app.demo.models import SCRIPTED_NAME
 from pilothouse.app.demo.scoring.hasty import HASTY_NAME, next_hasty_turn
 from pilothouse.app.demo.support.script import next_turn
+from pilothouse.assistant.availability import DEMO_PROVIDER
 from pilothouse.catalogs.editing import import_catalogs
 from pilothouse.catalogs.schemas import CatalogImport
 from pilothouse.evaluations.editing import create_evaluation
@@ -48,6 +50,7 @@ def _add_scoring(console: Pilothouse, caller: Caller) -> None:
 
     console.add_model(ScriptedModel(SCRIPTED_NAME, next_turn, 0.05, word_seconds=0))
     console.add_model(ScriptedModel(HASTY_NAME, next_hasty_turn, 0.02, word_seconds=0))
+    console.add_model(ScriptedModel(str(DEMO_PROVIDER.default_model), next_assistant_turn, 0.15, word_seconds=0))
     evaluations = console.evaluations
     evaluations.runs.declarations.sync(caller.tenant_id)
     for name, add in {"catalog": _add_catalog, "suite": _add_suite, "rule": _add_rule}.items():

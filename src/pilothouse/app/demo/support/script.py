@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from datetime import date, timedelta
 from typing import Any
 
@@ -29,9 +29,13 @@ _LOW_STOCK = 10
 
 
 def next_turn(plain: list[Json]) -> Call | str:
+    return next_turn_of(_answer, plain)
+
+
+def next_turn_of(routine: Callable[[list[str]], Routine], plain: list[Json]) -> Call | str:
     """It remembers nothing: the script starts again at each turn, and is given the results that it has had."""
     asked_at = max((at for at, message in enumerate(plain) if message["role"] == "user"), default=0)
-    script = _answer([part["content"] for part in plain[asked_at]["parts"] if part["type"] == "text"])
+    script = routine([part["content"] for part in plain[asked_at]["parts"] if part["type"] == "text"])
     try:
         call = next(script)
         for message in plain[asked_at:]:
