@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
@@ -11,6 +12,9 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.results import with_bodies
 from pilothouse.evaluations.run_reading import OpenRun, fixes_of, open_run
 from pilothouse.evaluations.run_schemas import ResultRow
+from pilothouse.evaluations.running.planning import can_replay
+from pilothouse.evaluations.running.watching import LONGEST_WAIT
+from pilothouse.evaluations.scenarios import stored_keys
 from pilothouse.scoring.fixes import proposed_instruction
 from pilothouse.scoring.report import FixItem
 from pilothouse.scoring.results import Fault
@@ -24,6 +28,7 @@ _SERVER_STATES = {
     "available": "which is available but not enabled for the agent",
     "unknown": "which is not set up on this console",
 }
+_PROVEN = "The scenarios should be under `fixed`, and none under `regressed`"
 _INSTRUCTIONS = "The agent's instructions"
 _WHERE: dict[Fault, str] = {
     "run_error": "The provider's credentials, the model's name, and any rate limit. The error of each replay is above.",
@@ -54,7 +59,12 @@ def fix_prompt(
         if not 0 <= index < len(items):
             raise NotFound("This run has no such fix item.")
         item = items[index]
-        parts = (_opening(opened, item, base_url), _evidence(opened, item), _closing(opened, item, base_url))
+        parts = (
+            _opening(opened, item, base_url),
+            _evidence(opened, item),
+            _places(opened, item, base_url),
+            _proof(evaluations, opened, item, base_url),
+        )
         return "\n\n".join(block for part in parts for block in part) + "\n"
 
 
@@ -91,8 +101,7 @@ def _opening(opened: OpenRun, item: FixItem, base_url: str) -> Iterator[str]:
 def _evidence(opened: OpenRun, item: FixItem) -> Iterator[str]:
     keys, others = item.scenario_keys[:BRIEFED_IN_FULL], item.scenario_keys[BRIEFED_IN_FULL:]
     scenarios = {scenario.key: scenario for scenario in opened.figures.scenarios}
-    carried = [result for key in keys for result in opened.figures.by_scenario[key] if _speaks_for(item, result)]
-    results = with_bodies(opened.session, opened.run.id, carried)
+    results = with_bodies(opened.session, opened.run.id, _carrying(opened, item))
     yield "## Scenarios"
     for key in keys:
         yield f"### {_code(key)}"
@@ -102,6 +111,11 @@ def _evidence(opened: OpenRun, item: FixItem) -> Iterator[str]:
     if others:
         yield f"### {len(others)} more"
         yield _codes(others)
+
+
+def _carrying(opened: OpenRun, item: FixItem) -> list[ResultRow]:
+    keys = item.scenario_keys[:BRIEFED_IN_FULL]
+    return [result for key in keys for result in opened.figures.by_scenario[key] if _speaks_for(item, result)]
 
 
 def _speaks_for(item: FixItem, result: ResultRow) -> bool:
@@ -137,30 +151,55 @@ def _replay(result: ResultRow, has_trials: bool) -> Iterator[str]:
     yield _quoted("Answer", result.answer, SHOWN_ANSWER) if result.answer else "It gave no answer."
 
 
-def _closing(opened: OpenRun, item: FixItem, base_url: str) -> Iterator[str]:
-    evaluation = opened.evaluation
+def _places(opened: OpenRun, item: FixItem, base_url: str) -> Iterator[str]:
     yield "## Where to look"
+    traced = (result.trace_id for result in _carrying(opened, item) if result.trace_id)
+    trace_id = next(traced, None) if opened.run.published_id is None else None
     yield _list(
         _WHERE[item.fault] if item.fault and item.kind == "fault" else f"{_INSTRUCTIONS}.",
+        *([f"What happened, step by step: {_call('traces_get', trace_id=trace_id)}."] if trace_id else []),
         _home_of(opened.agent),
         *([f"In the console: {base_url}{item.action.path}"] if item.action else []),
     )
+
+
+def _proof(evaluations: Evaluations, opened: OpenRun, item: FixItem, base_url: str) -> Iterator[str]:
+    evaluation = opened.evaluation
+    named, is_suite = {"evaluation_id": evaluation.id}, evaluation.kind == "scenario"
+    selection = _selection(opened, item) if is_suite else {}
+    reading = _call("evaluation_runs_get", **named, failed_only=True, wait_seconds=LONGEST_WAIT)
+    comparing = _call("evaluation_runs_compare", **named, base_run_id=opened.run.id)
     yield "## Prove the fix"
-    # A sampling run scores what the agent has already said, so it has no scenarios to choose among.
-    selection = {"keys": item.scenario_keys, "models": item.models} if evaluation.kind == "scenario" else {}
-    named = {"evaluation_id": evaluation.id}
-    if not selection:
+    if is_suite and not can_replay(evaluations, opened.agent, evaluation):
+        yield (
+            "Change the agent, and leave the scenarios as they are. It has no target, so the console cannot replay "
+            "them. Run the suite where the agent lives and publish the report, then call these tools on the "
+            "console's MCP server:"
+        )
+        yield _list(reading, f"{comparing}. {_PROVEN}")
+        return
+    if not is_suite:
         yield "This evaluation samples recorded answers, so let the changed agent answer some requests first."
     yield "Change the agent, and leave the scenarios as they are. Then call these tools on the console's MCP server:"
     yield _list(
-        f"`evaluations_run` with {_code(_json(named | selection))}",
-        f"`evaluation_runs_get` with {_code(_json(named | {'failed_only': True}))}, until its status is `complete`",
-        f"`evaluation_runs_compare` with {_code(_json(named))}. The scenarios should be under `fixed`, and none "
-        "under `regressed`",
+        _call("evaluations_run", **named, **selection),
+        f"{reading}, and again if the run has not ended",
+        f"{comparing}. {_PROVEN if is_suite else 'Its samples are new ones, so compare the two pass rates'}",
     )
     yield _quoted("Or over HTTP", f"POST {base_url}/api/evaluations/{evaluation.id}/run\n\n{_json(selection)}")
-    if selection:
+    if "keys" in selection:
         yield "Last, run it once with no `keys`, to see that nothing else broke."
+
+
+def _selection(opened: OpenRun, item: FixItem) -> dict[str, Any]:
+    """The item's scenarios that are still in the suite, on the terms that the run was started with."""
+    held, asked = stored_keys(opened.session, opened.evaluation.id), opened.run.selection
+    chosen = {"keys": [key for key in item.scenario_keys if key in held]}
+    # A run on the agent's own model names none, or a fix that changes the model would not be tested.
+    if asked.get("models") or opened.evaluation.compare_models or len(opened.figures.labels) > 1:
+        chosen["models"] = item.models
+    terms = {name: asked[name] for name in ("trials", "stubbed_tools", "live_tools", "max_cost") if name in asked}
+    return {name: value for name, value in chosen.items() if value} | terms
 
 
 def _home_of(agent: Agent) -> str:
@@ -169,7 +208,14 @@ def _home_of(agent: Agent) -> str:
         return f"The agent runs elsewhere: look for {_code(agent.agent_class_name or agent.name)} in the code{service}."
     if agent.declared_as:
         return f"The agent is declared in code: look for the `add_agent` call that names {_code(agent.name)}."
-    return f"The agent is kept in the console: change it on its page, or with `PATCH /api/agents/{agent.id}`."
+    return (
+        f"The agent is kept in the console: read it by {_call('agents_get', agent=agent.slug)}, and change it by "
+        "`agents_update` or on its page."
+    )
+
+
+def _call(tool: str, /, **arguments: object) -> str:
+    return f"`{tool}` with {_code(_json(arguments))}"
 
 
 def _json(value: object) -> str:

@@ -11,6 +11,9 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import UNFINISHED
 from pilothouse.evaluations.records import find_run, require_reading
 
+# Clients and proxies commonly give up on a request after a minute.
+LONGEST_WAIT = 50
+
 
 async def wait_for_end(
     evaluations: Evaluations, caller: Caller, evaluation_id: str, run_id: str, seconds: float
