@@ -39,7 +39,8 @@ def list_evaluations(evaluations: Evaluations, caller: Caller, query: Evaluation
     which += [Evaluation.name == query.name] if query.name else []
     wanted = select(Evaluation).where(*which, *([] if query.archived else [Evaluation.archived_at.is_(None)]))
     with evaluations.platform.database.read(caller.tenant_id) as session:
-        shown = session.scalars(wanted.order_by(Evaluation.created_at.desc(), Evaluation.id).limit(query.limit)).all()
+        newest = wanted.order_by(Evaluation.created_at.desc(), Evaluation.id)
+        shown = session.scalars(newest.offset(query.offset).limit(query.limit)).all()
         headlines = read_headlines(session, *which)
         rows, pooled = _rows(session, shown, headlines), pool([*headlines.values()], PriceBook(own_prices(session)))
     judged_by, unreadable = judge_provider(evaluations.platform, caller.tenant_id)

@@ -132,6 +132,7 @@ class EvaluationQuery(Shape):
     agent_id: Text | None = None
     name: Text | None = None
     archived: bool = False
+    offset: Annotated[int, Field(ge=0, le=10**9)] = 0
     limit: Annotated[int, Field(ge=1, le=500)] = 50
 
 

@@ -1,6 +1,5 @@
 """Changing an agent, short of what decides when a person is asked or which servers it reaches."""
 
-import re
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError, model_validator
@@ -12,12 +11,12 @@ from pilothouse.agents.schemas import AgentChange, AgentDetail, AgentFields, Age
 from pilothouse.core.errors import Invalid
 from pilothouse.core.text import Text
 from pilothouse.mcp.operations.agents import AgentFacts, AgentReference, VersionNumber, how_to_change
+from pilothouse.mcp.operations.bounding import TRUNCATION_MARK
 from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
 from pilothouse.mcp.operations.parts import Json
 
 _FOR_A_PERSON = ("approval_required_tools", "mcp_servers", "checkpoints")
-_TRUNCATION_MARK = re.compile(r"\[truncated: [\d,]+ more (?:character|item)s?\]")
 _IN_THE_CONSOLE = "Ask a person to change this on the agent's page in the console."
 
 
@@ -95,7 +94,7 @@ def _replaced(instructions: str, passage: Passage) -> str:
 
 def _refuse_truncated(values: Json, before: Json) -> None:
     for name, value in values.items():
-        if set(_TRUNCATION_MARK.findall(repr(value))) - set(_TRUNCATION_MARK.findall(repr(before[name]))):
+        if set(TRUNCATION_MARK.findall(repr(value))) - set(TRUNCATION_MARK.findall(repr(before[name]))):
             raise Invalid(
                 f"{name} holds a truncation mark, so saving it would lose the text that was cut. "
                 "Read it whole with the part of agents_get, or change one passage of the instructions with replace."

@@ -19,6 +19,7 @@ FIELDS_ALWAYS_KEPT = 60
 
 as_json = msgspec.json.Encoder().encode
 
+TRUNCATION_MARK = re.compile(r"\[truncated: [\d,]+ more (?:character|item)s?\]")
 _TEXT_MARK = re.compile(r"…\[truncated: (\d{1,12}) more characters\]\Z")
 _ITEMS_MARK = re.compile(r"\[truncated: (\d{1,12}) more items\]")
 

@@ -14,6 +14,8 @@ from pilothouse.mcp.operations.evaluation_arguments import RunChoices, agent_id_
 from pilothouse.mcp.operations.evaluation_runs import row_of
 from pilothouse.mcp.operations.evaluation_shapes import EvaluationBrief, RunRow
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
+from pilothouse.mcp.operations.paging import page_of
+from pilothouse.mcp.operations.parts import Offset
 
 
 class SetBrief(Answer):
@@ -43,15 +45,19 @@ class CatalogBrief(Answer):
 
 class ListArguments(Arguments):
     catalog: Name | None = Field(None, description="Only the one with this key")
+    offset: Offset = 0
 
 
 class Listed(Answer):
     catalogs: list[CatalogBrief]
+    next_offset: int | None
 
 
 def _list(call: Call, given: ListArguments) -> Listed:
     rows = reading.list_catalogs(call.evaluations.platform, call.caller)
-    return Listed.model_validate({"catalogs": [row for row in rows if given.catalog in (None, row.key)]})
+    wanted = [CatalogBrief.model_validate(row) for row in rows if given.catalog in (None, row.key)]
+    catalogs, next_offset = page_of(wanted[given.offset :], given.offset, len(wanted))
+    return Listed(catalogs=catalogs, next_offset=next_offset)
 
 
 class ImportArguments(Arguments):
@@ -72,7 +78,8 @@ class Diff(Answer):
     removed: int
 
 
-class Imported(Listed):
+class Imported(Answer):
+    catalogs: list[CatalogBrief]
     diffs: list[Diff]
 
 

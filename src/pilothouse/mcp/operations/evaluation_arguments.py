@@ -1,31 +1,32 @@
 """The arguments that several operations on evaluations take."""
 
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, Field
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from pilothouse.agents.records import find_agent_by_name
 from pilothouse.evaluations.records import require_reading
 from pilothouse.evaluations.run_schemas import Keys, MaxCost, ModelNames, ToolNames, Trials
 from pilothouse.evaluations.schemas import Name
+from pilothouse.mcp.operations.bounding import TRUNCATION_MARK
 from pilothouse.mcp.operations.operation import Arguments, Call
 
 AgentName = Annotated[Name, Field(description="Its slug or id")]
 EvaluationId = Annotated[Name, Field(description="From evaluations_list")]
-Offset = Annotated[int, Field(ge=0, le=1_000_000, description="The next_offset of the page before")]
+Limit = Annotated[int, Field(ge=1, description="Held to 100, and to what fits"), AfterValidator(partial(min, 100))]
 StubbedTools = Annotated[ToolNames | None, Field(description='Tools that answer {"ok": true} in place of running')]
 LiveTools = Annotated[ToolNames | None, Field(description="Tools with side effects that may really run")]
+_Texts = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
 class Expected(Arguments):
-    tools: list[str] | str | None = Field(None, description="A passing answer calls at least one of these")
-    contains: list[str] | str | None = Field(None, description="Text or regular expressions that the answer must have")
-    not_contains: list[str] | str | None = None
+    tools: _Texts | None = Field(None, description="A passing answer calls at least one of these")
+    contains: _Texts | None = Field(None, description="Text or regular expressions that the answer must have")
+    not_contains: _Texts | None = None
 
 
 class GivenScenario(Expected):
-    """A key that is misspelt is refused: it would leave a scenario that checks nothing."""
-
     prompt: str = Field(pattern=r"\S")
     key: str | None = None
     group: str | None = None
@@ -39,6 +40,11 @@ class GivenScenario(Expected):
     tags: list[str] | None = None
     params: dict[str, Any] | None = None
     production_only: bool | None = None
+    metadata: dict[str, Any] | None = None
+    # So that one from evaluations_get can be sent back as it is.
+    id: str | None = Field(None, exclude=True, description="Ignored")
+    position: int | None = Field(None, exclude=True, description="Ignored")
+    enabled: bool | None = Field(None, exclude=True, description="Ignored")
 
 
 class GivenScenarios(Arguments):
@@ -49,6 +55,12 @@ class GivenScenarios(Arguments):
         "a JSON array, or a YAML or JSON suite",
     )
     include_production_only: bool = False
+
+    @model_validator(mode="after")
+    def _refuse_truncated(self) -> Self:
+        if TRUNCATION_MARK.search(self.model_dump_json(exclude_none=True)):
+            raise ValueError("A scenario holds a truncation mark, so its text was cut short. Send it whole")
+        return self
 
 
 class RunChoices(Arguments):

@@ -8,16 +8,23 @@ from pilothouse.evaluations.models import UNFINISHED, EvaluationRun
 from pilothouse.evaluations.records import LATEST
 from pilothouse.evaluations.run_schemas import EvaluationRunQuery, Keys, Selection
 from pilothouse.evaluations.running.starting import start_evaluation_run
-from pilothouse.evaluations.running.watching import wait_for_end
+from pilothouse.evaluations.running.watching import LONGEST_WAIT, wait_for_end
 from pilothouse.evaluations.schemas import Name
-from pilothouse.mcp.operations.evaluation_arguments import EvaluationId, Offset, RunChoices
-from pilothouse.mcp.operations.evaluation_shapes import RunInFull, RunRow, ScoredResult, Usage, run_row, run_url
+from pilothouse.mcp.operations.bounding import cut_items
+from pilothouse.mcp.operations.evaluation_arguments import EvaluationId, Limit, RunChoices
+from pilothouse.mcp.operations.evaluation_shapes import (
+    NAMED_KEYS,
+    RunInFull,
+    RunRow,
+    ScoredResult,
+    Usage,
+    run_row,
+)
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
 from pilothouse.mcp.operations.paging import page_of
+from pilothouse.mcp.operations.parts import Offset
 from pilothouse.scoring.report import Change, PairedTest
 
-# Clients and proxies commonly give up on a request after a minute.
-LONGEST_WAIT = 50
 _CHANGES = ("fixed", "regressed", "still_failing", "added", "removed", "unscored")
 
 
@@ -56,7 +63,7 @@ class GetArguments(OfRun):
     model: Name | None = None
     scenario_key: Name | None = None
     offset: Offset = 0
-    limit: int = Field(50, ge=1, le=100, description="How many results")
+    limit: Limit = 50
 
 
 class Read(Answer):
@@ -67,7 +74,6 @@ class Read(Answer):
 def _get(call: Call, given: GetArguments) -> Read:
     query = EvaluationRunQuery(**given.model_dump(exclude=set(OfRun.model_fields)))
     run = run_reading.get_run(call.evaluations, call.caller, given.evaluation_id, given.run_id, query)
-    results, next_offset = page_of([*map(ScoredResult.model_validate, run.results)], given.offset, run.matching_results)
     usage = Usage(
         **dict(run.costs.run),
         input_tokens=sum(model.input_tokens for model in run.models.values()),
@@ -75,19 +81,24 @@ def _get(call: Call, given: GetArguments) -> Read:
     )
     # The others repeat the run's own fields.
     scores = {name: value for name, value in run.scores.items() if name[:1] != "_" or name == "_missing_models"}
-    own = {"scores": scores, "usage": usage, "results": results, "url": run_url(call, run)}
-    return Read(run=RunInFull.model_validate(dict(run) | own), next_offset=next_offset)
+    fixes = [
+        each.model_copy(update={"scenario_keys": cut_items(each.scenario_keys, NAMED_KEYS)}) for each in run.fix_items
+    ]
+    own = {"scores": scores, "usage": usage, "fix_items": fixes, "results": []}
+    shown = RunInFull.model_validate(dict(run) | dict(run_row(call, run)) | own)
+    results = [ScoredResult.model_validate(result) for result in run.results]
+    shown.results, next_offset = page_of(results, given.offset, run.matching_results, beside=shown)
+    return Read(run=shown, next_offset=next_offset)
 
 
 class CompareArguments(OfRun):
     base_run_id: Name | None = Field(None, description="By default the complete run before it")
-    limit: int = Field(25, ge=1, le=100, description="How many of each kind of change")
 
 
 class Compared(Answer):
     base: RunRow
     run: RunRow
-    counts: dict[str, int] = Field(description="Of each kind, before the limit")
+    counts: dict[str, int] = Field(description="Of each kind, as a long list is cut")
     still_passing: int
     tests: dict[str, PairedTest] = Field(description="By model: whether the change is more than chance")
     fixed: list[Change]
@@ -107,7 +118,7 @@ def _compare(call: Call, given: CompareArguments) -> Compared:
         if run.status in UNFINISHED:
             raise Conflict(f"Run #{run.number} has not ended. Call again, with wait_seconds.", code="run_unfinished")
     return Compared(
-        **{kind: getattr(found, kind)[: given.limit] for kind in _CHANGES},
+        **{kind: getattr(found, kind) for kind in _CHANGES},
         counts={kind: len(getattr(found, kind)) for kind in _CHANGES},
         base=run_row(call, found.base),
         run=run_row(call, found.run),

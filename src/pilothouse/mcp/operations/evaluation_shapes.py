@@ -7,10 +7,14 @@ from pydantic import Field
 
 from pilothouse.evaluations.run_schemas import Delta, EvaluationRunSummary, Passes, RunStatus
 from pilothouse.evaluations.schemas import EvaluatedAgent, Standing
+from pilothouse.mcp.operations.bounding import cut_items
 from pilothouse.mcp.operations.operation import Answer, Call
 from pilothouse.scoring.report import FixItem, ModelSummary, Verdict
 from pilothouse.scoring.results import CostBasis, Fault, JudgeAdvice, Status, ToolCall
 from pilothouse.scoring.scenarios import Criterion, JudgeKind
+
+# In a run's selection and in a fix item, so that the results have room.
+NAMED_KEYS = 20
 
 
 class Version(Answer):
@@ -146,9 +150,9 @@ def evaluation_url(call: Call, evaluation_id: str) -> str:
     return f"{call.base_url}/evaluations/{evaluation_id}"
 
 
-def run_url(call: Call, run: EvaluationRunSummary) -> str:
-    return f"{evaluation_url(call, run.evaluation_id)}?run={run.id}"
-
-
 def run_row(call: Call, run: EvaluationRunSummary) -> RunRow:
-    return RunRow(**dict(run), url=run_url(call, run))
+    selection = {
+        name: cut_items(value, NAMED_KEYS) if isinstance(value, list) else value
+        for name, value in run.selection.items()
+    }
+    return RunRow(**dict(run) | {"selection": selection}, url=f"{evaluation_url(call, run.evaluation_id)}?run={run.id}")

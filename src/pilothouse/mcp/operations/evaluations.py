@@ -25,9 +25,10 @@ from pilothouse.mcp.operations import evaluation_runs
 from pilothouse.mcp.operations.evaluation_arguments import (
     AgentName,
     EvaluationId,
+    Expected,
     GivenScenarios,
+    Limit,
     LiveTools,
-    Offset,
     StubbedTools,
     agent_id_of,
 )
@@ -40,7 +41,8 @@ from pilothouse.mcp.operations.evaluation_shapes import (
 )
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
 from pilothouse.mcp.operations.paging import page_of
-from pilothouse.scoring.scenarios import LARGEST_TEXT, Expectations, JudgeKind, Scenario
+from pilothouse.mcp.operations.parts import Offset
+from pilothouse.scoring.scenarios import LARGEST_TEXT, JudgeKind, Scenario
 
 LISTED_RUNS = 10
 _ALWAYS_SHOWN = {"key", "prompt", "group", "notes", "expectations"}
@@ -54,24 +56,28 @@ class ListArguments(Arguments):
     agent: AgentName | None = None
     name: Name | None = Field(None, description="Exactly")
     archived: bool = Field(False, description="Include the archived ones")
-    limit: int = Field(50, ge=1, le=100)
+    offset: Offset = 0
+    limit: Limit = 50
 
 
 class Listed(Answer):
     evaluations: list[EvaluationBrief]
     total: int
+    next_offset: int | None
 
 
 def _list(call: Call, given: ListArguments) -> Listed:
     agent_id = agent_id_of(call, given.agent) if given.agent else None
     query = EvaluationQuery(**given.model_dump(exclude={"agent"}), agent_id=agent_id)
-    return Listed.model_validate(reading.list_evaluations(call.evaluations, call.caller, query))
+    found = reading.list_evaluations(call.evaluations, call.caller, query)
+    rows, next_offset = page_of([*map(EvaluationBrief.model_validate, found.evaluations)], given.offset, found.total)
+    return Listed(evaluations=rows, total=found.total, next_offset=next_offset)
 
 
 class GetArguments(Arguments):
     evaluation_id: EvaluationId
     offset: Offset = 0
-    limit: int = Field(50, ge=0, le=100, description="How many scenarios")
+    limit: Limit = 50
 
 
 class EvaluationInFull(EvaluationSettings):
@@ -87,9 +93,10 @@ class Read(Answer):
 def _get(call: Call, given: GetArguments) -> Read:
     found = reading.get_evaluation(call.evaluations, call.caller, given.evaluation_id, LISTED_RUNS)
     rows = page_of_scenarios(call.evaluations, call.caller, found.id, given.offset, given.limit)
-    scenarios, next_offset = page_of([_as_used(row) for row in rows], given.offset, found.scenario_count)
     runs = [run_row(call, run) for run in found.runs]
-    evaluation = EvaluationInFull(**dict(settings_of(call, found)), runs=runs, scenarios=scenarios)
+    evaluation = EvaluationInFull(**dict(settings_of(call, found)), runs=runs, scenarios=[])
+    scenarios = [_as_used(row) for row in rows]
+    evaluation.scenarios, next_offset = page_of(scenarios, given.offset, found.scenario_count, beside=evaluation)
     return Read(evaluation=evaluation, next_offset=next_offset)
 
 
@@ -149,7 +156,7 @@ class SaveArguments(Arguments):
     group: Name | None = None
     prompt: str | None = Field(None, max_length=LARGEST_TEXT)
     notes: str | None = Field(None, max_length=LARGEST_TEXT, description="The rubric for a good answer")
-    expectations: Expectations | None = Field(None, description="By default, the tools that the trace called")
+    expectations: Expected | None = Field(None, description="By default, the tools that the trace called")
     without_stubs: list[int] = Field([], max_length=1000, description="Places of stubs to leave out, from 0")
 
 
@@ -162,7 +169,7 @@ class Saved(Answer):
 def _save_trace(call: Call, given: SaveArguments) -> Saved:
     call.caller.require_scope("evals:write")
     agent_id = agent_id_of(call, given.agent) if given.agent else None
-    capture = Capture(**given.model_dump(exclude={"trace_id", "agent"}), agent_id=agent_id)
+    capture = Capture(**given.model_dump(exclude={"trace_id", "agent"}, exclude_none=True), agent_id=agent_id)
     saved = save_as_scenario(call.evaluations, call.caller, Source(trace_id=given.trace_id), capture)
     return Saved(evaluation=saved.evaluation, scenario=_as_used(saved.scenario), replaced=saved.replaced)
 
@@ -174,7 +181,7 @@ def settings_of(call: Call, evaluation: EvaluationDetail) -> EvaluationSettings:
 def _as_used(scenario: Scenario) -> dict[str, Any]:
     """Without the parts that are empty."""
     usual = scenario.model_dump(mode="json", include=_ALWAYS_SHOWN)
-    return usual | scenario.model_dump(mode="json", exclude=_ALWAYS_SHOWN | {"position"}, exclude_defaults=True)
+    return usual | scenario.model_dump(mode="json", exclude=_ALWAYS_SHOWN, exclude_defaults=True)
 
 
 OPERATIONS = [

@@ -1,18 +1,17 @@
 """Pages that end where a reply would grow too long, so that going on from `next_offset` misses nothing."""
 
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
-PAGE_BYTES = 36_000
+from pilothouse.mcp.operations.parts import ROOM, fitting, size_of
 
 Item = TypeVar("Item")
 
 
-def page_of(items: Sequence[Item], offset: int, total: int) -> tuple[list[Item], int | None]:
-    """The first of `items` that fit, at least one, and the offset of the next page if there is one."""
-    fitting = sum(size <= PAGE_BYTES for size in accumulate(len(to_json(item)) for item in items))
-    page = list(items[: max(fitting, 1)])
-    return page, offset + len(page) if offset + len(page) < total else None
+def page_of(items: Sequence[Item], offset: int, total: int, beside: Any = None) -> tuple[list[Item], int | None]:
+    """The first of `items` that fit `beside` the rest of the reply, at least one, and the next page's offset."""
+    room = ROOM - size_of(to_jsonable_python(beside))
+    page = list(items[: len(fitting(map(to_jsonable_python, items), room)) or 1])
+    return page, offset + len(page) if page and offset + len(page) < total else None
