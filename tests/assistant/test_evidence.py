@@ -98,6 +98,7 @@ def test_a_traces_exception_is_withheld_however_it_is_read(api, model):
     ask(api, model, ("traces_get", whole))
     shown = told(model)[0]["recorded"]["trace"]
     assert (shown["error_class"], shown["messages"][0]["content"]) == ("other", "Find it")
+    assert shown["messages"][-1]["content"] == "It said: [withheld]"
 
 
 def test_a_runs_exception_is_withheld(api, model):

@@ -37,6 +37,7 @@ def test_a_host_that_traces_the_sdk_sees_nothing(http, model, instrumentor):
         instrumentor().uninstrument()
 
 
+@pytest.mark.slow
 def test_nothing_is_logged_or_stored(http, model, caplog, monkeypatch):
     key = {"provider": "anthropic", "base_url": model.url, "credential": "sk-ant-made-up-for-tests"}
     http.post("/api/provider_keys", json=key).raise_for_status()

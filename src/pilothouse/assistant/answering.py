@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import traceback
+from typing import Any
 
 from anyio import to_thread
 from pydantic_ai.messages import ModelResponse
@@ -88,7 +89,8 @@ class _Asking:
         return response
 
     async def _ask(self) -> ModelResponse:
-        model = model_for(self._endpoint, self._question.model, unobserved=True) if self._endpoint else self._scripted
+        name = self._question.model
+        model: Any = model_for(self._endpoint, name, unobserved=True) if self._endpoint else self._scripted
         return await ask_model(model, self._transcript.messages, None, request_parameters(self._tools.definitions, {}))
 
     def _use_tools(self, response: ModelResponse, is_last: bool) -> None:

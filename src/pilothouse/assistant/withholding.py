@@ -41,6 +41,8 @@ class Withholder:
         hidden = {name: self._withhold(value[name]) for name in _telling_fields(value) if value.get(name)}
         if "span_id" in value or "trace_id" in value:
             hidden |= {name: _RAW[name] for name in value.keys() & _RAW}
+        if value.get("tool_errors"):  # Its answer may quote an exception that a list of traces does not give.
+            hidden["output_preview"] = WITHHELD
         if value.get("fault") in _RAISED:
             hidden |= _restated(value)
         return {name: hidden[name] if name in hidden else self._without_exceptions(it) for name, it in value.items()}
@@ -75,13 +77,15 @@ def _telling_fields(record: Json) -> list[str]:
     parts = record.get("parts")
     if isinstance(parts, list) and any(isinstance(part, dict) and part.get("error") for part in parts):
         names.append("content")
-    return [*names, "output_preview"] if record.get("tool_errors") else names
+    return names
 
 
 def _restated(record: Json) -> Json:
     """A diagnosis and a fix item quote the exception in part, and a judge or a published report may reword it."""
     error, tools = record.get("error"), record.get("tools")
-    advice = advice_for(error) if isinstance(error, str) and error != WITHHELD else None
+    advice = advice_for(error) if isinstance(error, str) else None
+    if record["fault"] == "tool_error":
+        advice = "Fix the tool that failed. If its arguments were at fault, describe its parameters better."
     restated: Json = {"diagnosis": None, "recommendation": advice, "grades": {}}
     if isinstance(tools, list):
         restated["tools"] = [tool | {"note": None} if isinstance(tool, dict) else tool for tool in tools]

@@ -124,7 +124,8 @@ def _health() -> Routine:
         agent, kind = report["agents"][0], max(report["errors_by_type"], key=lambda each: each["count"])
         lines.append(f"{_code(agent['name'])} failed most, with {counted(agent['errors'], 'error')}.")
         lines.append(f"The commonest class was {kind['type']}, with {kind['count']:,}.")
-    lines += [f"At {each['ts'][11:16]} UTC, {each['kind']}: {each['label']}" for each in report["markers"][-3:]]
+    incidents = (each for each in report["markers"] if each["kind"] == "incident")
+    lines += [f"An incident was marked at {each['ts'][11:16]} UTC: {each['label']}." for each in incidents]
     headline = f"Of {counted(totals['requests'], 'request')} in 24 hours, **{totals['error_rate']:.1f}% failed**."
     return f"{headline}\n\n{_bullets(lines)}"
 
