@@ -104,7 +104,7 @@ def test_a_run_of_one_scenario_says_that_it_is_partial(hosted, model, visit):
     page = page_of(visit, http, "/evaluations")
     expect(page.get_by_text("Partial run: 1 of 4 scenarios")).to_be_visible()
     expect(region(page, "Pooled figures")).to_contain_text("2/2 passed, with a partial run")
-    link(page, "Agents").click()
+    page.get_by_role("link", name="Agents", exact=True).click()
     expect(page.get_by_role("link", name=re.compile("with a partial run"))).to_have_text("100% partial")
     page.go_back()
     link(page, "Desk").click()

@@ -62,5 +62,5 @@ def _provider(platform: Platform, caller: Caller, name: str) -> AssistantProvide
         provider=name,
         label=label_of(name),
         host=origin_of(endpoint.base_url),
-        default_model=BUILT_IN[name].models[0] if name in BUILT_IN and name != "ollama" else None,
+        default_model=BUILT_IN[name].models[0] if endpoint.is_providers_own else None,
     )
