@@ -51,7 +51,9 @@ def find_trace(traces: Traces, caller: Caller, trace_id: str) -> tuple[Summary, 
     caller.require_scope("traces:read")
     store, tenant_id = traces.store, caller.tenant_id
     found = store.read(tenant_id, trace_id) if TRACE_ID.fullmatch(trace_id) else None
-    if found is None and len(ids := store.ids_starting(tenant_id, trace_id)) == 1:
+    if found is None and (ids := store.ids_starting(tenant_id, trace_id)):
+        if len(ids) > 1:
+            raise NotFound("Several traces' ids begin like this. Give more of the id.")
         found = store.read(tenant_id, ids[0])
     if found is None:
         raise NotFound("There is no trace with this id. It may not have arrived yet, or it was deleted.")

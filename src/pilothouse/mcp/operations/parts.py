@@ -66,15 +66,14 @@ def read_part(call: Call, whole: Json, part: str, offset: int) -> PartPage:
         value = value if isinstance(value, str) else as_json(value).decode()
     if offset > len(value):
         raise Invalid(f"offset: {part} ends at {len(value)}.")
+    page = PartPage(part=part, total=len(value), offset=offset, next_offset=None)
     if isinstance(value, list):
-        shown: Any = fitting(value[offset:], ROOM) or value[offset : offset + 1]
+        page.items = fitting(islice(value, offset, None), ROOM) or value[offset : offset + 1]
     else:
-        shown = _stretch(value, offset, ROOM)
-    end = offset + len(shown)
-    content = {"items" if isinstance(value, list) else PAGE_TEXT: shown}
-    return PartPage(
-        part=part, total=len(value), offset=offset, next_offset=end if end < len(value) else None, **content
-    )
+        page.part_text = _stretch(value, offset, ROOM)
+    if (end := offset + len(page.items or page.part_text or "")) < len(value):
+        page.next_offset = end
+    return page
 
 
 def _stretch(text: str, offset: int, room: int) -> str:
