@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from pilothouse.access.grants import Scope
 from pilothouse.agents.records import find_agent_by_name, require_reading
 from pilothouse.agents.schemas import AgentDetail, AgentStatus, DeclaredAs, VersionQuery, VersionRow
 from pilothouse.agents.versions import versions_of
@@ -28,7 +29,7 @@ from pilothouse.metrics.agents.schemas import CardQuery, CardSort
 
 AgentReference = Annotated[Text, Field(min_length=1, max_length=200, description="Its slug or id")]
 VersionNumber = Annotated[int, Field(ge=1, le=2**31 - 2)]
-_READING = ("traces:read", "runs:read")
+_READING: tuple[Scope, ...] = ("traces:read", "runs:read")
 
 
 class AgentSearch(Arguments):

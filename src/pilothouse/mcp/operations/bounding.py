@@ -45,10 +45,15 @@ def estimated_tokens(data: bytes) -> float:
     return known + kinds.count(b"?") * _OTHER_BYTE + (kinds.count(b"0a") + kinds.count(b"aA")) * _NEW_WORD
 
 
+def content_tokens(data: bytes) -> float:
+    """An escape weighs more, as the reply's text escapes it again."""
+    return estimated_tokens(data) + data.count(b"\\") * _KINDS[b"."][1]
+
+
 def fits(value: Any) -> bool:
     """For an operation that pages by itself, so that its cursor skips nothing."""
     data = as_json(value)
-    return len(data) * 2 < MOST_TOKENS_OF_CONTENT or estimated_tokens(data) <= MOST_TOKENS_OF_CONTENT
+    return len(data) * 2 < MOST_TOKENS_OF_CONTENT or content_tokens(data) <= MOST_TOKENS_OF_CONTENT
 
 
 class _Limits(NamedTuple):

@@ -12,9 +12,9 @@ from pilothouse.mcp.operations.bounding import (
     MOST_ITEMS,
     MOST_TOKENS_OF_CONTENT,
     as_json,
+    content_tokens,
     cut_down,
     cut_text,
-    estimated_tokens,
 )
 from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Call
@@ -40,13 +40,13 @@ class PartPage(BaseModel):
 def size_of(value: Any) -> int:
     """In tokens, once it is cut as usual."""
     data = as_json(value)
-    return int(estimated_tokens(data if len(data) <= LONGEST_TEXT else as_json(cut_down(value)))) + 1
+    return int(content_tokens(data if len(data) <= LONGEST_TEXT else as_json(cut_down(value)))) + 1
 
 
 def fitting(items: Iterable[Any], room: int) -> list[Any]:
     """The first of them, as many as fit."""
     first = list(islice(items, MOST_ITEMS))
-    if len(data := as_json(first)) < room * 4 and estimated_tokens(data) <= room:
+    if len(data := as_json(first)) < room * 4 and content_tokens(data) <= room:
         return first
     return first[: sum(1 for _ in takewhile(lambda size: size <= room, accumulate(map(size_of, first))))]
 
@@ -78,7 +78,7 @@ def read_part(call: Call, whole: Json, part: str, offset: int) -> PartPage:
 
 def _stretch(text: str, offset: int, room: int) -> str:
     shown = text[offset : offset + room * 4]
-    while (size := int(estimated_tokens(as_json(shown)))) > room:
+    while (size := int(content_tokens(as_json(shown)))) > room:
         shown = shown[: len(shown) * room // size]
     return shown
 

@@ -50,7 +50,9 @@ def problems_in(error: ValidationError, names: Collection[str] = ()) -> list[str
     problems = []
     for problem in error.errors(include_url=False)[:MOST_PROBLEMS]:
         if problem["type"] == "extra_forbidden":
-            close = get_close_matches(str(problem["loc"][0])[:100], names, n=1) if len(problem["loc"]) == 1 else []
+            given = str(problem["loc"][0])[:100]
+            longer = [name for name in names if name.endswith(f"_{given}") or name == f"{given}_id"]
+            close = (longer or get_close_matches(given, names, n=1)) if len(problem["loc"]) == 1 else []
             problem["msg"] = "There is no such argument" + (f" (did you mean {close[0]}?)" if close else "")
         problems.append(describe_problem(problem, problem["loc"], "arguments"))
     return problems

@@ -9,7 +9,7 @@ from pilothouse.traces.store.interface import Label
 
 
 def labels_meant(call: Call, agent: str | None) -> list[Label]:
-    """Those of the agent with this slug or id, and those with it as their name. None if it can only be a name."""
+    """Those of the agent with this slug or id, and those with it as their name. Empty if no agent has it."""
     if not agent:
         return []
     tenant_id = call.caller.tenant_id

@@ -41,7 +41,7 @@ class TraceSearch(Arguments):
     until: datetime | None = None
     min_tokens: Count | None = None
     min_duration_ms: float | None = Field(None, ge=0, le=1e12)
-    limit: int = Field(20, ge=1, description=f"Held to {MOST_TRACES}")
+    limit: int = Field(20, ge=1, description=f"Held to {MOST_TRACES}. A page ends sooner if the reply is full")
     before: Text | None = Field(None, description="The `next_before` of the page before")
 
 
