@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pilothouse.core.errors import Invalid
 from pilothouse.core.text import Text
-from pilothouse.mcp.operations.evaluation_runs import LONGEST_WAIT
+from pilothouse.evaluations.running.watching import LONGEST_WAIT
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
 from pilothouse.mcp.operations.parts import (
     PAGE_TEXT,
