@@ -98,7 +98,7 @@ function KeyStep({ creation }: { creation: ReturnType<typeof useCreateKey> }) {
             {/* biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders the input */}
             <label className="flex cursor-pointer items-center gap-2.5 text-sm">
               <Checkbox checked={mayRun} onChange={() => setMayRun(!mayRun)} />
-              Also let it talk to agents, whose tools then really run
+              Also let it run agents outside evaluations
             </label>
             <Button
               variant="primary"
