@@ -90,6 +90,7 @@ ROUTES = [
     Route("GET /api/ingest_status", READ),
     Route("GET /api/traces", READ),
     Route("GET /api/traces/facets", READ),
+    Route("GET /api/traces/arrivals?after=0", READ),
     Route("GET /api/traces/export", READ),
     Route("GET /api/traces/{trace}", READ),
     Route("GET /api/traces/{trace}/spans/{span}", READ),

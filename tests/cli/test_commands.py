@@ -33,7 +33,14 @@ def test_version_and_openapi(pilothouse):
 
 def test_the_docs_name_every_flag(pilothouse):
     docs = (REPOSITORY / "docs/cli.md").read_text()
-    for command in (["serve"], ["keys", "create"], ["evals", "run"]):
+    for command in (
+        ["serve"],
+        ["keys", "create"],
+        ["evals", "run"],
+        ["login"],
+        ["traces", "list"],
+        ["requests", "list"],
+    ):
         assert set(re.findall(r"--[a-z-]+", pilothouse(*command, "--help").stdout)) <= set(
             re.findall(r"--[a-z-]+", docs)
         )

@@ -13,7 +13,7 @@ from pilothouse.access.master_key import MasterKey, unlock
 from pilothouse.access.policy import Policy
 from pilothouse.access.vault import Vault
 from pilothouse.core.blobs import Blobs, FolderBlobs
-from pilothouse.core.data_dir import keep_secret, prepare_data_dir
+from pilothouse.core.data_dir import OPERATOR_TOKEN_FILE, keep_secret, prepare_data_dir
 from pilothouse.core.database import DEFAULT_TENANT, Database
 from pilothouse.core.engines import database_url
 from pilothouse.core.errors import Misconfigured
@@ -102,7 +102,7 @@ def _check_setup(settings: Settings, hooks: Hooks) -> None:
 def _operator_token(settings: Settings) -> str:
     if settings.operator_token:
         return settings.operator_token.get_secret_value()
-    return keep_secret(settings.data_dir / "operator_token", tokens.new_token())
+    return keep_secret(settings.data_dir / OPERATOR_TOKEN_FILE, tokens.new_token())
 
 
 def _credentials(settings: Settings) -> set[str]:

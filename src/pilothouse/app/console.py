@@ -21,7 +21,8 @@ from pilothouse.app.declaring import Declaring
 from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
-from pilothouse.core.settings import load_settings, user_data_root
+from pilothouse.core.data_dir import user_data_root
+from pilothouse.core.settings import load_settings
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
 from pilothouse.evaluations.running.runner import Runner

@@ -22,8 +22,9 @@ from pilothouse.cli.evals.run import (
     split_names,
 )
 from pilothouse.cli.exits import BadCommand, CommandError, ExitCode, treat_sigterm_as_ctrl_c
-from pilothouse.cli.options import AsJson, Output, OwnApp, Url
-from pilothouse.cli.terminal import print_json, print_table, visible, write_document
+from pilothouse.cli.options import AsJson, Output, OwnApp, Profile, Url
+from pilothouse.cli.tables import print_table
+from pilothouse.cli.terminal import print_json, visible, write_document
 
 CATALOGS = "/api/scenario_catalogs"
 
@@ -43,9 +44,9 @@ class Format(StrEnum):
 
 
 @commands.command("list")
-def list_(as_json: AsJson = False, url: Url = None, app: OwnApp = None) -> None:
+def list_(as_json: AsJson = False, url: Url = None, profile: Profile = None, app: OwnApp = None) -> None:
     """List the catalogs."""
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         listed = client.get(CATALOGS)
     if as_json:
         return print_json(listed)
@@ -71,6 +72,7 @@ def import_(
     preview: Annotated[bool, Option("--preview", help="Show what would change, and change nothing.")] = False,
     as_json: AsJson = False,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """Import a file. A catalog with the same key is updated in place."""
@@ -86,7 +88,7 @@ def import_(
     except ScoringError as error:
         raise BadCommand(f"{file}: {error}") from None
     body = {"document": document, "name": name, "mode": mode, "source_kind": "upload", "source_path": file.name}
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         reply = client.post(f"{CATALOGS}/preview" if preview else f"{CATALOGS}?scenarios={as_json}", body)
     if as_json:
         return print_json(reply)
@@ -123,11 +125,12 @@ def export(
     as_json: AsJson = False,
     output: Output = None,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """Print a catalog's canonical document."""
     format = format or (Format.json if as_json or (output and output.suffix.lower() == ".json") else Format.yaml)
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         text = _document(client, _find(client, key), product=product, set=set_key, format=format)
     write_document(text, output)
 
@@ -156,6 +159,7 @@ def run(
     interval: Interval = 5,
     as_json: AsJson = False,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """Run one set as an evaluation named CATALOG/PRODUCT/SET."""
@@ -175,7 +179,7 @@ def run(
         timeout=timeout,
         interval=interval,
     )
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         catalog = _find(client, key)
         product, chosen = _one_set(catalog, product, set_key)
         document = _document(client, catalog, product=product, set=chosen["key"])

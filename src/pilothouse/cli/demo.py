@@ -20,7 +20,10 @@ def demo(
     database_url: UnusedDatabaseUrl = None,
     public_url: PublicUrl = None,
 ) -> None:
-    """Run a console with made-up traffic and two agents, kept in the `demo` subfolder of the data folder."""
+    """Run a console with made-up traffic and two agents.
+
+    It keeps to the `demo` subfolder of the data folder.
+    """
     gc.disable()  # Until the server runs: the fill makes many objects and few cycles.
     from pilothouse.app.demo.buyer.agent import add_buyer_agent
     from pilothouse.app.demo.buyer.site import serve_supplier_site

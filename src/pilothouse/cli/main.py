@@ -1,27 +1,38 @@
 """The command's entry point. Each command imports what it needs as it runs."""
 
+import io
 import json
+import os
 import sys
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from pilothouse.cli import catalogs, keys
+from pilothouse.cli import agents, catalogs, keys, login, requests
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
 from pilothouse.cli.serve import serve
-from pilothouse.cli.terminal import visible
+from pilothouse.cli.terminal import remark
+from pilothouse.cli.traces import commands as traces
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 
+SHARED_WITH_VALUES = ("--url", "--profile", "--app", "--output", "-o", "--key", "--ingest-key")
+
 # Typer's own tracebacks print local variables, and with them keys and database URLs.
-commands = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+commands = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 commands.command()(serve)
 commands.command()(demo)
-commands.add_typer(keys.commands, name="keys")
+commands.command()(login.login)
+commands.command()(login.logout)
+commands.command()(login.status)
+commands.add_typer(traces.commands, name="traces")
+commands.add_typer(agents.commands, name="agents")
+commands.add_typer(requests.commands, name="requests")
 commands.add_typer(evals.commands, name="evals")
 commands.add_typer(catalogs.commands, name="catalogs")
+commands.add_typer(keys.commands, name="keys")
 
 
 @commands.command()
@@ -42,12 +53,51 @@ def _print_version(asked: bool) -> None:
 def pilothouse(
     version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """See, test and steer AI agents."""
+    """See, test and steer AI agents.
+
+    The commands that talk to a console take --url, --profile and --json, before or after the command's name.
+    """
+
+
+def _shared_options_last(arguments: list[str]) -> list[str]:
+    """Moves the shared options that stand before a command's name to where the command reads them."""
+    groups = {group.name for group in commands.registered_groups}
+    names: list[str] = []
+    moved: list[str] = []
+    flags: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--json":
+            flags.append(word)
+        elif word.partition("=")[0] in SHARED_WITH_VALUES:
+            moved += [word] if "=" in word else [word, next(words, "")]
+        else:
+            names.append(word)
+            if len(names) > 1 or word not in groups:
+                break
+    if not names or names[-1].startswith("-"):
+        return [*names, *words]
+    rest = list(words)
+    end = rest.index("--") if "--" in rest else len(rest)
+    # `--json` goes last: that of `evals run` takes a file, and must not take the suite for it.
+    return [*names, *moved, *rest[:end], *flags, *rest[end:]]
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        commands(prog_name="pilothouse")
+        commands(_shared_options_last(sys.argv[1:]), prog_name="pilothouse")
     except PilothouseError as error:
-        print(f"Error: {visible(error.message)}", file=sys.stderr)
+        remark(f"Error: {error.message}")
         sys.exit(error.exit_code if isinstance(error, CommandError) else ExitCode.REQUEST_FAILED)
+    finally:
+        _flush_quietly()
+
+
+def _flush_quietly() -> None:
+    """After `| head`, Python would complain as it exits."""
+    try:
+        print(end="", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from pilothouse.cli.profiles import profile_names
+
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 4318  # OTLP/HTTP's own, where exporters send unless told otherwise.
 
@@ -23,9 +25,22 @@ App = Annotated[
 Tenant = Annotated[str, Option(envvar="PILOTHOUSE_TENANT", help="On a multi-tenant console, whose keys.")]
 
 # For the commands that are clients of a console. `client.connect` reads their variables.
-Url = Annotated[str | None, Option(help="The console's address. Default: PILOTHOUSE_URL, or the local console.")]
+Url = Annotated[
+    str | None,
+    Option(
+        "--url", metavar="URL", help="The console's address. Default: PILOTHOUSE_URL, the profile's, or the local one."
+    ),
+]
+Profile = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", autocompletion=profile_names, help="A saved login. Default: PILOTHOUSE_PROFILE, or default."
+    ),
+]
 OwnApp = Annotated[
     str | None, Option("--app", metavar="MODULE:NAME", help="Use a Pilothouse from your own code, with no server.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, for a program.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
+Agent = Annotated[str | None, Option(metavar="SLUG", help="Only this agent's.")]
+Limit = Annotated[int, Option(min=1, metavar="N", help="At most this many.")]

@@ -12,7 +12,7 @@ def serve(
     public_url: PublicUrl = None,
     app: App = None,
 ) -> None:
-    """Run the console, and take traces from any OpenTelemetry exporter."""
+    """Run the console, and take OpenTelemetry traces."""
     gc.disable()  # Imports make little garbage, and looking for it takes a tenth of the start.
     from pilothouse.cli.server import run_server
 

@@ -1,19 +1,22 @@
 """What a command prints. Text from a console or a model is never markup, and cannot steer the terminal."""
 
 import json
+import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from typer import style
+
 from pilothouse.cli.exits import CommandError
+from pilothouse.cli.files import replacing
 
 # C0 and C1 controls, the marks that reverse text, and halves of surrogate pairs.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-# Text, or text and its colour.
-Cell = str | tuple[str, str]
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -21,27 +24,44 @@ def visible(text: str, keep: str = "") -> str:
     return _CONTROLS.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """On a terminal it is coloured and wraps. In a pipe or a log each row is one line."""
-    cells = [
-        [(visible(cell), "") if isinstance(cell, str) else (visible(cell[0]), cell[1]) for cell in row] for row in rows
-    ]
-    if not sys.stdout.isatty():
-        lines = [list(columns), *([text for text, _ in row] for row in cells)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
-        return
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def painted(text: str, colour: str) -> str:
+    """On a terminal that wants it. The colour may be `bold` or `dim`."""
+    if not (colour and sys.stdout.isatty()) or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return (
+        style(text, bold=True)
+        if colour == "bold"
+        else style(text, dim=True)
+        if colour == "dim"
+        else style(text, colour)
+    )
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        table.add_column(Text(visible(column)), overflow="fold")
-    for row in cells:
-        table.add_row(*(Text(text, style) for text, style in row))
-    Console().print(table)
+
+def fitted(text: str, width: int) -> str:
+    """Padded or cut to so many of the terminal's cells, of which some characters take two."""
+    from rich.cells import cell_len, set_cell_size
+
+    text = visible(text[: width * 4])
+    return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
+
+
+def moment(timestamp: str) -> str:
+    """Local time on a terminal, and UTC in a pipe."""
+    at = datetime.fromisoformat(timestamp)
+    return f"{at.astimezone():%Y-%m-%d %H:%M:%S}" if sys.stdout.isatty() else f"{at:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def remark(text: str) -> None:
+    """For the person, and not for the program that reads the output."""
+    print(visible(text), file=sys.stderr)
+
+
+def wrapped(line: str, width: int) -> list[str]:
+    from rich.cells import cell_len, chop_cells
+
+    if cell_len(line) <= width:
+        return [line]
+    return [piece for each in textwrap.wrap(line, width, break_on_hyphens=False) for piece in chop_cells(each, width)]
 
 
 def print_json(value: Any) -> None:
@@ -53,8 +73,17 @@ def write_document(text: str, path: Path | None) -> None:
     if path is None:
         print((visible(text, keep="\n\t") if sys.stdout.isatty() else text).removesuffix("\n"))
         return
+    write_pieces([text], path)
+
+
+def write_pieces(pieces: Iterable[str], path: Path | None) -> None:
+    """A document that comes bit by bit. If it breaks off, the file stays as it was."""
+    if path is None:
+        sys.stdout.writelines(visible(piece, keep="\n\t") if sys.stdout.isatty() else piece for piece in pieces)
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        with replacing(path) as file:
+            file.writelines(pieces)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from None

@@ -5,7 +5,19 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from pilothouse.core.errors import Misconfigured
+
+OPERATOR_TOKEN_FILE = "operator_token"
+
+
+def user_data_root() -> Path:
+    return user_data_path("pilothouse", appauthor=False)
+
+
+def standalone_data_dir() -> Path:
+    return user_data_root() / "standalone"
 
 
 def prepare_data_dir(path: Path) -> None:

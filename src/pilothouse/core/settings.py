@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pilothouse.core.addresses import is_loopback
+from pilothouse.core.data_dir import standalone_data_dir
 from pilothouse.core.errors import Misconfigured
 
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -33,16 +33,12 @@ def _split_at_commas(value: object) -> object:
 Duration = Annotated[timedelta, BeforeValidator(_with_unit), Field(gt=timedelta(0))]
 
 
-def user_data_root() -> Path:
-    return user_data_path("pilothouse", appauthor=False)
-
-
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="PILOTHOUSE_", env_ignore_empty=True, hide_input_in_errors=True, str_strip_whitespace=True
     )
 
-    data_dir: Path = Field(default_factory=lambda: user_data_root() / "standalone")
+    data_dir: Path = Field(default_factory=standalone_data_dir)
     database_url: str | None = Field(default=None, repr=False)
     public_url: str | None = None
     secret_key: SecretStr | None = None

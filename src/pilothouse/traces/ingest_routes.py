@@ -116,7 +116,8 @@ async def _receive(request: Request, traces: Traces, work: Callable[[Caller, byt
         caller = await authenticate(request)
         receipt = await traces.admission.handle(request, partial(work, caller))
     except PilothouseError as error:
-        await to_thread.run_sync(refusals.record, traces, caller, path, error.status, error.message)
+        if "check" not in request.query_params:  # `pilothouse status` is no exporter in trouble.
+            await to_thread.run_sync(refusals.record, traces, caller, path, error.status, error.message)
         raise
     if receipt.rejected:
         reason = f"{receipt.rejected} left out, {receipt.accepted} stored: {receipt.reason}"

@@ -11,7 +11,7 @@ from pilothouse.traces import files, views
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.filters import read_cursor, search_for, write_cursor
 from pilothouse.traces.price_list import price_book
-from pilothouse.traces.schemas import Facets, TraceQuery
+from pilothouse.traces.schemas import ArrivalQuery, Facets, TraceFilter, TraceQuery
 from pilothouse.traces.store.interface import Sender, Summary
 from pilothouse.traces.views import Json, TraceView
 
@@ -24,8 +24,19 @@ def list_traces(traces: Traces, caller: Caller, query: TraceQuery, senders: Sequ
     store, tenant_id = traces.store, caller.tenant_id
     search = replace(search_for(query), senders=list(senders))
     page = store.search(tenant_id, search, min(query.per_page, MAX_PAGE), read_cursor(query.before))
-    scores = store.scores(tenant_id, [summary.trace_id for summary in page.summaries]) if page.summaries else []
-    return {"traces": views.rows(page.summaries, scores), "next_before": write_cursor(page.next)}
+    return {"traces": _rows(traces, caller, page.summaries), "next_before": write_cursor(page.next)}
+
+
+def list_arrivals(traces: Traces, caller: Caller, query: ArrivalQuery) -> Json:
+    caller.require_scope("traces:read")
+    search = search_for(TraceFilter(**query.model_dump(exclude={"after"})))
+    summaries, last, more = traces.store.arrivals(caller.tenant_id, search, query.after)
+    return {"traces": _rows(traces, caller, summaries), "last": last, "more": more}
+
+
+def _rows(traces: Traces, caller: Caller, summaries: list[Summary]) -> list[Json]:
+    scores = traces.store.scores(caller.tenant_id, [summary.trace_id for summary in summaries]) if summaries else []
+    return views.rows(summaries, scores)
 
 
 def get_trace(traces: Traces, caller: Caller, trace_id: str, attributes: bool = True) -> Json:

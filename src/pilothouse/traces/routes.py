@@ -9,6 +9,8 @@ from pilothouse.core.replies import json_reply
 from pilothouse.traces import deleting, exporting, reading, scoring
 from pilothouse.traces.feature import TracesDep
 from pilothouse.traces.schemas import (
+    ArrivalPage,
+    ArrivalQuery,
     DeleteQuery,
     Deletion,
     ExportQuery,
@@ -34,6 +36,12 @@ def list_traces(query: Annotated[TraceQuery, Query()], traces: TracesDep, caller
 def delete_traces(query: Annotated[DeleteQuery, Query()], traces: TracesDep, caller: CallerDep) -> Deletion:
     """Deletes up to 1,000 matching traces. Call again while `more` is true."""
     return deleting.delete_traces(traces, caller, query)
+
+
+@router.get("/arrivals", response_model=ArrivalPage)
+def list_arrivals(query: Annotated[ArrivalQuery, Query()], traces: TracesDep, caller: CallerDep) -> Response:
+    """For a live tail: the traces that got spans since the call before, whenever they began."""
+    return json_reply(reading.list_arrivals(traces, caller, query))
 
 
 @router.get("/facets")

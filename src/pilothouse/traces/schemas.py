@@ -52,6 +52,17 @@ class TraceQuery(TraceFilter):
     before: Text | None = Field(None, description="The `next_before` of the page before")
 
 
+class ArrivalQuery(BaseModel):
+    after: int | None = Field(None, ge=0, lt=2**63, description="The `last` of the call before. Left out: from now on")
+    agent: Text | None = None
+    action: Text | None = None
+    status: Status | None = None
+    model: Text | None = None
+    service: Text | None = None
+    environment: Text | None = None
+    source: Text | None = None
+
+
 class ExportQuery(TraceFilter):
     format: Literal["jsonl", "otlp"] = "jsonl"
 
@@ -107,6 +118,12 @@ class TraceRow(BaseModel):
 class TracePage(BaseModel):
     traces: list[TraceRow]
     next_before: str | None
+
+
+class ArrivalPage(BaseModel):
+    traces: list[TraceRow]
+    last: int = Field(description="Send it as `after` next time")
+    more: bool = Field(description="Others have arrived already")
 
 
 class Part(BaseModel):

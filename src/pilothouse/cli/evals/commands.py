@@ -11,13 +11,13 @@ from pilothouse.cli.evals.finding import MOST_LISTED, agent_id_of, find_evaluati
 from pilothouse.cli.evals.publishing import envelope_of, publish
 from pilothouse.cli.evals.run import RunId, Source, run
 from pilothouse.cli.exits import BadCommand
-from pilothouse.cli.options import AsJson, Output, OwnApp, Url
-from pilothouse.cli.terminal import print_json, print_table, visible, write_document
+from pilothouse.cli.inputs import read_input
+from pilothouse.cli.options import Agent, AsJson, Output, OwnApp, Profile, Url
+from pilothouse.cli.tables import print_table
+from pilothouse.cli.terminal import moment, print_json, visible, write_document
 
 commands = Typer(help="Run evaluations as a gate, and read and publish their reports.", no_args_is_help=True)
 commands.command()(run)
-
-Agent = Annotated[str | None, Option(metavar="SLUG", help="Only this agent's.")]
 
 
 class Format(StrEnum):
@@ -33,10 +33,11 @@ def list_(
     limit: Annotated[int, Option(min=1, max=MOST_LISTED)] = 50,
     as_json: AsJson = False,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """List the evaluations, with how each stands."""
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         listed = client.get("/api/evaluations", agent_id=agent and agent_id_of(client, agent), limit=limit)
     if as_json:
         return print_json(listed)
@@ -54,16 +55,16 @@ def runs(
     limit: Annotated[int, Option(min=1, max=20)] = 20,
     as_json: AsJson = False,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """List an evaluation's newest runs."""
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         newest = find_evaluation(client, evaluation, agent)["runs"][:limit]
     if as_json:
         return print_json({"runs": newest})
     rows = [
-        [each["id"], str(each["number"]), each["status"], f"{each['created_at'][:16]}Z", _passes(each)]
-        for each in newest
+        [each["id"], str(each["number"]), each["status"], moment(each["created_at"]), _passes(each)] for each in newest
     ]
     return print_table(["Id", "Run", "Status", "Started", "Passed"], rows)
 
@@ -74,14 +75,18 @@ def report(
     format: Annotated[
         Format | None, Option(case_sensitive=False, help="Default: by the file's name; md on a terminal; else json.")
     ] = None,
+    as_json: AsJson = False,
     output: Output = None,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """Print the report of a complete run. As JSON it is what `evals import` takes."""
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         envelope = client.get(f"/api/evaluation_reports/{segment(run_id)}")
-    if output:
+    if as_json:
+        format = format or Format.json
+    elif output:
         format = format or {".html": Format.html, ".md": Format.md, ".xml": Format.junit}.get(output.suffix.lower())
     elif sys.stdout.isatty():
         format = format or Format.md
@@ -103,6 +108,7 @@ def import_(
     suite: Annotated[str | None, Option(metavar="NAME", help="Default: the one that the report names.")] = None,
     as_json: AsJson = False,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
     """Publish a report from a file. Doing it twice stores it once."""
@@ -116,7 +122,7 @@ def import_(
         if not agent:
             raise BadCommand(f"{file} does not say which agent it is of. Name one with --agent.")
         envelope = envelope_of(document, run_id, source, agent, suite)
-    with connect(url, app) as client:
+    with connect(url, app, profile) as client:
         receipt = publish(client, envelope)
     if as_json:
         return print_json(receipt)
@@ -125,9 +131,7 @@ def import_(
 
 def _read_object(file: Path) -> dict[str, Any]:
     try:
-        document = json.loads(file.read_bytes())
-    except OSError as error:
-        raise BadCommand(f"Cannot read {file}: {error.strerror}.") from None
+        document = json.loads(read_input(file))
     except (ValueError, RecursionError) as error:
         raise BadCommand(f"{file} is not JSON: {error}.") from None
     if not isinstance(document, dict):

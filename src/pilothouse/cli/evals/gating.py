@@ -33,6 +33,7 @@ class Gate:
     target: str | None
     url: str | None
     app: str | None
+    profile: str | None
     include_production_only: bool
     min_pass_rate: float | None
     min_scenario_pass_rate: float | None
@@ -45,7 +46,7 @@ class Gate:
     def run(self, name: str) -> None:
         treat_sigterm_as_ctrl_c()
         with ExitStack() as stack:
-            client = cache(lambda: stack.enter_context(connect(self.url, self.app)))
+            client = cache(lambda: stack.enter_context(connect(self.url, self.app, self.profile)))
             try:
                 baseline = read_report(self.baseline) if self.baseline else None
                 suite, report = self._replay(name, client)

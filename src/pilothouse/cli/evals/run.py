@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option
 
 from pilothouse.cli.evals.plan import Plan
 from pilothouse.cli.exits import BadCommand
-from pilothouse.cli.options import OwnApp, Url
+from pilothouse.cli.options import OwnApp, Profile, Url
 
 
 def parse_rate(text: str) -> float:
@@ -61,6 +61,7 @@ def run(
         str | None, Option(metavar="MODULE:FUNCTION", help="Call this with each prompt. It needs no console.")
     ] = None,
     url: Url = None,
+    profile: Profile = None,
     app: OwnApp = None,
     models: Models = None,
     trials: Trials = None,
@@ -123,6 +124,7 @@ def run(
         target=target,
         url=url,
         app=app,
+        profile=profile,
         include_production_only=not skip_production_only,
         min_pass_rate=min_pass_rate,
         min_scenario_pass_rate=min_scenario_pass_rate,

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Iterator
 
-from pilothouse.cli.terminal import Cell, print_table, visible
+from pilothouse.cli.tables import Cell, print_table
+from pilothouse.cli.terminal import visible
 from pilothouse.scoring.formats import display
 from pilothouse.scoring.formats.overview import why_not_passed
 from pilothouse.scoring.gate import MOST_NAMED, Decision, trials_of

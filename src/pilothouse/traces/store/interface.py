@@ -112,6 +112,13 @@ class Page(NamedTuple):
     next: Cursor | None
 
 
+class Arrivals(NamedTuple):
+    summaries: list[Summary]
+    # The place that was reached, and whether more had arrived beyond it.
+    last: int
+    more: bool
+
+
 class Sender(NamedTuple):
     """Some of an agent's traces. Here None matches only a trace that lacks the field."""
 
@@ -217,6 +224,9 @@ class TraceStore(Protocol):
         """At most a hundred, and none for a prefix shorter than eight characters."""
 
     def search(self, tenant_id: str, search: Search, limit: int, before: Cursor | None = None) -> Page: ...
+
+    def arrivals(self, tenant_id: str, search: Search, after: int | None) -> Arrivals:
+        """The traces that got spans after this place, whenever they began. None is now. No text, no attributes."""
 
     def ranked(self, tenant_id: str, search: Search, by: Ranking, limit: int) -> list[Summary]:
         """The greatest first. Like `count`, it is for searches with no text and no attributes."""

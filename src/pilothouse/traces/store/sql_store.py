@@ -12,6 +12,7 @@ from sqlalchemy import URL
 from pilothouse.core.migrate import migrate
 from pilothouse.telemetry.spans import Span
 from pilothouse.traces.store import bodies, keys, measures, scores, searching
+from pilothouse.traces.store.arrivals import arrivals_after
 from pilothouse.traces.store.documents import ReadSpan, read_spans
 from pilothouse.traces.store.group_commit import GroupCommit
 from pilothouse.traces.store.index import TextIndex
@@ -19,6 +20,7 @@ from pilothouse.traces.store.index_postgres import PostgresIndex
 from pilothouse.traces.store.index_sqlite import SqliteIndex
 from pilothouse.traces.store.interface import (
     Aggregate,
+    Arrivals,
     Cursor,
     Label,
     Page,
@@ -95,6 +97,10 @@ class SqlTraceStore:
     def search(self, tenant_id: str, search: Search, limit: int, before: Cursor | None = None) -> Page:
         with self._connections.read() as sql:
             return searching.find(sql, self._index, tenant_id, search, limit, before)
+
+    def arrivals(self, tenant_id: str, search: Search, after: int | None) -> Arrivals:
+        with self._connections.read() as sql:
+            return arrivals_after(sql, tenant_id, search, after)
 
     def ranked(self, tenant_id: str, search: Search, by: Ranking, limit: int) -> list[Summary]:
         with self._connections.read() as sql:

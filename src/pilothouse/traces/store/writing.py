@@ -79,8 +79,10 @@ class Change:
         self._index.change(sql, removed=documents)
         sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", list(measures))
         sql.run(f"DELETE FROM {{}}chunks WHERE {sql.among('id')}", [each.chunk_id for each in documents])
+        # The newest pack stays even when empty. Its number would be given again, and a tail would miss that pack.
+        newest = sql.value("SELECT max(id) FROM {}packs")
         sql.run(f"DELETE FROM {{}}packs WHERE {sql.among('id')}", list(packs))
-        self._store_packs(self._packer.pack({each: rest for each, rest in packs.items() if rest})())
+        self._store_packs(self._packer.pack({each: rest for each, rest in packs.items() if rest or each == newest})())
         log_change(sql, tenant_id, b"", b"".join(measures.values()), {})
 
     def _adopt_early_scores(self, trace_ids: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""`pilothouse traces`: lists, draws, follows, exports and imports traces."""
