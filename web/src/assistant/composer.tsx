@@ -118,7 +118,7 @@ function Consent({ provider, allowed, allow }: Recipient) {
       <span className="pt-0.5">
         <Checkbox required checked={allowed} onChange={(event) => change(event.target.checked)} />
       </span>
-      <span>
+      <span className={allowed ? "max-sm:line-clamp-1" : undefined}>
         Allow <strong className="font-medium text-ink">{provider.label}</strong> ({provider.host}) to process my
         questions, this conversation and excerpts of what I may read here: prompts, outputs, tool calls, evaluation
         reports and metrics. Its own retention policy applies.

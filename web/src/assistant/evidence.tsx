@@ -1,4 +1,5 @@
 import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
 import {
   ChartNoAxesCombined,
   CircleHelp,
@@ -48,7 +49,12 @@ function EvidenceCard({ card }: { card: Card }) {
   const [kind, Icon] = KINDS[card.kind];
   const [path = "", query = ""] = card.path.split("?");
   return (
-    <li className="relative flex min-w-0 flex-col rounded-lg border wrap-anywhere hover:border-line-strong hover:bg-sunken">
+    <li
+      className={clsx(
+        "relative flex min-w-0 flex-col rounded-lg border wrap-anywhere hover:border-line-strong hover:bg-sunken",
+        card.kind === "evaluation_run" && "col-span-full",
+      )}
+    >
       <div className="flex-1 space-y-2 p-3">
         <div className="flex h-5 items-center gap-1.5 text-xs text-muted">
           <Icon className="size-3" />

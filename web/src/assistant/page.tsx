@@ -53,7 +53,7 @@ function Ask() {
 function Chat({ setup }: { setup: Schemas["AssistantSetup"] }) {
   const { exchanges, pending } = conversation.use();
   const field = useRef<HTMLTextAreaElement>(null);
-  const newest = exchanges.length && !pending ? String(exchanges.length - 1) : undefined;
+  const newest = exchanges.length ? String(exchanges.length - 1) : undefined;
 
   function suggest(question: string) {
     prefill(question);
@@ -62,24 +62,29 @@ function Chat({ setup }: { setup: Schemas["AssistantSetup"] }) {
 
   return (
     <>
-      <Scroller first={undefined} sent={pending} reveal={newest}>
-        {exchanges.map(({ question, answer }, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: exchanges are only ever added at the end
-          <div key={index} data-run={index}>
-            <Question text={question} />
-            <Answer answer={answer} />
-          </div>
-        ))}
-        {pending && (
-          <>
-            <Question text={pending.question} />
-            <Speaker as="assistant">
-              <Working text="Reading what was recorded…" />
-            </Speaker>
-          </>
-        )}
-        {!exchanges.length && !pending && <Opening suggestions={setup.suggestions} onPick={suggest} />}
-      </Scroller>
+      {newest || pending ? (
+        <Scroller first={undefined} sent={pending} reveal={newest}>
+          {exchanges.map(({ question, answer }, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: exchanges are only ever added at the end
+            <div key={index} data-run={index}>
+              <Question text={question} />
+              <Answer answer={answer} />
+            </div>
+          ))}
+          {pending && (
+            <>
+              <Question text={pending.question} />
+              <Speaker as="assistant">
+                <Working text="Reading what was recorded…" />
+              </Speaker>
+            </>
+          )}
+        </Scroller>
+      ) : (
+        <div className="flex min-h-0 flex-1 overflow-y-auto">
+          <Opening suggestions={setup.suggestions} onPick={suggest} />
+        </div>
+      )}
       <p role="status" className="sr-only">
         {newest && `Answer ${exchanges.length} has arrived.`}
       </p>
