@@ -172,7 +172,6 @@ def _of_metrics(_: Call, arguments: Json, returned: Json) -> Cards:
         subtitle=_described(filters) or "All agents",
         path=_path("/metrics", ({"hours": hours} if hours else {"range": returned["range"]}) | filters),
         facts=_facts(facts),
-        recorded_at=returned["until"],
         reference=EvidenceReference(kind="metrics"),
     )
 
