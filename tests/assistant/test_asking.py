@@ -51,6 +51,13 @@ def test_it_needs_credentials_and_consent_for_that_provider(api, model):
     assert model.prompts == []
 
 
+def test_a_model_that_takes_tools_only_over_responses_answers_through_a_proxy(api, model):
+    assert ask(api, model, ("agents_list", {}))["answer"] == "Here is why."
+    assert model.prompts[-1].path == "/v1/chat/completions"
+    assert api.post(PATH, json=question(model="gpt-6.1-terra")).json()["answer"] == "Here is why."
+    assert model.prompts[-1].path == "/v1/responses"
+
+
 def test_the_switch_and_the_quota_hold(hosted, model):
     used, on = [], {"auth": someone, "assistant_enabled": True}
     http = hosted(

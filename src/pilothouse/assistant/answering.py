@@ -89,8 +89,8 @@ class _Asking:
         return response
 
     async def _ask(self) -> ModelResponse:
-        name = self._question.model
-        model: Any = model_for(self._endpoint, name, unobserved=True) if self._endpoint else self._scripted
+        endpoint, name = self._endpoint, self._question.model
+        model: Any = model_for(endpoint, name, with_tools=True, unobserved=True) if endpoint else self._scripted
         return await ask_model(model, self._transcript.messages, None, request_parameters(self._tools.definitions, {}))
 
     def _use_tools(self, response: ModelResponse, is_last: bool) -> None:

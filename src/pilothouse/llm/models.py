@@ -21,6 +21,8 @@ KEPT_MODELS = 256
 SETTINGS = ("temperature", "max_tokens", "top_p")
 # Without this, a stream that ends half way would pass for a whole answer.
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+# pydantic-ai would refuse some models their tools unasked, though a gateway may translate the request.
+HOST_DECIDES = OpenAIModelProfile(openai_chat_function_tools_require_reasoning_off=False)
 
 _models: WeakKeyDictionary[asyncio.AbstractEventLoop, Callable[..., Model]] = WeakKeyDictionary()
 _loaded: set[tuple[str, str, object]] = set()
@@ -33,14 +35,20 @@ def load(endpoint: Endpoint, api: str | None = None) -> None:
     if kind in _loaded:
         return
     _resource(_build(endpoint, "openai/any", protocol, clients.new_http_client(endpoint)), protocol)
+    if endpoint.provider == "openai" and protocol == "chat":  # Its model may need Responses for tools.
+        load(endpoint, "responses")
     _loaded.add(kind)
 
 
-def model_for(endpoint: Endpoint, model_name: str, api: str | None = None, *, unobserved: bool = False) -> Model:
+def model_for(
+    endpoint: Endpoint, model_name: str, api: str | None = None, *, with_tools: bool = False, unobserved: bool = False
+) -> Model:
     """For the running loop alone, whose connections it shares."""
     if endpoint.provider == "openrouter" and "/" not in model_name:
         message = f"OpenRouter's models are named with their maker in front. Write it like openai/{model_name}."
         raise ModelFailure(message, "unknown_model")
+    if with_tools and not api and endpoint.provider == "openai" and _takes_no_tools_over_chat(model_name):
+        api = "responses"
     loop = asyncio.get_running_loop()
     if loop not in _models:
         _models[loop] = lru_cache(KEPT_MODELS)(_on_shared_connections)
@@ -74,6 +82,15 @@ def _protocol(endpoint: Endpoint, api: str | None) -> str:
     if endpoint.provider in ("openrouter", "ollama"):
         return "chat"
     return api or ("responses" if endpoint.is_providers_own else "chat")
+
+
+@lru_cache(KEPT_MODELS)
+def _takes_no_tools_over_chat(model_name: str) -> bool:
+    """OpenAI refuses tools there while such a model reasons, and so does a proxy that passes the request on."""
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    profile = OpenAIProvider.model_profile(model_name) or {}
+    return all(map(profile.get, ("openai_chat_function_tools_require_reasoning_off", "thinking_enabled_by_default")))
 
 
 def _on_shared_connections(endpoint: Endpoint, name: str, protocol: str, unobserved: bool) -> Model:
@@ -123,4 +140,4 @@ def _build(endpoint: Endpoint, name: str, protocol: str, http: httpx2.AsyncClien
     )
     if protocol == "responses":
         return OpenAIResponsesModel(name, provider=provider)
-    return OpenAIChatModel(name, provider=provider, profile=WHOLE_STREAMS)
+    return OpenAIChatModel(name, provider=provider, profile=WHOLE_STREAMS | HOST_DECIDES)

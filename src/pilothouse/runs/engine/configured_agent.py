@@ -42,7 +42,7 @@ class Driver:
             for tool in self._tools.values()
         ]
         parameters = request_parameters(offered, self._plan.response_format)
-        model, settings = self._source.model(), model_settings(self._plan.model_config)
+        model, settings = self._source.model(with_tools=bool(offered)), model_settings(self._plan.model_config)
         loop = segment.runs.host.loop() if self._source.is_the_hosts else asyncio.get_running_loop()
 
         async def ask(watcher: Watcher) -> ModelResponse:

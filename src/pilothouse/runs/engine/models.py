@@ -23,6 +23,6 @@ class ModelSource:
     def is_the_hosts(self) -> bool:
         return self._hosts_own is not None
 
-    def model(self) -> Model:
+    def model(self, *, with_tools: bool) -> Model:
         """Call it on the loop that will use the model."""
-        return self._hosts_own or model_for(self._endpoint, self._name, self._api)
+        return self._hosts_own or model_for(self._endpoint, self._name, self._api, with_tools=with_tools)

@@ -68,7 +68,7 @@ class Driver:
                 self._prompt[0] if len(self._prompt) == 1 and isinstance(self._prompt[0], str) else self._prompt,
                 message_history=self._history,
                 deps=deps,
-                model=self._source.model(),
+                model=self._source.model(with_tools=True),
                 instructions=self._declared.action_prompt(segment.run.action_name),
                 usage_limits=UsageLimits(request_limit=None),
                 capabilities=[ReinjectSystemPrompt(), _Journaling(segment)],

@@ -111,7 +111,7 @@ class _Call:
             for tool in prompt.tools
         ]
         wanted = prompt.response_format.model_dump(by_alias=True) if prompt.response_format else {}
-        model = model_for(endpoint, self._choice.model, prompt.settings.api)
+        model = model_for(endpoint, self._choice.model, prompt.settings.api, with_tools=bool(tools))
         messages = from_plain(self._comparison.messages, prompt.instructions)
         settings, seconds = (
             model_settings(prompt.settings.model_dump()),
