@@ -32,6 +32,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/traces/arrivals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Arrivals
+         * @description For a live tail: the traces that got spans since the call before, whenever they began.
+         */
+        get: operations["list_arrivals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/traces/facets": {
         parameters: {
             query?: never;
@@ -1995,6 +2015,47 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/dashboard_assistant": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Assistant */
+        get: operations["get_assistant"];
+        put?: never;
+        /**
+         * Ask Assistant
+         * @description Answers from what the caller may read. It changes nothing, and keeps nothing.
+         */
+        post: operations["ask_assistant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/mcp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Serve Mcp
+         * @description The console as an MCP server: one JSON-RPC message over Streamable HTTP. It always needs a key.
+         */
+        post: operations["serve_mcp"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/browser/control": {
         parameters: {
             query?: never;
@@ -2274,6 +2335,24 @@ export interface components {
              * @description The fields that a change may name
              */
             editable: string[];
+        };
+        /**
+         * AgentDraft
+         * @description Fields of POST /api/agents. Nothing has been saved.
+         */
+        AgentDraft: {
+            /** Name */
+            name: string;
+            /** Description */
+            description: string | null;
+            /** Instructions */
+            instructions: string;
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** Tools */
+            tools: string[];
         };
         /** AgentExport */
         AgentExport: {
@@ -2710,6 +2789,151 @@ export interface components {
             /** Theme */
             theme?: string | null;
         };
+        /** ArrivalPage */
+        ArrivalPage: {
+            /** Traces */
+            traces: components["schemas"]["TraceRow"][];
+            /**
+             * Last
+             * @description Send it as `after` next time
+             */
+            last: number;
+            /**
+             * More
+             * @description Others have arrived already
+             */
+            more: boolean;
+        };
+        /** AssistantAnswer */
+        AssistantAnswer: {
+            /**
+             * Answer
+             * @description Markdown, written by the model
+             */
+            answer: string;
+            /** Cards */
+            cards: components["schemas"]["EvidenceCard"][];
+            /** Drafts */
+            drafts: components["schemas"]["AgentDraft"][];
+            /**
+             * Steps
+             * @description What was read, in order
+             */
+            steps: components["schemas"]["AssistantStep"][];
+            /**
+             * Limitations
+             * @description Written by the server, to be shown with the answer
+             */
+            limitations: string[];
+            /** @description This answer, as the next question's history takes it */
+            turn: components["schemas"]["AssistantTurn"];
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+        };
+        /** AssistantConnections */
+        AssistantConnections: {
+            /** Github */
+            github: boolean;
+            /** Claude Code */
+            claude_code: boolean;
+        };
+        /** AssistantConsent */
+        AssistantConsent: {
+            /**
+             * Provider
+             * @description May process the message, the history and excerpts of what is recorded
+             */
+            provider: string;
+        };
+        /** AssistantLimits */
+        AssistantLimits: {
+            /**
+             * Message Characters
+             * @default 8000
+             */
+            message_characters?: number;
+            /**
+             * History Turns
+             * @default 40
+             */
+            history_turns?: number;
+        };
+        /** AssistantProvider */
+        AssistantProvider: {
+            /** Provider */
+            provider: string;
+            /** Label */
+            label: string;
+            /**
+             * Host
+             * @description Where a question is sent
+             */
+            host: string;
+            /**
+             * Default Model
+             * @description Null for a host whose models /api/provider_models has to list
+             */
+            default_model: string | null;
+        };
+        /** AssistantQuestion */
+        AssistantQuestion: {
+            /** Message */
+            message: string;
+            /**
+             * History
+             * @description The latest turns, oldest first
+             * @default []
+             */
+            history?: components["schemas"]["AssistantTurn"][];
+            /** Provider */
+            provider: string;
+            /** Model */
+            model: string;
+            /** @description Without it, the answer is 422 `consent_required` */
+            consent?: components["schemas"]["AssistantConsent"] | null;
+        };
+        /** AssistantSetup */
+        AssistantSetup: {
+            /**
+             * Providers
+             * @description Those that have credentials for this caller
+             */
+            providers: components["schemas"]["AssistantProvider"][];
+            connections: components["schemas"]["AssistantConnections"];
+            /**
+             * Suggestions
+             * @description Questions to start with
+             */
+            suggestions: string[];
+            limits: components["schemas"]["AssistantLimits"];
+        };
+        /** AssistantStep */
+        AssistantStep: {
+            /** Tool */
+            tool: string;
+            /** Title */
+            title: string;
+            /** Ok */
+            ok: boolean;
+        };
+        /** AssistantTurn */
+        AssistantTurn: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant";
+            /** Content */
+            content: string;
+            /**
+             * References
+             * @description Those of an answer's cards
+             * @default []
+             */
+            references?: components["schemas"]["EvidenceReference"][];
+        };
         /** Attachment */
         Attachment: {
             /** Id */
@@ -2973,6 +3197,13 @@ export interface components {
              * @description The evaluation had a scenario with this key
              */
             replaced: boolean;
+        };
+        /** CardFact */
+        CardFact: {
+            /** Label */
+            label: string;
+            /** Value */
+            value: string;
         };
         /** CardsMeta */
         CardsMeta: {
@@ -3408,6 +3639,8 @@ export interface components {
             traces_only: boolean;
             /** Execution Enabled */
             execution_enabled: boolean;
+            /** Assistant Enabled */
+            assistant_enabled: boolean;
             /**
              * Browser Problem
              * @description How to get a browser, if this server has none
@@ -3726,6 +3959,18 @@ export interface components {
                 [key: string]: unknown;
             };
             judge: components["schemas"]["JudgeAdvice"] | null;
+        };
+        /** Disclosure */
+        Disclosure: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "weak_check" | "provenance";
+            /** Code */
+            code: string;
+            /** Message */
+            message: string;
         };
         /** DrillDown */
         DrillDown: {
@@ -4110,6 +4355,8 @@ export interface components {
             costs: components["schemas"]["Costs"];
             /** Results */
             results: components["schemas"]["ResultRow"][];
+            /** Matching Results */
+            matching_results: number;
         };
         /** EvaluationRunReply */
         EvaluationRunReply: {
@@ -4183,6 +4430,66 @@ export interface components {
              * @description Send it as `after` next time
              */
             last: number;
+        };
+        /**
+         * EvidenceCard
+         * @description Made by the server from what a tool returned. Its text is recorded data: show it as text.
+         */
+        EvidenceCard: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "evaluation" | "evaluation_run" | "result" | "comparison" | "trace" | "traces" | "metrics";
+            /** Title */
+            title: string;
+            /** Subtitle */
+            subtitle?: string | null;
+            /**
+             * Path
+             * @description A page of the console, relative to the mount, with its query
+             */
+            path: string;
+            /**
+             * Status
+             * @default neutral
+             * @enum {string}
+             */
+            status?: "passed" | "failed" | "neutral";
+            /**
+             * Facts
+             * @default []
+             */
+            facts?: components["schemas"]["CardFact"][];
+            /** Excerpt */
+            excerpt?: string | null;
+            /**
+             * Disclosures
+             * @default []
+             */
+            disclosures?: components["schemas"]["Disclosure"][];
+            /** Recorded At */
+            recorded_at?: string | null;
+            reference: components["schemas"]["EvidenceReference"];
+        };
+        /**
+         * EvidenceReference
+         * @description Enough to read the evidence again.
+         */
+        EvidenceReference: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "evaluation" | "evaluation_run" | "result" | "comparison" | "trace" | "traces" | "metrics";
+            /** Evaluation Id */
+            evaluation_id?: string | null;
+            /** Run Id */
+            run_id?: string | null;
+            /** Scenario Key */
+            scenario_key?: string | null;
+            /** Trace Id */
+            trace_id?: string | null;
         };
         /** Expectations */
         "Expectations-Input": {
@@ -5813,6 +6120,8 @@ export interface components {
             cost: number | null;
             /** Estimated */
             estimated: boolean;
+            /** Partial */
+            partial: number;
             /** Stale */
             stale: number;
             /** Archived */
@@ -7279,6 +7588,11 @@ export interface components {
              * @default 0
              */
             eval_runs?: number;
+            /**
+             * Eval Partial Runs
+             * @default 0
+             */
+            eval_partial_runs?: number;
             /**
              * Eval Not Counted
              * @default 0
@@ -8781,6 +9095,45 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Deletion"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_arrivals: {
+        parameters: {
+            query?: {
+                /** @description The `last` of the call before. Left out: from now on */
+                after?: number | null;
+                agent?: string | null;
+                action?: string | null;
+                status?: ("ok" | "error") | null;
+                model?: string | null;
+                service?: string | null;
+                environment?: string | null;
+                source?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ArrivalPage"];
                 };
             };
             /** @description An error */
@@ -11786,6 +12139,7 @@ export interface operations {
                 agent_id?: string | null;
                 name?: string | null;
                 archived?: boolean;
+                offset?: number;
                 limit?: number;
             };
             header?: never;
@@ -12150,6 +12504,8 @@ export interface operations {
             query?: {
                 results?: boolean;
                 failed_only?: boolean;
+                scenario_key?: string | null;
+                offset?: number;
                 limit?: number | null;
                 model?: string | null;
             };
@@ -13425,6 +13781,101 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StartedSet"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_assistant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AssistantSetup"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    ask_assistant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AssistantQuestion"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AssistantAnswer"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    serve_mcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
                 };
             };
             /** @description An error */
