@@ -61,7 +61,8 @@ def test_parallel_requests_share_one_pause_one_run_and_one_trace(any_api, model)
     run(any_api, {"id": done["agent_id"]}, "Next question")
     [latest] = any_api.get("/api/interactions").json()["interactions"]
     assert latest["preview"] == {"input": "Next question", "output": None}
-    [_, trace] = any_api.get("/api/traces").json()["traces"]
+    [never_paused, trace] = any_api.get("/api/traces").json()["traces"]
+    assert never_paused["waiting_ms"] == 0
     assert (trace["status"], trace["llm_calls"], trace["tool_call_count"], trace["tool_errors"]) == ("ok", 2, 5, 0)
     assert trace["waiting_ms"] >= 500
     assert trace["duration_ms"] == pytest.approx(done["duration_ms"], abs=1)

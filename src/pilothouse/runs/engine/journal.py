@@ -188,6 +188,7 @@ class Journal:
         self.session_id: str | None = None
         self.unreported: list[HandedBack] = []
         self.is_browser_new = False
+        self.began_ns: int | None = None
         self.worked_ns = 0
         self._latest_ns = 0
         for entry in entries:
@@ -213,6 +214,8 @@ class Journal:
         match entry:
             case Plan():
                 self.plan = entry
+            case Began():
+                self.began_ns = self.began_ns or entry.at_ns
             case Retried():
                 self.retries.append(entry)
             case Turn():

@@ -56,6 +56,7 @@ class _Spans:
         self._asked = asked(run.provider, run.model, self._plan.model_config, self._plan.response_format)
 
     def root(self, ended: Ended, question: Plain) -> Span:
+        began_ns = self._journal.began_ns or ended.at_ns  # Its time in the queue was no wait for a person.
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
             **given("", [question]),
@@ -64,13 +65,11 @@ class _Spans:
             "pilothouse.run.id": self._run.id,
             "pilothouse.run.status": ended.status,
             "pilothouse.agent.version": self._run.agent_version,
-            "pilothouse.waiting_ms": max(0, ended.at_ns - self._plan.at_ns - self._journal.worked_ns) / 1e6,
+            "pilothouse.waiting_ms": max(0, ended.at_ns - began_ns - self._journal.worked_ns) / 1e6,
             "error.type": ended.code if ended.status == "failed" else None,
         }
         error = ended.error if ended.status == "failed" else None
-        return self._span(
-            "run", f"invoke_agent {self._plan.agent_name}", self._plan.at_ns, ended.at_ns, attributes, error
-        )
+        return self._span("run", f"invoke_agent {self._plan.agent_name}", began_ns, ended.at_ns, attributes, error)
 
     def turns(self, messages: list[Plain]) -> Iterator[Span]:
         early = [note.text for note in self._journal.notes if note.turn == 0]
