@@ -1,6 +1,7 @@
 """The host's schema tools, called with no agent between."""
 
 import asyncio
+from typing import Any
 
 from anyio import to_thread
 
@@ -50,7 +51,7 @@ async def read(call: Call, tool: Tool, arguments: Json) -> Json:
     try:
         checked = await to_thread.run_sync(check_arguments, tool, arguments)
         async with asyncio.timeout(seconds):
-            found = await on_loop(call.evaluations.runs.loop.loop, tool.call(context, checked))
+            found = await on_loop(call.evaluations.runs.loop.loop, _called(tool, context, checked))
     except ScopeRefusal as refusal:
         raise Forbidden(str(refusal)) from None
     except ToolError as error:
@@ -58,3 +59,7 @@ async def read(call: Call, tool: Tool, arguments: Json) -> Json:
     except TimeoutError:
         raise Invalid(f"Nothing was read within {seconds:g} seconds. Narrow the filters.", code="tool_error") from None
     return tool_result(await to_thread.run_sync(shown, call, found, None))
+
+
+async def _called(tool: Tool, context: ToolContext, arguments: Json) -> Any:
+    return await tool.call(context, arguments)

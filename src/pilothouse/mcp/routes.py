@@ -16,6 +16,11 @@ _exchange: ModuleType | None = None
 async def serve_mcp(request: Request) -> Response:
     """The console as an MCP server: one JSON-RPC message over Streamable HTTP. It always needs a key."""
     global _exchange
-    _exchange = _exchange or await to_thread.run_sync(import_module, "pilothouse.mcp.exchange")
+    if _exchange is None:
+        _exchange = await to_thread.run_sync(_load_exchange)
     response: Response = await _exchange.respond(request)
     return response
+
+
+def _load_exchange() -> ModuleType:
+    return import_module("pilothouse.mcp.exchange")
