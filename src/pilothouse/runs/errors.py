@@ -11,6 +11,11 @@ DROPPED = "This action was not done: it was planned before the browser passed to
 REFUSED = "refused"
 
 
+def is_refusal(error: Exception) -> bool:
+    """A PermissionError with a number is the system's."""
+    return isinstance(error, PermissionError) and error.errno is None
+
+
 class RunFailure(Exception):
     """Ends the run as failed. The message tells the user what to change."""
 

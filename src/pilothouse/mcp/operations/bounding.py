@@ -12,8 +12,8 @@ import msgspec
 LONGEST_TEXT = 1_000
 MOST_ITEMS = 200
 MOST_TOKENS = 25_000
-# A reply holds its content twice, as text and as structure, and the text has its quotes escaped.
-MOST_TOKENS_OF_CONTENT = 11_500
+# A reply holds its content twice, as text and as structure, and a little else.
+MOST_TOKENS_OF_CONTENT = MOST_TOKENS // 2 - 200
 # More than any of our own shapes has, so that only users' objects lose fields.
 FIELDS_ALWAYS_KEPT = 60
 
@@ -25,14 +25,15 @@ _ITEMS_MARK = re.compile(r"\[truncated: (\d{1,12}) more items\]")
 
 # Tokens for a byte of each kind. Letters that are rare in words are common in ids, which take more tokens than words.
 _KINDS = {
-    b"r": ("jkqvxz", 1.4),
+    b"r": ("jkqvxz", 1.7),
     b"a": (string.ascii_lowercase, 0.28),
     b"A": (string.ascii_uppercase, 0.7),
-    b"0": (string.digits, 0.7),
+    b"0": (string.digits, 0.9),
     b" ": (" ", 0.25),
+    b'"': ('"\\', 1.0),  # The copy that is text escapes these once more.
     b".": (string.punctuation, 0.65),
 }
-_OTHER_BYTE, _NEW_WORD = 0.8, 0.8
+_OTHER_BYTE, _NEW_WORD = 0.9, 0.8
 _KIND_OF = b"".join(
     next((kind for kind, (members, _) in _KINDS.items() if chr(byte) in members), b"?") for byte in range(256)
 )

@@ -8,7 +8,7 @@ from typing import Any
 from pilothouse.runs.engine.calls import Handling
 from pilothouse.runs.engine.results import as_text
 from pilothouse.runs.engine.segment import Segment
-from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.errors import REFUSED, RunFailure
 from pilothouse.runs.tools.context import ToolContext
 
 
@@ -24,9 +24,8 @@ class Driver:
         if ended is None:
             return None
         if ended.error is not None:
-            raise RunFailure(
-                ended.error, {"declined": "declined", "unknown": "cut_off"}.get(ended.reason or "", "agent_error")
-            )
+            codes = {"declined": "declined", "unknown": "cut_off", REFUSED: REFUSED}
+            raise RunFailure(ended.error, codes.get(ended.reason or "", "agent_error"))
         output = as_text(
             ended.value["output"] if isinstance(ended.value, dict) and "output" in ended.value else ended.value
         )

@@ -15,7 +15,7 @@ from pilothouse.runs.engine.journal import Call, CallAsked, CallEnded, CallStart
 from pilothouse.runs.engine.replay import in_replay
 from pilothouse.runs.engine.results import LONGEST_ERROR, as_text, bounded_result, for_model
 from pilothouse.runs.engine.tracing import inside_call
-from pilothouse.runs.errors import DECLINED
+from pilothouse.runs.errors import DECLINED, REFUSED, is_refusal
 from pilothouse.runs.tools.context import Asked, ToolContext, current_context, fingerprint
 from pilothouse.runs.tools.tool import ErrorWithResult, ToolError, UnknownOutcome
 from pilothouse.telemetry.values import map_strings
@@ -129,7 +129,7 @@ class Calls:
         except Exception as error:
             if not deadline.expired():
                 self._segment.log_exception(logger, f"The tool {call.name or 'function'} raised")
-                return self.fail(call, f"{type(error).__name__}: {error}")
+                return self.fail(call, f"{type(error).__name__}: {error}", REFUSED if is_refusal(error) else None)
             late = f"The call timed out after {handling.timeout_seconds:g} seconds."
             if handling.repeatable:
                 return self.fail(call, late)

@@ -29,7 +29,7 @@ from pilothouse.runs.engine.recorder import RunLost
 from pilothouse.runs.engine.replay import answer_from_script
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.tracing import out_of_hosts_traces, write_trace
-from pilothouse.runs.errors import REFUSED, Interrupted, RunFailure
+from pilothouse.runs.errors import REFUSED, Interrupted, RunFailure, is_refusal
 from pilothouse.runs.models import InputRequest, Run
 
 if TYPE_CHECKING:
@@ -246,9 +246,7 @@ def _failure(segment: Segment, error: Exception) -> Ended:
         raise error  # Passing trouble that is not the run's own: it goes on later.
     if isinstance(error, RunFailure | ModelFailure | PilothouseError):
         message, code = error.message, error.code
-    elif isinstance(error, PermissionError) and error.errno is None:  # One with a number is the system's.
-        message, code = str(error) or "It gave no reason.", REFUSED
     else:
         segment.log_exception(logger, "The agent raised")
-        message, code = f"{type(error).__name__}: {error}", "agent_error"
+        message, code = f"{type(error).__name__}: {error}", REFUSED if is_refusal(error) else "agent_error"
     return Ended(at_ns=time.time_ns(), status="failed", error=segment.clean(message)[:4000], code=code)

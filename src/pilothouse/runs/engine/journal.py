@@ -109,7 +109,7 @@ class CallEnded(Entry):
     call_id: str
     value: Any = None
     error: str | None = None
-    # Set for an error that is not simply the tool's: "declined", "unknown" (its outcome is) or "retry".
+    # Set for an error that is not simply the tool's: "declined", "unknown" (its outcome is), "retry" or "refused".
     reason: str | None = None
     files: list[dict[str, Any]] = []
 
