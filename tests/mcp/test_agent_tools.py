@@ -6,7 +6,6 @@ import pytest
 from tests.support.agents import calling, connect, new_agent, trace_of
 from tests.support.facade import attempt, call, key_with, list_tools, refusal, rpc
 from tests.support.model_server import Reply
-from tests.support.processes import wait_for
 
 
 def runnable(http):
@@ -76,9 +75,9 @@ def test_a_paused_run_says_how_to_go_on(api, model):
     model.script = calling(("ask_user", {"question": "Which order?"}))
     run = call(api, "run_helper", message="Refund it")
     assert (run["status"], run["input_requests"][0]["prompt"]) == ("awaiting_input", "Which order?")
-    answer, read = re.findall(r'(\w+) with (\w+) "(\w+)"', run["next_step"])
+    answer, read = re.findall(r'(\w+) with (\w+) "([^"]+)"', run["next_step"])
     call(api, answer[0], **{answer[1]: answer[2]}, answer="ORD-7")
-    wait_for(lambda: "ORD-7" in json.dumps(call(api, read[0], **{read[1]: read[2]})))
+    assert "ORD-7" in call(api, read[0], **{read[1]: read[2]}, wait_seconds=30)["run"]["output"]
 
 
 def refuse(prompt):

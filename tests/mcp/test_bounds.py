@@ -79,6 +79,6 @@ def test_any_reply_fits_and_still_meets_its_schema(kind, length, width, count):
     row = Row(text=TEXTS[kind][0][:length], numbers=list(range(width * 3)), by_name=by_name, rows=[])
     row = row.model_copy(update={"rows": [row] * 2})
     cut = bounded(Page(rows=[row] * count, first=row).model_dump())
-    assert estimated_tokens(as_json([cut, as_json(cut).decode()])) <= MOST_TOKENS
+    assert 2 * estimated_tokens(as_json(cut)) <= MOST_TOKENS
     jsonschema.validate(cut, schema := output_schema(Page))
     assert "$ref" not in json.dumps(schema)

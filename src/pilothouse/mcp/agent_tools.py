@@ -142,7 +142,7 @@ def _next_step(call: Call, run: RunDetail) -> str:
     link = f"{call.base_url}/runs/{run.id}"
     waits = [_how_to_answer(each, link, has_tools) for each in run.input_requests]
     waits = waits or [run.waiting_for or f"It waits for a person, at {link}."]
-    then = [f'Once it has gone on, traces_get with trace_id "{run.trace_id}" has its answer.'] if has_tools else []
+    then = [f'Then call agent_runs_get with run_id "{run.id}" and wait_seconds.'] if has_tools else []
     return " ".join(["The run is paused, and has no answer yet.", *waits, *then])
 
 

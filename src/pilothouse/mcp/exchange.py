@@ -98,7 +98,7 @@ async def _serve(request: Request, message: types.JSONRPCRequest, connection: Co
             return _failure(message.id, error.code, error.message, message.method[:100], 404 if is_modern else 200)
         return _failure(message.id, error.code, error.message, error.data)
     except Exception as raised:
-        if isinstance(raised, ValidationError) and raised.title.endswith(("Request", "Params")):
+        if isinstance(raised, ValidationError) and hasattr(types, raised.title):  # Of the SDK's shapes, not ours.
             return _failure(message.id, types.INVALID_PARAMS, f"{'; '.join(problems_in(raised))}.")
         logger.error("An MCP request failed.\n%s", platform.vault.common_scrubber.scrub(traceback.format_exc()))
         return _failure(

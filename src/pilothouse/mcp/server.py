@@ -32,12 +32,12 @@ LOOP = """
 
 To fix an agent and prove it:
 1. Find its evaluation with evaluations_list, or write one with evaluations_create and scenarios_merge.
-2. Call evaluations_run, then evaluation_runs_get until the run is complete.
+2. Call evaluations_run, then evaluation_runs_get with wait_seconds until the run is complete.
 3. Read the fix items, and a failing result's trace with traces_get: the outline first, then one span.
 4. Change the agent: in its code if it is declared there, or else with agents_update.
 5. Run again, and check with evaluation_runs_compare that the failures are fixed and nothing regressed.
 
-To start from production, find a bad answer with traces_search and save its trace as a scenario. \
+To start from production, find a bad answer with traces_search and keep it with scenarios_save_trace. \
 Where a reply says [truncated: ...], ask for less to see the rest."""
 
 
