@@ -112,7 +112,8 @@ def test_suggestions_follow_the_scenarios_and_chosen_models_are_renamed(console,
     model.script = lambda prompt: Reply(ANSWER)
     agent = new_agent(console, model="gpt-5-mini")
     run(console, agent)
-    page = visit(f"{console.url}/agents/{agent['id']}?tab=evaluations")
+    # The form asks for an estimate as it is filled in, and one with a blank pattern is refused.
+    page = visit(f"{console.url}/agents/{agent['id']}?tab=evaluations", expecting=[422])
     page.get_by_role("link", name="Paste your first scenarios").click()
     models(page).click()
     expect(suggestions(page)).to_have_text([re.compile("^gpt-5-mini")])
