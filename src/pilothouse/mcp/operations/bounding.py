@@ -30,7 +30,7 @@ _KINDS = {
     b"A": (string.ascii_uppercase, 0.7),
     b"0": (string.digits, 0.9),
     b" ": (" ", 0.25),
-    b'"': ('"\\', 1.0),  # The copy that is text escapes these once more.
+    b'"': ('"\\', 1.0),
     b".": (string.punctuation, 0.65),
 }
 _OTHER_BYTE, _NEW_WORD = 0.9, 0.8
@@ -47,8 +47,8 @@ def estimated_tokens(data: bytes) -> float:
 
 
 def content_tokens(data: bytes) -> float:
-    """An escape weighs more, as the reply's text escapes it again."""
-    return estimated_tokens(data) + data.count(b"\\") * _KINDS[b"."][1]
+    """The mean of its two copies. The one that is text has a backslash before each quote and each backslash."""
+    return estimated_tokens(data) + (data.count(b"\\") + data.count(b'"')) * _KINDS[b'"'][1] / 2
 
 
 def fits(value: Any) -> bool:

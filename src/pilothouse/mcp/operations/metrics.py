@@ -12,7 +12,8 @@ from pilothouse.metrics.schemas import Deltas, MetricsQuery, Sort, Totals
 from pilothouse.traces.schemas import Source, Text
 
 _RANKINGS = ("agents", "models", "actions", "tools")
-_MOST_RANKED = 20
+# A whole series leaves room for fewer.
+_MOST_RANKED, _RANKED_BESIDE_SERIES = 20, 3
 _IN_A_BUCKET = ("ts", "requests", "errors", "p50_ms", "p95_ms", "tokens_in", "tokens_out", "cost", "tool_errors")
 
 
@@ -40,11 +41,15 @@ class Figures(Answer):
     models: list[Json]
     actions: list[Json]
     tools: list[Json]
-    left_out: dict[str, int] = Field(description=f"How many of each ranking are past the first {_MOST_RANKED}")
+    left_out: dict[str, int] = Field(description="How many of each ranking are not shown")
     errors_by_type: list[Json]
     markers: list[Json] = Field(description="Deploys and incidents")
     bucket_seconds: int
-    series: list[Json] | None = Field(description="The buckets that had requests")
+    series: list[Json] | None = Field(description="The buckets that had requests. A figure of 0 is left out")
+
+
+def _figures_of(bucket: Json) -> Json:
+    return {name: bucket[name] for name in _IN_A_BUCKET if bucket[name]}
 
 
 def get_metrics(call: Call, wanted: MetricsChoice) -> Figures:
@@ -54,12 +59,13 @@ def get_metrics(call: Call, wanted: MetricsChoice) -> Figures:
     query = MetricsQuery(**wanted.model_dump(exclude={"series", "agent"}), agent=agent)
     report = metrics_report(call.evaluations.traces, call.caller, query)
     busy = (bucket for bucket in report["series"] if bucket["requests"])
+    most = _RANKED_BESIDE_SERIES if wanted.series else _MOST_RANKED
     return Figures.model_validate(
         report
-        | {name: report[name][:_MOST_RANKED] for name in _RANKINGS}
+        | {name: report[name][:most] for name in _RANKINGS}
         | {
-            "left_out": {name: more for name in _RANKINGS if (more := len(report[name][_MOST_RANKED:]))},
-            "series": [{name: bucket[name] for name in _IN_A_BUCKET} for bucket in busy] if wanted.series else None,
+            "left_out": {name: more for name in _RANKINGS if (more := len(report[name][most:]))},
+            "series": list(map(_figures_of, busy)) if wanted.series else None,
         }
     )
 
