@@ -1,5 +1,6 @@
 """Every page passes axe-core in both themes, and fits a phone."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
@@ -7,6 +8,7 @@ from tests.browser.runs import exchange, order_run, send
 from tests.browser.screens import button, rows
 
 
+@pytest.mark.slow
 def test_pages_with_traffic(serve, visit):
     demo = serve(env={"PILOTHOUSE_DEMO": "true"})
     run = order_run()

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
@@ -96,6 +97,7 @@ def test_an_agent_is_built_edited_restored_and_deleted(console, visit):
     check_both_widths(page)
 
 
+@pytest.mark.slow
 def test_an_observed_agent_is_found_read_and_copied(console, visit):
     new_agent(console, "Old", status="archived")
     new_agent(console, "Idle")

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
@@ -49,6 +50,7 @@ def test_traces_read_as_one_conversation_that_follows_new_ones(console, visit):
     expect(page).to_have_url(re.compile(rf"/traces/{last.id}\?span={last.spans[1]['spanId']}"))
 
 
+@pytest.mark.slow
 def test_the_lane_pages_holds_still_and_leads_to_the_conversation(console, visit, model):
     connect(console, model)
     model.script = ask_first

@@ -30,6 +30,7 @@ def check_at_both_widths(page):
         check(page)
 
 
+@pytest.mark.slow
 def test_each_figure_of_a_tool_leads_to_its_traces(operator, visit):
     for name, error in (("lookup", None), ("lookup", "No such order"), ("mcp__crm__note", None)):
         trace = spans.Trace()

@@ -30,6 +30,7 @@ def shell(tmp_path, model):
     return run
 
 
+@pytest.mark.slow
 def test_the_commands_tell_one_story(shell, api, model):
     connect(api, model)
     new_agent(api, "Support")

@@ -21,6 +21,7 @@ def work(name):
 """
 
 
+@pytest.mark.slow
 def test_spans_are_stored_at_exit_and_from_forked_children(host, serve):
     main = """
         console.instrument()
