@@ -41,6 +41,8 @@ from pilothouse.runs.feature import sync_declarations
 from pilothouse.runs.mcp import routes as mcp_server_routes
 from pilothouse.runs.playground import routes as playground_routes
 from pilothouse.runs.toolbox import routes as memory_routes
+from pilothouse.sessions import recording_routes, timeline_routes
+from pilothouse.sessions import routes as session_routes
 from pilothouse.traces import ingest_routes, price_routes
 from pilothouse.traces import routes as trace_routes
 
@@ -75,6 +77,9 @@ OTHER_ROUTERS = [
     target_routes.router,
     live_scoring_routes.router,
     catalog_routes.router,
+    session_routes.router,
+    timeline_routes.router,
+    recording_routes.router,
     assistant_routes.router,
     mcp_routes.router,
 ]

@@ -1,0 +1,1 @@
+"""What a browser showed, as stored events."""

@@ -1,0 +1,1 @@
+"""Whatever can be played back: the list, and the timelines."""
