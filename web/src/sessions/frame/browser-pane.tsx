@@ -1,0 +1,7 @@
+import type { components } from "@/api/schema.gen";
+
+type Props = { recordings: components["schemas"]["RecordingRow"][]; at: number; playing: boolean; speed: number };
+
+export function BrowserPane(_: Props) {
+  return null;
+}
