@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +74,8 @@ class Pilothouse(Declaring):
         max_browsers: int | None = None,
         browser_idle_timeout: timedelta | str | float | None = None,
         browser_relay_host: str | None = None,
+        capture_dashboard_sessions: bool | None = None,
+        recording_limits: Mapping[str, int] | None = None,
         mcp_schema_tools: bool | None = None,
         mcp_dashboard_tools: bool | None = None,
         assistant_enabled: bool | None = None,
@@ -114,6 +116,8 @@ class Pilothouse(Declaring):
             max_browsers=max_browsers,
             browser_idle_timeout=browser_idle_timeout,
             browser_relay_host=browser_relay_host,
+            capture_dashboard_sessions=capture_dashboard_sessions,
+            recording_limits=recording_limits,
             mcp_schema_tools=mcp_schema_tools,
             mcp_dashboard_tools=mcp_dashboard_tools,
             assistant_enabled=assistant_enabled,

@@ -35,6 +35,8 @@ def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> C
         traces_only=settings.traces_only,
         execution_enabled=settings.execution_enabled,
         assistant_enabled=assistant_is_enabled(platform),
+        capture_dashboard_sessions=settings.capture_dashboard_sessions,
+        recording_limits=settings.recording_limits,
         browser_problem=browser_problem(settings),
         live="poll" if is_wsgi(request) else "stream",
         base_url=base_url(request, settings.public_url),

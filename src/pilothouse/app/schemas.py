@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from pilothouse.access.grants import Action, Scope
+from pilothouse.core.settings import RecordingLimits
 
 
 class ErrorReply(BaseModel):
@@ -28,6 +29,8 @@ class ConsoleInfo(BaseModel):
     traces_only: bool
     execution_enabled: bool
     assistant_enabled: bool
+    capture_dashboard_sessions: bool
+    recording_limits: RecordingLimits
     browser_problem: str | None = Field(description="How to get a browser, if this server has none")
     live: Literal["stream", "poll"]
     base_url: str

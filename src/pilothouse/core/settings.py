@@ -6,7 +6,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pilothouse.core.addresses import is_loopback
@@ -31,6 +41,15 @@ def _split_at_commas(value: object) -> object:
 
 
 Duration = Annotated[timedelta, BeforeValidator(_with_unit), Field(gt=timedelta(0))]
+
+
+class RecordingLimits(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    batch_events: PositiveInt = 1000
+    batch_bytes: PositiveInt = 1024 * 1024
+    recording_events: PositiveInt = 100_000
+    recording_bytes: PositiveInt = 100 * 1024 * 1024
 
 
 class Settings(BaseSettings):
@@ -65,6 +84,8 @@ class Settings(BaseSettings):
     max_browsers: int = Field(4, ge=1)
     browser_idle_timeout: Duration = timedelta(minutes=15)
     browser_relay_host: str = "127.0.0.1"
+    capture_dashboard_sessions: bool = True
+    recording_limits: RecordingLimits = RecordingLimits()
     mcp_schema_tools: bool = True
     mcp_dashboard_tools: bool = True
     # With none, it is on for a local console alone.

@@ -100,7 +100,7 @@ def delete_evaluation(evaluations: Evaluations, caller: Caller, evaluation_id: s
     require_editing(platform, caller, evaluation_id)
     with platform.database.write(caller.tenant_id) as session:
         evaluation = find_evaluation(session, evaluation_id, lock=True)
-        forget_replays(session, evaluation.id)
+        forget_replays(platform, session, evaluation.id)
         session.delete(evaluation)
         platform.events.publish(caller.tenant_id, "evaluation", evaluation.id, "deleted", session=session)
 

@@ -17,9 +17,11 @@ class Recording(Base):
     source: Mapped[str]
     # "recording", "completed" or "failed".
     status: Mapped[str] = mapped_column(default="recording")
-    agent_id: Mapped[str | None] = mapped_column(index=True)
-    conversation_id: Mapped[str | None] = mapped_column(index=True)
-    run_id: Mapped[str | None] = mapped_column(index=True)
+    agent_id: Mapped[str | None] = mapped_column(ForeignKey("pilothouse_agents.id", ondelete="CASCADE"), index=True)
+    conversation_id: Mapped[str | None] = mapped_column(
+        ForeignKey("pilothouse_conversations.id", ondelete="CASCADE"), index=True
+    )
+    run_id: Mapped[str | None] = mapped_column(ForeignKey("pilothouse_runs.id", ondelete="CASCADE"), index=True)
     actor_id: Mapped[str | None]
     token_digest: Mapped[str | None]
     token_expires_at: Mapped[datetime | None]

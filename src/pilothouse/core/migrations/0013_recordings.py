@@ -30,6 +30,9 @@ def upgrade() -> None:
         sa.Column("created_at", INSTANT, nullable=False),
         sa.Column("last_activity_at", INSTANT, nullable=False),
         sa.Column("completed_at", INSTANT),
+        sa.ForeignKeyConstraint(["agent_id"], ["pilothouse_agents.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["conversation_id"], ["pilothouse_conversations.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["run_id"], ["pilothouse_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         if_not_exists=True,
     )

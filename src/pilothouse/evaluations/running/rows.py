@@ -6,10 +6,13 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
+from pilothouse.access.platform import Platform
 from pilothouse.core.database import table_of
 from pilothouse.evaluations.models import Evaluation, EvaluationRun, RunScenario
 from pilothouse.evaluations.stored import document_of
 from pilothouse.evaluations.terms import Terms
+from pilothouse.recordings.models import Recording
+from pilothouse.recordings.storing import forget_recordings
 from pilothouse.runs.models import Conversation
 from pilothouse.scoring.scenarios import Scenario
 from pilothouse.traces.price_list import own_prices
@@ -36,7 +39,9 @@ def new_run(
     return run
 
 
-def forget_replays(session: Session, evaluation_id: str) -> None:
+def forget_replays(platform: Platform, session: Session, evaluation_id: str) -> None:
     """Deletes the agent runs behind an evaluation that is about to go. Their traces stay."""
     runs = select(EvaluationRun.id).where(EvaluationRun.evaluation_id == evaluation_id)
+    replays = select(Conversation.id).where(Conversation.replay_of.in_(runs))
+    forget_recordings(platform, session, Recording.conversation_id.in_(replays))
     session.execute(delete(Conversation).where(Conversation.replay_of.in_(runs)))
