@@ -41,7 +41,7 @@ from pilothouse.runs.feature import sync_declarations
 from pilothouse.runs.mcp import routes as mcp_server_routes
 from pilothouse.runs.playground import routes as playground_routes
 from pilothouse.runs.toolbox import routes as memory_routes
-from pilothouse.sessions import recording_routes, timeline_routes
+from pilothouse.sessions import recording_ingest, recording_routes, timeline_routes
 from pilothouse.sessions import routes as session_routes
 from pilothouse.traces import ingest_routes, price_routes
 from pilothouse.traces import routes as trace_routes
@@ -83,8 +83,8 @@ OTHER_ROUTERS = [
     assistant_routes.router,
     mcp_routes.router,
 ]
-# Nobody signs in to these.
-GATEWAY_ROUTERS = [gateway_routes.router, viewer_pages.router]
+# These take a credential of their own, or need none.
+GATEWAY_ROUTERS = [recording_ingest.router, gateway_routes.router, viewer_pages.router]
 
 
 class Api(FastAPI):

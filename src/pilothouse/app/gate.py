@@ -16,6 +16,7 @@ from pilothouse.app.mounting import own_scope
 from pilothouse.app.pages import is_page, refusal_page
 from pilothouse.core.errors import Forbidden, PilothouseError
 from pilothouse.core.requests import route_path
+from pilothouse.sessions.recording_ingest import is_batch
 
 LARGEST_BODY = 1024 * 1024
 LARGEST_BODY_WITH_FILES = 48 * 1024 * 1024
@@ -55,8 +56,10 @@ class Gate:
         request, send = Request(scope), with_default_headers(send)
         try:
             _refuse_agents(request)
-            # Ingest authenticates and limits bodies itself, so as to record its refusals and reply as OTLP says.
-            if not is_ingest(request):
+            # Both kinds of ingest authenticate and limit bodies themselves, so as to keep count of what they refuse.
+            if is_batch(request) and not self._platform.settings.traces_only:
+                check_address(request, self._platform)
+            elif not is_ingest(request):
                 receive = _limited(receive, _largest_body(route_path(request)))
                 if route_path(request).startswith(GATEWAY):
                     check_address(request, self._platform)

@@ -1,9 +1,10 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Kind = Literal["rrweb", "console", "marker", "action", "human_input"]
+Milliseconds = Annotated[float, Field(strict=True, allow_inf_nan=False, description="By the sender's clock.")]
 
 
 class RecordingRow(BaseModel):
@@ -52,3 +53,27 @@ class EventPage(BaseModel):
     events: list[EventsRow]
     has_more: bool
     next_after: str | None
+
+
+class PostedEvent(BaseModel):
+    kind: Literal["rrweb", "console", "marker"]
+    timestamp: Milliseconds
+    data: Any
+
+
+class Batch(BaseModel):
+    sent_at: Milliseconds
+    recording_events: list[PostedEvent]
+
+
+class BatchReply(BaseModel):
+    stored: int
+
+
+class NewIngestToken(BaseModel):
+    expires_in: int = Field(2 * 3600, ge=1, le=24 * 3600, description="In seconds.")
+
+
+class IngestToken(BaseModel):
+    token: str
+    expires_at: datetime

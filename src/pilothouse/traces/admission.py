@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,15 +9,13 @@ from typing import TypeVar
 
 from starlette.requests import Request
 
-from pilothouse.core.errors import BadRequest, Overloaded, TooLarge, UnsupportedMedia
+from pilothouse.core.errors import BadRequest, Overloaded, TooLarge
+from pilothouse.core.inflating import inflated, is_compressed
 
 MAX_BODY = 64 * 1024 * 1024
 _MAX_HELD_BYTES = MAX_BODY + MAX_BODY // 2
 _MAX_REQUESTS = 128
 _STALL_SECONDS = 30
-_INFLATE_STEP = 1 << 20
-# Either header: gzip's or zlib's.
-_ANY_HEADER = 32 + zlib.MAX_WBITS
 
 T = TypeVar("T")
 
@@ -32,14 +29,12 @@ class Admission:
 
     async def handle(self, request: Request, work: Callable[[bytes], T]) -> T:
         """Reads and inflates the body, and gives it to `work` on one of ingest's threads."""
-        encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
-        if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
-            raise UnsupportedMedia(f"Content-Encoding {encoding[:40]!r} is not supported. Send gzip or no encoding.")
+        compressed = is_compressed(request)
         with self._place() as hold:
             body = await _read(request, hold)
 
             def run() -> T:
-                return work(body if encoding == "identity" else _inflate(body, hold))
+                return work(_inflate(body, hold) if compressed else body)
 
             return await asyncio.get_running_loop().run_in_executor(self._threads, run)
 
@@ -95,21 +90,9 @@ async def _read(request: Request, hold: Callable[[int], None]) -> bytes:
 
 def _inflate(body: bytes, hold: Callable[[int], None]) -> bytes:
     parts, size = [], 0
-    inflater = zlib.decompressobj(_ANY_HEADER)
-    try:
-        for at in range(0, len(body), 1 << 16):
-            rest = body[at : at + (1 << 16)]
-            while rest:
-                if inflater.eof:  # A gzip body may be several members end to end.
-                    inflater = zlib.decompressobj(_ANY_HEADER)
-                parts.append(part := inflater.decompress(rest, _INFLATE_STEP))
-                if (size := size + len(part)) > MAX_BODY:
-                    raise too_large()
-                hold(len(part))
-                rest = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-        parts.append(inflater.flush())
-    except zlib.error as error:
-        raise BadRequest(f"The body is not the gzip that Content-Encoding says it is: {error}.") from None
-    if body and not inflater.eof:
-        raise BadRequest("The gzip body is cut off.")
+    for part in inflated(body, MAX_BODY):
+        if (size := size + len(part)) > MAX_BODY:
+            raise too_large()
+        hold(len(part))
+        parts.append(part)
     return b"".join(parts)
