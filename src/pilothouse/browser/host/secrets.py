@@ -1,15 +1,13 @@
 """What has been typed into password, one-time-code and card fields, and hiding it from a model."""
 
-import json
 import re
 from collections.abc import Iterable
-from urllib.parse import quote, quote_plus
+
+from pilothouse.browser.hiding import hider
 
 HIDDEN = "[hidden]"
 # A shorter value is hidden in its field. Anywhere else it cannot be told from ordinary text.
 SHORTEST, LONGEST, MOST = 3, 4096, 500
-# Below this length a value is hidden only as a word of its own, which keeps refs such as e123 whole.
-SHORTEST_INSIDE_WORDS = 6
 
 
 class Secrets:
@@ -32,12 +30,7 @@ class Secrets:
 
 
 def hide(text: str, values: Iterable[str]) -> str:
-    forms = {form for value in values for form in _forms(value) if len(form) >= SHORTEST}
-    patterns = [
-        re.escape(form) if len(form) >= SHORTEST_INSIDE_WORDS else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
-        for form in sorted(forms, key=len, reverse=True)
-    ]
-    return re.sub("|".join(patterns), HIDDEN, text) if patterns else text
+    return hider(values, HIDDEN, SHORTEST)(text)
 
 
 def hide_in_cut(text: str, longest: int, values: list[str]) -> str:
@@ -47,14 +40,3 @@ def hide_in_cut(text: str, longest: int, values: list[str]) -> str:
         if start := max(filter(text.endswith, starts), key=len, default=""):
             text = text.removesuffix(start) + HIDDEN
     return hide(text, values)
-
-
-def _forms(value: str) -> list[str]:
-    """As typed, as a snapshot quotes it, and as a form or a script puts it in an address."""
-    value = value.encode(errors="replace").decode()
-    spaced = " ".join(value.split())
-    quoted = json.dumps(spaced, ensure_ascii=False)[1:-1]
-    # A page that names no encoding sends its forms in Windows-1252.
-    in_form = [quote_plus(value, "*", each, "xmlcharrefreplace").replace("~", "%7E") for each in ("utf-8", "cp1252")]
-    in_address = [quote(value, safe=safe) for safe in ("", "!'()*", "!()*", "!#$%&()*+,/:;=?@[]\\^`{|}")]
-    return [value, spaced, quoted, quoted.replace("'", "''"), *in_form, *in_address]
