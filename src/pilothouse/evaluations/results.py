@@ -28,7 +28,7 @@ def read_results(
     outlines = select(StoredResult.id, StoredResult.overruling, StoredResult.outline).where(*_among(run.id, ids))
     results = {
         # Naming the empty parts spares a deep copy of each default.
-        id: _overruled(ResultRow.model_validate(outline | {"id": id, "grades": {}, "metadata": {}}), overruling)
+        id: overruled(ResultRow.model_validate(outline | {"id": id, "grades": {}, "metadata": {}}), overruling)
         for id, overruling, outline in session.execute(outlines)
     }
     unsure = {id for id, result in results.items() if run.published_id or lacks_usage(result)}
@@ -53,7 +53,7 @@ def _filled(result: ResultRow, body: dict[str, Any]) -> ResultRow:
     return result.model_copy(update={name: getattr(parsed, name) for name in body})
 
 
-def _overruled(result: ResultRow, stored: Mapping[str, Any] | None) -> ResultRow:
+def overruled(result: ResultRow, stored: Mapping[str, Any] | None) -> ResultRow:
     if stored is None:
         return result
     overruling = result.overruling = Overruling.model_validate(stored)

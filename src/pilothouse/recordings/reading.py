@@ -4,6 +4,7 @@ import gzip
 import heapq
 import json
 import zlib
+from bisect import insort
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -74,6 +75,22 @@ def events_of(
         if not (after := page.next_after):
             break
     yield from (event for _, _, event in sorted(waiting))
+
+
+def earliest_events(
+    platform: Platform, tenant_id: str, recording_ids: Collection[str], kinds: Collection[str], most: int
+) -> list[tuple[str, dict[str, Any]]]:
+    """Of several recordings together, in one query. Each comes with its recording's id."""
+    query = select(EventRow).where(EventRow.recording_id.in_(recording_ids), EventRow.kind.in_(kinds))
+    with platform.database.read(tenant_id) as session:
+        rows = session.scalars(query.order_by(EventRow.first_ms, EventRow.id).limit(most)).all()
+    found: list[tuple[str, dict[str, Any]]] = []
+    for row in rows:
+        if len(found) >= most and found[most - 1][1]["timestamp"] <= row.first_ms:
+            break
+        for event in json.loads(_events_in(platform, row) or b"[]"):
+            insort(found, (row.recording_id, event), key=lambda each: each[1]["timestamp"])
+    return found[:most]
 
 
 def _events_in(platform: Platform, row: EventRow) -> bytes | None:

@@ -54,7 +54,7 @@ def read_stretch(store: TraceStore, tenant_id: str, member: Summary, query: Mess
         previous = summaries[count] if count < len(summaries) else None
         if (found := store.read(tenant_id, summary.trace_id)) is None:
             continue
-        trace = _ReadTrace(*found)
+        trace = ReadTrace(*found)
         instructions = instructions or trace.instructions
         places = trace.own_places(previous)
         if summary.trace_id == last_trace:
@@ -96,7 +96,7 @@ def _as_run(summary: Summary) -> InteractionRun:
     )
 
 
-class _ReadTrace:
+class ReadTrace:
     def __init__(self, summary: Summary, spans: list[Span]) -> None:
         self.summary = summary
         self._spans = {span.span_id: span for span in join_logs(spans)}
@@ -106,7 +106,7 @@ class _ReadTrace:
         run = read_run(list(self._facts.values()))
         assert run, "The store lists a trace only once it has a span."
         conversation = Conversation(run, self._exchanges)
-        self._calls, self._messages = run.calls, conversation.messages
+        self.run, self.tool_uses, self._messages = run, conversation.tool_uses, conversation.messages
         self._uses = {use.span_id: use for use in conversation.tool_uses if use.span_id}
         self._asked = {part.id: part for each in self._messages for part in each.parts if part.type == "tool_call"}
         self.instructions = next((each.content for each in self._messages if each.role == "system"), None)
@@ -137,6 +137,9 @@ class _ReadTrace:
             if history and (history[-1].role, history[-1].content) == (output.role, output.content):
                 history.pop()
         return history
+
+    def span_of(self, place: int) -> str | None:
+        return self._messages[place].span_id
 
     def message(self, place: int) -> ConversationMessage:
         message, trace_id = self._messages[place], self.summary.trace_id
@@ -170,7 +173,7 @@ class _ReadTrace:
         }
 
     def generations(self) -> list[Generation]:
-        return [self._generation(call) for call in self._calls if call.is_request and call.spans[0].error is None]
+        return [self._generation(call) for call in self.run.calls if call.is_request and call.spans[0].error is None]
 
     def _generation(self, call: ModelCall) -> Generation:
         facts, usage = call.spans[0], call.usage or Usage()

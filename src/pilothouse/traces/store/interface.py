@@ -1,6 +1,6 @@
 """What a trace store does, and the values that cross its edge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, Protocol
@@ -219,6 +219,9 @@ class TraceStore(Protocol):
         """On disk and searchable when this returns. A span that is stored already changes nothing."""
 
     def read(self, tenant_id: str, trace_id: str) -> tuple[Summary, list[Span]] | None: ...
+
+    def read_many(self, tenant_id: str, trace_ids: Sequence[str]) -> Iterator[tuple[Summary, list[Span]]]:
+        """In the order given, less those that are not stored. Each is decoded only when it is reached."""
 
     def ids_starting(self, tenant_id: str, prefix: str) -> list[str]:
         """At most a hundred, and none for a prefix shorter than eight characters."""

@@ -34,6 +34,7 @@ from pilothouse.traces.store.interface import (
     micros,
 )
 from pilothouse.traces.store.loading import Loader, decode_summary
+from pilothouse.traces.store.many import decoded, read_stored
 from pilothouse.traces.store.sql import Connections, Sql
 from pilothouse.traces.store.windows import Windows
 from pilothouse.traces.store.writing import Change
@@ -89,6 +90,11 @@ class SqlTraceStore:
             return None
         chunks = bodies.decode_chunks(trace_id, (bodies.unpack(pack)[chunk_id] for chunk_id, pack, _ in rows))
         return decode_summary(rows[0][2]), [span for chunk in chunks for span in chunk]
+
+    def read_many(self, tenant_id: str, trace_ids: Sequence[str]) -> Iterator[tuple[Summary, list[Span]]]:
+        with self._connections.read() as sql:
+            stored = read_stored(sql, tenant_id, trace_ids)
+        return decoded(stored, trace_ids)
 
     def ids_starting(self, tenant_id: str, prefix: str) -> list[str]:
         with self._connections.read() as sql:

@@ -1,0 +1,1 @@
+"""A session on one time axis, derived when it is read."""

@@ -1,0 +1,84 @@
+"""The browser lane: what recordings hold besides the page itself."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pilothouse.access.platform import Platform
+from pilothouse.recordings.masking import mask_typed, without_browser_state
+from pilothouse.recordings.models import Recording
+from pilothouse.recordings.reading import earliest_events
+from pilothouse.sessions.timeline_schemas import BrowserEntry, Lanes, ToolEntry
+from pilothouse.sessions.timelines.entries import ENOUGH, Place
+from pilothouse.sessions.timelines.run_lanes import tool_entry_id
+from pilothouse.telemetry.values import as_amount, as_dict, as_text, shortened
+from pilothouse.traces.store.interface import moment_at
+
+_KINDS = ("action", "console", "marker")
+_LABEL_LENGTH = 120
+_MARKERS = {
+    "opened": "Opened the browser",
+    "navigated": "Navigated",
+    "closed": "Closed the browser",
+    "tab": "Switched tab",
+    "control_returned": "Handed back",
+}
+
+Event = dict[str, Any]
+
+
+def add_recordings(
+    lanes: Lanes, platform: Platform, tenant_id: str, recordings: Sequence[Recording], traces_of_runs: dict[str, str]
+) -> None:
+    if not recordings:
+        return
+    by_id, calls = {recording.id: recording for recording in recordings}, {entry.id: entry for entry in lanes.tool}
+    events: dict[str, list[Event]] = {}
+    for recording_id, event in earliest_events(platform, tenant_id, by_id, _KINDS, ENOUGH):
+        events.setdefault(recording_id, []).append(event)
+    for recording_id, own in events.items():
+        recording = by_id[recording_id]
+        lanes.browser += _entries(recording, own, traces_of_runs.get(recording.run_id or ""), calls)
+
+
+def _entries(
+    recording: Recording, events: list[Event], trace_id: str | None, calls: dict[str, ToolEntry]
+) -> Iterator[BrowserEntry]:
+    for number, event in enumerate(events):
+        kind, data, error = event["kind"], without_browser_state(event["data"]), None
+        fields = as_dict(data) if isinstance(data, dict) else {}
+        place = Place(f"browser-{recording.id}-{number}", moment_at(event["timestamp"] * 1000), None, trace_id)
+        if kind == "action":
+            label = as_text(fields.get("name"))
+            arguments, data = mask_typed(label, fields.get("arguments"), fields)
+            data, error = data | {"name": label, "arguments": arguments}, data.get("error")
+            call = calls.get(tool_entry_id(recording.run_id, fields.get("call_id")))
+            place = place._replace(duration_ms=as_amount(fields.get("duration_ms")), span_id=call and call.span_id)
+        elif kind == "console":
+            label = as_text(fields.get("message", data)) or "Console"
+            error = label if fields.get("level") == "error" else None
+        elif _marks(event, "control_taken"):
+            kind, label = "person", f"{as_text(fields.get('by') or 'A person')} had the browser"
+            place = place._replace(duration_ms=_held_for(recording, events, number))
+        else:
+            marked = as_text(fields.get("type") or fields.get("label") or "Marker")
+            label = ": ".join(filter(None, [_MARKERS.get(marked, marked), as_text(fields.get("url") or "")]))
+        yield BrowserEntry(
+            **place.fields(),
+            label=shortened(label, _LABEL_LENGTH),
+            error=as_text(error) if error else None,
+            kind=kind,
+            recording_id=recording.id,
+            data=data,
+        )
+
+
+def _held_for(recording: Recording, events: list[Event], taken: int) -> float | None:
+    """None while the person still has it."""
+    endings = (each for each in events[taken + 1 :] if _marks(each, "control_returned", "control_taken", "closed"))
+    ending = next(endings, None)
+    until_ms = ending["timestamp"] if ending else None if recording.status == "recording" else recording.last_ms
+    return None if until_ms is None else float(until_ms - events[taken]["timestamp"])
+
+
+def _marks(event: Event, *types: str) -> bool:
+    return event["kind"] == "marker" and isinstance(event["data"], dict) and event["data"].get("type") in types
