@@ -76,3 +76,5 @@ class Timeline(BaseModel):
     session: TimelineSession
     lanes: Lanes
     recordings: list[RecordingRow]
+    # The stretches in which a recorded page changed, in milliseconds since 1970.
+    activity: list[tuple[int, int]]

@@ -1,20 +1,24 @@
 """The browser lane: what recordings hold besides the page itself."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from sqlalchemy import select
+
 from pilothouse.access.platform import Platform
 from pilothouse.recordings.masking import mask_typed, without_browser_state
-from pilothouse.recordings.models import Recording
+from pilothouse.recordings.models import EventRow, Recording
 from pilothouse.recordings.reading import earliest_events
 from pilothouse.sessions.timeline_schemas import BrowserEntry, Lanes, ToolEntry
 from pilothouse.sessions.timelines.entries import ENOUGH, Place
 from pilothouse.sessions.timelines.run_lanes import tool_entry_id
-from pilothouse.telemetry.values import as_amount, as_dict, as_text, shortened
+from pilothouse.telemetry.values import as_amount, as_text, shortened
 from pilothouse.traces.store.interface import moment_at
 
 _KINDS = ("action", "console", "marker")
 _LABEL_LENGTH = 120
+_IDLE_MS = 10_000
 _MARKERS = {
     "opened": "Opened the browser",
     "navigated": "Navigated",
@@ -40,13 +44,30 @@ def add_recordings(
         lanes.browser += _entries(recording, own, traces_of_runs.get(recording.run_id or ""), calls)
 
 
+def page_activity(platform: Platform, tenant_id: str, recordings: Sequence[Recording]) -> list[tuple[int, int]]:
+    """From the rows' times alone. Stretches with no idle time between them are one."""
+    rows = select(EventRow.first_ms, EventRow.last_ms).order_by(EventRow.first_ms)
+    rows = rows.where(EventRow.recording_id.in_([each.id for each in recordings]), EventRow.kind == "rrweb")
+    stretches: list[tuple[int, int]] = []
+    with platform.database.read(tenant_id) as session:
+        for first, last in session.execute(rows) if recordings else ():
+            if stretches and first - stretches[-1][1] <= _IDLE_MS:
+                stretches[-1] = stretches[-1][0], max(last, stretches[-1][1])
+            else:
+                stretches.append((first, last))
+    return stretches
+
+
 def _entries(
     recording: Recording, events: list[Event], trace_id: str | None, calls: dict[str, ToolEntry]
 ) -> Iterator[BrowserEntry]:
+    alike: Counter[str] = Counter()
     for number, event in enumerate(events):
         kind, data, error = event["kind"], without_browser_state(event["data"]), None
-        fields = as_dict(data) if isinstance(data, dict) else {}
-        place = Place(f"browser-{recording.id}-{number}", moment_at(event["timestamp"] * 1000), None, trace_id)
+        fields = data if isinstance(data, dict) else {}
+        # Not by its number, which a late batch would change.
+        alike[name := f"{kind}-{recording.id}-{event['timestamp']}"] += 1
+        place = Place(f"{name}-{alike[name]}", moment_at(event["timestamp"] * 1000), None, trace_id)
         if kind == "action":
             label = as_text(fields.get("name"))
             arguments, data = mask_typed(label, fields.get("arguments"), fields)

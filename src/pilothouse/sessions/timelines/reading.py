@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session, defer
@@ -24,7 +25,7 @@ from pilothouse.runs.models import UNFINISHED, Conversation, Message, Run
 from pilothouse.runs.schemas import AgentName
 from pilothouse.sessions.schemas import SessionKind
 from pilothouse.sessions.timeline_schemas import Lanes, ScenarioOfSession, Timeline, TimelineSession
-from pilothouse.sessions.timelines.browser_lane import add_recordings
+from pilothouse.sessions.timelines.browser_lane import add_recordings, page_activity
 from pilothouse.sessions.timelines.entries import ENOUGH, LANE_LENGTH, cut_to_length, no_lanes
 from pilothouse.sessions.timelines.result_lanes import add_result
 from pilothouse.sessions.timelines.run_lanes import Messages, add_runs, read_messages
@@ -46,6 +47,8 @@ class _Parts:
     # Those that are no run's.
     trace_ids: list[str] = field(default_factory=list)
     recordings: Sequence[Recording] = ()
+    # With the time at which it ended.
+    result: tuple[ResultRow, datetime] | None = None
 
 
 def conversation_timeline(traces: Traces, caller: Caller, interaction_id: str) -> Timeline:
@@ -61,14 +64,14 @@ def conversation_timeline(traces: Traces, caller: Caller, interaction_id: str) -
         with database.read(tenant_id) as session:
             (row,) = thread_rows(session, [thread[::-1]])
         parts = _Parts(agent=row.agent, context_ids=[row.id], trace_ids=[each.trace_id for each in thread])
-    return _timeline("context", conversation_id or interaction_id, parts, _lanes(traces, caller, parts))
+    return _timeline(traces, caller, "context", conversation_id or interaction_id, parts)
 
 
 def run_timeline(traces: Traces, caller: Caller, run_id: str) -> Timeline:
     caller.require_scope("runs:read")
     with traces.platform.database.read(caller.tenant_id) as session:
         parts = _of_runs(session, [find_run(session, run_id)])
-    return _timeline("run", run_id, parts, _lanes(traces, caller, parts))
+    return _timeline(traces, caller, "run", run_id, parts)
 
 
 def result_timeline(traces: Traces, caller: Caller, result_id: str) -> Timeline:
@@ -89,12 +92,9 @@ def result_timeline(traces: Traces, caller: Caller, result_id: str) -> Timeline:
         parts.agent = _agent_name(session, evaluation.agent_id)
     if result.trace_id and not (parts.runs or run.published_id) and caller.has_scope("traces:read"):
         parts.trace_ids = [as_hex(result.trace_id)]
-    lanes = _lanes(traces, caller, parts)
-    if not parts.runs:
-        add_result(lanes, result, stored.created_at)
-    elif not lanes.tool:
-        add_result(lanes, result, parts.runs[-1].completed_at or stored.created_at)
-    timeline, verdict = _timeline("scenario_result", stored.id, parts, lanes), overruled(result, stored.overruling)
+    parts.result = result, (parts.runs[-1].completed_at if parts.runs else None) or stored.created_at
+    timeline = _timeline(traces, caller, "scenario_result", stored.id, parts)
+    verdict = overruled(result, stored.overruling)
     timeline.session.scenario = ScenarioOfSession(
         evaluation_id=evaluation.id,
         run_id=run.id,
@@ -117,7 +117,7 @@ def recording_timeline(traces: Traces, caller: Caller, recording_id: str) -> Tim
         else:
             parts = _Parts(agent=_agent_name(session, recording.agent_id))
     parts.recordings = [recording]
-    timeline = _timeline("recording", recording.id, parts, _lanes(traces, caller, parts))
+    timeline = _timeline(traces, caller, "recording", recording.id, parts)
     timeline.session.is_under_way |= recording.status == "recording"
     return timeline
 
@@ -179,11 +179,14 @@ def _lanes(traces: Traces, caller: Caller, parts: _Parts) -> Lanes:
             add_inner_calls(lanes, store, tenant_id, fuller, prices)
     if parts.trace_ids:
         add_traces(lanes, store, tenant_id, parts.trace_ids, prices)
+    if parts.result:
+        add_result(lanes, *parts.result)
     add_recordings(lanes, traces.platform, tenant_id, parts.recordings, {run.id: run.trace_id for run in parts.runs})
     return lanes
 
 
-def _timeline(kind: SessionKind, id: str, parts: _Parts, lanes: Lanes) -> Timeline:
+def _timeline(traces: Traces, caller: Caller, kind: SessionKind, id: str, parts: _Parts) -> Timeline:
+    lanes = _lanes(traces, caller, parts)
     truncated = cut_to_length(lanes) or max(map(len, (parts.runs, parts.trace_ids, parts.recordings))) > LANE_LENGTH
     question = next((entry.content for entry in lanes.message if entry.role == "user" and entry.content.strip()), None)
     untitled = "Browser recording" if kind == "recording" else parts.agent.name if parts.agent else "Session"
@@ -199,4 +202,9 @@ def _timeline(kind: SessionKind, id: str, parts: _Parts, lanes: Lanes) -> Timeli
         is_under_way=any(run.status in UNFINISHED for run in parts.runs),
         truncated=truncated,
     )
-    return Timeline(session=session, lanes=lanes, recordings=list(map(recording_row, parts.recordings)))
+    return Timeline(
+        session=session,
+        lanes=lanes,
+        recordings=list(map(recording_row, parts.recordings)),
+        activity=page_activity(traces.platform, caller.tenant_id, parts.recordings),
+    )

@@ -1,4 +1,4 @@
-"""The lanes of a scenario result whose runs and trace are not to be had."""
+"""What a scenario result itself keeps, for where its runs and its trace are silent or gone."""
 
 from datetime import datetime, timedelta
 
