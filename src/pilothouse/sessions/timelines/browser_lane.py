@@ -7,11 +7,10 @@ from typing import Any
 from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
-from pilothouse.recordings.masking import mask_typed, without_browser_state
 from pilothouse.recordings.models import EventRow, Recording
 from pilothouse.recordings.reading import earliest_events
 from pilothouse.sessions.timeline_schemas import BrowserEntry, Lanes, ToolEntry
-from pilothouse.sessions.timelines.entries import ENOUGH, Place
+from pilothouse.sessions.timelines.entries import ENOUGH, Place, without_browser_state
 from pilothouse.sessions.timelines.run_lanes import tool_entry_id
 from pilothouse.telemetry.values import as_amount, as_text, shortened
 from pilothouse.traces.store.interface import moment_at
@@ -69,9 +68,8 @@ def _entries(
         alike[name := f"{kind}-{recording.id}-{event['timestamp']}"] += 1
         place = Place(f"{name}-{alike[name]}", moment_at(event["timestamp"] * 1000), None, trace_id)
         if kind == "action":
-            label = as_text(fields.get("name"))
-            arguments, data = mask_typed(label, fields.get("arguments"), fields)
-            data, error = data | {"name": label, "arguments": arguments}, data.get("error")
+            # Only the server writes an action, and it has masked what was typed.
+            label, error = as_text(fields.get("name")), fields.get("error")
             call = calls.get(tool_entry_id(recording.run_id, fields.get("call_id")))
             place = place._replace(duration_ms=as_amount(fields.get("duration_ms")), span_id=call and call.span_id)
         elif kind == "console":

@@ -5,13 +5,15 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from pilothouse.recordings.masking import mask_typed, without_browser_state
+from pilothouse.recordings.payloads import BROWSER_STATE_KEYS
+from pilothouse.runs.browsing.typed import without_typed
 from pilothouse.runs.schemas import ConversationMessage
 from pilothouse.sessions.timeline_schemas import Entry, Lanes, LlmEntry, MessageEntry, ToolEntry
 
 LANE_LENGTH = 2000
 # One more than a lane holds shows that it had more.
 ENOUGH = LANE_LENGTH + 1
+_DEEPEST = 100
 
 
 class Place(NamedTuple):
@@ -46,6 +48,16 @@ def span_ids(*lanes: Sequence[Entry]) -> set[tuple[str | None, str | None]]:
     return {(entry.trace_id, entry.span_id) for lane in lanes for entry in lane}
 
 
+def without_browser_state(value: Any, depth: int = 0) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    if depth > _DEEPEST:
+        return "(nested too deeply to show)"
+    if isinstance(value, list):
+        return [without_browser_state(item, depth + 1) for item in value]
+    return {key: without_browser_state(item, depth + 1) for key, item in value.items() if key not in BROWSER_STATE_KEYS}
+
+
 def text_of(message: ConversationMessage) -> str:
     return "\n".join(filter(None, [message.content, *(f"[{file.filename}]" for file in message.attachments)]))
 
@@ -74,7 +86,5 @@ def llm_entry(
 
 
 def tool_entry(place: Place, name: str, arguments: Any, result: Any, error: str | None) -> ToolEntry:
-    arguments, (result, error) = mask_typed(
-        name, without_browser_state(arguments), [without_browser_state(result), error]
-    )
+    arguments, result, error = without_typed(name, *map(without_browser_state, (arguments, result)), error)
     return ToolEntry(**place.fields(), label=name, error=error, name=name, arguments=arguments, result=result)
