@@ -4,6 +4,7 @@ import tailwindcss from "@tailwindcss/vite";
 import react from "@vitejs/plugin-react";
 import { defineConfig, type Plugin } from "vite";
 import { handoff } from "./handoff-build.ts";
+import { sessionPlayer } from "./player-build.ts";
 
 /** The saved theme must apply before the first paint. Modules run too late and the CSP forbids inline scripts. */
 function blockingThemeScript(): Plugin {
@@ -23,7 +24,7 @@ const server = process.env.PILOTHOUSE_URL ?? "http://127.0.0.1:4318";
 
 export default defineConfig({
   base: "./",
-  plugins: [react(), tailwindcss(), blockingThemeScript(), handoff()],
+  plugins: [react(), tailwindcss(), blockingThemeScript(), handoff(), sessionPlayer()],
   resolve: { tsconfigPaths: true },
   html: { cspNonce: "__CSP_NONCE__" },
   build: {

@@ -11,6 +11,14 @@ def page_policy(style_nonce: str | None = None) -> str:
     )
 
 
+def player_policy(script_nonce: str) -> str:
+    """A replayed page inherits it, so it has only the styles, images and fonts that were recorded with it."""
+    return (
+        f"default-src 'none'; script-src 'nonce-{script_nonce}'; style-src 'unsafe-inline'; img-src data:; "
+        "font-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+    )
+
+
 DEFAULTS = {
     b"content-security-policy": page_policy().encode(),
     b"x-content-type-options": b"nosniff",

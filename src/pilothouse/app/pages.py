@@ -1,4 +1,4 @@
-"""The web app: its hashed assets, and its one page for every path that no route has."""
+"""The web app: its hashed assets, the frame that replays pages, and its one page for every path that no route has."""
 
 import html
 import re
@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from pilothouse.access.platform import Platform
-from pilothouse.app.headers import page_policy
+from pilothouse.app.headers import page_policy, player_policy
 from pilothouse.core.errors import NotFound, PilothouseError, Unauthorized
 from pilothouse.core.requests import prefix, route_path
 from pilothouse.core.static import ASSET_NAME, STATIC, static_file
@@ -42,6 +42,8 @@ async def serve_web_app(scope: Scope, receive: Receive, send: Send) -> None:
     path = route_path(request)
     if is_page(request) and ASSET.fullmatch(path):
         response = await to_thread.run_sync(static_file, request, path.lstrip("/"), ASSET_HEADERS)
+    elif is_page(request) and path == "/session_player":
+        response = await to_thread.run_sync(_player)
     elif is_page(request) and not f"{path}/".startswith(("/assets/", "/console/")):
         response = await to_thread.run_sync(_index, request)
     else:
@@ -68,6 +70,16 @@ def _index(request: Request) -> Response:
     nonce = secrets.token_urlsafe(16)
     page = page.replace("__CSP_NONCE__", nonce).replace('<base href="/"', f'<base href="{prefix(request)}/"', 1)
     return HTMLResponse(page, headers={"Content-Security-Policy": page_policy(nonce)})
+
+
+def _player() -> Response:
+    try:
+        page = (STATIC / "session_player.html").read_text("utf-8")
+    except FileNotFoundError:
+        raise NotFound("The player is not built. Run `make web`.") from None
+    nonce = secrets.token_urlsafe(16)
+    headers = {"Content-Security-Policy": player_policy(nonce), "X-Frame-Options": "SAMEORIGIN"}
+    return HTMLResponse(page.replace("__CSP_NONCE__", nonce), headers=headers)
 
 
 def _notice(title: str, text: str, status: int, headers: dict[str, str]) -> Response:

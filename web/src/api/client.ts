@@ -9,7 +9,7 @@ type Method = "get" | "post" | "put" | "patch" | "delete";
 type PathWith<M extends Method> = { [P in keyof paths]: paths[P][M] extends undefined ? never : P }[keyof paths];
 type Json<T> = T extends { content: { "application/json": infer Body } } ? Body : undefined;
 type Reply<Operation> = Operation extends { responses: infer R } ? Json<R[keyof R & (200 | 201 | 202 | 204)]> : never;
-type Options<Operation> = { signal?: AbortSignal } & (Operation extends { parameters: infer P }
+type Options<Operation> = { signal?: AbortSignal; keepalive?: boolean } & (Operation extends { parameters: infer P }
   ? Pick<P, keyof P & ("path" | "query")>
   : unknown) &
   (Operation extends { requestBody: infer B }
@@ -17,7 +17,7 @@ type Options<Operation> = { signal?: AbortSignal } & (Operation extends { parame
     : Operation extends { requestBody?: infer B }
       ? { body?: Json<B> }
       : unknown);
-type AnyOptions = { path?: object; query?: object; body?: unknown; signal?: AbortSignal };
+type AnyOptions = { path?: object; query?: object; body?: unknown; signal?: AbortSignal; keepalive?: boolean };
 
 export type QueryOf<P extends PathWith<"get">> = NonNullable<paths[P]["get"]["parameters"]["query"]>;
 
@@ -50,7 +50,7 @@ async function send(method: Method, template: string, options: AnyOptions): Prom
   if (method !== "get") headers.set("X-CSRF-Token", csrfToken.get());
   const body = options.body instanceof FormData ? options.body : JSON.stringify(options.body);
   if (typeof body === "string") headers.set("Content-Type", "application/json");
-  const request = { method: method.toUpperCase(), headers, body, signal: options.signal };
+  const request = { method: method.toUpperCase(), headers, body, signal: options.signal, keepalive: options.keepalive };
   const response = await fetch(urlOf(template, options), request).catch((error) => {
     throw options.signal?.aborted ? error : new ApiError("Pilothouse did not answer. Check that it is running.", 0);
   });

@@ -2,10 +2,12 @@ import { type ReactNode, useMemo } from "react";
 import { readable } from "@/lib/json";
 import { CopyButton } from "./copy-button";
 import { Fold } from "./fold";
+import { SECRET } from "./secret";
 
 const CODE = "whitespace-pre-wrap font-mono text-sm wrap-anywhere";
 const FOLD = { characters: 1200, lines: 12 };
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*"?)(:)?|-?\d[\d.e+-]*|true|false|null/g;
+const API_KEY = /\bph_[\w-]{16}/;
 const MOST_HIGHLIGHTED = 20_000;
 const MOST_RUN_TOGETHER = 260;
 
@@ -50,7 +52,9 @@ export function Value({ value }: { value: unknown }) {
 export function Snippet({ code, label = "Copy the snippet" }: { code: string; label?: string }) {
   return (
     <div className="flex w-full items-start gap-2 rounded-md border bg-sunken py-1.5 pr-1.5 pl-3 text-left text-ink">
-      <pre className={`${CODE} min-w-0 flex-1 py-0.5 leading-5`}>{code}</pre>
+      <pre {...(API_KEY.test(code) && SECRET)} className={`${CODE} min-w-0 flex-1 py-0.5 leading-5`}>
+        {code}
+      </pre>
       <CopyButton text={code} label={label} />
     </div>
   );

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Check, ChevronDown } from "lucide-react";
 import { type ComponentProps, type FormEvent, type ReactNode, useId } from "react";
+import { SECRET } from "./secret";
 import { ServerMessage } from "./server-message";
 
 export const CONTROL = "w-full min-w-0 rounded-md border border-line-strong bg-surface shadow-control";
@@ -19,6 +20,7 @@ export function Field({ label, hint, ...props }: Bare<"input"> & { label: string
         aria-describedby={hint && `${id}-hint`}
         autoComplete="off"
         className={clsx(CONTROL, "h-8 px-2.5")}
+        {...(props.type === "password" && SECRET)}
         {...props}
       />
       {hint && (

@@ -3,6 +3,7 @@ import { Check, X } from "lucide-react";
 import type { FormEvent, ReactNode } from "react";
 import { Button } from "@/ui/button";
 import { CONTROL } from "@/ui/field";
+import { SECRET } from "@/ui/secret";
 import type { Decision, InputRequest } from "./queries";
 
 const SHORTEST_SECRET = 8;
@@ -70,7 +71,7 @@ function Typed({ request, promptId, onDecide, children }: Props & { children: Re
           aria-labelledby={promptId}
           className={clsx(CONTROL, "h-7 px-2.5 max-sm:h-11")}
           {...(secret
-            ? { type: "password", minLength: SHORTEST_SECRET, placeholder: "The secret", "data-aa-secret": "" }
+            ? { type: "password", minLength: SHORTEST_SECRET, placeholder: "The secret", ...SECRET }
             : { type: "text", placeholder: request.kind === "checkpoint" ? "What you did or decided" : "Your answer" })}
         />
       </span>

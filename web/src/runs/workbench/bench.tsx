@@ -6,6 +6,7 @@ import { useCallback, useEffect, useRef, useState } from "react";
 import { isMissing } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import { type Search, useUrlState } from "@/lib/search";
+import { WorkbenchRecording } from "@/sessions/recorder/indicator";
 import { NotSetUp } from "@/settings/providers/model-picker";
 import { buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
@@ -74,6 +75,7 @@ export function Bench({ agent }: { agent: Agent }) {
   const opened = search.run === started ? undefined : search.run;
   const followed = missing ? undefined : thread.followed?.run;
   const browsing = isBrowsing(followed);
+  const recording = conversationId && loaded && !missing && <WorkbenchRecording conversationId={conversationId} />;
 
   const actions = (
     <>
@@ -106,7 +108,7 @@ export function Bench({ agent }: { agent: Agent }) {
   }
 
   return (
-    <Frame agent={agent} actions={actions}>
+    <Frame agent={agent} status={recording} actions={actions}>
       <div className={clsx("flex min-h-0 flex-1", browsing && "max-lg:flex-col max-lg:overflow-y-auto")}>
         <div className={clsx("flex min-w-0 flex-1 flex-col", browsing && "max-lg:min-h-80")}>
           {body()}

@@ -4,7 +4,9 @@ import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
 import type { Agent } from "./queries";
 
-export function Frame({ agent, actions, children }: { agent?: Agent; actions?: ReactNode; children: ReactNode }) {
+type Props = { agent?: Agent; status?: ReactNode; actions?: ReactNode; children: ReactNode };
+
+export function Frame({ agent, status, actions, children }: Props) {
   const crumb = agent && (
     <Crumb to="/agents/$agentId" params={{ agentId: agent.id }} className="truncate max-sm:max-w-24">
       {agent.name}
@@ -16,7 +18,17 @@ export function Frame({ agent, actions, children }: { agent?: Agent; actions?: R
     </span>
   );
   return (
-    <Page title="Workbench" before={crumb} beside={version} actions={actions}>
+    <Page
+      title="Workbench"
+      before={crumb}
+      beside={
+        <>
+          {version}
+          {status}
+        </>
+      }
+      actions={actions}
+    >
       {children}
     </Page>
   );

@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { Plus, X } from "lucide-react";
 import { Button, IconButton } from "@/ui/button";
 import { CONTROL } from "@/ui/field";
+import { SECRET } from "@/ui/secret";
 
 /** A header or a variable. A saved one's value is never sent here, so an empty value keeps it. */
 export type NamedValue = { id: number; name: string; value: string; saved?: boolean; example?: string };
@@ -40,7 +41,7 @@ export function NamedValues({ noun, rows, onChange }: Props) {
           <input
             type="password"
             autoComplete="new-password"
-            data-aa-secret
+            {...SECRET}
             aria-label={`${noun} value`}
             placeholder={row.saved ? "Saved" : (row.example ?? "Value")}
             value={row.value}
