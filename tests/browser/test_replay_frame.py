@@ -20,11 +20,14 @@ from tests.support.site import Site
 RRWEB = REPOSITORY / "web/node_modules/@rrweb/record/dist/record.umd.min.cjs"
 RECORD = "() => { window.events = []; rrwebRecord.record({emit: (event) => events.push(event)}) }"
 BUSY_PAGE = """<title>Busy</title><link rel="stylesheet" href="/own.css">
-    <link rel="stylesheet" href="OTHER/theirs.css"><link rel="preconnect" href="OTHER"><link rel="prefetch" href="OTHER/a">
+    <link rel="stylesheet" href="OTHER/theirs.css"><link rel="preconnect" href="OTHER">
+    <link rel="prefetch" href="OTHER/a">
     <meta http-equiv="refresh" content="600; url=OTHER/moved">
-    <style>@font-face { font-family: F; src: url(OTHER/font) } p { font-family: F; background: url(OTHER/paper) }</style>
+    <style>@font-face { font-family: F; src: url(OTHER/font) }
+    p { font-family: F; background: url(OTHER/paper) }</style>
     <h1>Busy</h1><p>Text</p><img src="OTHER/photo" onerror="top.ran = true"><img srcset="OTHER/sharp 2x">
-    <video src="OTHER/film" poster="OTHER/still"></video><iframe src="OTHER/"></iframe><object data="OTHER/thing"></object>
+    <video src="OTHER/film" poster="OTHER/still"></video><iframe src="OTHER/"></iframe>
+    <object data="OTHER/thing"></object>
     <svg><image href="OTHER/drawing"/></svg><iframe srcdoc="<script>top.ran = true</script><img src=OTHER/in>"></iframe>
     <script src="OTHER/script.js"></script><script>top.ran = true; fetch("OTHER/called", {mode: "no-cors"})</script>"""
 LATER = """(other) => document.body.append(

@@ -44,7 +44,7 @@ Duration = Annotated[timedelta, BeforeValidator(_with_unit), Field(gt=timedelta(
 
 
 class RecordingLimits(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_serialization_defaults_required=True)
 
     batch_events: PositiveInt = 1000
     batch_bytes: PositiveInt = 1024 * 1024
