@@ -16,6 +16,7 @@ from pilothouse.handoff.models import Grant
 from pilothouse.scoring.results import Result
 from pilothouse.scoring.scenarios import Scenario
 from tests.support.agents import calling, new_agent
+from tests.support.recordings import visit
 from tests.support.sample_trace import sample_trace
 from tests.support.suites import new_suite, result
 
@@ -70,6 +71,8 @@ LIVE_RULE = "/api/live_scoring/rules/{live_rule}"
 CATALOG = "/api/scenario_catalogs/{scenario_catalog}"
 NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
+RECORDING = "/api/session_recordings/{recording}"
+BATCH = {"json": {"sent_at": 0, "recording_events": []}}
 ROUTES = [
     Route("GET /healthz", OPEN),
     Route("GET /openapi.json", ANY_KEY),
@@ -157,6 +160,13 @@ ROUTES = [
     ),
     Route("PATCH /api/interactions/{conversation}/messages/{message}", RUN, "run_agents", CONTENT),
     Route("DELETE /api/interactions/{conversation}/messages/{message}", RUN, "run_agents"),
+    Route("POST /api/session_recordings", RUN, "run_agents", {"json": {"agent_context_id": "none"}}),
+    Route(f"GET {RECORDING}", RUNS),
+    Route(f"GET {RECORDING}/events", RUNS),
+    Route(f"POST {RECORDING}/events", RUN, "run_agents", BATCH),
+    Route(f"POST {RECORDING}/ingest_token", RUN, "manage_recordings"),
+    Route(f"POST {RECORDING}/complete", RUN, "run_agents"),
+    Route(f"DELETE {RECORDING}", RUN, "manage_recordings"),
     Route("DELETE /api/interactions/{conversation}", RUN, "run_agents"),
     Route("GET /api/dashboard_assistant", EITHER_READ),
     Route("POST /api/dashboard_assistant", RUN, "run_agents", QUESTION),
@@ -288,6 +298,7 @@ def fill_with_agents(http, model):
         "attachment": run["attachments"][0]["id"],
         "request": run["input_requests"][0]["id"],
         "conversation": run["context_id"],
+        "recording": visit(http, run["context_id"]).rpartition("/")[2],
         "message": http.get(f"/api/runs/{run['id']}").json()["messages"][0]["id"],
     }
 

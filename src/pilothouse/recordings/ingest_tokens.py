@@ -11,6 +11,7 @@ from pilothouse.core.database import now, table_of
 from pilothouse.core.errors import Unauthorized
 from pilothouse.core.text import storable
 from pilothouse.recordings.models import Recording
+from pilothouse.recordings.permission import require_managing
 from pilothouse.recordings.reading import find_recording
 from pilothouse.recordings.schemas import IngestToken, NewIngestToken
 from pilothouse.recordings.storing import require_open
@@ -20,7 +21,7 @@ _RECORDINGS = table_of(Recording)
 
 def issue_ingest_token(platform: Platform, caller: Caller, recording_id: str, new: NewIngestToken) -> IngestToken:
     """It replaces the recording's earlier one."""
-    caller.require("manage_recordings", recording_id, scope="workflows:run")
+    require_managing(platform, caller, recording_id)
     issued = IngestToken(token=tokens.new_token(), expires_at=now() + timedelta(seconds=new.expires_in))
     with platform.database.write(caller.tenant_id) as session:
         recording = find_recording(session, recording_id, lock=True)

@@ -9,6 +9,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.core.errors import BadRequest, Forbidden, Invalid
 from pilothouse.recordings.models import EventRow, Recording
+from pilothouse.recordings.permission import require_managing
 from pilothouse.recordings.reading import Place, find_recording, page_of, recording_row
 from pilothouse.recordings.schemas import Kind, RecordingRow
 from pilothouse.recordings.storing import end_recording, forget_recordings, open_recording, require_open
@@ -60,7 +61,7 @@ def read_events(
 
 
 def delete(platform: Platform, caller: Caller, recording_id: str) -> None:
-    caller.require("manage_recordings", recording_id, scope="workflows:run")
+    require_managing(platform, caller, recording_id)
     with platform.database.write(caller.tenant_id) as session:
         recording = find_recording(session, recording_id, lock=True)
         forget_recordings(platform, session, Recording.id == recording.id)
