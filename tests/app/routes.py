@@ -132,6 +132,7 @@ ROUTES = [
     Route("GET /api/runs/{run}/attachments/{attachment}", RUNS),
     Route("GET /api/runs/{run}/browser-access/audit", RUNS),
     Route("GET /api/input_requests", RUNS),
+    Route("GET /api/sessions", RUNS),
     Route("GET /api/interactions", RUNS),
     Route("GET /api/interactions/{conversation}", RUNS),
     Route("GET /api/playground/call?trace={trace}&span={model_span}", READ),

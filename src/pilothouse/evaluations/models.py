@@ -10,6 +10,7 @@ from pilothouse.runs.models import JSON_OR_NULL
 
 UNFINISHED = ("pending", "running")
 _OVERRULED = text("overruling IS NOT NULL")
+_IN_LIST_ORDER = ("tenant_id", "replayed_at", "id")
 
 
 class Evaluation(Base):
@@ -119,6 +120,11 @@ class StoredResult(Base):
         Index(
             "ix_pilothouse_evaluation_results_overruled", "run_id", sqlite_where=_OVERRULED, postgresql_where=_OVERRULED
         ),
+        Index("ix_pilothouse_evaluation_results_recent", *_IN_LIST_ORDER),
+        # These hold the other filters too, so that a count reads no rows.
+        Index("ix_pilothouse_evaluation_results_agent", "agent_id", *_IN_LIST_ORDER, "outcome", "actor_id"),
+        Index("ix_pilothouse_evaluation_results_actor", "actor_id", *_IN_LIST_ORDER, "outcome", "agent_id"),
+        Index("ix_pilothouse_evaluation_results_outcome", "outcome", *_IN_LIST_ORDER, "agent_id", "actor_id"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -132,4 +138,10 @@ class StoredResult(Base):
     # The `Result`, less its defaults, in two parts: a matrix or a summary reads `outline` alone.
     outline: Mapped[dict[str, Any]] = mapped_column(JSON)
     body: Mapped[dict[str, Any]] = mapped_column(JSON)
+    # "passed" or "failed", with its overruling applied. Null while it is unscored.
+    outcome: Mapped[str | None]
+    # Null for a sampled or published result, which was not replayed here and so is no session.
+    replayed_at: Mapped[datetime | None]
+    agent_id: Mapped[str | None]
+    actor_id: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)

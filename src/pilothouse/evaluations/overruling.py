@@ -14,7 +14,7 @@ from pilothouse.evaluations.records import find_run, require_editing
 from pilothouse.evaluations.results import with_bodies
 from pilothouse.evaluations.run_schemas import NewOverruling, Overruling, ResultRow
 from pilothouse.evaluations.schemas import Agreement
-from pilothouse.evaluations.stored import result_of
+from pilothouse.evaluations.stored import OUTCOMES, result_of
 from pilothouse.evaluations.summaries import Totals, write_summary
 from pilothouse.evaluations.terms import Terms
 from pilothouse.scoring.criteria import TASK_COMPLETION
@@ -33,13 +33,13 @@ def overrule(
         if row is None:
             raise NotFound("This run has no such result.")
         if word.passed is None:
-            row.overruling = None
+            row.overruling, row.outcome = None, OUTCOMES.get(row.status)
         elif row.status == "errored":
             raise Invalid("This replay ended in an error, so there is no answer to review. Run the scenario again.")
         else:
             said = {"passed": word.passed, "comment": comment, "by": caller.label, "at": now()}
             overruling = Overruling.model_validate(said | {"scored_status": row.status, "judged": _judged(run, row)})
-            row.overruling = overruling.model_dump(mode="json")
+            row.overruling, row.outcome = overruling.model_dump(mode="json"), "passed" if word.passed else "failed"
         run.updated_at = now()
         figures = evaluations.figures.of(session, run, exact=True)
         if TOTALS in run.scores:

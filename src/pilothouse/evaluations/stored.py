@@ -7,6 +7,7 @@ from pilothouse.scoring.results import Result
 from pilothouse.scoring.scenarios import Scenario
 
 LARGEST_ANSWER = 20_000
+OUTCOMES = {"passed": "passed", "failed": "failed", "errored": "failed"}
 _IN_BODY = ("prompt", "answer", "grades", "tool_calls", "metadata", "error")
 
 
@@ -22,7 +23,12 @@ def result_columns(result: Result) -> dict[str, Any]:
         body["answer"] = result.answer.encode()[:LARGEST_ANSWER].decode(errors="ignore")
     outline["tool_calls"] = [{"name": call.name, "error": call.error} for call in result.tool_calls]
     identity = {"scenario_key": result.scenario_key, "label": result.label, "trial": result.trial}
-    return identity | {"status": result.status, "outline": outline, "body": body}
+    return identity | {
+        "status": result.status,
+        "outcome": OUTCOMES.get(result.status),
+        "outline": outline,
+        "body": body,
+    }
 
 
 def result_of(row: StoredResult) -> Result:

@@ -5,22 +5,29 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.core.database import Base, new_id, now
 
+_IN_LIST_ORDER = ("conversation_id", "tenant_id", "last_activity_at", "id")
+
 
 class Recording(Base):
     """Only the server sets the ids that it is linked by."""
 
     __tablename__ = "pilothouse_recordings"
-    __table_args__ = (Index("ix_pilothouse_recordings_recent", "tenant_id", "last_activity_at"),)
+    __table_args__ = (
+        Index("ix_pilothouse_recordings_recent", "tenant_id", "last_activity_at"),
+        # For the list of sessions, with each of its filters.
+        Index("ix_pilothouse_recordings_conversation", *_IN_LIST_ORDER),
+        Index("ix_pilothouse_recordings_agent", "agent_id", *_IN_LIST_ORDER, "status", "actor_id"),
+        Index("ix_pilothouse_recordings_actor", "actor_id", *_IN_LIST_ORDER, "status", "agent_id"),
+        Index("ix_pilothouse_recordings_status", "status", *_IN_LIST_ORDER, "agent_id", "actor_id"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     # "dashboard" for a visit to the workbench, or "agent" for an agent's browser.
     source: Mapped[str]
     # "recording", "completed" or "failed".
     status: Mapped[str] = mapped_column(default="recording")
-    agent_id: Mapped[str | None] = mapped_column(ForeignKey("pilothouse_agents.id", ondelete="CASCADE"), index=True)
-    conversation_id: Mapped[str | None] = mapped_column(
-        ForeignKey("pilothouse_conversations.id", ondelete="CASCADE"), index=True
-    )
+    agent_id: Mapped[str | None] = mapped_column(ForeignKey("pilothouse_agents.id", ondelete="CASCADE"))
+    conversation_id: Mapped[str | None] = mapped_column(ForeignKey("pilothouse_conversations.id", ondelete="CASCADE"))
     run_id: Mapped[str | None] = mapped_column(ForeignKey("pilothouse_runs.id", ondelete="CASCADE"), index=True)
     actor_id: Mapped[str | None]
     token_digest: Mapped[str | None]

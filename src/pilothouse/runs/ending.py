@@ -14,6 +14,7 @@ from pilothouse.runs.answers import forget_secret_answers
 from pilothouse.runs.engine.activity import closing_entries
 from pilothouse.runs.engine.journal import Began, Ended, read_journal
 from pilothouse.runs.engine.tracing import write_trace
+from pilothouse.runs.engine.writes import note_failure
 from pilothouse.runs.models import UNFINISHED, InputRequest, Run, Step
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ def stop_run(runs: "Runs", tenant_id: str, run_id: str, status: str, message: st
             request.status, request.settled_at = "expired" if request in overdue else "cancelled", now()
             platform.events.publish(tenant_id, "input_request", request.id, request.status, session=session)
         run.status, run.error_message, run.error_code, run.completed_at = status, message, code, now()
+        if status == "failed":
+            note_failure(session.connection(), run)
         run.logs = run.logs + closing_entries(run.logs, message or "The run was cancelled.")
         # It stays due, so that another process writes its trace if this one dies first.
         run.worker, run.draft, run.intervention, run.due_at = None, None, None, now() + platform.settings.job_lease

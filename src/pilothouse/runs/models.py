@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, PrimaryKeyConstraint
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, PrimaryKeyConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.agents.models import Agent
@@ -9,13 +9,25 @@ from pilothouse.core.database import Base, new_id, now
 
 UNFINISHED = ("pending", "running", "awaiting_input")
 JSON_OR_NULL = JSON(none_as_null=True)
+# In place of a conversation's actor.
+NOBODY, SEVERAL = "", "\x1f"
+_IN_LIST_ORDER = ("tenant_id", "replay_of", "last_activity_at", "id")
 
 
 class Conversation(Base):
     __tablename__ = "pilothouse_conversations"
     __table_args__ = (
-        Index("ix_pilothouse_conversations_recent", "tenant_id", "replay_of", "last_activity_at"),
-        Index("ix_pilothouse_conversations_agent", "agent_id", "replay_of", "last_activity_at"),
+        Index("ix_pilothouse_conversations_recent", *_IN_LIST_ORDER),
+        # These hold the other filters too, so that a count reads no rows.
+        Index("ix_pilothouse_conversations_agent", "agent_id", *_IN_LIST_ORDER, "has_failed", "actor_id"),
+        Index("ix_pilothouse_conversations_actor", "actor_id", *_IN_LIST_ORDER, "has_failed", "agent_id"),
+        Index(
+            "ix_pilothouse_conversations_failed",
+            "has_failed",
+            *_IN_LIST_ORDER,
+            sqlite_where=text("has_failed = 1"),
+            postgresql_where=text("has_failed"),
+        ),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -33,6 +45,9 @@ class Conversation(Base):
     model: Mapped[str | None]
     input_preview: Mapped[str | None]
     output_preview: Mapped[str | None]
+    # Whom all its runs acted for, or NOBODY, or SEVERAL. Null before its first run.
+    actor_id: Mapped[str | None]
+    has_failed: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
     last_activity_at: Mapped[datetime] = mapped_column(default=now)
 

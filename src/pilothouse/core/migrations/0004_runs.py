@@ -1,5 +1,7 @@
 """Runs, their conversations and their requests for input."""
 
+from functools import partial
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -25,23 +27,24 @@ def upgrade() -> None:
         sa.Column("model", sa.Text),
         sa.Column("input_preview", sa.Text),
         sa.Column("output_preview", sa.Text),
+        sa.Column("actor_id", sa.Text),
+        sa.Column("has_failed", sa.Boolean, nullable=False),
         sa.Column("created_at", INSTANT, nullable=False),
         sa.Column("last_activity_at", INSTANT, nullable=False),
         sa.ForeignKeyConstraint(["agent_id"], ["pilothouse_agents.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         if_not_exists=True,
     )
-    op.create_index(
-        "ix_pilothouse_conversations_agent",
-        "pilothouse_conversations",
-        ["agent_id", "replay_of", "last_activity_at"],
-        if_not_exists=True,
-    )
-    op.create_index(
-        "ix_pilothouse_conversations_recent",
-        "pilothouse_conversations",
-        ["tenant_id", "replay_of", "last_activity_at"],
-        if_not_exists=True,
+    order = ["tenant_id", "replay_of", "last_activity_at", "id"]
+    index = partial(op.create_index, table_name="pilothouse_conversations", if_not_exists=True)
+    index("ix_pilothouse_conversations_recent", columns=order)
+    index("ix_pilothouse_conversations_agent", columns=["agent_id", *order, "has_failed", "actor_id"])
+    index("ix_pilothouse_conversations_actor", columns=["actor_id", *order, "has_failed", "agent_id"])
+    index(
+        "ix_pilothouse_conversations_failed",
+        columns=["has_failed", *order],
+        sqlite_where=sa.text("has_failed = 1"),
+        postgresql_where=sa.text("has_failed"),
     )
     op.create_table(
         "pilothouse_messages",

@@ -116,6 +116,10 @@ def upgrade() -> None:
         sa.Column("overruling", sa.JSON),
         sa.Column("outline", sa.JSON, nullable=False),
         sa.Column("body", sa.JSON, nullable=False),
+        sa.Column("outcome", sa.Text),
+        sa.Column("replayed_at", INSTANT),
+        sa.Column("agent_id", sa.Text),
+        sa.Column("actor_id", sa.Text),
         sa.Column("created_at", INSTANT, nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["pilothouse_evaluation_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
@@ -130,3 +134,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("overruling IS NOT NULL"),
         if_not_exists=True,
     )
+    order = ["tenant_id", "replayed_at", "id"]
+    for name, columns in {
+        "recent": order,
+        "agent": ["agent_id", *order, "outcome", "actor_id"],
+        "actor": ["actor_id", *order, "outcome", "agent_id"],
+        "outcome": ["outcome", *order, "agent_id", "actor_id"],
+    }.items():
+        op.create_index(
+            f"ix_pilothouse_evaluation_results_{name}", "pilothouse_evaluation_results", columns, if_not_exists=True
+        )

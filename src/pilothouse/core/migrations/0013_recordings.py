@@ -36,10 +36,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         if_not_exists=True,
     )
-    op.create_index("ix_pilothouse_recordings_agent_id", "pilothouse_recordings", ["agent_id"], if_not_exists=True)
-    op.create_index(
-        "ix_pilothouse_recordings_conversation_id", "pilothouse_recordings", ["conversation_id"], if_not_exists=True
-    )
+    order = ["conversation_id", "tenant_id", "last_activity_at", "id"]
+    for name, columns in {
+        "conversation": order,
+        "agent": ["agent_id", *order, "status", "actor_id"],
+        "actor": ["actor_id", *order, "status", "agent_id"],
+        "status": ["status", *order, "agent_id", "actor_id"],
+    }.items():
+        op.create_index(f"ix_pilothouse_recordings_{name}", "pilothouse_recordings", columns, if_not_exists=True)
     op.create_index(
         "ix_pilothouse_recordings_recent",
         "pilothouse_recordings",

@@ -6,16 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import insert, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.database import now, table_of
 from pilothouse.core.errors import Overloaded
 from pilothouse.core.shielding import shielded
-from pilothouse.evaluations.models import EvaluationRun, StoredResult
+from pilothouse.evaluations.models import Evaluation, EvaluationRun, StoredResult
 from pilothouse.evaluations.stored import result_columns
 from pilothouse.runs.feature import Runs
+from pilothouse.runs.models import NOBODY
 from pilothouse.scoring.results import Result
 
 SECONDS_BETWEEN_WRITES, SECONDS_BETWEEN_EVENTS = 0.05, 0.5
@@ -65,6 +66,7 @@ class Landing:
     ) -> None:
         run, scrubber = self._run, self._platform.vault.scrubber(self._run.tenant_id)
         own = {"tenant_id": run.tenant_id, "run_id": run.id, "overruling": None, "created_at": now()}
+        own |= {"replayed_at": own["created_at"], "actor_id": run.actor_id or NOBODY}
         rows = [own | {"id": id} | scrubbed(result_columns(result), scrubber) for id, result in results]
         held = update(EvaluationRun).where(EvaluationRun.id == run.id, EvaluationRun.worker == run.worker)
         values = {"due_at": now() + self._lease, "landed_results": EvaluationRun.landed_results + len(rows)}
@@ -74,7 +76,8 @@ class Landing:
             if session.scalar(held.values(values).returning(EvaluationRun.id)) is None:
                 raise LeaseLost
             if rows:
-                session.connection().execute(insert(table_of(StoredResult)), rows)
+                agent_id = select(Evaluation.agent_id).where(Evaluation.id == run.evaluation_id).scalar_subquery()
+                session.connection().execute(insert(table_of(StoredResult)).values(agent_id=agent_id), rows)
             if also:
                 also(session)
             self._announce(session, bool(rows), changes.get("status"))

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from pilothouse.agents.models import Agent
 from pilothouse.runs.conversations.schemas import InteractionRow, InteractionTokens, Preview
 from pilothouse.runs.schemas import AgentName
-from pilothouse.traces.store.interface import Cursor, Search, Summary, TraceStore, moment_at
+from pilothouse.traces.store.interface import Cursor, Identity, Search, Summary, TraceStore, moment_at
 
 ID_PREFIX = "trace-"
 COUNTED_TRACES = 200
@@ -35,7 +35,7 @@ def newest_threads(
             yield summary.start_us, None
             return
         effort, previous_us = effort + 1, summary.start_us
-        if agent and agent.status == "observed" and _identity(summary) != _identity_of(agent):
+        if agent and agent.status == "observed" and summary.identity != identity_of(agent):
             continue
         if not summary.conversation:
             yield summary.start_us, [summary]
@@ -57,14 +57,14 @@ def thread_rows(session: Session, threads: Sequence[list[Summary]]) -> list[Inte
     agents: dict[object, AgentName] = {}
     for id, name, slug, *identity in session.execute(select(*columns).where(named)):
         agents[id] = agents[tuple(identity)] = AgentName(id=id, name=name, slug=slug)
-    return [_row(each, agents.get(each[0].agent_id) or agents.get(_identity(each[0]))) for each in threads]
+    return [_row(each, agents.get(each[0].agent_id) or agents.get(each[0].identity)) for each in threads]
 
 
 def _row(thread: list[Summary], agent: AgentName | None) -> InteractionRow:
     counted, newest = thread[:COUNTED_TRACES], thread[0]
     tokens_in = sum(each.usage.input or 0 for each in counted)
     tokens_out = sum(each.usage.output or 0 for each in counted)
-    action = _identity(newest)[2]
+    action = newest.identity[2]
     return InteractionRow(
         # The oldest trace names the thread, so that its id stays as it grows.
         id=ID_PREFIX + counted[-1].trace_id,
@@ -91,15 +91,11 @@ def _row(thread: list[Summary], agent: AgentName | None) -> InteractionRow:
 def _of_agent(agent: Agent) -> Search:
     if agent.status != "observed":
         return replace(reported(), attributes=[("platform.agent_id", agent.id)])
-    fields = dict(zip(("service", "agent", "action"), _identity_of(agent), strict=True))
+    fields = dict(zip(("service", "agent", "action"), identity_of(agent), strict=True))
     return replace(reported(), equal={field: value for field, value in fields.items() if value})
 
 
-def _identity(summary: Summary) -> tuple[str | None, str | None, str | None]:
-    return summary.service or None, summary.agent_name, summary.action if summary.declared_action else None
-
-
-def _identity_of(agent: Agent) -> tuple[str | None, str | None, str | None]:
+def identity_of(agent: Agent) -> Identity:
     return agent.service_name, agent.agent_class_name, agent.action_name
 
 

@@ -141,6 +141,8 @@ class Recorder:
             if messages:
                 generations = [entry.generation for entry in entries if isinstance(entry, Turn)]
                 writes.add_to_conversation(connection, run, messages, generations)
+            if changes.get("status") == "failed":
+                writes.note_failure(connection, run)
             if also:
                 also(session)
             if not self.journal.plan.script:  # Thousands of replays would keep every open page reloading.

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Text, bindparam, delete, func, insert, update
+from sqlalchemy import Connection, Text, bindparam, case, delete, func, insert, update
 
 from pilothouse.core.database import now, table_of
-from pilothouse.runs.models import Conversation, Message, Run, Step
+from pilothouse.runs.models import NOBODY, SEVERAL, Conversation, Message, Run, Step
 
 PREVIEW_LENGTH = 300
 
@@ -24,9 +24,11 @@ _INSERT_MESSAGES = insert(_MESSAGES)
 _BLANK_MESSAGE = dict.fromkeys(column.name for column in _MESSAGES.c if column.nullable)
 _COUNTERS = ("message_count", "generation_count", "input_tokens", "output_tokens")
 _LATEST = ("model", "input_preview", "output_preview")
+_ACTOR = bindparam("actor", type_=Text)
 _UPDATE_CONVERSATION = (
     update(_CONVERSATIONS)
     .where(_CONVERSATIONS.c.id == bindparam("conversation"))
+    .values(actor_id=case((_CONVERSATIONS.c.actor_id != _ACTOR, SEVERAL), else_=_ACTOR))
     .values({name: _CONVERSATIONS.c[name] + bindparam(f"more_{name}") for name in _COUNTERS})
     .values(
         {
@@ -42,6 +44,10 @@ def open_replay(connection: Connection, run: Run, evaluation_run_id: str) -> Non
     connection.execute(_INSERT_CONVERSATION, own | {"action_name": run.action_name, "replay_of": evaluation_run_id})
 
 
+def note_failure(connection: Connection, run: Run) -> None:
+    connection.execute(update(_CONVERSATIONS).where(_CONVERSATIONS.c.id == run.conversation_id), {"has_failed": True})
+
+
 def add_to_conversation(
     connection: Connection, run: Run, messages: Sequence[dict[str, Any]], generations: Sequence[dict[str, Any]] = ()
 ) -> bool:
@@ -51,6 +57,7 @@ def add_to_conversation(
         _UPDATE_CONVERSATION,
         {
             "conversation": run.conversation_id,
+            "actor": run.actor_id or NOBODY,
             "last_activity_at": now(),
             "more_message_count": len(messages),
             "more_generation_count": len(generations),

@@ -23,6 +23,8 @@ UNFILTERED_KEYS = ("llm.input_messages.", "llm.output_messages.", "gen_ai.prompt
 DURATION_BITS = 42
 
 Integers = NDArray[np.int64]
+# The service, agent and action that an observed agent is known by.
+Identity = tuple[str | None, str | None, str | None]
 PricesOf = Callable[[str], PriceBook]
 
 _EPOCH, _MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
@@ -92,6 +94,10 @@ class Summary(Struct, array_like=True, gc=False):
         """What filters and metrics call the agent."""
         return self.agent or self.service or UNKNOWN_AGENT
 
+    @property
+    def identity(self) -> Identity:
+        return self.service or None, self.agent_name, self.action if self.declared_action else None
+
 
 class Written(NamedTuple):
     # The traces that changed.
@@ -157,6 +163,24 @@ class Search:
 
     def narrows(self) -> bool:
         return self != Search()
+
+
+class Thread(NamedTuple):
+    """The requests of an app that share a conversation id."""
+
+    conversation: str
+    newest: Cursor
+    has_failed: bool
+
+
+class ThreadSearch(NamedTuple):
+    """All but `failed_only` ask about a thread's newest trace. It began in [since_us, until_us)."""
+
+    agent_id: str | None = None
+    identity: Identity | None = None
+    failed_only: bool = False
+    since_us: int | None = None
+    until_us: int | None = None
 
 
 class Score(Struct):
@@ -235,6 +259,14 @@ class TraceStore(Protocol):
         """The greatest first. Like `count`, it is for searches with no text and no attributes."""
 
     def count(self, tenant_id: str, search: Search) -> int: ...
+
+    def threads(self, tenant_id: str, search: ThreadSearch, limit: int, before: Cursor | None = None) -> list[Thread]:
+        """Newest first."""
+
+    def count_threads(self, tenant_id: str, search: ThreadSearch, most: int) -> int: ...
+
+    def traces_of_threads(self, tenant_id: str, conversations: Sequence[str], limit: int) -> list[list[Summary]]:
+        """Each one's newest traces, newest first."""
 
     def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
         """Buckets are numbered from the epoch, and both ends are included."""

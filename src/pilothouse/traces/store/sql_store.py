@@ -11,7 +11,7 @@ from sqlalchemy import URL
 
 from pilothouse.core.migrate import migrate
 from pilothouse.telemetry.spans import Span
-from pilothouse.traces.store import bodies, keys, measures, scores, searching
+from pilothouse.traces.store import bodies, keys, measures, scores, searching, threads
 from pilothouse.traces.store.arrivals import arrivals_after
 from pilothouse.traces.store.documents import ReadSpan, read_spans
 from pilothouse.traces.store.group_commit import GroupCommit
@@ -30,6 +30,8 @@ from pilothouse.traces.store.interface import (
     Score,
     Search,
     Summary,
+    Thread,
+    ThreadSearch,
     Written,
     micros,
 )
@@ -115,6 +117,18 @@ class SqlTraceStore:
     def count(self, tenant_id: str, search: Search) -> int:
         with self._connections.read() as sql:
             return searching.Select(sql, tenant_id, search).count()
+
+    def threads(self, tenant_id: str, search: ThreadSearch, limit: int, before: Cursor | None = None) -> list[Thread]:
+        with self._connections.read() as sql:
+            return threads.newest(sql, tenant_id, search, limit, before)
+
+    def count_threads(self, tenant_id: str, search: ThreadSearch, most: int) -> int:
+        with self._connections.read() as sql:
+            return threads.count(sql, tenant_id, search, most)
+
+    def traces_of_threads(self, tenant_id: str, conversations: Sequence[str], limit: int) -> list[list[Summary]]:
+        with self._connections.read() as sql:
+            return threads.traces_of(sql, tenant_id, conversations, limit)
 
     def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
         return self._windows.aggregate(tenant_id, bucket_minutes, first, last)

@@ -7,7 +7,7 @@ import msgspec
 
 from pilothouse.llm.prices import PriceBook
 from pilothouse.telemetry.facts import Facts
-from pilothouse.traces.store import bodies, keys, scores
+from pilothouse.traces.store import bodies, keys, scores, threads
 from pilothouse.traces.store.bodies import ChunkFacts, Packer
 from pilothouse.traces.store.chunks import take_out
 from pilothouse.traces.store.documents import ReadSpan, document
@@ -77,7 +77,7 @@ class Change:
             return
         documents, packs = take_out(sql, list(measures))
         self._index.change(sql, removed=documents)
-        sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", list(measures))
+        threads.refresh(sql, tenant_id, self._remove_summaries(list(measures)))
         sql.run(f"DELETE FROM {{}}chunks WHERE {sql.among('id')}", [each.chunk_id for each in documents])
         # The newest pack stays even when empty. Its number would be given again, and a tail would miss that pack.
         newest = sql.value("SELECT max(id) FROM {}packs")
@@ -144,11 +144,20 @@ class Change:
                 added.append(result.measures)
                 removed.append(trace.measures)
                 labels.update(result.labels)
-        if replaced := [trace.key for trace in traces.values() if not trace.is_new]:
-            sql.run(f"DELETE FROM {{}}summaries WHERE {sql.among('key')}", replaced)
+        left = self._remove_summaries([trace.key for trace in traces.values() if not trace.is_new])
         sql.insert(f"{{}}summaries ({_SUMMARY_COLUMNS})", sorted(rows))
+        threads.refresh(sql, tenant_id, left + [summary.conversation for summary in summaries.values()])
         log_change(sql, tenant_id, b"".join(added), b"".join(removed), labels)
         return summaries
+
+    def _remove_summaries(self, trace_keys: list[int]) -> list[str | None]:
+        """Gives the conversations that they were in."""
+        if not trace_keys:
+            return []
+        sql, named = self._sql, f"FROM {{}}summaries WHERE {self._sql.among('key')}"
+        left = sql.rows(f"SELECT DISTINCT conversation {named}", trace_keys)
+        sql.run(f"DELETE {named}", trace_keys)
+        return [conversation for (conversation,) in left]
 
 
 def _not_among(spans: list[ReadSpan], stored: list[Facts]) -> list[ReadSpan]:

@@ -67,6 +67,17 @@ def upgrade() -> None:
     index("summaries", "by_agent", f"(tenant_id, agent, start_us, key, {facts})")
     index("summaries", "failed", f"(tenant_id, {newest}", "error_class IS NOT NULL")
     index("summaries", "late", "(tenant_id, start_us)", "late = 1")
+    reported = "conversation IS NOT NULL AND source = 'app' AND is_request = 1"
+    index("summaries", "by_conversation", f"(tenant_id, conversation, {newest}", reported)
+    index("summaries", "failed_conversation", "(tenant_id, conversation)", f"{reported} AND error_class IS NOT NULL")
+
+    # A thread has the key and the start of its newest trace.
+    table("threads", "key", conversation=text, start_us=number, failed=sa.SmallInteger, sender=text, agent_id=text)
+    index("threads", "by_conversation", "(tenant_id, conversation)", unique=True)
+    index("threads", "by_time", f"(tenant_id, {newest}")
+    index("threads", "failed", f"(tenant_id, failed, {newest}", "failed = 1")
+    index("threads", "by_sender", "(tenant_id, sender, start_us, key, failed)")
+    index("threads", "by_agent", "(tenant_id, agent_id, start_us, key, failed)", "agent_id IS NOT NULL")
 
     table("chunks", "id", pack_id=number, facts=data)
     table("packs", "id", body=data)
