@@ -1,6 +1,7 @@
 import { Link, linkOptions } from "@tanstack/react-router";
 import { formatCost, formatDuration, formatQuantity, NONE } from "@/lib/format";
 import { RunBadge } from "@/runs/detail/status";
+import { ReplayCell, ReplayHead, sessionOfRun } from "@/sessions/replay-link";
 import { withoutMarks } from "@/traces/shorten";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
@@ -25,6 +26,7 @@ const HEAD = (
     <Th numeric from="sm" className="w-36">
       Began
     </Th>
+    <ReplayHead />
   </>
 );
 
@@ -67,6 +69,7 @@ export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
             <Td numeric from="sm">
               <Time at={run.created_at} />
             </Td>
+            <ReplayCell {...sessionOfRun(here ? run.id : null, run)} />
           </tr>
         );
       })}

@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
 import { isMissing, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
+import { ReplayButton } from "@/sessions/replay-link";
 import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Crumb } from "@/ui/crumb";
@@ -71,6 +72,7 @@ function Actions({ page: { run, agent } }: Props) {
   return (
     <>
       {mayRun && isInFlight(run.status) && <CancelRun runId={run.id} />}
+      <ReplayButton kind="run" id={run.id} />
       <Link {...traceLink(run)} className={buttonStyle()}>
         <ListTree />
         Trace

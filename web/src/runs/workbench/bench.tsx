@@ -7,6 +7,7 @@ import { isMissing } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import { type Search, useUrlState } from "@/lib/search";
 import { WorkbenchRecording } from "@/sessions/recorder/indicator";
+import { ReplayButton } from "@/sessions/replay-link";
 import { NotSetUp } from "@/settings/providers/model-picker";
 import { buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
@@ -81,6 +82,7 @@ export function Bench({ agent }: { agent: Agent }) {
     <>
       <ConversationsButton agentId={agent.id} current={conversationId} />
       {allowed && !missing && <AddMessage conversation={conversation} lastRole={thread.messages.at(-1)?.role} />}
+      {conversationId && !missing && <ReplayButton kind="context" id={conversationId} />}
       <NewConversation />
     </>
   );

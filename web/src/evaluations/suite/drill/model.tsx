@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { ArrowUpRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { formatCount, formatDuration, plural } from "@/lib/format";
+import { replayLink } from "@/sessions/replay-link";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Value } from "@/ui/code";
@@ -38,6 +39,11 @@ export function ModelAnswer({ run, label, expected, trials }: Props) {
             {STATUSES[result.status].label}
             {result.score !== null && result.status !== "unscored" && ` · ${formatScore(result.score)}`}
           </Badge>
+        )}
+        {result && (
+          <Link {...replayLink({ kind: "scenario_result", id: result.id })} className="link text-sm">
+            Replay
+          </Link>
         )}
         {result?.trace_id && (
           <Link

@@ -4,6 +4,7 @@ import { MessagesSquare } from "lucide-react";
 import { useMemo } from "react";
 import { formatCost, formatDuration } from "@/lib/format";
 import { formatMoment } from "@/lib/time";
+import { replayLink, sessionOfRun } from "@/sessions/replay-link";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { EmptyState } from "@/ui/states";
@@ -72,6 +73,9 @@ function AfterRun({ run }: { run: InteractionRun | undefined }) {
       <p className="flex min-h-6 flex-wrap items-center gap-x-3 text-sm text-muted tabular-nums">
         {run.status !== "complete" && <RunBadge run={run} />}
         {figures.filter(Boolean).join(" · ")}
+        <Link {...replayLink(sessionOfRun(run.id, run))} className={LINK}>
+          Replay
+        </Link>
         <Link to="/traces/$traceId" params={{ traceId: run.trace_id }} className={LINK}>
           Trace
         </Link>

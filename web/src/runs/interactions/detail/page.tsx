@@ -7,6 +7,7 @@ import { api, isMissing } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
+import { ReplayButton } from "@/sessions/replay-link";
 import { Badge } from "@/ui/badge";
 import { buttonStyle, IconButton } from "@/ui/button";
 import { Crumb } from "@/ui/crumb";
@@ -111,7 +112,14 @@ export default function InteractionPage() {
       title={interaction?.display_name ?? "Interaction"}
       before={<Crumb {...list}>Interactions</Crumb>}
       beside={interaction && <Badge>{interaction.source === "platform" ? "Run here" : "From traces"}</Badge>}
-      actions={interaction && <Actions interaction={interaction} onDelete={() => setDeleting(true)} />}
+      actions={
+        interaction && (
+          <>
+            <ReplayButton kind="context" id={interaction.id} />
+            <Actions interaction={interaction} onDelete={() => setDeleting(true)} />
+          </>
+        )
+      }
     >
       {body()}
       {deleting && interaction && (

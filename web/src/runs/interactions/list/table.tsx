@@ -7,6 +7,7 @@ import { clamp } from "@/lib/collections";
 import { formatCount, formatQuantity, NONE, plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { formatDayOrDate, formatSecond } from "@/lib/time";
+import { ReplayCell, ReplayHead } from "@/sessions/replay-link";
 import { withoutDate, withoutMarks } from "@/traces/shorten";
 import { Button } from "@/ui/button";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -37,6 +38,7 @@ const HEAD = (
     <Th numeric className="w-24 sm:w-28">
       Last active
     </Th>
+    <ReplayHead />
   </>
 );
 
@@ -45,8 +47,8 @@ export function InteractionTable({ page }: { page: Schemas["InteractionList"] })
 
   // The cursor is real focus, so that Enter opens the row and a screen reader follows.
   function move(step: number) {
-    const links = [...(holder.ref.current?.querySelectorAll("a") ?? [])];
-    const at = links.findIndex((link) => link.matches(":focus"));
+    const links = [...(holder.ref.current?.querySelectorAll<HTMLElement>("td:not(:last-child) a") ?? [])];
+    const at = links.findIndex((link) => link.closest("tr")?.matches(":focus-within"));
     links[clamp(at < 0 ? 0 : at + step, 0, links.length - 1)]?.focus();
   }
   useHotkeys({ j: () => move(1), k: () => move(-1) });
@@ -139,6 +141,7 @@ function Row({ row }: { row: InteractionRow }) {
           <Time at={row.last_activity_at} format={formatSecond} />
         </TwoLines>
       </Td>
+      <ReplayCell kind="context" id={row.id} />
     </tr>
   );
 }
