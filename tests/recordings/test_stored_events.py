@@ -9,6 +9,7 @@ from sqlalchemy import func, select, update
 from pilothouse.recordings.models import EventRow
 from pilothouse.recordings.reading import events_of
 from pilothouse.recordings.storing import add_events, open_recording
+from pilothouse.runs.models import Run
 from tests.support.agents import connect, new_agent, run
 from tests.support.processes import REPOSITORY
 from tests.support.recordings import event, new_conversation, pages, post, stored, visit
@@ -113,9 +114,11 @@ def test_a_replays_recording_goes_with_its_evaluation(api, model):
     connect(api, model)
     agent = new_agent(api)
     suite = new_suite(api, agent, [{"prompt": "Hello"}])
-    run_id = finished(api, start_suite(api, suite))["results"][0]["run_id"]
-    links = {"agent_id": agent["id"], "conversation_id": api.get(f"/api/runs/{run_id}").json()["run"]["context_id"]}
-    made = open_recording(api.platform, api.tenant_id, source="agent", run_id=run_id, **links)
+    finished(api, start_suite(api, suite))
+    with api.platform.database.read(api.tenant_id) as session:
+        replayed = session.scalars(select(Run)).one()
+    links = {"agent_id": agent["id"], "conversation_id": replayed.conversation_id, "run_id": replayed.id}
+    made = open_recording(api.platform, api.tenant_id, source="agent", **links)
     assert_deleting_leaves_nothing(api, f"/api/session_recordings/{made.id}", suite)
 
 
