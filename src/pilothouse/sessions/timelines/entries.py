@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pilothouse.recordings.payloads import BROWSER_STATE_KEYS
 from pilothouse.runs.browsing.typed import without_typed
 from pilothouse.runs.schemas import ConversationMessage
-from pilothouse.sessions.timeline_schemas import Entry, Lanes, LlmEntry, MessageEntry, ToolEntry
+from pilothouse.sessions.timeline_schemas import Lanes, LlmEntry, MessageEntry, ToolEntry
 
 LANE_LENGTH = 2000
 # One more than a lane holds shows that it had more.
@@ -42,10 +42,6 @@ def cut_to_length(lanes: Lanes) -> bool:
         lane.sort(key=attrgetter("start"))
         del lane[LANE_LENGTH:]
     return had_more
-
-
-def span_ids(*lanes: Sequence[Entry]) -> set[tuple[str | None, str | None]]:
-    return {(entry.trace_id, entry.span_id) for lane in lanes for entry in lane}
 
 
 def without_browser_state(value: Any, depth: int = 0) -> Any:

@@ -19,7 +19,7 @@ from pilothouse.recordings.models import Recording
 from pilothouse.recordings.reading import find_recording, recording_row
 from pilothouse.runs.conversations.reading import conversation_behind, find_reported
 from pilothouse.runs.conversations.stored import find_conversation, name_of
-from pilothouse.runs.conversations.threads import thread_rows
+from pilothouse.runs.conversations.threads import ID_PREFIX, thread_rows
 from pilothouse.runs.ending import find_run
 from pilothouse.runs.models import UNFINISHED, Conversation, Message, Run
 from pilothouse.runs.schemas import AgentName
@@ -29,7 +29,7 @@ from pilothouse.sessions.timelines.browser_lane import add_recordings, page_acti
 from pilothouse.sessions.timelines.entries import ENOUGH, LANE_LENGTH, cut_to_length, no_lanes
 from pilothouse.sessions.timelines.result_lanes import add_result
 from pilothouse.sessions.timelines.run_lanes import Messages, add_runs, read_messages
-from pilothouse.sessions.timelines.trace_lanes import add_inner_calls, add_traces, earliest_of_thread
+from pilothouse.sessions.timelines.trace_lanes import add_inner_calls, add_traces
 from pilothouse.telemetry.values import as_list, shortened
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.price_list import price_book
@@ -60,10 +60,14 @@ def conversation_timeline(traces: Traces, caller: Caller, interaction_id: str) -
         parts = None if conversation_id is None else _of_conversation(session, conversation_id)
     if parts is None:
         caller.require_scope("traces:read")
-        thread = earliest_of_thread(traces.store, tenant_id, find_reported(traces, tenant_id, interaction_id))
+        member = find_reported(traces, tenant_id, interaction_id)
+        thread = [member]
+        if member.conversation:
+            thread = traces.store.earliest_of_thread(tenant_id, member.conversation, ENOUGH) or thread
         with database.read(tenant_id) as session:
-            (row,) = thread_rows(session, [thread[::-1]])
-        parts = _Parts(agent=row.agent, context_ids=[row.id], trace_ids=[each.trace_id for each in thread])
+            (row,) = thread_rows(session, [thread[-1:]])
+        trace_ids = [each.trace_id for each in thread]
+        parts = _Parts(agent=row.agent, context_ids=[ID_PREFIX + trace_ids[0]], trace_ids=trace_ids)
     return _timeline(traces, caller, "context", conversation_id or interaction_id, parts)
 
 

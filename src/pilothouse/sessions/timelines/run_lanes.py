@@ -47,7 +47,7 @@ def add_runs(lanes: Lanes, runs: Sequence[Run], messages: Messages, prices: Pric
         lanes.message.append(message_entry(place, message.role, text_of(message_view(message))))
     for log in logs.values():
         lanes.message += log.decisions()
-        lanes.llm += [*log.answered_model_calls(prices), *log.unanswered_model_calls()]
+        lanes.llm += log.model_calls(prices)
         lanes.tool += log.tool_calls(messages)
 
 
@@ -72,33 +72,34 @@ class _RunLog:
                 place = self._place(f"person-{self.run.id}-{line['eid']}", _time_of(line), None, None)
                 yield message_entry(place, "person", line["detail"] or "", line["label"])
 
-    def answered_model_calls(self, prices: PriceBook) -> Iterator[LlmEntry]:
-        for generation, ended in zip(self.run.generations, self._answered_at, strict=True):
-            took, id, tokens = timedelta(seconds=generation["duration_seconds"]), generation["id"], generation["tokens"]
-            yield llm_entry(
-                Place(f"llm-{id}", ended - took, took / _MILLISECOND, self.run.trace_id, id),
-                generation["model"],
-                tokens=(tokens["input"], tokens["output"]) if tokens["total"] else (None, None),
-                cost=cost_of(generation, prices, ended.timestamp()),
-            )
-
-    def unanswered_model_calls(self) -> Iterator[LlmEntry]:
-        """Those that failed, those that were cut off, and the one under way."""
+    def model_calls(self, prices: PriceBook) -> Iterator[LlmEntry]:
         lines = [line for line in self.run.logs if line["kind"] == "llm"]
-        failures = 0
+        generations, failures = iter(self.run.generations), 0
         for number, (line, after) in enumerate(zip(lines, [*lines[1:], None], strict=False)):
             if line["status"] != "started":
                 continue
             id, start = f"llm-{self.run.id}-{number}", _time_of(line)
             if after is None:
                 yield llm_entry(self._place(id, start, None, None), line["label"])
-            elif after["duration_ms"] is None:
+            elif after["duration_ms"] is None:  # The run was stopped, or its process was.
                 took = None if after["status"] == "started" else (_time_of(after) - start) / _MILLISECOND
                 yield llm_entry(self._place(id, start, took, None), line["label"], error=after["detail"] or "Cut off.")
             elif after["status"] == "error":
                 place = self._place(id, _start_of(after), after["duration_ms"], f"retry {failures}")
                 yield llm_entry(place, line["label"], error=after["detail"])
                 failures += 1
+            elif generation := next(generations, None):
+                yield self._answered(id, generation, prices)
+
+    def _answered(self, id: str, generation: dict[str, Any], prices: PriceBook) -> LlmEntry:
+        ended, tokens = datetime.fromisoformat(generation["created_at"]), generation["tokens"]
+        took = timedelta(seconds=generation["duration_seconds"])
+        return llm_entry(
+            Place(id, ended - took, took / _MILLISECOND, self.run.trace_id, generation["id"]),
+            generation["model"],
+            tokens=(tokens["input"], tokens["output"]) if tokens["total"] else (None, None),
+            cost=cost_of(generation, prices, ended.timestamp()),
+        )
 
     def tool_calls(self, messages: Messages) -> Iterator[ToolEntry]:
         calls: dict[str, list[Activity]] = {}

@@ -4,36 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from pilothouse.llm.prices import PriceBook
 from pilothouse.runs.conversations.reported import ReadTrace
-from pilothouse.runs.conversations.threads import reported
 from pilothouse.sessions.timeline_schemas import Lanes, LlmEntry, MessageEntry, ToolEntry
-from pilothouse.sessions.timelines.entries import (
-    ENOUGH,
-    Place,
-    llm_entry,
-    message_entry,
-    span_ids,
-    text_of,
-    tool_entry,
-)
+from pilothouse.sessions.timelines.entries import Place, llm_entry, message_entry, text_of, tool_entry
 from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.run import price_call
 from pilothouse.telemetry.usage import Usage
 from pilothouse.traces.store.interface import Summary, TraceStore, moment_at
-
-_SUMMARIES_AT_A_TIME = 10_000
-
-
-def earliest_of_thread(store: TraceStore, tenant_id: str, member: Summary) -> list[Summary]:
-    """Oldest first. The store lists only the newest first, so the whole thread is walked."""
-    if not member.conversation:
-        return [member]
-    kept: list[Summary] = []
-    before = None
-    while True:
-        summaries, before = store.search(tenant_id, reported(member.conversation), _SUMMARIES_AT_A_TIME, before)
-        kept = (kept + summaries)[-ENOUGH:]
-        if before is None:
-            return kept[::-1] or [member]
 
 
 def add_traces(lanes: Lanes, store: TraceStore, tenant_id: str, trace_ids: Sequence[str], prices: PriceBook) -> None:
@@ -51,7 +27,7 @@ def add_inner_calls(
     lanes: Lanes, store: TraceStore, tenant_id: str, trace_ids: Sequence[str], prices: PriceBook
 ) -> None:
     """What the host's own code did inside a run, of which the run's log knows nothing."""
-    known = span_ids(lanes.llm, lanes.tool)
+    known = {(entry.trace_id, entry.span_id) for entry in (*lanes.llm, *lanes.tool)}
     for summary, spans in store.read_many(tenant_id, trace_ids):
         trace = ReadTrace(summary, spans)
         lanes.llm += [each for each in _model_calls(trace, prices) if (each.trace_id, each.span_id) not in known]

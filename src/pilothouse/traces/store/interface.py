@@ -268,6 +268,9 @@ class TraceStore(Protocol):
     def traces_of_threads(self, tenant_id: str, conversations: Sequence[str], limit: int) -> list[list[Summary]]:
         """Each one's newest traces, newest first."""
 
+    def earliest_of_thread(self, tenant_id: str, conversation: str, limit: int) -> list[Summary]:
+        """Oldest first."""
+
     def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
         """Buckets are numbered from the epoch, and both ends are included."""
 

@@ -130,6 +130,10 @@ class SqlTraceStore:
         with self._connections.read() as sql:
             return threads.traces_of(sql, tenant_id, conversations, limit)
 
+    def earliest_of_thread(self, tenant_id: str, conversation: str, limit: int) -> list[Summary]:
+        with self._connections.read() as sql:
+            return threads.earliest_of(sql, tenant_id, conversation, limit)
+
     def aggregate(self, tenant_id: str, bucket_minutes: int, first: int, last: int) -> Aggregate:
         return self._windows.aggregate(tenant_id, bucket_minutes, first, last)
 

@@ -54,6 +54,11 @@ def traces_of(sql: Sql, tenant_id: str, conversations: Sequence[str], limit: int
     return [[decode_summary(row[0]) for row in sql.rows(select, tenant_id, each, limit)] for each in conversations]
 
 
+def earliest_of(sql: Sql, tenant_id: str, conversation: str, limit: int) -> list[Summary]:
+    select = f"SELECT summary FROM {{}}summaries WHERE {_OF_THREAD.format('?')} ORDER BY start_us, key LIMIT ?"
+    return [decode_summary(row[0]) for row in sql.rows(select, tenant_id, conversation, limit)]
+
+
 def _where(tenant_id: str, search: ThreadSearch) -> tuple[str, list[Any]]:
     conditions = {
         "tenant_id = ?": tenant_id,
