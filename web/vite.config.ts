@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import tailwindcss from "@tailwindcss/vite";
 import react from "@vitejs/plugin-react";
 import { defineConfig, type Plugin } from "vite";
+import { capture } from "./capture-build.ts";
 import { handoff } from "./handoff-build.ts";
 import { sessionPlayer } from "./player-build.ts";
 
@@ -24,7 +25,7 @@ const server = process.env.PILOTHOUSE_URL ?? "http://127.0.0.1:4318";
 
 export default defineConfig({
   base: "./",
-  plugins: [react(), tailwindcss(), blockingThemeScript(), handoff(), sessionPlayer()],
+  plugins: [react(), tailwindcss(), blockingThemeScript(), handoff(), capture(), sessionPlayer()],
   resolve: { tsconfigPaths: true },
   html: { cspNonce: "__CSP_NONCE__" },
   build: {

@@ -14,8 +14,10 @@ import msgspec
 from pilothouse.browser.client import BrowserRefused
 from pilothouse.browser.protocol import Launch
 from pilothouse.core.settings import Settings
+from pilothouse.core.static import STATIC
 
 START_SECONDS, STOP_SECONDS = 30, 5
+CAPTURE_SCRIPT = STATIC / "host" / "capture.js"
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _PLACES = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
@@ -66,6 +68,8 @@ class HostProcess:
             allow_private_hosts=list(settings.allow_private_hosts),
             most_sessions=settings.max_browsers,
             idle_seconds=idle_seconds,
+            records=settings.capture_agent_browsers,
+            capture_script=CAPTURE_SCRIPT.read_text("utf-8") if CAPTURE_SCRIPT.is_file() else None,
         )
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pilothouse.browser.host"],

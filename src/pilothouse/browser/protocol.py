@@ -24,6 +24,9 @@ class Launch(Struct):
     allow_private_hosts: list[str]
     most_sessions: int
     idle_seconds: float
+    records: bool = False
+    # The script that records a page. Without it there are only console messages and markers.
+    capture_script: str | None = None
 
 
 class Tagged(Struct, tag=True):
@@ -252,10 +255,18 @@ class Steer(Tagged):
     sender: str
 
 
+class Drain(Tagged):
+    """-> Recorded, with what has happened since the last. After `is_last` nothing more is recorded. `afresh` says that
+    events were lost, so the page is to give a new snapshot."""
+
+    is_last: bool = False
+    afresh: bool = False
+
+
 class Request(Struct):
     token: str
     session_id: str
-    command: Open | Close | Save | Look | Capture | Watch | Act | Steer
+    command: Open | Close | Save | Look | Capture | Watch | Act | Steer | Drain
 
 
 # Replies.
@@ -313,6 +324,14 @@ class Acted(Tagged):
     secrets: list[str] = []
 
 
+class Recorded(Tagged):
+    """Events as a recording takes them. `film` has rrweb's, as JSON. `notes` has console messages and markers."""
+
+    film: bytes = b"[]"
+    notes: list[dict[str, Any]] = []
+    secrets: list[str] = []
+
+
 class Refused(Tagged):
     """gone: there is no such session, or the token is wrong. full: `most_sessions` are open. stale: the epoch is over.
     failed: the message says what, such as a selector that matches nothing or a Chromium that does not start."""
@@ -321,7 +340,7 @@ class Refused(Tagged):
     message: str
 
 
-Reply = Done | Saved | PageState | Frame | Acted | Refused
+Reply = Done | Saved | PageState | Frame | Acted | Recorded | Refused
 
 _encode = msgspec.msgpack.Encoder().encode
 decode_request = msgspec.msgpack.Decoder(Request).decode

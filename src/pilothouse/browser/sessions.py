@@ -14,13 +14,13 @@ from pilothouse.access.platform import Platform
 from pilothouse.browser.client import Browser, BrowserRefused
 from pilothouse.browser.launcher import HostProcess
 from pilothouse.browser.models import BrowserSession
-from pilothouse.browser.protocol import Close, Done, Look, Open, PageState, Save, Saved
+from pilothouse.browser.protocol import Close, Done, Drain, Look, Open, PageState, Recorded, Save, Saved
 from pilothouse.core.database import new_id, now
 from pilothouse.core.engines import take_turn
 
 T = TypeVar("T")
 
-COMMAND_SECONDS = 45
+COMMAND_SECONDS, DRAIN_SECONDS = 45, 5
 
 
 class Browsers:
@@ -66,6 +66,9 @@ class Browsers:
     def save(self, record: BrowserSession) -> None:
         saved = msgspec.msgpack.encode(self._ask(record, Save(), Saved))
         self._change(record, sealed_state=self._platform.vault.seal(saved, _bound_to(record.owner_id)))
+
+    def drain(self, record: BrowserSession, command: Drain) -> Recorded:
+        return self._ask(record, command, Recorded, DRAIN_SECONDS)
 
     def note_watched(self, record: BrowserSession) -> None:
         self._change(record, watched_at=now())
@@ -115,13 +118,13 @@ class Browsers:
     def _token(self, host_id: str) -> str:
         return self._platform.master_key.derive(f"browser host {host_id}").hex()
 
-    def _ask(self, record: BrowserSession, command: Any, expected: type[T]) -> T:
+    def _ask(self, record: BrowserSession, command: Any, expected: type[T], seconds: int = COMMAND_SECONDS) -> T:
         try:
-            asking = asyncio.wait_for(self.reach(record).ask(command, expected), COMMAND_SECONDS)
+            asking = asyncio.wait_for(self.reach(record).ask(command, expected), seconds)
             with ThreadPoolExecutor(1) as thread:  # A host app may close the console from its own event loop.
                 return thread.submit(asyncio.run, asking).result()
         except TimeoutError:
-            raise BrowserRefused("failed", f"The browser did not answer in {COMMAND_SECONDS} seconds.") from None
+            raise BrowserRefused("failed", f"The browser did not answer in {seconds} seconds.") from None
 
     def _change(self, record: BrowserSession, **values: Any) -> None:
         same = (BrowserSession.owner_id == record.owner_id) & (BrowserSession.id == record.id)

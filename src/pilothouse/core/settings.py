@@ -84,6 +84,7 @@ class Settings(BaseSettings):
     max_browsers: int = Field(4, ge=1)
     browser_idle_timeout: Duration = timedelta(minutes=15)
     browser_relay_host: str = "127.0.0.1"
+    capture_agent_browsers: bool = True
     capture_dashboard_sessions: bool = True
     recording_limits: RecordingLimits = RecordingLimits()
     mcp_schema_tools: bool = True

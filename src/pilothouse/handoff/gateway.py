@@ -43,9 +43,8 @@ async def carry_out(runs: Runs, grant: Grant, standing: Standing, arguments: com
 
 def _steer(runs: Runs, grant: Grant, control: browsing.Control, arguments: commands.Gesture) -> protocol.Steer:
     gesture = arguments.for_host()
-    return protocol.Steer(
-        gesture, browsing.take_control(runs, control, grant.id, partial(has_ended, control)), grant.id
-    )
+    epoch = browsing.take_control(runs, control, grant.id, partial(has_ended, control), grant.issued_by)
+    return protocol.Steer(gesture, epoch, grant.id)
 
 
 async def _hand_over(runs: Runs, grant: Grant, before: Standing, arguments: commands.Arguments) -> Handover:
@@ -61,7 +60,7 @@ def _change_hands(runs: Runs, grant: Grant, control: browsing.Control, arguments
     who = (runs, control, grant.id, partial(has_ended, control))
     match arguments:
         case commands.Interrupt():
-            browsing.interrupt(*who)
+            browsing.interrupt(*who, grant.issued_by)
         case commands.Resume(guidance=guidance):
             scrubbed = runs.platform.vault.scrubber(grant.tenant_id).scrub(guidance or "")
             browsing.hand_back(*who, scrubbed, grant.issued_by)

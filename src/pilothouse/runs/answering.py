@@ -133,6 +133,7 @@ def settle_request(runs: "Runs", seen: InputRequest, answer: str | bool | None, 
         run.logs = [*run.logs, activity(request.id, "person", _decision(request), "done", request.prompt)]
         if answer is not None:
             keep_answer(platform, session, request, answer)
+        was_held = request.kind == "checkpoint" and run.holder is not None
         if request.kind == "checkpoint":
             run.handovers, run.holder = run.handovers + 1, None
         still_waiting = select(InputRequest.id).where(InputRequest.run_id == run.id, InputRequest.status == "pending")
@@ -141,6 +142,8 @@ def settle_request(runs: "Runs", seen: InputRequest, answer: str | bool | None, 
         platform.events.publish(seen.tenant_id, "input_request", request.id, request.status, session=session)
         platform.events.publish(seen.tenant_id, "run", run.id, run.status, session=session)
         [row] = request_rows(session, InputRequest.id == request.id)
+    if was_held:
+        runs.recordings.mark(run, "control_returned", by)
     reply = InputRequestReply(input_request=row, run=run_summary(run))
     if run.worker:
         runs.dispatcher.resume(run)

@@ -15,6 +15,7 @@ from pilothouse.agents.editing import AGENT_DELETED_JOB
 from pilothouse.browser.sessions import Browsers
 from pilothouse.runs.answers import forget_answers_of_deleted_runs
 from pilothouse.runs.browsing.keeper import Keeper, forget_browsers_of_deleted_runs
+from pilothouse.runs.browsing.recording import Recordings
 from pilothouse.runs.browsing.tools import browser_toolset
 from pilothouse.runs.costs import reprice_runs
 from pilothouse.runs.declarations import Declarations
@@ -44,6 +45,7 @@ class Runs:
         self.paces = Paces(self.loop.loop, self.platform.settings.evaluation_concurrency)
         self.mcp = McpClients(self.platform)
         self.browsers = Browsers(self.platform)
+        self.recordings = Recordings(self.platform, self.browsers)
         self.keeper = Keeper(self)
         toolsets = [*toolbox(self.platform), agents_toolset(self), browser_toolset(self)]
         self.toolsets = {toolset.name: toolset for toolset in toolsets}

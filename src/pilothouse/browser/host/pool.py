@@ -84,15 +84,18 @@ class Pool:
         try:
             chromium = await self._running()
             try:
-                session = await Session.open(chromium, Proxy(self._guard, self._certificate), saved)
+                session = await self._session(chromium, saved)
             except FAILURES:
                 # Playwright tells of Chromium's crash a moment after its sessions have ended.
                 if not await _disconnects(chromium):
                     raise
-                session = await Session.open(await self._running(), Proxy(self._guard, self._certificate), saved)
+                session = await self._session(await self._running(), saved)
             self._sessions[session_id] = session
         finally:
             del self._opening[session_id]
+
+    async def _session(self, chromium: Browser, saved: Saved | None) -> Session:
+        return await Session.open(chromium, Proxy(self._guard, self._certificate), saved, self._launch)
 
     async def _running(self) -> Browser:
         async with self._starting:

@@ -1,6 +1,8 @@
 """What has been typed into password, one-time-code and card fields, and hiding it from a model."""
 
 import re
+import time
+from collections import deque
 from collections.abc import Iterable
 
 from pilothouse.browser.hiding import hider
@@ -8,12 +10,14 @@ from pilothouse.browser.hiding import hider
 HIDDEN = "[hidden]"
 # A shorter value is hidden in its field. Anywhere else it cannot be told from ordinary text.
 SHORTEST, LONGEST, MOST = 3, 4096, 500
+UNFINISHED_SECONDS = 20
 
 
 class Secrets:
     def __init__(self, earlier: list[str]) -> None:
         self.is_person_typing = False
         self._entries = {f"earlier {index}": value for index, value in enumerate(earlier)}
+        self._edits: deque[tuple[float, str]] = deque(maxlen=200)
 
     @property
     def typed(self) -> list[str]:
@@ -21,12 +25,18 @@ class Secrets:
         digits = [re.sub(r"\D", "", value) for value in values if re.fullmatch(r"[\d -]{6,}", value)]
         return list(dict.fromkeys(values + [each for each in digits if len(each) >= SHORTEST]))
 
+    def with_unfinished(self) -> list[str]:
+        """Also each value that a field has lately had on the way, which a page may have shown or logged."""
+        since = time.monotonic() - UNFINISHED_SECONDS
+        return self.typed + [value for at, value in self._edits if at > since]
+
     def note_typed(self, entry: object = None, value: object = None, *_: object) -> None:
         """Pages call this at each edit. An entry is one attempt at one field, so half-typed values do not pile up."""
         if not (self.is_person_typing and isinstance(entry, str) and isinstance(value, str)):
             return
         if len(entry) + len(value) <= LONGEST and (entry in self._entries or len(self._entries) < MOST):
             self._entries[entry] = value
+            self._edits.append((time.monotonic(), value))
 
 
 def hide(text: str, values: Iterable[str]) -> str:

@@ -72,6 +72,8 @@ async def _answer(
                 return session.state()
             case protocol.Save():
                 return await session.save()
+            case protocol.Drain():
+                return await session.recorder.drain(command) if session.recorder else protocol.Recorded()
             case protocol.Capture():
                 return await session.screen.capture(session.tabs.current)
             case protocol.Act(action=protocol.Wait()):  # An interrupt hangs up on it, and a person wants its turn.

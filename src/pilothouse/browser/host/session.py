@@ -11,13 +11,14 @@ from playwright.async_api import Browser, BrowserContext, StorageState
 from pilothouse.browser.host.errors import FAILURES
 from pilothouse.browser.host.ordering import Ordering
 from pilothouse.browser.host.proxy import Proxy
+from pilothouse.browser.host.recorder import Recorder
 from pilothouse.browser.host.screen import Screen
 from pilothouse.browser.host.secrets import Secrets
 from pilothouse.browser.host.tab import SIZE
 from pilothouse.browser.host.tabs import Tabs
 from pilothouse.browser.host.tasks import in_background, unless
 from pilothouse.browser.host.traffic import Traffic
-from pilothouse.browser.protocol import VIEWPORT, PageState, Saved
+from pilothouse.browser.protocol import VIEWPORT, Launch, PageState, Saved
 
 T = TypeVar("T")
 
@@ -36,12 +37,13 @@ class Session:
         self.traffic = Traffic(context)
         self.secrets = Secrets(saved.secrets if saved else [])
         self.screen = Screen(lambda: self.tabs.current)
-        self.tabs: Tabs = Tabs(context, self.screen.changed, on_crash=self._crashed)
+        self.tabs: Tabs = Tabs(context, self._changed, on_crash=self._crashed)
+        self.recorder: Recorder | None = None
         self._origins = saved.storage.get("origins", []) if saved else []
         context.on("close", lambda _: self._end())
 
     @classmethod
-    async def open(cls, chromium: Browser, proxy: Proxy, saved: Saved | None) -> Self:
+    async def open(cls, chromium: Browser, proxy: Proxy, saved: Saved | None, launch: Launch) -> Self:
         address, session = await proxy.start(), None
         try:
             context = await chromium.new_context(
@@ -56,6 +58,9 @@ class Session:
             context.set_default_navigation_timeout(LOAD_SECONDS * 1000)
             await context.expose_function("__pilothouseTyped", session.secrets.note_typed)
             await context.add_init_script(_PAGE_SCRIPT)
+            if launch.records:
+                session.recorder = Recorder(context, session.tabs, session.secrets)
+                await session.recorder.start(launch.capture_script)
             tab = await session.tabs.new()
         except BaseException:
             proxy.stop()
@@ -94,6 +99,11 @@ class Session:
     async def unless_dialog(self, work: Coroutine[Any, Any, T]) -> T | None:
         """A dialog stops its page, so whatever waits for the page ends here and gives None."""
         return await unless(self.tabs.blocked, work)
+
+    def _changed(self) -> None:
+        self.screen.changed()
+        if self.recorder:
+            self.recorder.follow_current_tab()
 
     def _crashed(self) -> None:
         in_background(self.close())

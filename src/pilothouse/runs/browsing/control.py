@@ -126,7 +126,7 @@ def note_watched(runs: "Runs", control: Control, holder: str) -> None:
             session.execute(update(Run).where(still_held).values(held_until=now() + HOLD))
 
 
-def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnded) -> int:
+def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnded, by: str | None) -> int:
     """Before a gesture. Gives the epoch to send it with."""
     if control.holder == holder and control.is_with_a_person:
         return control.epoch
@@ -134,16 +134,18 @@ def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnde
         run, control = _locked(session, control.run_id)
         if not control.is_with_a_person:
             raise _not_paused()
-        _hold(session, run, control, holder, has_ended)
-        return control.epoch
+        is_taken = _hold(session, run, control, holder, has_ended)
+    if is_taken:
+        runs.recordings.mark(run, "control_taken", by)
+    return control.epoch
 
 
-def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded) -> None:
+def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by: str | None) -> None:
     with runs.platform.database.write(seen.tenant_id) as session:
         run, control = _locked(session, seen.run_id)
         if control.checkpoint and not control.checkpoint.is_answered:
             raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
-        _hold(session, run, control, holder, has_ended)
+        is_taken = _hold(session, run, control, holder, has_ended)
         if run.intervention != "paused":
             # A run that no process works on has nothing to finish first.
             run.intervention = "requested" if run.worker else "paused"
@@ -151,6 +153,8 @@ def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded) -> 
                 run.status, run.due_at = "running", None
         runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
     runs.dispatcher.interrupt(run.id)
+    if is_taken:
+        runs.recordings.mark(run, "control_taken", by)
 
 
 def hand_back(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, guidance: str, by: str | None) -> None:
@@ -168,6 +172,7 @@ def hand_back(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, gui
             run.intervention = "resuming"
             runs.dispatcher.make_due(run)
         runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
+    runs.recordings.mark(run, "control_returned", by)
     if run.worker:
         runs.dispatcher.resume(run)
 
@@ -183,7 +188,7 @@ def answer_checkpoint(
         request = session.get_one(InputRequest, checkpoint_id)
     answer = checked_answer(runs, request, response)
     try:
-        take_control(runs, seen, holder, has_ended)
+        take_control(runs, seen, holder, has_ended, by)
         settle_request(runs, request, answer, by)
     except Conflict as conflict:
         raise stale if isinstance(conflict, AlreadySettled) or conflict.code == "NOT_PAUSED" else conflict from None
@@ -196,10 +201,12 @@ def _locked(session: Session, run_id: str) -> tuple[Run, Control]:
     return run, control
 
 
-def _hold(session: Session, run: Run, control: Control, holder: str, has_ended: HasEnded) -> None:
+def _hold(session: Session, run: Run, control: Control, holder: str, has_ended: HasEnded) -> bool:
+    """True if nobody has held the browser since the agent had it."""
     if control.holder not in (None, holder) and not has_ended(session, str(control.holder)):
         raise Conflict("Someone else has control of this browser. Wait until they hand it back.", code="CONTROL_HELD")
-    run.holder, run.held_until = holder, now() + HOLD
+    was_free, run.holder, run.held_until = run.holder is None, holder, now() + HOLD
+    return was_free
 
 
 def _not_paused() -> Conflict:

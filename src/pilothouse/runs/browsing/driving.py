@@ -8,9 +8,11 @@ from typing import Any
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from pilothouse.access.scrubber import scrubbed
 from pilothouse.browser.client import Browser, BrowserRefused
 from pilothouse.browser.protocol import Act, Acted, Snapshot, Wait
 from pilothouse.runs.browsing.control import open_browser
+from pilothouse.runs.browsing.typed import without_typed
 from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.engine.journal import BrowserOpened, Call, HandedBack, Masked, Note
 from pilothouse.runs.engine.segment import Segment
@@ -46,22 +48,38 @@ class Browsing:
         if self._segment.run.intervention == "resuming":
             await self._recorder.save(self._acknowledge_resume)
 
-    async def act(self, action: Any) -> Any:
+    async def act(self, action: Any, call_id: str) -> Any:
         command = Act(action=action, epoch=self._segment.run.handovers, checkpoints=list(self._checkpoints))
+        call, began = self._journal.calls[call_id], time.time()
         try:
             with nullcontext() if isinstance(action, Wait) else self._segment.calls.not_to_be_cut_off():
                 acted = await self._ask(command)
+        except asyncio.CancelledError:
+            self._record(call, began, Acted(error="It was cut short."))
+            raise
         except BrowserRefused as refusal:
+            self._record(call, began, Acted(error=refusal.message))
             if refusal.reason != "gone":
                 raise ToolError(refusal.message) from None
             await self._replace()
             raise UnknownOutcome("The browser stopped, so the outcome of this action is unknown.") from None
+        self._record(call, began, acted)
         if acted.checkpoint:
             memo = {"pattern": acted.checkpoint, "was_done": acted.was_done}
             raise Asked("checkpoint", self._checkpoints[acted.checkpoint], None, memo)
         if acted.error:
             raise ErrorWithResult(acted.error, {"text": acted.text})
         return WithFiles({"text": acted.text}, [("image/jpeg", acted.image)]) if acted.image else {"text": acted.text}
+
+    def _record(self, call: Call, began: float, acted: Acted) -> None:
+        if not (recordings := self._segment.runs.recordings).is_on:
+            return
+        error = acted.error if acted.was_done else "It was not done, since a person must see this page first."
+        arguments, text, error = without_typed(call.name, call.arguments, acted.text, error)
+        action = {"name": call.name, "arguments": arguments, "call_id": call.id}
+        action |= ({"result": {"text": text}} if text else {}) | ({"error": error} if error else {})
+        action["duration_ms"] = round((time.time() - began) * 1000, 1)
+        recordings.add_action(self._segment.run, began, scrubbed(action, self._recorder.scrubber))
 
     async def _ask(self, command: Act) -> Acted:
         acted = await self._browser.ask(command, Acted)
@@ -71,6 +89,8 @@ class Browsing:
 
     async def _open(self) -> None:
         runs, run, is_waiting = self._segment.runs, self._segment.run, False
+        if not self._journal.session_id:
+            await runs.in_worker(runs.recordings.begin, run)
         while True:
             try:
                 record = await asyncio.to_thread(open_browser, runs, run.tenant_id, run.id)

@@ -1,4 +1,5 @@
-"""Looks after the browsers on this process's host: saves those of waiting runs, and frees those that nobody needs."""
+"""Looks after the browsers on this process's host: stores what they record, saves those of waiting runs, and frees
+those that nobody needs."""
 
 import logging
 import threading
@@ -45,16 +46,20 @@ class Keeper:
         for record in list(self._browsers.own.values()):
             with suppress(BrowserRefused):
                 self._browsers.save(record)
+            self._runs.recordings.collect(record, is_last=True)
             self._browsers.note_gone(record)
+        self._runs.recordings.store_actions()
         self._browsers.stop()
 
     def _keep_going(self) -> None:
         while not self._stopping.wait(ROUND_SECONDS):
             for record in list(self._browsers.own.values()):
                 try:
+                    self._runs.recordings.collect(record)
                     self._tend(record)
                 except Exception:
                     logger.exception("Cannot look after the browser of run %s.", record.owner_id)
+            self._runs.recordings.store_actions()
             self._waits = {id: wait for id, wait in self._waits.items() if id in self._browsers.own}
 
     def _tend(self, record: BrowserSession) -> None:
@@ -82,6 +87,7 @@ class Keeper:
             with suppress(BrowserRefused):  # A page that hangs is freed all the same, and opens as it was last saved.
                 self._browsers.save(record)
         if is_idle and self._mark_closed(record):
+            self._runs.recordings.collect(record, is_last=True)
             self._browsers.close(record)
 
     def _mark_closed(self, seen: BrowserSession) -> bool:

@@ -132,7 +132,7 @@ def browser_toolset(runs: "Runs") -> Toolset:
                 action = action_of(arguments)
             except msgspec.ValidationError as error:
                 raise ToolError(f"The arguments are not valid: {error}") from None
-            return await runs.dispatcher.executions[context.run.id].browsing.act(action)
+            return await runs.dispatcher.executions[context.run.id].browsing.act(action, context.call_id)
 
         return Tool(
             name=name,

@@ -74,6 +74,7 @@ class Segment:
             run=info,
             tenant_id=run.tenant_id,
             actor=self._actor,
+            call_id=call_id,
             idempotency_key=f"{run.id}-{position}",
             answers=answers,
             clean=self.clean,

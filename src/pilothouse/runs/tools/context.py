@@ -36,12 +36,14 @@ class ToolContext:
         run: RunInfo,
         tenant_id: str,
         actor: Any = None,
+        call_id: str = "",
         idempotency_key: str = "",
         answers: Iterable[tuple[str, Any]] = (),
         clean: Callable[[str], str] = str,
     ) -> None:
         self.run = run
         self.tenant_id = tenant_id
+        self.call_id = call_id
         self.idempotency_key = idempotency_key
         self._actor = actor
         self._answers = list(answers)
