@@ -1,27 +1,49 @@
 """A model that answers at once, or after as many seconds as its name ends in: `python mock_model.py PORT`.
 
 It calls the first tool on offer, and answers once it has the result. A browsing agent opens the address in
-its prompt, and then thinks for an hour.
+its prompt, and then thinks for an hour. Told to shop at an address, it takes 50 actions there instead.
 """
 
 import asyncio
 import json
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 ANSWER = "The order has shipped."
+SHOP_AT, ACTIONS = "Shop at ", 50
+
+
+def shop(messages: list[dict[str, Any]], site: str) -> dict[str, str] | None:
+    def ref(name: str) -> str:
+        return str(re.findall(rf'{name}\\" .*?\[ref=(\w+)', messages[-1]["content"])[0])
+
+    done = sum(message["role"] == "tool" for message in messages)
+    steps: list[tuple[str, Callable[[], dict[str, Any]]]] = [
+        ("navigate", lambda: {"url": f"{site}/shop.html?visit={done}"}),
+        ("type", lambda: {"ref": ref("Search"), "text": "rope"}),
+        ("click", lambda: {"ref": ref("Add")}),
+        ("click", lambda: {"ref": ref("Next")}),
+        ("scroll", lambda: {"delta_y": 400}),
+    ]
+    name, arguments = steps[done % len(steps)]
+    return {"name": f"browser_{name}", "arguments": json.dumps(arguments())} if done < ACTIONS else None
 
 
 async def complete(request: dict[str, Any]) -> tuple[str, str]:
     if seconds := float(request["model"].rpartition("-")[2]):
         await asyncio.sleep(seconds)
     is_browsing = any(tool["function"]["name"] == "browser_navigate" for tool in request.get("tools", ()))
-    if is_browsing and len(request["messages"]) > 1:
-        await asyncio.sleep(3600)
     message: dict[str, Any] = {"role": "assistant", "content": ANSWER}
-    if request.get("tools") and request["messages"][-1]["role"] != "tool":
+    if is_browsing and (prompt := request["messages"][0]["content"]).startswith(SHOP_AT):
+        if action := shop(request["messages"], prompt.removeprefix(SHOP_AT)):
+            call = {"index": 0, "id": f"call_{len(request['messages'])}", "type": "function", "function": action}
+            message |= {"content": None, "tool_calls": [call]}
+    elif is_browsing and len(request["messages"]) > 1:
+        await asyncio.sleep(3600)
+    elif request.get("tools") and request["messages"][-1]["role"] != "tool":
         function = {"name": request["tools"][0]["function"]["name"], "arguments": '{"order_id": "1"}'}
         if is_browsing:
             function = {

@@ -38,8 +38,10 @@ def everything_in(folder):
     for file in folder.rglob("*"):
         if file.is_file() and file.read_bytes().startswith(b"SQLite format 3"):
             with closing(sqlite3.connect(file)) as database:
-                for (table,) in database.execute("select name from sqlite_master where type = 'table'").fetchall():
-                    found += [cell for row in database.execute(f"select * from {table}") for cell in row]  # noqa: S608
+                for (table,) in database.execute(
+                    "select name from sqlite_master where type = 'table' and rootpage"
+                ).fetchall():
+                    found += [cell for row in database.execute(f"select * from {table}") for cell in row]
     return b"\n".join(
         gzip.decompress(each) if each[:2] == b"\x1f\x8b" else each for each in found if type(each) is bytes
     )

@@ -347,6 +347,11 @@ decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode
 
 
+def sendable(text: str) -> str:
+    """A page's text may hold half of a surrogate pair, which no message can."""
+    return text.encode(errors="replace").decode()
+
+
 def write_message(writer: asyncio.StreamWriter, message: Request | Reply) -> None:
     body = _encode(message)
     writer.write(len(body).to_bytes(4) + body)

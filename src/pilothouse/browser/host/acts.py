@@ -47,7 +47,8 @@ async def act(session: Session, command: protocol.Act) -> protocol.Acted:
             acted.checkpoint = checkpoint
             acted.text, hidden = await describe(session, part, with_snapshot=False)
         acted.image = None if acted.checkpoint else acted.image
-        acted.error = acted.error and hide(acted.error, hidden)
+        acted.text = protocol.sendable(acted.text)
+        acted.error = acted.error and protocol.sendable(hide(acted.error, hidden))
         acted.secrets = session.secrets.typed
         return acted
 

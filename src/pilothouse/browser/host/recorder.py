@@ -112,7 +112,7 @@ class Recorder:
         self._log("error", f"Uncaught {raised.error.name or 'exception'}: {raised.error.message}")
 
     def _log(self, level: str, message: str) -> None:
-        self._note("console", {"level": level, "message": message[:LONGEST_HELD].encode(errors="replace").decode()})
+        self._note("console", {"level": level, "message": protocol.sendable(message[:LONGEST_HELD])})
 
     def _mark(self, type: str, address: str) -> None:
         self._note("marker", {"type": type, "url": address})

@@ -54,7 +54,10 @@ class Tab:
     def dialog_shown(self) -> protocol.Dialog | None:
         if (dialog := self.dialog) is None:
             return None
-        return protocol.Dialog(dialog.type, dialog.message[:LONGEST_MESSAGE], dialog.default_value[:LONGEST_MESSAGE])
+        message, default = (
+            protocol.sendable(text[:LONGEST_MESSAGE]) for text in (dialog.message, dialog.default_value)
+        )
+        return protocol.Dialog(dialog.type, message, default)
 
     @property
     def files_wanted(self) -> Literal["one", "many"] | None:
@@ -90,7 +93,7 @@ class Tab:
 
     async def read_title(self) -> None:
         with suppress(*FAILURES):
-            title = (await self.page.title())[:LONGEST_TITLE]
+            title = protocol.sendable(await self.page.title())[:LONGEST_TITLE]
             if title != self.title and not title.startswith("Loading http"):  # Playwright's word for a navigation.
                 self.title = title
                 self._changed()
