@@ -1,6 +1,6 @@
 import { CalendarClock, CalendarRange } from "lucide-react";
 import { useState } from "react";
-import { type Search, useUrlState } from "@/lib/search";
+import type { Search } from "@/lib/search";
 import { formatDayMinute, formatMinutes, formatPeriod, toLocalInput, withZone } from "@/lib/time";
 import { Button } from "@/ui/button";
 import { Actions, Field, Form } from "@/ui/field";
@@ -18,15 +18,15 @@ export function describeRange({ minutes, since, until }: Search): string {
   return parts.join(", ") || "Any time";
 }
 
-export function TimeRange() {
-  const [search, update] = useUrlState();
+/** A range has `minutes`, or `since` and `until`. */
+export function TimeRange({ range, onChange }: { range: Search; onChange: (range: Search) => void }) {
   return (
-    <Popover label="Time range" trigger={<Button icon={CalendarClock}>{describeRange(search)}</Button>}>
+    <Popover label="Time range" trigger={<Button icon={CalendarClock}>{describeRange(range)}</Button>}>
       {(close) => (
         <RangeEditor
-          search={search}
+          search={range}
           onApply={({ minutes, since, until }) => {
-            update({ minutes, since, until });
+            onChange({ minutes, since, until });
             close();
           }}
         />

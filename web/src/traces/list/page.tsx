@@ -66,7 +66,7 @@ export default function TracesPage() {
           value={search.q ?? ""}
           onChange={(q) => update({ q: q || undefined }, { replace: Boolean(search.q) })}
         />
-        <TimeRange />
+        <TimeRange range={search} onChange={update} />
         <AddFilter fields={FIELDS} />
         <FilterChips fields={FIELDS} />
       </div>

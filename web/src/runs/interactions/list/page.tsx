@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { ChevronRight, MessagesSquare, SearchX } from "lucide-react";
+import { MessagesSquare, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { useUrlState } from "@/lib/search";
 import { formatMinutes } from "@/lib/time";
@@ -11,7 +11,8 @@ import { LiveIndicator } from "@/ui/live-indicator";
 import { Page } from "@/ui/page";
 import { Segmented } from "@/ui/segmented";
 import { EmptyState, Loaded } from "@/ui/states";
-import { agentNamesQuery, interactionsQuery } from "../queries";
+import { interactionsQuery } from "../queries";
+import { AgentSelect, Pager } from "./controls";
 import { Lane } from "./lane";
 import { lastPlace } from "./place";
 import { InteractionTable } from "./table";
@@ -24,7 +25,7 @@ const SOURCES = [
 const PERIODS = [60, 1440, 10_080, 43_200];
 
 export default function InteractionsPage() {
-  const [search, update] = useUrlState();
+  const [search] = useUrlState();
   const { agent_id, before } = search;
   const source = SOURCES.find(({ value }) => value === search.source)?.value || undefined;
   const minutes = Number(search.minutes) || undefined;
@@ -41,15 +42,7 @@ export default function InteractionsPage() {
             page.interactions.length || page.next_before ? (
               <div>
                 <InteractionTable page={page} />
-                <div className="flex justify-center gap-2 border-t pt-4 pb-12">
-                  {before && <Button onClick={() => update({ before: undefined })}>Back to the newest</Button>}
-                  {page.next_before && (
-                    <Button onClick={() => update({ before: page.next_before ?? undefined })}>
-                      Older
-                      <ChevronRight />
-                    </Button>
-                  )}
-                </div>
+                <Pager next={page.next_before} />
               </div>
             ) : agent_id || source || minutes || before ? (
               <NoMatch />
@@ -65,24 +58,13 @@ export default function InteractionsPage() {
 
 function Filters() {
   const [{ agent_id = "", source = "", minutes = "" }, update] = useUrlState();
-  const agents = useQuery(agentNamesQuery).data ?? [];
   const set = (key: string, value: string) =>
     update({ [key]: value || undefined, before: undefined, waiting: undefined });
   const periods = new Set([...PERIODS, Number(minutes)].filter(Boolean));
   return (
     <>
       <Segmented label="Source" value={source} options={SOURCES} onChange={(value) => set("source", value)} />
-      <Select label="Agent" value={agent_id} onChange={(event) => set("agent_id", event.target.value)}>
-        <option value="">All agents</option>
-        {agent_id && !agents.some(({ id }) => id === agent_id) && <option value={agent_id}>One agent</option>}
-        {agents
-          .toSorted((a, b) => a.name.localeCompare(b.name))
-          .map(({ id, name, status }) => (
-            <option key={id} value={id}>
-              {status === "observed" ? `${name} (observed)` : name}
-            </option>
-          ))}
-      </Select>
+      <AgentSelect value={agent_id} onChange={(id) => set("agent_id", id ?? "")} />
       <Select label="Active within" value={minutes} onChange={(event) => set("minutes", event.target.value)}>
         <option value="">Any time</option>
         {[...periods].map((period) => (

@@ -1,6 +1,6 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import clsx from "clsx";
-import { Activity, ArrowUp, Bot } from "lucide-react";
+import { Activity, Bot } from "lucide-react";
 import type { MouseEvent } from "react";
 import type { Schemas } from "@/api/client";
 import { clamp } from "@/lib/collections";
@@ -9,10 +9,10 @@ import { useHotkeys } from "@/lib/hotkeys";
 import { formatDayOrDate, formatSecond } from "@/lib/time";
 import { ReplayCell, ReplayHead } from "@/sessions/replay-link";
 import { withoutDate, withoutMarks } from "@/traces/shorten";
-import { Button } from "@/ui/button";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
 import type { InteractionRow } from "../queries";
+import { NewActivity } from "./controls";
 import { useSteady } from "./steady";
 
 const SOURCES = {
@@ -56,15 +56,7 @@ export function InteractionTable({ page }: { page: Schemas["InteractionList"] })
   const [newest, top] = [page.interactions[0], shown.interactions[0]];
   return (
     <div {...holder}>
-      {newest?.id !== top?.id && (
-        <div className="sticky top-0 z-20 flex h-0 justify-center">
-          <div className="mt-10 h-fit animate-enter rounded-md shadow-float">
-            <Button variant="primary" icon={ArrowUp} onClick={release}>
-              Show new activity
-            </Button>
-          </div>
-        </div>
-      )}
+      {newest?.id !== top?.id && <NewActivity onShow={release} />}
       <Table label="Interactions" head={HEAD}>
         {shown.interactions.map((row) => (
           <Row key={row.id} row={row} />
