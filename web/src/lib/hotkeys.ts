@@ -9,6 +9,7 @@ export function useHotkeys(handlers: Record<string, (() => void) | undefined>): 
     const handler = handlers[mod ? `mod+${event.key}` : event.key];
     if (!handler || event.altKey || event.defaultPrevented || event.isComposing) return;
     if (!mod && event.target instanceof Element && event.target.closest(KEEPS_ITS_KEYS)) return;
+    if (event.key === " " && event.target instanceof HTMLButtonElement) return;
     event.preventDefault();
     handler();
   });

@@ -1,18 +1,20 @@
-import { Check, Copy } from "lucide-react";
+import { Check, Copy, type LucideIcon } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "./button";
 import { toast } from "./toast";
 
-export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
+type Props = { text: string | (() => string); label?: string; icon?: LucideIcon };
+
+export function CopyButton({ text, label = "Copy", icon = Copy }: Props) {
   const [copied, setCopied] = useState(false);
   async function copy() {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(typeof text === "string" ? text : text());
       setCopied(true);
       setTimeout(() => setCopied(false), 1500);
     } catch {
       toast("The browser did not allow copying. Select the text and copy it by hand.", "danger");
     }
   }
-  return <IconButton size="sm" icon={copied ? Check : Copy} label={copied ? "Copied" : label} onClick={copy} />;
+  return <IconButton size="sm" icon={copied ? Check : icon} label={copied ? "Copied" : label} onClick={copy} />;
 }

@@ -1,0 +1,72 @@
+import { Globe, Hand, type LucideIcon, MessageSquare, Sparkles, Wrench } from "lucide-react";
+import { CHART_COLORS } from "@/ui/chart/colors";
+import { axisOf, countUpTo, type Stretch } from "./axis";
+import type { Timeline } from "./queries";
+
+type Lanes = Timeline["lanes"];
+export type Lane = keyof Lanes;
+
+/** An entry, with its position among those of all lanes. */
+export type Step = Stretch & { key: string; index: number } & {
+    [L in Lane]: { lane: L; entry: Lanes[L][number] };
+  }[Lane];
+
+type Look = { name: string; noun: string; icon: LucideIcon; color: string };
+
+export const LANES: Record<Lane, Look> = {
+  message: { name: "Messages", noun: "Message", icon: MessageSquare, color: CHART_COLORS.rest },
+  llm: { name: "Model", noun: "Model call", icon: Sparkles, color: CHART_COLORS.primary },
+  tool: { name: "Tools", noun: "Tool call", icon: Wrench, color: CHART_COLORS.secondary },
+  browser: { name: "Browser", noun: "Browser", icon: Globe, color: CHART_COLORS.tertiary },
+};
+export const LANE_ORDER = Object.keys(LANES) as Lane[];
+
+const PERSON = { ...LANES.browser, noun: "Takeover", icon: Hand, color: "var(--color-fault-1)" };
+
+export const isTakeover = (step: Step): boolean => step.lane === "browser" && step.entry.kind === "person";
+
+export function hasFailed({ lane, entry }: Step): boolean {
+  const logged =
+    lane === "browser" && entry.kind === "console" && (entry.data as { level?: unknown })?.level === "error";
+  return logged || entry.error !== null;
+}
+
+export function lookOf(step: Step): Look {
+  if (isTakeover(step)) return PERSON;
+  return hasFailed(step) ? { ...LANES[step.lane], color: CHART_COLORS.failure } : LANES[step.lane];
+}
+
+const SUMMARY_LENGTH = 160;
+
+export const summaryOf = ({ lane, entry }: Step): string =>
+  ((lane === "message" && entry.content) || entry.label).slice(0, SUMMARY_LENGTH);
+
+function stepsOf(lanes: Lanes): Step[] {
+  const steps = LANE_ORDER.flatMap((lane) =>
+    lanes[lane].map((entry) => {
+      const start = Date.parse(entry.start);
+      const end = start + Math.max(0, Math.round(entry.duration_ms ?? 0));
+      return { lane, entry, start, end, key: `${lane}:${entry.id}` };
+    }),
+  );
+  return steps.sort((a, b) => a.start - b.start).map((step, index) => ({ ...step, index }) as Step);
+}
+
+/** A timeline made ready to play, or nothing when it holds nothing. */
+export function reelOf({ lanes, recordings }: Timeline) {
+  const steps = stepsOf(lanes);
+  const recorded = recordings.flatMap(({ first_ms: start, last_ms: end }) => (start && end ? [{ start, end }] : []));
+  if (steps.length + recorded.length === 0) return undefined;
+  return {
+    steps,
+    recorded,
+    axis: axisOf([...steps, ...recorded]),
+    byKey: new Map(steps.map((step) => [step.key, step])),
+    messages: steps.filter((step) => step.lane === "message"),
+    takeovers: steps.filter(isTakeover),
+    failures: steps.filter(hasFailed),
+    lastBegunBy: (moment: number): Step | undefined => steps[countUpTo(steps, moment, (step) => step.start) - 1],
+  };
+}
+
+export type Reel = NonNullable<ReturnType<typeof reelOf>>;
