@@ -73,7 +73,7 @@ export function usePlayback(reel: Reel, opening: Opening, growing: boolean): Pla
     return made;
   });
   const playback = useMemo(() => playbackOf(reel, state), [reel, state]);
-  useEffect(playback.settle, [playback.settle]);
+  useEffect(() => playback.settle(), [playback]);
 
   const playing = state.playing.use();
   useEffect(() => {
