@@ -89,10 +89,10 @@ function partsOf({ lane, entry }: Step): Record<string, unknown> {
   const known = {
     Arguments: data.arguments,
     Result: data.result,
-    Message: data.message,
+    Message: entry.error === null ? data.message : null,
     Address: data.url,
     By: data.by,
   };
   // A program may post markers and console events of any shape.
-  return entry.kind === "person" || Object.values(known).some((value) => value != null) ? known : { Data: entry.data };
+  return entry.kind === "person" || entry.error !== null || Object.values(known).some((value) => value != null) ? known : { Data: entry.data };
 }

@@ -3,6 +3,7 @@ import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import { Bot, Clapperboard, FlaskConical, MessagesSquare, SearchX, SquareActivity } from "lucide-react";
 import { useMemo } from "react";
 import { isMissing } from "@/api/client";
+import { STATUSES } from "@/evaluations/suite/marks";
 import { useHotkeys } from "@/lib/hotkeys";
 import { Badge } from "@/ui/badge";
 import { buttonStyle } from "@/ui/button";
@@ -10,6 +11,7 @@ import { Callout } from "@/ui/callout";
 import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
 import { EmptyState, ErrorState, Loading } from "@/ui/states";
+import { lastPlace } from "../list/place";
 import { DeleteRecording } from "./delete";
 import { Player } from "./player";
 import { type Timeline, timelineQuery } from "./queries";
@@ -26,7 +28,7 @@ export default function ReplayPage() {
   const timeline = missing ? undefined : query.data;
   const reel = useMemo(() => timeline && reelOf(timeline), [timeline]);
   const navigate = useNavigate();
-  const list = { to: "/sessions" } as const;
+  const list = { to: "/sessions", search: lastPlace.search } as const;
   useHotkeys({ Escape: () => navigate(list) });
 
   function body() {
@@ -80,16 +82,13 @@ export default function ReplayPage() {
 }
 
 function Standing({ session: { kind, scenario, is_under_way } }: { session: Session }) {
+  const verdict = scenario && STATUSES[scenario.status as keyof typeof STATUSES];
   return (
     <>
       <span className="flex max-sm:hidden">
         <Badge>{KINDS[kind]}</Badge>
       </span>
-      {scenario && (
-        <Badge tone={scenario.status === "passed" ? "success" : scenario.fault ? "danger" : "neutral"}>
-          {scenario.status}
-        </Badge>
-      )}
+      {verdict && <Badge tone={verdict.tone}>{verdict.label}</Badge>}
       {is_under_way && (
         <Badge tone="accent" title="The replay grows as the session goes on">
           Still under way

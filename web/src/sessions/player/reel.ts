@@ -25,11 +25,7 @@ const PERSON = { ...LANES.browser, noun: "Takeover", icon: Hand, color: "var(--c
 
 export const isTakeover = (step: Step): boolean => step.lane === "browser" && step.entry.kind === "person";
 
-export function hasFailed({ lane, entry }: Step): boolean {
-  const logged =
-    lane === "browser" && entry.kind === "console" && (entry.data as { level?: unknown })?.level === "error";
-  return logged || entry.error !== null;
-}
+export const hasFailed = (step: Step): boolean => step.entry.error !== null;
 
 export function lookOf(step: Step): Look {
   if (isTakeover(step)) return PERSON;
@@ -53,17 +49,21 @@ function stepsOf(lanes: Lanes): Step[] {
 }
 
 /** A timeline made ready to play, or nothing when it holds nothing. */
-export function reelOf({ lanes, recordings }: Timeline) {
+export function reelOf({ lanes, activity }: Timeline) {
   const steps = stepsOf(lanes);
-  const recorded = recordings.flatMap(({ first_ms: start, last_ms: end }) => (start && end ? [{ start, end }] : []));
+  const recorded = activity.map(([start, end]) => ({ start, end }));
   if (steps.length + recorded.length === 0) return undefined;
+  const latest = [...steps, ...recorded].reduce((end, each) => Math.max(end, each.end), 0);
+  const takeovers = steps.filter(isTakeover);
+  // One of unknown length is still going on.
+  for (const step of takeovers) if (step.entry.duration_ms === null) step.end = latest;
   return {
     steps,
     recorded,
     axis: axisOf([...steps, ...recorded]),
     byKey: new Map(steps.map((step) => [step.key, step])),
     messages: steps.filter((step) => step.lane === "message"),
-    takeovers: steps.filter(isTakeover),
+    takeovers,
     failures: steps.filter(hasFailed),
     lastBegunBy: (moment: number): Step | undefined => steps[countUpTo(steps, moment, (step) => step.start) - 1],
   };
