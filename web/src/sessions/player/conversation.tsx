@@ -11,7 +11,7 @@ import type { Reel } from "./reel";
 
 // A seek renders every message shown, so they are few until more are asked for.
 const PAGE = 20;
-const ROLES = ["user", "assistant", "tool"] as const;
+const ROLES = new Map<string, "user" | "assistant" | "tool">([["user", "user"], ["person", "user"], ["assistant", "assistant"], ["tool", "tool"]]);
 
 /** The first `count` messages. */
 export const Conversation = memo(function Conversation({ reel, count }: { reel: Reel; count: number }) {
@@ -39,9 +39,10 @@ export const Conversation = memo(function Conversation({ reel, count }: { reel: 
 });
 
 const Message = memo(function Message({ entry }: { entry: Reel["messages"][number]["entry"] }) {
-  const role = ROLES.find((known) => known === entry.role) ?? "system";
+  const role = ROLES.get(entry.role) ?? "system";
   const said = (
     <span className="text-sm text-muted">
+      {entry.role === "person" && `${entry.label} · `}
       <Time at={entry.start} format={formatSecond} />
     </span>
   );

@@ -94,5 +94,7 @@ function partsOf({ lane, entry }: Step): Record<string, unknown> {
     By: data.by,
   };
   // A program may post markers and console events of any shape.
-  return entry.kind === "person" || entry.error !== null || Object.values(known).some((value) => value != null) ? known : { Data: entry.data };
+  return entry.kind === "person" || entry.error !== null || Object.values(known).some((value) => value != null)
+    ? known
+    : { Data: entry.data };
 }
