@@ -11,7 +11,12 @@ import type { Reel } from "./reel";
 
 // A seek renders every message shown, so they are few until more are asked for.
 const PAGE = 20;
-const ROLES = new Map<string, "user" | "assistant" | "tool">([["user", "user"], ["person", "user"], ["assistant", "assistant"], ["tool", "tool"]]);
+const ROLES = new Map<string, "user" | "assistant" | "tool">([
+  ["user", "user"],
+  ["person", "user"],
+  ["assistant", "assistant"],
+  ["tool", "tool"],
+]);
 
 /** The first `count` messages. */
 export const Conversation = memo(function Conversation({ reel, count }: { reel: Reel; count: number }) {
