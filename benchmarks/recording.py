@@ -29,7 +29,7 @@ def write_shop(folder: str, rows: int) -> None:
 async def shop(port: int, site: str, *, is_recorded: bool) -> float:
     http = await Connection.open(port)
     body = {"name": f"Shopper {time.time()}", "model": "mock-0", "tools": ["browser"], "limits": {"max_turns": 100}}
-    agent = (await http.call("/api/agents", body))["agent"]
+    agent = (await http.call("/api/agents", {"agent": body}))["agent"]
     began = time.perf_counter()
     run = (await http.call(f"/api/agents/{agent['id']}/test", {"prompt": SHOP_AT + site}))["run"]
     took = time.perf_counter() - began

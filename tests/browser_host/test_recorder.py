@@ -43,9 +43,13 @@ def css(text):
 def test_a_page_is_recorded_with_its_styles_and_without_its_values(tape, site):
     with Site() as other:
         other.pages |= {"/a.css": css("@import 'b.css' screen; h1 { color: teal }"), "/b.css": css("p { color: plum }")}
+        other.pages["/logo"] = Answer(
+            200, b"<svg xmlns='http://www.w3.org/2000/svg'/>", {"Content-Type": "image/svg+xml"}
+        )
         site.pages["/own.css"] = css("h2 { color: olive }")
         site.pages["/form"] = f"""<link rel=stylesheet href=/own.css><link rel=stylesheet href={other.url}/a.css>
-            <meta name=csrf-token content=leak1><h1>Order</h1><input value=leak2><input type=hidden value=leak3>
+            <meta name=csrf-token content=leak1><img src={other.url}/logo>
+            <h1>Order</h1><input value=leak2><input type=hidden value=leak3>
             <textarea>leak4</textarea><div contenteditable aria-label=Notes role=textbox><b>leak5</b></div>
             <p data-aa-secret>leak6</p><input id=emptied value=leak7><input aria-label=Name><a href="#top">Top</a>
             <input type=submit value=Send><iframe srcdoc="<p>Framed</p><input value=x>"></iframe><script>
@@ -58,7 +62,7 @@ def test_a_page_is_recorded_with_its_styles_and_without_its_values(tape, site):
         tape.until("Framed")
         kept = tape.drain(is_last=True)
     assert [each for each in range(1, 12) if f"leak{each}" in kept] == []
-    for shown in ("Order", "Send", "Half", "olive", "teal", "@media screen {p { color: plum }}"):
+    for shown in ("Order", "Send", "Half", "olive", "teal", "data:image/svg+xml", "@media screen {p { color: plum }}"):
         assert shown in tape.snapshots[-1]
     assert '"text": "******"' in kept
     assert [note for note in tape.notes if "level" in note and "404" not in note["message"]] == [

@@ -1,6 +1,6 @@
 /** Records the page of an agent's browser. The browser host runs it before the page's own scripts. */
 import { record } from "@rrweb/record";
-import { maskValue, tidy } from "./masking";
+import { maskValue, tidy } from "./tidying";
 
 const BATCH_MS = 30;
 const LONGEST_BATCH = 16_000_000;

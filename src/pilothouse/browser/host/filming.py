@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from pilothouse.browser.host.sheets import Sheets
+from pilothouse.browser.host.inlining import Inliner
 
 META = 4
 MOST_CHARACTERS = 16_000_000
@@ -32,8 +32,8 @@ def now_ms() -> int:
 
 
 class Film:
-    def __init__(self, sheets: Sheets) -> None:
-        self._sheets = sheets
+    def __init__(self, inliner: Inliner) -> None:
+        self._inliner = inliner
         # Each with its share of the size of its batch.
         self._events: list[tuple[int, _Event, float]] = []
         self._size, self._last_ms = 0.0, 0
@@ -66,7 +66,7 @@ class Film:
             if isinstance(attributes := part.get("attributes"), dict):
                 _hide_in(attributes, attributes.keys() - _STRUCTURE, hide)
                 if room > 0:
-                    room -= self._sheets.inline(attributes, is_link=part.get("tagName") == "link")
+                    room -= self._inliner.inline(part.get("tagName"), attributes)
         return [
             {"kind": "rrweb", "timestamp": at, "data": {"type": event.type, "data": event.data, "timestamp": at}}
             for at, event in taken

@@ -13,8 +13,9 @@ from pilothouse.browser import protocol
 from pilothouse.browser.hiding import hider
 from pilothouse.browser.host.errors import FAILURES
 from pilothouse.browser.host.filming import Film, now_ms
+from pilothouse.browser.host.inlining import Inliner
+from pilothouse.browser.host.responses import Responses
 from pilothouse.browser.host.secrets import HIDDEN, SHORTEST, Secrets
-from pilothouse.browser.host.sheets import Sheets
 from pilothouse.browser.host.tabs import Tabs
 from pilothouse.browser.host.tasks import in_background
 
@@ -29,8 +30,8 @@ FLUSH_SECONDS = 0.2
 class Recorder:
     def __init__(self, context: BrowserContext, tabs: Tabs, secrets: Secrets) -> None:
         self._context, self._tabs, self._secrets = context, tabs, secrets
-        self._sheets = Sheets(context)
-        self._film = Film(self._sheets)
+        self._responses = Responses(context)
+        self._film = Film(Inliner(self._responses))
         self._notes: dict[str, list[dict[str, Any]]] = {"console": [], "marker": []}
         self._shown: Page | None = None
         self._addresses: dict[Page, str] = {}
@@ -63,7 +64,7 @@ class Recorder:
         notes_until = film_until = now_ms()
         if not self._is_stopped:
             notes_until -= TYPING_DELAY_MS * self._secrets.is_person_typing
-            film_until = min(notes_until, int(self._sheets.settled_until() * 1000))
+            film_until = min(notes_until, int(self._responses.settled_until() * 1000))
             if command.afresh or self._film.has_overflowed:
                 self._film.has_overflowed = False
                 self._tell(page, "snapshot")

@@ -15,7 +15,7 @@ export function maskValue(value: string, field: HTMLElement): string {
   return "*".repeat(value && hidesLength ? 8 : value.length);
 }
 
-/** Takes out of an event what rrweb's own masking leaves in. */
+/** Takes out of an event what rrweb's own masking leaves in, and fits it for a player that fetches nothing. */
 export function tidy(event: { type: number; data: unknown }) {
   const data = event.data as Data;
   if (event.type === META) data.href = data.href?.replace(/[?#].*/s, "");
@@ -28,6 +28,14 @@ function tidyNode(node: Node, depth: number) {
     // A field that has been emptied still has its first value as an attribute.
     const field = record.mirror.getNode(node.id) as HTMLInputElement | null;
     if (field && !field.value) node.attributes.value = "";
+  }
+  if (node.tagName === "img" && node.attributes) {
+    // The host inlines the file that was chosen. One that is too large for that must still take up its room.
+    const image = record.mirror.getNode(node.id) as HTMLImageElement | null;
+    if (image?.currentSrc && !("rr_width" in node.attributes)) {
+      const size = image.naturalWidth ? { width: String(image.width), height: String(image.height) } : {};
+      node.attributes = { ...size, ...node.attributes, src: image.currentSrc };
+    }
   }
   if (depth === DEEPEST && node.childNodes) node.childNodes = [];
   for (const child of node.childNodes ?? []) tidyNode(child, depth + 1);
