@@ -27,7 +27,7 @@ def holdings(http, ids):
 
 
 def without_names(line):
-    return re.sub("{.*?}", "{}", line)
+    return re.sub("{.*?}|(?<=/api/sessions/)[a-z_]+", "{}", line)
 
 
 def test_every_route_is_known():

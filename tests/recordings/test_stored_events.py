@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from pilothouse.recordings.models import EventRow
-from pilothouse.recordings.reading import events_of
+from pilothouse.recordings.reading import earliest_events
 from pilothouse.recordings.storing import add_events, open_recording
 from pilothouse.runs.models import Run
 from tests.support.agents import connect, new_agent, run
@@ -54,8 +54,8 @@ def test_overlapping_batches_read_in_time_order(api):
     events = [event(ago, chance.choice(["action", "marker"]), ago) for ago in chance.sample(range(10_000), 200)]
     for at in range(0, 200, 25):
         add(api, recording, events[at : at + 25])
-    read = events_of(api.platform, api.tenant_id, recording.rpartition("/")[2], ["action", "marker"])
-    assert list(read) == sorted(events, key=lambda each: each["timestamp"])
+    read = earliest_events(api.platform, api.tenant_id, [recording.rpartition("/")[2]], ["action", "marker"], 60)
+    assert [each for _, each in read] == sorted(events, key=lambda each: each["timestamp"])[:60]
 
 
 def test_only_rrweb_keeps_the_keys_of_browser_state(api):

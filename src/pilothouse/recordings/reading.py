@@ -1,13 +1,11 @@
 """Reading recordings. These block, and leave it to their callers to check who is asking."""
 
 import gzip
-import heapq
 import json
 import zlib
 from bisect import insort
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from sqlalchemy import select, tuple_
@@ -59,28 +57,10 @@ def page_of(
     return Page(rows, (rows[-1][0].first_ms, rows[-1][0].id) if len(rows) < len(found) else None)
 
 
-def events_of(
-    platform: Platform, tenant_id: str, recording_id: str, kinds: Collection[str]
-) -> Iterator[dict[str, Any]]:
-    """In time order, though rows may overlap. It reads no further than it is asked to, and skips damaged rows."""
-    waiting: list[tuple[int, int, dict[str, Any]]] = []
-    arrival, after = count(), None
-    while True:
-        page = page_of(platform, tenant_id, recording_id, kinds, MOST_ROWS, after)
-        for row, events in page.rows:
-            while waiting and waiting[0][0] <= row.first_ms:
-                yield heapq.heappop(waiting)[2]
-            for event in json.loads(events or b"[]"):
-                heapq.heappush(waiting, (event["timestamp"], next(arrival), event))
-        if not (after := page.next_after):
-            break
-    yield from (event for _, _, event in sorted(waiting))
-
-
 def earliest_events(
     platform: Platform, tenant_id: str, recording_ids: Collection[str], kinds: Collection[str], most: int
 ) -> list[tuple[str, dict[str, Any]]]:
-    """Of several recordings together, in one query. Each comes with its recording's id."""
+    """In time order, though rows may overlap, and each with its recording's id. It skips damaged rows."""
     query = select(EventRow).where(EventRow.recording_id.in_(recording_ids), EventRow.kind.in_(kinds))
     with platform.database.read(tenant_id) as session:
         rows = session.scalars(query.order_by(EventRow.first_ms, EventRow.id).limit(most)).all()
