@@ -116,7 +116,7 @@ def test_an_observed_agent_is_found_read_and_copied(console, visit):
     expect(page.get_by_role("table", name="Recent failures")).to_contain_text("Out of stock")
     check_both_widths(page)
     page.get_by_role("link", name="50%").click()
-    expect(page.get_by_role("table", name="Runs").get_by_role("link")).to_have_text(["Refund me"])
+    expect(page.get_by_role("table", name="Runs").get_by_role("link")).to_have_text(["Refund me", ""])
     check_both_widths(page)
 
     open_tab(page, "Instructions")
