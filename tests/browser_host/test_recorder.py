@@ -121,3 +121,17 @@ def test_what_a_page_sends_is_only_ever_rrweb_and_is_bounded(tape):
     assert "control_taken" not in json.dumps(tape.notes)
     assert len([note for note in tape.notes if "level" in note]) == 100
     assert max(event["timestamp"] for event in tape.film) <= time.time() * 1000
+
+
+@slow
+def test_documents_of_other_kinds_survive_being_recorded(tape, site):
+    for headers, body in [
+        ({"Content-Type": "text/html", "Content-Security-Policy": "sandbox allow-scripts; default-src 'none'"}, "<p>A"),
+        ({"Content-Type": "application/json"}, "{}"),
+        ({"Content-Type": "text/xml"}, "<a/>"),
+        ({"Content-Type": "image/svg+xml"}, "<svg xmlns='http://www.w3.org/2000/svg'/>"),
+    ]:
+        tape.driver.show(Answer(200, body.encode(), headers))
+    assert tape.driver.show(Answer(500, b"")).error
+    assert "Customer name" in tape.driver.visit("/").text
+    tape.until("Customer name")

@@ -25,6 +25,8 @@ LONGEST_NOTE, LONGEST_HELD = 2000, 20_000
 # A page may repeat a key stroke before word of it has come from the field.
 TYPING_DELAY_MS = 300
 FLUSH_SECONDS = 0.2
+# rrweb follows the frames of the same origin from the top one. In Chromium's error page it crashes the tab.
+_IS_RECORDED = "window === top && location.protocol !== 'chrome-error:'"
 
 
 class Recorder:
@@ -43,8 +45,7 @@ class Recorder:
         self._context.on("weberror", self._raised)
         if script:
             await self._context.expose_binding("__pilothouseRecorded", self._recorded)
-            # rrweb follows the frames of the same origin from the top one.
-            await self._context.add_init_script(f"if (window === top) {{\n{script}\n}}")
+            await self._context.add_init_script(f"if ({_IS_RECORDED}) {{\n{script}\n}}")
 
     def follow_current_tab(self) -> None:
         if (tab := self._tabs.current).page is self._shown:
