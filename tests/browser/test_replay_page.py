@@ -23,9 +23,13 @@ def current(page):
     return region(page, "Current entry")
 
 
-def address_of_reported(console):
+def only_session(console):
     (session,) = console.get("/api/sessions").json()["sessions"]
-    return f"{console.url}/replay/context/{session['id']}"
+    return session["id"]
+
+
+def address_of_reported(console):
+    return f"{console.url}/replay/context/{only_session(console)}"
 
 
 def test_a_conversation_with_turns_hours_apart_plays_in_moments(console, visit):
@@ -107,7 +111,8 @@ def test_a_long_session_says_that_it_is_cut_and_draws_few_elements(console, visi
 @pytest.mark.slow
 def test_a_recording_is_busy_only_while_it_has_events_and_can_be_deleted(console, model, visit):
     connect(console, model)
-    conversation = run(console, new_agent(console))["conversation_id"]
+    run(console, new_agent(console))
+    conversation = only_session(console)
     started = console.post("/api/session_recordings", json={"agent_context_id": conversation})
     recording = started.json()["recording"]["id"]
     now = int(time.time() * 1000)

@@ -5,6 +5,7 @@ export const LANE_HEIGHT = 28;
 const PADDING = 5;
 const NARROWEST = 3;
 const MOST_ROWS = 3;
+const MARKER_HEIGHT = 8;
 const REACH = 4;
 
 export type Box = { left: number; top: number; width: number; height: number };
@@ -34,6 +35,10 @@ export function layOut({ axis, steps }: Reel, width: number) {
   }
   const bars: Bar[] = LANE_ORDER.flatMap((lane, position) =>
     rowsOf(steps.filter((step) => step.lane === lane)).map(({ step, row, ends }) => {
+      // Markers fall within actions and takeovers, whose labels they would cross.
+      if (step.lane === "browser" && step.entry.kind === "marker") {
+        return { step, ...extent(step), top: position * LANE_HEIGHT + 1, height: MARKER_HEIGHT };
+      }
       const pitch = (LANE_HEIGHT - 2 * PADDING + 1) / ends.length;
       return { step, ...extent(step), top: position * LANE_HEIGHT + PADDING + row * pitch, height: pitch - 1 };
     }),

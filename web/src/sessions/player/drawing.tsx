@@ -8,6 +8,7 @@ import { isTakeover, LANE_ORDER, lookOf, type Reel, summaryOf } from "./reel";
 export const TRACK_HEIGHT = LANE_ORDER.length * LANE_HEIGHT;
 const TICK_WIDTH = 90;
 const LABELLED_FROM = 44;
+const LINE_HEIGHT = 16;
 const FULL_HEIGHT = { top: 0, height: TRACK_HEIGHT };
 
 type Props = { reel: Reel; layout: Layout };
@@ -54,15 +55,17 @@ export const Drawing = memo(function Drawing({ reel, layout: { bars, extent } }:
         <path d={outline(takeovers)} className="fill-fault-1/15" />
         <path d={outline(recorded)} className="fill-series-3/50" />
       </svg>
-      {idle.filter(hasRoom).map(({ start, end, left, width }) => (
-        <span
-          key={start}
-          style={{ left, width, top: LANE_HEIGHT + 6 }}
-          className="absolute px-1 text-center text-xs text-soft"
-        >
-          {formatDuration(end - start)} idle
-        </span>
-      ))}
+      {idle
+        .filter(({ width }) => width >= LINE_HEIGHT)
+        .map(({ start, end, left, width }) => (
+          <span
+            key={start}
+            style={{ left, width, ...FULL_HEIGHT, writingMode: width < TICK_WIDTH ? "vertical-rl" : undefined }}
+            className="absolute grid place-items-center text-xs text-soft"
+          >
+            {formatDuration(end - start)} idle
+          </span>
+        ))}
       {[...labelled].map(({ step, ...box }) => {
         const { color, icon: Icon } = lookOf(step);
         return (
