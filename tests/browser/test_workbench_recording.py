@@ -68,7 +68,7 @@ def test_a_visit_is_recorded_without_its_secrets_or_the_next_view_and_replays(op
 
     page.goto(f"/replay/context/{conversation}?t={visit['last_ms']}")
     expect(replayed(page).locator("h1")).to_have_text("Workbench")
-    expect(replayed(page).locator("article").first).to_contain_text("Where is my order?")
+    expect(replayed(page).get_by_role("article", name="User")).to_contain_text("Where is my order?")
     expect(replayed(page).locator("main header").first).to_have_css("display", "flex")
 
 

@@ -7,6 +7,7 @@ type Caster = { getCastFn(event: RrwebEvent, isSync: true): () => void; emitter:
 
 const USUAL_SIZE = { width: 1280, height: 720 };
 const MARGIN = 24;
+const SCROLL = 3;
 // An element that was left out of the recording.
 const EMPTY_BOX = ".rr-block { background: rgb(128 128 128 / 20%) !important }";
 
@@ -26,6 +27,8 @@ export class Stage {
   private size = USUAL_SIZE;
   private start: Start | undefined;
   private next = 0;
+  // Scrolling lays the page out, so a seek applies only each element's last position.
+  private readonly scrolls = new Map<unknown, RrwebEvent>();
   private rate: number | undefined;
 
   constructor() {
@@ -43,15 +46,19 @@ export class Stage {
     const url = String(start.meta?.data.href ?? "");
     if (start !== this.start || end < this.next) {
       if (!this.begin(tape, start)) return { url, arrived: false };
-    } else if (end === this.next) return { url, arrived: true };
+    } else if (end === this.next && !this.scrolls.size) return { url, arrived: true };
     while (this.next < end && performance.now() < deadline) {
       const event = tape.events[this.next++] as RrwebEvent;
-      if (event.type !== SNAPSHOT) this.attempt(tape, () => this.cast(event));
+      if (event.data.source === SCROLL) this.scrolls.set(event.data.id, event);
+      else if (event.type !== SNAPSHOT) this.attempt(tape, () => this.cast(event));
     }
+    if (this.next < end) return { url, arrived: false };
+    for (const event of this.scrolls.values()) this.attempt(tape, () => this.cast(event));
+    this.scrolls.clear();
     // Places the pointer and the selection.
     this.attempt(tape, () => this.caster.emitter.emit("flush"));
     this.rate = undefined;
-    return { url, arrived: this.next === end };
+    return { url, arrived: true };
   }
 
   /** Held still, a page shows where its transitions end: one that fades in would otherwise stay blank. */
@@ -71,6 +78,8 @@ export class Stage {
     this.cast({ type: META, timestamp: 0, data });
     const drawn = this.attempt(tape, () => this.cast(tape.events[start.index] as RrwebEvent));
     if (!drawn) tape.dropStart(start);
+    this.scrolls.clear();
+    this.rate = undefined;
     this.start = start;
     this.next = start.index + 1;
     return drawn;
