@@ -19,9 +19,9 @@ _KINDS = ("action", "console", "marker")
 _LABEL_LENGTH = 120
 _IDLE_MS = 10_000
 _MARKERS = {
-    "opened": "Opened the browser",
+    "opened": "Opened a tab",
     "navigated": "Navigated",
-    "closed": "Closed the browser",
+    "closed": "Closed a tab",
     "tab": "Switched tab",
     "control_returned": "Handed back",
 }
@@ -93,7 +93,7 @@ def _entries(
 
 def _held_for(recording: Recording, events: list[Event], taken: int) -> float | None:
     """None while the person still has it."""
-    endings = (each for each in events[taken + 1 :] if _marks(each, "control_returned", "control_taken", "closed"))
+    endings = (each for each in events[taken + 1 :] if _marks(each, "control_returned", "control_taken"))
     ending = next(endings, None)
     until_ms = ending["timestamp"] if ending else None if recording.status == "recording" else recording.last_ms
     return None if until_ms is None else float(until_ms - events[taken]["timestamp"])
