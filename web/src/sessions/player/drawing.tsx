@@ -80,9 +80,12 @@ export const Drawing = memo(function Drawing({ reel, layout: { bars, extent } }:
         );
       })}
       <svg aria-hidden className="absolute size-full">
-        {[...plain].map(([color, boxes]) => (
-          <path key={color} d={outline(boxes)} style={{ fill: color }} />
-        ))}
+        {/* The rarest colour goes on top, so that a failure shows in a crowded lane. */}
+        {[...plain]
+          .sort(([, a], [, b]) => b.length - a.length)
+          .map(([color, boxes]) => (
+            <path key={color} d={outline(boxes)} style={{ fill: color }} />
+          ))}
       </svg>
     </div>
   );
