@@ -59,7 +59,7 @@ function playbackOf(reel: Reel, state: ReturnType<typeof createState>) {
       speed.set(SPEEDS.find((each) => each === Number(at.speed)) ?? 1);
     },
     /** After the timeline was read again, which may have taken the moment or the entry away. */
-    settle: () => seek(moment.get(), stepOf(currentKey.get())),
+    settle: () => (moment.get() < axis.start ? rewind() : seek(moment.get(), stepOf(currentKey.get()))),
   };
 }
 
