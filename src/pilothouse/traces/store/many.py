@@ -22,7 +22,8 @@ def read_stored(sql: Sql, tenant_id: str, trace_ids: Sequence[str]) -> Stored:
         JOIN {{}}chunks c ON c.id BETWEEN s.key AND s.key + {keys.LAST_CHUNK}
         WHERE s.tenant_id = ? AND {sql.among("s.trace_id")} AND s.start_us IS NOT NULL"""
     rows = sorted(sql.rows(select, tenant_id, list(trace_ids)))
-    packs = dict(sql.rows(f"SELECT id, body FROM {{}}packs WHERE {sql.among('id')}", list({row[1] for row in rows})))
+    stored = sql.rows(f"SELECT id, body FROM {{}}packs WHERE {sql.among('id')}", list({row[1] for row in rows}))
+    packs = {row[0]: row[1] for row in stored}
     chunks = defaultdict(list)
     for row in rows:
         chunks[row[3]].append(row)
