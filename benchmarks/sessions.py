@@ -17,7 +17,7 @@ from typing import Any
 
 from facade import side_by_side
 from runs import Connection, listening
-from sqlalchemy import insert
+from sqlalchemy import create_engine, insert
 
 from pilothouse.access.hooks import Hooks, KeysOnly
 from pilothouse.access.keys import create_key
@@ -115,9 +115,8 @@ async def filled(platform: Platform, port: int, size: int) -> tuple[str, dict[st
     store_sessions(platform, ids, size - size // 4)
     cursor = (await http(f"/api/sessions?to={older}"))["next_before"]
     if not platform.database.is_sqlite:
-        with platform.database.across_tenants(write=True) as connection:
-            # As autovacuum would have done while they came.
-            connection.exec_driver_sql("COMMIT")
+        # As autovacuum would have done while they came.
+        with create_engine(platform.database.url, isolation_level="AUTOCOMMIT").connect() as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
     plain = ["source=dashboard", "source=evaluation", "source=agent", "outcome=failed", "outcome=passed", "user=me"]
     return key, {
@@ -130,6 +129,7 @@ async def filled(platform: Platform, port: int, size: int) -> tuple[str, dict[st
         "mine that failed": "user=me&outcome=failed",
         "an agent's that failed": f"agent_id={agent}&outcome=failed",
         "mine, of an agent with none": f"agent_id={idle}&user=me",
+        "an old week of an agent with none": f"agent_id={idle}&from={older}&to={old}",
         "every filter": f"agent_id={agent}&user=me&outcome=failed&from={older}",
     }
 
@@ -137,7 +137,7 @@ async def filled(platform: Platform, port: int, size: int) -> tuple[str, dict[st
 async def measure(consoles: list[tuple[Platform, int]], rounds: int) -> None:
     ready = [await filled(platform, port, size) for (platform, port), size in zip(consoles, SIZES, strict=True)]
     connections = [await Connection.open(port) for _, port in consoles]
-    print(f"{'':30}{'1,000':>10}{'100,000':>12}{'ratio':>8}  totals")
+    print(f"{'':34}{'1,000':>10}{'100,000':>12}{'ratio':>8}  totals")
     for name in ready[0][1]:
         reads = [
             partial(connection.call, f"/api/sessions?{queries[name]}", token=key)
@@ -145,7 +145,7 @@ async def measure(consoles: list[tuple[Platform, int]], rounds: int) -> None:
         ]
         small, large = await side_by_side(rounds, *reads)
         totals = [(await read())["total"] for read in reads]
-        print(f"{name:30}{small:7.1f} ms{large:9.1f} ms{large / small:8.2f}  {totals}", flush=True)
+        print(f"{name:34}{small:7.1f} ms{large:9.1f} ms{large / small:8.2f}  {totals}", flush=True)
 
 
 def main() -> None:

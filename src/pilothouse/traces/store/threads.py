@@ -37,7 +37,9 @@ def newest(sql: Sql, tenant_id: str, search: ThreadSearch, limit: int, before: C
     if before:
         where += " AND start_us <= ? AND (start_us < ? OR key < ?)"
         parameters += [before.start_us, *before]
-    select = f"SELECT conversation, start_us, key, failed FROM {{}}threads WHERE {where} {_NEWEST_FIRST} LIMIT ?"
+    select = (
+        f"SELECT conversation, start_us, key, failed FROM {_table(sql, search)} WHERE {where} {_NEWEST_FIRST} LIMIT ?"
+    )
     rows = sql.rows(select, *parameters, limit)
     return [Thread(conversation, Cursor(at_us, key), bool(failed)) for conversation, at_us, key, failed in rows]
 
@@ -45,7 +47,9 @@ def newest(sql: Sql, tenant_id: str, search: ThreadSearch, limit: int, before: C
 def count(sql: Sql, tenant_id: str, search: ThreadSearch, most: int) -> int:
     where, parameters = _where(tenant_id, search)
     # The order keeps PostgreSQL in the index, where it would otherwise scan every tenant's rows.
-    select = f"SELECT count(*) FROM (SELECT 1 FROM {{}}threads WHERE {where} {_NEWEST_FIRST} LIMIT ?) AS found"
+    select = (
+        f"SELECT count(*) FROM (SELECT 1 FROM {_table(sql, search)} WHERE {where} {_NEWEST_FIRST} LIMIT ?) AS found"
+    )
     return int(sql.value(select, *parameters, most))
 
 
@@ -57,6 +61,12 @@ def traces_of(sql: Sql, tenant_id: str, conversations: Sequence[str], limit: int
 def earliest_of(sql: Sql, tenant_id: str, conversation: str, limit: int) -> list[Summary]:
     select = f"SELECT summary FROM {{}}summaries WHERE {_OF_THREAD.format('?')} ORDER BY start_us, key LIMIT ?"
     return [decode_summary(row[0]) for row in sql.rows(select, tenant_id, conversation, limit)]
+
+
+def _table(sql: Sql, search: ThreadSearch) -> str:
+    """Without statistics, SQLite would rather walk a range of time than one agent's threads."""
+    narrowest = "by_agent" if search.agent_id else "by_sender" if search.identity else search.failed_only and "failed"
+    return f"{{}}threads INDEXED BY {{}}threads_{narrowest}" if narrowest and sql.is_sqlite else "{}threads"
 
 
 def _where(tenant_id: str, search: ThreadSearch) -> tuple[str, list[Any]]:
