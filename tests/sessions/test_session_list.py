@@ -153,6 +153,7 @@ def test_pages_neither_skip_nor_repeat_when_all_sources_tie(any_api, new_tenant,
         assert page(api, per_page=1, **bounds)["total"] == sum(map(times.count, expected))
 
 
+@pytest.mark.slow
 def test_me_is_whom_the_runs_acted_for(hosted, model):
     http = hosted(auth=lambda request: {"id": request.headers.get("x-user", "ann")}, allow_private_hosts=["127.0.0.1"])
     connect(http, model)
