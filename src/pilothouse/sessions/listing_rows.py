@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,7 +17,7 @@ from pilothouse.runs.conversations.threads import COUNTED_TRACES, thread_rows
 from pilothouse.runs.engine.writes import PREVIEW_LENGTH
 from pilothouse.runs.models import Conversation
 from pilothouse.runs.schemas import AgentName
-from pilothouse.sessions.schemas import SessionRow
+from pilothouse.sessions.schemas import Outcome, SessionRow
 from pilothouse.traces.store.interface import Thread, TraceStore
 
 
@@ -74,13 +75,14 @@ def of_replays(session: Session, ids: list[str]) -> list[SessionRow]:
             preview=f"{suite} · {result.scenario_key}" + (f" · trial {result.trial}" if result.trial > 1 else ""),
             agent=agents.get(result.agent_id),
             model=result.label,
-            outcome=result.outcome,
+            outcome=cast(Outcome | None, result.outcome),
             message_count=counts.get(behind[result.id]),
             has_recording=behind[result.id] in recorded,
             started_at=result.replayed_at - timedelta(milliseconds=result.outline.get("duration_ms") or 0),
             last_activity_at=result.replayed_at,
         )
         for result, suite in results
+        if result.replayed_at
     ]
 
 

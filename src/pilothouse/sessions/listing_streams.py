@@ -96,7 +96,7 @@ class _Table:
     def rows(self, ids: list[str]) -> dict[str, SessionRow]:
         return {row.id: row for row in self.read(self.session, ids)}
 
-    def _in_order(self) -> Select[tuple[datetime, str]]:
+    def _in_order(self) -> "Select[datetime, str]":
         model, wanted = self.at.class_, self.wanted
         found = select(self.at, model.id).where(*self.conditions, *(column.is_(None) for column in self.unset))
         found = found.order_by(*(column.desc() for column in (*self.unset, self.at, model.id)))
