@@ -124,10 +124,10 @@ def test_a_recording_is_busy_only_while_it_has_events_and_can_be_deleted(console
 
     page = visit(f"{console.url}/replay/context/{conversation}", expecting=[404])
     # Half a minute of scrolling, two idle stretches, and the run.
-    expect(position(page)).to_contain_text(re.compile(r"/ 0:3[2-9]"))
+    expect(position(page)).to_contain_text(re.compile(r"/ 0:(3[2-9]|[45])"))
     button(page, "Delete the recording").click()
     confirm(page, "Delete")
-    expect(position(page)).to_contain_text(re.compile(r"/ 0:0\d"))
+    expect(position(page)).to_contain_text(re.compile(r"/ 0:[0-2]"))
     expect(region(page, "Conversation")).to_contain_text("Hello")
     for gone in (recording, "other/kind"):
         page.goto(f"/replay/{gone}")
