@@ -84,10 +84,10 @@ class Recorder:
         return taken
 
     def _recorded(self, source: dict[str, Any], batch: object = None, *_: object) -> None:
-        page = source["page"]
+        page: Page = source["page"]
         if self._is_stopped:
             self._tell(page, "end")
-        elif page is self._shown and source["frame"] is page.main_frame and isinstance(batch, str):
+        elif source["frame"] is page.main_frame and page is self._shown and isinstance(batch, str):
             self._film.add(batch)
 
     def _tell(self, page: Page, what: str) -> asyncio.Task[Any]:
