@@ -40,7 +40,8 @@ function begin() {
     maskInputOptions: { input: true, textarea: true, select: true } as object,
     maskInputFn: maskValue,
     maskTextSelector: ':read-write, textarea, [contenteditable]:not([contenteditable="false"])',
-    blockSelector: '[data-aa-secret], meta[name*="csrf" i], meta[name*="xsrf" i], meta[name*="token" i]',
+    blockSelector:
+      '[data-pilothouse-secret], [data-aa-secret], meta[name*="csrf" i], meta[name*="xsrf" i], meta[name*="token" i]',
     slimDOMOptions: true,
     checkoutEveryNms: 60_000,
     checkoutEveryNth: 2_000,

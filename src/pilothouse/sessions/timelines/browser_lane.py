@@ -71,7 +71,8 @@ def _entries(
             # Only the server writes an action, and it has masked what was typed.
             label, error = as_text(fields.get("name")), fields.get("error")
             call = calls.get(tool_entry_id(recording.run_id, fields.get("call_id")))
-            place = place._replace(duration_ms=as_amount(fields.get("duration_ms")), span_id=call and call.span_id)
+            span_id = call.span_id if call else None
+            place = place._replace(duration_ms=as_amount(fields.get("duration_ms")), span_id=span_id)
         elif kind == "console":
             label = as_text(fields.get("message", data)) or "Console"
             error = label if fields.get("level") == "error" else None
