@@ -2015,6 +2015,165 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Sessions
+         * @description The most recently active first. A key needs `traces:read` too, to see the conversations that traces reported.
+         */
+        get: operations["list_sessions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{kind}/{session_id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Timeline
+         * @description A conversation that traces reported is a `context` too, and needs `traces:read` as well.
+         */
+        get: operations["get_timeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session_recordings/{recording_id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Recording Timeline
+         * @description Its browser lane, with the other lanes of its run or else its conversation.
+         */
+        get: operations["get_recording_timeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session_recordings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Recording */
+        post: operations["start_recording"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session_recordings/{recording_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Recording */
+        get: operations["get_recording"];
+        put?: never;
+        post?: never;
+        /** Delete Recording */
+        delete: operations["delete_recording"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session_recordings/{recording_id}/complete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Complete Recording
+         * @description It takes no more batches, and its ingest token stops working.
+         */
+        post: operations["complete_recording"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session_recordings/{recording_id}/ingest_token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create Ingest Token
+         * @description Shown once. It replaces the recording's earlier token.
+         */
+        post: operations["create_ingest_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session_recordings/{recording_id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Recording Events
+         * @description A page has at most 100 rows, and also ends after about 4 MB of events.
+         */
+        get: operations["list_recording_events"];
+        put?: never;
+        /**
+         * Add Recording Events
+         * @description Stored whole or not at all. Send the recording's ingest token, or sign in as for any other route.
+         */
+        post: operations["add_recording_events"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/dashboard_assistant": {
         parameters: {
             query?: never;
@@ -2990,6 +3149,11 @@ export interface components {
              */
             created_at: string;
         };
+        /** BatchReply */
+        BatchReply: {
+            /** Stored */
+            stored: number;
+        };
         /** BrowserDialog */
         BrowserDialog: {
             /** Type */
@@ -2998,6 +3162,32 @@ export interface components {
             message: string;
             /** Default Value */
             default_value: string;
+        };
+        /** BrowserEntry */
+        BrowserEntry: {
+            /** Id */
+            id: string;
+            /** Start */
+            start: string;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Trace Id */
+            trace_id: string | null;
+            /** Span Id */
+            span_id: string | null;
+            /** Label */
+            label: string;
+            /** Error */
+            error: string | null;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "action" | "console" | "marker" | "person";
+            /** Recording Id */
+            recording_id: string;
+            /** Data */
+            data: unknown;
         };
         /** BrowserGrant */
         BrowserGrant: {
@@ -3641,6 +3831,9 @@ export interface components {
             execution_enabled: boolean;
             /** Assistant Enabled */
             assistant_enabled: boolean;
+            /** Capture Dashboard Sessions */
+            capture_dashboard_sessions: boolean;
+            recording_limits: components["schemas"]["RecordingLimits"];
             /**
              * Browser Problem
              * @description How to get a browser, if this server has none
@@ -4421,15 +4614,25 @@ export interface components {
             /** Completed At */
             completed_at: string | null;
         };
-        /** EventPage */
-        EventPage: {
-            /** Events */
-            events: components["schemas"]["LiveEvent"][];
+        /** EventsRow */
+        EventsRow: {
+            /** Id */
+            id: number;
             /**
-             * Last
-             * @description Send it as `after` next time
+             * Kind
+             * @enum {string}
              */
-            last: number;
+            kind: "rrweb" | "console" | "marker" | "action" | "human_input";
+            /** First Ms */
+            first_ms: number;
+            /** Last Ms */
+            last_ms: number;
+            /** Event Count */
+            event_count: number;
+            /** Events */
+            events: components["schemas"]["RecordedEvent"][];
+            /** Damaged */
+            damaged: boolean;
         };
         /**
          * EvidenceCard
@@ -4730,6 +4933,16 @@ export interface components {
             has_traces: boolean;
             last_refusal: components["schemas"]["Refusal"] | null;
         };
+        /** IngestToken */
+        IngestToken: {
+            /** Token */
+            token: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+        };
         /** InputRequestList */
         InputRequestList: {
             /** Input Requests */
@@ -5029,6 +5242,17 @@ export interface components {
             /** Model */
             model: string | null;
         };
+        /** Lanes */
+        Lanes: {
+            /** Message */
+            message: components["schemas"]["MessageEntry"][];
+            /** Llm */
+            llm: components["schemas"]["LlmEntry"][];
+            /** Tool */
+            tool: components["schemas"]["ToolEntry"][];
+            /** Browser */
+            browser: components["schemas"]["BrowserEntry"][];
+        };
         /**
          * Limits
          * @description For one run. What is not set here is the console's own limit.
@@ -5100,6 +5324,31 @@ export interface components {
              * @description Of the traces that did not score full marks
              */
             lowest: components["schemas"]["LowTrace"][];
+        };
+        /** LlmEntry */
+        LlmEntry: {
+            /** Id */
+            id: string;
+            /** Start */
+            start: string;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Trace Id */
+            trace_id: string | null;
+            /** Span Id */
+            span_id: string | null;
+            /** Label */
+            label: string;
+            /** Error */
+            error: string | null;
+            /** Model */
+            model: string | null;
+            /** Input Tokens */
+            input_tokens: number | null;
+            /** Output Tokens */
+            output_tokens: number | null;
+            /** Cost */
+            cost: number | null;
         };
         /** LowTrace */
         LowTrace: {
@@ -5304,6 +5553,27 @@ export interface components {
         };
         /** MessageChange */
         MessageChange: {
+            /** Content */
+            content: string;
+        };
+        /** MessageEntry */
+        MessageEntry: {
+            /** Id */
+            id: string;
+            /** Start */
+            start: string;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Trace Id */
+            trace_id: string | null;
+            /** Span Id */
+            span_id: string | null;
+            /** Label */
+            label: string;
+            /** Error */
+            error: string | null;
+            /** Role */
+            role: string;
             /** Content */
             content: string;
         };
@@ -5808,6 +6078,15 @@ export interface components {
         NewEvaluationBody: {
             evaluation: components["schemas"]["NewEvaluation"];
         };
+        /** NewIngestToken */
+        NewIngestToken: {
+            /**
+             * Expires In
+             * @description In seconds.
+             * @default 7200
+             */
+            expires_in?: number;
+        };
         /** NewMemory */
         NewMemory: {
             /** Content */
@@ -5884,6 +6163,11 @@ export interface components {
             base_url?: string | null;
             /** Scope */
             scope?: ("organization" | "personal") | null;
+        };
+        /** NewRecording */
+        NewRecording: {
+            /** Agent Context Id */
+            agent_context_id?: string | null;
         };
         /** NewRule */
         NewRule: {
@@ -6476,10 +6760,81 @@ export interface components {
              */
             suggested_tools: components["schemas"]["SuggestedTool"][];
         };
+        /** RecordedEvent */
+        RecordedEvent: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "rrweb" | "console" | "marker" | "action" | "human_input";
+            /** Timestamp */
+            timestamp: number;
+            /** Data */
+            data: unknown;
+        };
         /** RecordedModels */
         RecordedModels: {
             /** Models */
             models: string[];
+        };
+        /** RecordingLimits */
+        RecordingLimits: {
+            /**
+             * Batch Events
+             * @default 1000
+             */
+            batch_events: number;
+            /**
+             * Batch Bytes
+             * @default 1048576
+             */
+            batch_bytes: number;
+            /**
+             * Recording Events
+             * @default 100000
+             */
+            recording_events: number;
+            /**
+             * Recording Bytes
+             * @default 104857600
+             */
+            recording_bytes: number;
+        };
+        /** RecordingReply */
+        RecordingReply: {
+            recording: components["schemas"]["RecordingRow"];
+        };
+        /** RecordingRow */
+        RecordingRow: {
+            /** Id */
+            id: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "dashboard" | "agent";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "recording" | "completed" | "failed";
+            /** Agent Context Id */
+            agent_context_id: string | null;
+            /** Run Id */
+            run_id: string | null;
+            /** Event Count */
+            event_count: number;
+            /** Dropped Event Count */
+            dropped_event_count: number;
+            /** First Ms */
+            first_ms: number | null;
+            /** Last Ms */
+            last_ms: number | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
         };
         /** Refusal */
         Refusal: {
@@ -7410,6 +7765,21 @@ export interface components {
             /** Key Prefix */
             key_prefix?: string | null;
         };
+        /** ScenarioOfSession */
+        ScenarioOfSession: {
+            /** Evaluation Id */
+            evaluation_id: string;
+            /** Run Id */
+            run_id: string;
+            /** Scenario Key */
+            scenario_key: string;
+            /** Label */
+            label: string;
+            /** Status */
+            status: string;
+            /** Fault */
+            fault: string | null;
+        };
         /** ScenarioReplacement */
         ScenarioReplacement: {
             /** Scenarios Text */
@@ -7832,6 +8202,62 @@ export interface components {
             total_calls: number;
             /** Total Errors */
             total_errors: number;
+        };
+        /** SessionList */
+        SessionList: {
+            /** Sessions */
+            sessions: components["schemas"]["SessionRow"][];
+            /** Has More */
+            has_more: boolean;
+            /** Next Before */
+            next_before: string | null;
+            /** Total */
+            total: number;
+            /** Total Is Capped */
+            total_is_capped: boolean;
+        };
+        /**
+         * SessionRow
+         * @description It plays at /replay/KIND/ID, or a recording at /replay/ID.
+         */
+        SessionRow: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "context" | "run" | "scenario_result" | "recording";
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "dashboard" | "evaluation" | "agent";
+            /** Reported */
+            reported: boolean;
+            /** Title */
+            title: string;
+            /** Preview */
+            preview: string | null;
+            agent: components["schemas"]["AgentName"] | null;
+            /** Model */
+            model: string | null;
+            /** Outcome */
+            outcome: ("passed" | "failed") | null;
+            /** Message Count */
+            message_count: number | null;
+            /** Has Recording */
+            has_recording: boolean;
+            /**
+             * Started At
+             * Format: date-time
+             */
+            started_at: string;
+            /**
+             * Last Activity At
+             * Format: date-time
+             */
+            last_activity_at: string;
         };
         /** SetEstimate */
         SetEstimate: {
@@ -8369,6 +8795,42 @@ export interface components {
                 [key: string]: components["schemas"]["Rates"];
             };
         };
+        /** Timeline */
+        Timeline: {
+            session: components["schemas"]["TimelineSession"];
+            lanes: components["schemas"]["Lanes"];
+            /** Recordings */
+            recordings: components["schemas"]["RecordingRow"][];
+            /** Activity */
+            activity: [
+                number,
+                number
+            ][];
+        };
+        /** TimelineSession */
+        TimelineSession: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "context" | "run" | "scenario_result" | "recording";
+            /** Id */
+            id: string;
+            /** Title */
+            title: string;
+            agent: components["schemas"]["AgentName"] | null;
+            /** Run Ids */
+            run_ids: string[];
+            /** Context Ids */
+            context_ids: string[];
+            /** Trace Ids */
+            trace_ids: string[];
+            scenario: components["schemas"]["ScenarioOfSession"] | null;
+            /** Is Under Way */
+            is_under_way: boolean;
+            /** Truncated */
+            truncated: boolean;
+        };
         /**
          * Tokens
          * @description `input` includes `cached_input` and `cache_write`; `output` includes `reasoning`. Null means not sent.
@@ -8384,6 +8846,29 @@ export interface components {
             output: number | null;
             /** Reasoning */
             reasoning: number | null;
+        };
+        /** ToolEntry */
+        ToolEntry: {
+            /** Id */
+            id: string;
+            /** Start */
+            start: string;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Trace Id */
+            trace_id: string | null;
+            /** Span Id */
+            span_id: string | null;
+            /** Label */
+            label: string;
+            /** Error */
+            error: string | null;
+            /** Name */
+            name: string;
+            /** Arguments */
+            arguments: unknown;
+            /** Result */
+            result: unknown;
         };
         /** ToolInReplay */
         ToolInReplay: {
@@ -8875,6 +9360,25 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+        };
+        /** EventPage */
+        pilothouse__app__schemas__EventPage: {
+            /** Events */
+            events: components["schemas"]["LiveEvent"][];
+            /**
+             * Last
+             * @description Send it as `after` next time
+             */
+            last: number;
+        };
+        /** EventPage */
+        pilothouse__recordings__schemas__EventPage: {
+            /** Events */
+            events: components["schemas"]["EventsRow"][];
+            /** Has More */
+            has_more: boolean;
+            /** Next After */
+            next_after: string | null;
         };
         /** ToolCall */
         pilothouse__scoring__results__ToolCall: {
@@ -9782,7 +10286,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["EventPage"];
+                    "application/json": components["schemas"]["pilothouse__app__schemas__EventPage"];
                 };
             };
             /** @description An error */
@@ -13781,6 +14285,364 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StartedSet"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_sessions: {
+        parameters: {
+            query?: {
+                agent_id?: string | null;
+                /** @description Its runs acted for you, or you made the recording */
+                user?: "me" | null;
+                source?: ("dashboard" | "evaluation" | "agent") | null;
+                outcome?: ("passed" | "failed") | null;
+                /** @description Last active at or after this ISO 8601 time or date; UTC unless it names a zone */
+                from?: string | null;
+                /** @description Last active before */
+                to?: string | null;
+                /** @description Last active within this many minutes */
+                minutes?: number | null;
+                /** @description The `next_before` of the page before */
+                before?: string | null;
+                /** @description Held to 100 */
+                per_page?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_timeline: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kind: "context" | "run" | "scenario_result";
+                session_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Timeline"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_recording_timeline: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Timeline"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_recording: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewRecording"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordingReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_recording: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordingReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_recording: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    complete_recording: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordingReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_ingest_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewIngestToken"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IngestToken"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_recording_events: {
+        parameters: {
+            query?: {
+                kind?: string;
+                limit?: number;
+                after?: string | null;
+            };
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["pilothouse__recordings__schemas__EventPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    add_recording_events: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                recording_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /**
+                     * Sent At
+                     * @description By the sender's clock.
+                     */
+                    sent_at: number;
+                    /** Recording Events */
+                    recording_events: {
+                        /**
+                         * Kind
+                         * @enum {string}
+                         */
+                        kind: "rrweb" | "console" | "marker";
+                        /**
+                         * Timestamp
+                         * @description By the sender's clock.
+                         */
+                        timestamp: number;
+                        /** Data */
+                        data: unknown;
+                    }[];
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BatchReply"];
                 };
             };
             /** @description An error */
