@@ -1,6 +1,5 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import { Activity, AppWindow, FlaskConical, MessagesSquare } from "lucide-react";
-import type { MouseEvent } from "react";
 import type { Schemas } from "@/api/client";
 import { formatCount, NONE } from "@/lib/format";
 import { useStepping } from "@/lib/hotkeys";
@@ -9,6 +8,7 @@ import { NewActivity } from "@/runs/interactions/list/controls";
 import { useSteady } from "@/runs/interactions/list/steady";
 import { withoutDate, withoutMarks } from "@/traces/shorten";
 import { Badge } from "@/ui/badge";
+import { LinkedRow } from "@/ui/linked-row";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
 
@@ -65,15 +65,8 @@ function Row({ session }: { session: Session }) {
       : ({ to: "/replay/$kind/$id", params: { kind, id } } as const);
   const { icon: Icon, label } = SOURCES[session.reported ? "reported" : session.source];
 
-  function open(event: MouseEvent) {
-    if (!(event.target as Element).closest("a") && getSelection()?.isCollapsed) void navigate(replay);
-  }
-
   return (
-    <tr
-      onClick={open}
-      className="cursor-pointer -outline-offset-2 outline-accent hover:bg-sunken has-[a:focus-visible]:outline-2"
-    >
+    <LinkedRow onOpen={() => navigate(replay)}>
       <Td from="md">
         <div className="flex items-center gap-2.5">
           <span className="grid size-7 shrink-0 place-items-center rounded-md bg-hover text-muted">
@@ -122,6 +115,6 @@ function Row({ session }: { session: Session }) {
           <Time at={session.last_activity_at} format={formatSecond} />
         </TwoLines>
       </Td>
-    </tr>
+    </LinkedRow>
   );
 }

@@ -1,10 +1,10 @@
 import { Link, useNavigate } from "@tanstack/react-router";
-import clsx from "clsx";
 import { MessageSquareText, ThumbsDown, ThumbsUp } from "lucide-react";
-import { type MouseEvent, memo, useEffect, useRef } from "react";
+import { memo, useEffect, useRef } from "react";
 import { formatDuration, formatQuantity, NONE, plural } from "@/lib/format";
 import { formatDayOrDate, formatSecond } from "@/lib/time";
 import { Checkbox } from "@/ui/field";
+import { LinkedRow } from "@/ui/linked-row";
 import { Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
 import { Tooltip } from "@/ui/tooltip";
@@ -60,20 +60,11 @@ export const Row = memo(function Row({ trace, active, selected, onToggle, onOpen
     if (active && document.activeElement?.matches("body, main, table *")) link.current?.focus({ preventScroll: true });
   }, [active]);
 
-  function open(event: MouseEvent) {
-    const target = event.target as Element;
-    onOpen(trace.trace_id);
-    if (!event.currentTarget.contains(target) || target.closest("a, label") || !getSelection()?.isCollapsed) return;
-    void navigate(page);
-  }
-
   return (
-    <tr
-      onClick={open}
-      className={clsx(
-        "cursor-pointer -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2",
-        selected ? "bg-accent-wash" : active ? "bg-hover" : "hover:bg-sunken",
-      )}
+    <LinkedRow
+      onOpen={() => navigate(page)}
+      onClick={() => onOpen(trace.trace_id)}
+      background={selected ? "bg-accent-wash" : active ? "bg-hover" : undefined}
     >
       <Td>
         {/* biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders the input */}
@@ -125,7 +116,7 @@ export const Row = memo(function Row({ trace, active, selected, onToggle, onOpen
           <Time at={trace.timestamp} format={formatSecond} />
         </div>
       </Td>
-    </tr>
+    </LinkedRow>
   );
 });
 

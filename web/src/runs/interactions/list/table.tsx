@@ -1,7 +1,6 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import clsx from "clsx";
 import { Activity, Bot } from "lucide-react";
-import type { MouseEvent } from "react";
 import type { Schemas } from "@/api/client";
 import { clamp } from "@/lib/collections";
 import { formatCount, formatQuantity, NONE, plural } from "@/lib/format";
@@ -9,6 +8,7 @@ import { useHotkeys } from "@/lib/hotkeys";
 import { formatDayOrDate, formatSecond } from "@/lib/time";
 import { ReplayCell, ReplayHead } from "@/sessions/replay-link";
 import { withoutDate, withoutMarks } from "@/traces/shorten";
+import { LinkedRow } from "@/ui/linked-row";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
 import type { InteractionRow } from "../queries";
@@ -73,15 +73,8 @@ function Row({ row }: { row: InteractionRow }) {
   const more = row.partial ? "+" : "";
   const answer = withoutMarks(row.preview.output);
 
-  function open(event: MouseEvent) {
-    if (!(event.target as Element).closest("a") && getSelection()?.isCollapsed) void navigate(page);
-  }
-
   return (
-    <tr
-      onClick={open}
-      className="cursor-pointer -outline-offset-2 outline-accent hover:bg-sunken has-[a:focus-visible]:outline-2"
-    >
+    <LinkedRow onOpen={() => navigate(page)}>
       <Td from="md">
         <div className="flex items-center gap-2.5">
           <span
@@ -134,6 +127,6 @@ function Row({ row }: { row: InteractionRow }) {
         </TwoLines>
       </Td>
       <ReplayCell kind="context" id={row.id} />
-    </tr>
+    </LinkedRow>
   );
 }
