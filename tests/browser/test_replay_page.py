@@ -135,6 +135,21 @@ def test_a_recording_is_busy_only_while_it_has_events_and_can_be_deleted(console
 
 
 @pytest.mark.slow
+def test_a_takeover_in_which_nothing_happens_is_shortened(console, model, visit):
+    connect(console, model)
+    run(console, new_agent(console))
+    started = console.post("/api/session_recordings", json={"agent_context_id": only_session(console)})
+    recording, now = started.json()["recording"]["id"], int(time.time() * 1000)
+    marks = {"control_taken": now - 1_200_000, "control_returned": now}
+    events = [{"kind": "marker", "timestamp": at, "data": {"type": mark}} for mark, at in marks.items()]
+    batch = {"sent_at": now, "recording_events": events}
+    console.post(f"/api/session_recordings/{recording}/events", json=batch).raise_for_status()
+    page = visit(f"{console.url}/replay/{recording}")
+    expect(button(page, "1 takeover")).to_be_visible()
+    expect(position(page)).to_contain_text(re.compile(r"/ 0:[0-2]"))
+
+
+@pytest.mark.slow
 def test_a_session_under_way_grows_and_marks_a_takeover(serve, model, visit):
     with Site() as site, serve(env={"PILOTHOUSE_ALLOW_PRIVATE_HOSTS": "127.0.0.1"}).client() as http:
         _, started = start_browsing(http, model, site)

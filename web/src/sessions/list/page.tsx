@@ -17,6 +17,9 @@ import { lastPlace } from "./place";
 import { askedBy, sessionsQuery } from "./queries";
 import { SessionTable } from "./table";
 
+const ONLY_UNATTACHED =
+  "A browser that a conversation or an evaluation replay used plays with it, and is marked Recorded there.";
+
 export default function SessionsPage() {
   const [search] = useUrlState();
   const asked = askedBy(search);
@@ -49,7 +52,7 @@ export default function SessionsPage() {
                   <Pager next={page.next_before} />
                 </div>
               ) : Object.keys(asked).length ? (
-                <NoMatch title="No sessions match" />
+                <NoMatch title="No sessions match" reason={search.source === "agent" ? ONLY_UNATTACHED : undefined} />
               ) : (
                 <NoneYet />
               )

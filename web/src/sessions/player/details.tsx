@@ -94,7 +94,6 @@ function partsOf({ lane, entry }: Step): Record<string, unknown> {
     By: data.by,
   };
   // A program may post markers and console events of any shape.
-  return entry.kind === "person" || entry.error !== null || Object.values(known).some((value) => value != null)
-    ? known
-    : { Data: entry.data };
+  const saidByLabel = entry.kind === "person" || entry.error !== null || Object.keys(data).join() === "type";
+  return saidByLabel || Object.values(known).some((value) => value != null) ? known : { Data: entry.data };
 }

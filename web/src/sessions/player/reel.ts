@@ -57,10 +57,14 @@ export function reelOf({ lanes, activity }: Timeline) {
   const takeovers = steps.filter(isTakeover);
   // One of unknown length is still going on.
   for (const step of takeovers) if (step.entry.duration_ms === null) step.end = latest;
+  // A person may walk away with the browser in hand, so between its ends a takeover is only as busy as the page.
+  const busy = steps.flatMap((step): Stretch[] =>
+    isTakeover(step) ? [step.start, step.end].map((at) => ({ start: at, end: at })) : [step],
+  );
   return {
     steps,
     recorded,
-    axis: axisOf([...steps, ...recorded]),
+    axis: axisOf([...busy, ...recorded]),
     byKey: new Map(steps.map((step) => [step.key, step])),
     messages: steps.filter((step) => step.lane === "message"),
     takeovers,
