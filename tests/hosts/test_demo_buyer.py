@@ -28,3 +28,7 @@ def test_it_has_a_person_sign_in_and_review_and_then_orders(hosted, tmp_path, mo
     [review] = settled(http, started)["input_requests"]
     answer(http, review, "Looks right")
     assert "is placed for 3 × Two-person tent, $444 in all, to Harbour Road shop" in settled(http, started)["output"]
+    lanes = http.get(f"/api/sessions/run/{started['id']}/timeline").json()["lanes"]
+    signed_in, reviewed = (entry["start"] for entry in lanes["message"] if entry["role"] == "person")
+    _, handoff, filled, checkpoint, placed = (entry["start"] for entry in lanes["tool"])
+    assert handoff < signed_in < filled < checkpoint < reviewed < placed

@@ -109,6 +109,16 @@ def test_a_run_under_way_shows_what_it_is_doing(api, model):
         assert shown(ended, lane, "id") == shown(found, lane, "id")
 
 
+def test_a_question_is_not_shown_as_the_words_of_who_answered_it(api, model):
+    connect(api, model)
+    model.script = calling(("ask_user", {"question": "Which shop?"}))
+    paused = run(api, new_agent(api, tools=["ask"]))
+    answer(api, paused["input_requests"][0], "Harbour Road").raise_for_status()
+    settled(api, paused)
+    lanes = timeline(api, "run", paused["id"])["lanes"]
+    assert lanes["message"][1]["content"] == "In reply to: Which shop?"
+
+
 def test_a_cancelled_run_says_which_call_was_cut_off(api, model):
     agent, go_on = summing(api, model), threading.Event()
     model.script = lambda _: Reply("It is two", pause=go_on)
@@ -209,6 +219,27 @@ def test_a_reported_conversation_has_each_turn_once(any_api):
     ]
     assert shown(found, "llm", "trace_id", "duration_ms", "output_tokens") == [(each.id, 2000, 10) for each in traces]
     assert found["session"]["context_ids"] == [f"trace-{traces[0].id}"]
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_a_history_may_repeat_itself_go_unanswered_or_be_cut_short(api, flat):
+    turns = [("Go on", "More"), ("Go on", "More"), ("Stop", None), ("Go on", "End"), ("Why?", "Because"), ("Oh", "Yes")]
+    history, traces = [], []
+    for number, (question, reply) in enumerate(turns):
+        history = [*history[2 if question == "Why?" else 0 :], ("user", question)]
+        given = [("system", "Be brief."), *history]
+        keys = {
+            f"llm.input_messages.{at}.message.{key}": value
+            for at, message in enumerate(given)
+            for key, value in zip(("role", "content"), message, strict=True)
+        }
+        attributes = {"gen_ai.conversation.id": "chat-2"} | (keys if flat else {})
+        traces.append(trace := Trace(300 - 10 * number))
+        trace.chat(None if flat else [turn(*each) for each in given], reply, attributes=attributes)
+        history += [("assistant", reply)] if reply else []
+    send(api, *traces)
+    found = timeline(api, "context", f"trace-{traces[0].id}")
+    assert [text for _, text in said(found)] == [text for pair in turns for text in pair if text]
 
 
 def test_typed_text_and_browser_state_are_left_out(api, model):

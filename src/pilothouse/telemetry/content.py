@@ -9,6 +9,7 @@ from pilothouse.telemetry.spans import STATUS_ERROR, Attributes, Event, Span
 from pilothouse.telemetry.values import as_dict, as_list, as_name, as_text, parsed, structured, unflatten
 from pilothouse.telemetry.vocabulary import Meanings, meanings
 
+FLAT_INPUT_PREFIXES = ("llm.input_messages.", "gen_ai.prompt.")
 _EVENT_ROLES: dict[str, Role] = {
     "gen_ai.system.message": "system",
     "gen_ai.user.message": "user",
@@ -31,7 +32,7 @@ def model_exchange(span: Span, found: Meanings) -> Exchange:
     events = _from_events(span.events, found) if span.events or "event_list" in found else Exchange()
     given = (
         _raw(found.get("messages_in"), "user")
-        or _flattened(attributes, "user", "llm.input_messages.", "gen_ai.prompt.")
+        or _flattened(attributes, "user", *FLAT_INPUT_PREFIXES)
         or events.input
         or _raw(found.get("input"), "user")
     )

@@ -70,7 +70,10 @@ class _RunLog:
         for line in self.run.logs:
             if line["kind"] == "person":
                 place = self._place(f"person-{self.run.id}-{line['eid']}", _time_of(line), None, None)
-                yield message_entry(place, "person", line["detail"] or "", line["label"])
+                # A hand-back's detail is the person's guidance. Any other's is the agent's question.
+                is_own = line["eid"].startswith("back-") or not line["detail"]
+                content = line["detail"] or "" if is_own else f"In reply to: {line['detail']}"
+                yield message_entry(place, "person", content, line["label"])
 
     def model_calls(self, prices: PriceBook) -> Iterator[LlmEntry]:
         lines = [line for line in self.run.logs if line["kind"] == "llm"]
@@ -111,9 +114,11 @@ class _RunLog:
             key, last = (self.run.id, call_id), lines[-1]
             began = next((line for line in reversed(lines) if line["status"] == "started"), None)
             start, took = _start_of(last), last["duration_ms"]
-            if took is None and len(lines) > 1 and lines[-2] is began and last["status"] != "waiting":
-                start = _time_of(lines[-2])
-                took = (_time_of(last) - start) / _MILLISECOND
+            if took is None and began and began is not last:
+                # A call that went on to wait for a person lies where it did its work, and not where the answer came.
+                start = _time_of(began)
+                if last["status"] != "waiting":
+                    took = (_time_of(lines[lines.index(began) + 1]) - start) / _MILLISECOND
             told = messages.results.get(key)
             has_span = last["status"] in ("done", "error") and bool(told or began)
             yield tool_entry(

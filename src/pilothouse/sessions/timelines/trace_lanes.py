@@ -6,6 +6,7 @@ from pilothouse.llm.prices import PriceBook
 from pilothouse.runs.conversations.reported import ReadTrace
 from pilothouse.sessions.timeline_schemas import Lanes, LlmEntry, MessageEntry, ToolEntry
 from pilothouse.sessions.timelines.entries import Place, llm_entry, message_entry, text_of, tool_entry
+from pilothouse.sessions.timelines.repeats import without_repeats
 from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.run import price_call
 from pilothouse.telemetry.usage import Usage
@@ -15,7 +16,7 @@ from pilothouse.traces.store.interface import Summary, TraceStore, moment_at
 def add_traces(lanes: Lanes, store: TraceStore, tenant_id: str, trace_ids: Sequence[str], prices: PriceBook) -> None:
     """As the turns of one conversation: the history that each brings again is left out."""
     previous = None
-    for summary, spans in store.read_many(tenant_id, trace_ids):
+    for summary, spans in without_repeats(store.read_many(tenant_id, trace_ids)):
         trace = ReadTrace(summary, spans)
         lanes.message += _messages(trace, previous)
         lanes.llm += _model_calls(trace, prices)
