@@ -32,7 +32,8 @@ async def act(session: Session, command: protocol.Act) -> protocol.Acted:
         await session.tabs.ready()
         session.traffic.forget()
         for tab in session.tabs.all:
-            tab.sought, tab.tried_download = None, False
+            tab.sought = None
+            tab.download_refused.clear()
             tab.pointer.let_go()
             if command.clear and matches(command.clear, tab.url):
                 tab.cleared.add(command.clear)
@@ -79,7 +80,7 @@ async def _attempt(session: Session, action: protocol.Action, acted: protocol.Ac
     if not isinstance(action, _LOOKING) and (acted.error is None or tab.sought):
         await session.unless_dialog(settle(session, is_brief=acted.error is not None))
     tab = session.tabs.current
-    if tab.tried_download or "Download is starting" in (acted.error or ""):
+    if await tab.tried_download() or "Download is starting" in (acted.error or ""):
         acted.error = "That is a download, and downloads are refused."
     elif tab.sought or tab.opener:
         acted.error = session.proxy.problem_with(tab.sought.url if tab.sought else tab.url) or acted.error

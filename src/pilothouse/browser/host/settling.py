@@ -26,4 +26,4 @@ async def settle(session: Session, *, is_brief: bool) -> None:
                 if is_quiet and was_quiet:
                     return
                 was_quiet = is_quiet
-                await asyncio.sleep(QUIET_SECONDS)
+                await asyncio.gather(asyncio.sleep(QUIET_SECONDS), tab.catch_up())

@@ -14,7 +14,8 @@ from pilothouse.browser.host.tasks import in_background
 from pilothouse.browser.patterns import matches
 
 LONGEST_TITLE, LONGEST_MESSAGE = 300, 2000
-HUNG_SECONDS = 3
+HUNG_SECONDS, DOWNLOAD_SECONDS, CATCH_UP_SECONDS = 3, 2, 1
+NO_CONTENT = (204, 205)
 SIZE = ViewportSize(width=protocol.VIEWPORT[0], height=protocol.VIEWPORT[1])
 
 
@@ -31,7 +32,7 @@ class Tab:
         self.pointer = Pointer(self.send)
         # The last navigation, and whether a download was refused, since the agent's action began.
         self.sought: Request | None = None
-        self.tried_download = False
+        self.download_refused = asyncio.Event()
         self._sought_url = ""
         self._navigation: Request | None = None
         self._connected = in_background(self._connect())
@@ -41,7 +42,7 @@ class Tab:
         page.on("request", self._requested)
         page.on("requestfinished", self._answered)
         page.on("requestfailed", self._answered)
-        page.on("download", lambda _: setattr(self, "tried_download", True))
+        page.on("download", lambda _: self.download_refused.set())
         self._reading_title: asyncio.Task[None] | None = None
 
     @property
@@ -77,6 +78,20 @@ class Tab:
             await asyncio.wait_for(self.send("Runtime.getIsolateId"), HUNG_SECONDS)
         except TimeoutError:
             await self.send("Runtime.terminateExecution")
+
+    async def catch_up(self) -> None:
+        """The page's answer comes after word of all that it did before, however busy the machine is."""
+        with suppress(TimeoutError, *FAILURES):
+            await asyncio.wait_for(self.send("Runtime.evaluate", {"expression": "0"}), CATCH_UP_SECONDS)
+
+    async def tried_download(self) -> bool:
+        """Chromium gives up the navigation first, and only then says that it was a download."""
+        if (sought := self.sought) and sought.failure == "net::ERR_ABORTED":
+            with suppress(TimeoutError, *FAILURES):
+                async with asyncio.timeout(DOWNLOAD_SECONDS):
+                    if (response := await sought.response()) and response.status not in NO_CONTENT:
+                        await self.download_refused.wait()
+        return self.download_refused.is_set()
 
     def set_dialog(self, dialog: Dialog | None) -> None:
         self.dialog = dialog
