@@ -13,6 +13,12 @@ from statistics import median
 from mock_model import ACTIONS, SHOP_AT
 from runs import HERE, Connection, listening
 
+# `python -m http.server` would bury the figures under a line for each request.
+SERVE_FOLDER = """import http.server as h, os, sys
+os.chdir(sys.argv[1])
+h.SimpleHTTPRequestHandler.log_message = lambda *_: None
+h.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[2])), h.SimpleHTTPRequestHandler).serve_forever()"""
+
 
 def write_shop(folder: str, rows: int) -> None:
     products = "".join(
@@ -59,7 +65,7 @@ def main() -> None:
     options = parser.parse_args()
     chromium = os.environ.get("PILOTHOUSE_BROWSER_PATH") or shutil.which("chromium") or "google-chrome"
     with tempfile.TemporaryDirectory() as home, ExitStack() as servers:
-        site_port, _ = servers.enter_context(listening(["-m", "http.server", "-b", "127.0.0.1", "-d", home], {}))
+        site_port, _ = servers.enter_context(listening(["-c", SERVE_FOLDER, home], {}))
         model_port, _ = servers.enter_context(listening(["mock_model.py"], {}))
         environment = {"HOME": home, "PYTHONPATH": str(HERE.parent / "src"), "PATH": os.defpath}
         environment |= {"OPENAI_BASE_URL": f"http://127.0.0.1:{model_port}/v1", "OPENAI_API_KEY": "mock"}
