@@ -109,6 +109,24 @@ def test_a_recorded_page_runs_nothing_and_asks_for_nothing(http, browser):
 
 
 @pytest.mark.slow
+def test_what_was_masked_or_left_out_does_not_look_empty(http, visit):
+    events = page_at(0, "Order")
+    events[1]["data"]["data"]["node"]["childNodes"][0]["childNodes"][1]["childNodes"] += [
+        element(10, "input", type="number", name="later"),
+        element(11, "select", element(12, "option"), name="later"),
+        element(13, "input", type="date", name="before", value="***"),
+        element(14, "select", element(15, "option"), name="before", value="***"),
+        element(16, "section", rr_width="80px", rr_height="40px"),
+    ]
+    events += [event(100, 3, {"source": 5, "id": id, "text": "**", "isChecked": False}) for id in (10, 11)]
+    page = replayed(visit(address(http, store(http.console.platform, [*events, change_at(1000)]), 500)))
+    for tag in ("input", "select"):
+        expect(page.locator(f"{tag}[name=before]")).to_have_value("***")
+        expect(page.locator(f"{tag}[name=later]")).to_have_value("**")
+    expect(page.locator("section")).to_have_css("background-color", "rgba(128, 128, 128, 0.2)")
+
+
+@pytest.mark.slow
 def test_a_damaged_recording_plays_what_is_left_and_says_so(http, visit):
     platform = http.console.platform
     nonsense = [{"kind": "rrweb", "timestamp": START + 100, "data": None}, event(200, 2, {}), change_at(300, adds=7)]

@@ -11,6 +11,8 @@ function defuseNode({ tagName, attributes = {}, childNodes = [] }: Recorded): vo
     if (DROPPED.test(name) || tagName === "base") delete attributes[name];
     else if (/^src$/i.test(name) && value !== null && !String(value).startsWith("data:")) attributes[name] = "data:,";
   }
+  // Only an element that was left out has its size recorded.
+  if ("rr_width" in attributes) attributes["data-left-out"] = "";
   childNodes.forEach(defuseNode);
 }
 

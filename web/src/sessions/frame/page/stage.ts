@@ -1,5 +1,6 @@
 import { Replayer } from "@rrweb/replay";
 import { defuse } from "./defuse";
+import { showMask, showMasksIn } from "./masks";
 import { META, type RrwebEvent, SNAPSHOT, type Start, type Tape } from "./tape";
 
 /** rrweb's own seeking walks every event in one task, and its clock cannot follow ours. So we cast events ourselves. */
@@ -8,8 +9,9 @@ type Caster = { getCastFn(event: RrwebEvent, isSync: true): () => void; emitter:
 const USUAL_SIZE = { width: 1280, height: 720 };
 const MARGIN = 24;
 const SCROLL = 3;
+const INPUT = 5;
 // An element that was left out of the recording.
-const EMPTY_BOX = ".rr-block { background: rgb(128 128 128 / 20%) !important }";
+const EMPTY_BOX = "[data-left-out] { background: rgb(128 128 128 / 20%) !important }";
 
 /** Draws the page of a tape at a moment, scaled to fit the frame. */
 export class Stage {
@@ -88,6 +90,9 @@ export class Stage {
   private cast(event: RrwebEvent): void {
     defuse(event);
     this.caster.getCastFn(event, true)();
+    const { source, id, text } = event.data;
+    if (event.type === SNAPSHOT) showMasksIn(this.replayer.iframe.contentDocument);
+    else if (source === INPUT) showMask(this.replayer.getMirror().getNode(Number(id)), text);
   }
 
   private attempt(tape: Tape, work: () => void): boolean {
