@@ -82,6 +82,16 @@ def test_each_visit_has_its_own_recording_and_a_closing_page_sends_its_last_batc
     wait_for(lambda: sum("plain-text" in recorded(http, each) for each in recordings(http, conversation)) == 1)
 
 
+def test_a_workbench_whose_recording_was_ended_starts_another(open_bench):
+    http, page, conversation = open_bench(expecting=["409"])
+    [first] = wait_for(lambda: [each for each in recordings(http, conversation) if each["event_count"]])
+    http.post(f"/api/session_recordings/{first['id']}/complete").raise_for_status()
+    page.evaluate(ADD_FIELDS, "none")
+    wait_for(lambda: any("plain-text" in recorded(http, each) for each in recordings(http, conversation)), 20)
+    assert sorted(each["status"] for each in recordings(http, conversation)) == ["completed", "recording"]
+    expect(indicator(page)).to_be_visible()
+
+
 def test_a_batch_over_a_limit_stops_that_visit_alone(open_bench):
     http, page, conversation = open_bench([413], recording_limits={"recording_events": 20, "batch_events": 5})
     composer(page).press_sequentially("more than twenty keys in a row")

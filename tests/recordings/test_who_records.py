@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 from pilothouse.access.hooks import LocalOnly
 from pilothouse.core.database import DEFAULT_TENANT, now
+from pilothouse.recordings.abandoned import end_abandoned_visits
 from pilothouse.recordings.models import Recording
 from pilothouse.recordings.storing import open_recording
 from tests.support.recordings import event, new_conversation, post, refusal, row_of, stored, visit, with_token
@@ -59,6 +60,19 @@ def test_a_token_ends_when_replaced_or_expired_or_with_its_recording(any_api):
     assert refusal(post(any_api, recording, event(), headers=token)) == BAD_TOKEN
     assert refusal(post(any_api, recording, event())) == (409, "recording_ended")
     assert refusal(any_api.post(f"{recording}/ingest_token")) == (409, "recording_ended")
+
+
+def test_a_silent_visit_is_completed_unless_its_token_still_works(any_api):
+    platform, conversation = any_api.platform, new_conversation(any_api)
+    silent, with_a_token, lively = (visit(any_api, conversation) for _ in range(3))
+    agents = f"/api/session_recordings/{open_recording(platform, any_api.tenant_id, source='agent').id}"
+    with_token(any_api, with_a_token)
+    with platform.database.write(any_api.tenant_id) as session:
+        session.execute(update(Recording).values(last_activity_at=now() - timedelta(minutes=16)))
+    post(any_api, lively, event())
+    end_abandoned_visits(platform)
+    statuses = [row_of(any_api, each)["status"] for each in (silent, with_a_token, lively, agents)]
+    assert statuses == ["completed", "recording", "recording", "recording"]
 
 
 def test_a_page_needs_its_csrf_token_and_an_ingest_token_needs_none(hosted):

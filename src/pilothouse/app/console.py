@@ -27,6 +27,7 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
 from pilothouse.evaluations.running.runner import Runner
 from pilothouse.handoff.feature import Handoff
+from pilothouse.recordings.abandoned import schedule_ending_visits
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
@@ -199,6 +200,7 @@ class Pilothouse(Declaring):
                 evaluations = self._api.state.evaluations = Evaluations(runs)
                 evaluations.runner = Runner(evaluations)
                 start_live_scoring(runs)
+                schedule_ending_visits(self.platform)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:

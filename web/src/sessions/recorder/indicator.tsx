@@ -1,6 +1,6 @@
 import { CircleSlash } from "lucide-react";
 import { useLayoutEffect, useState } from "react";
-import { api } from "@/api/client";
+import { ApiError, api } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import { Badge, Dot } from "@/ui/badge";
 
@@ -27,10 +27,15 @@ function Visit({ conversationId }: { conversationId: string }) {
       if (left) return;
       const { recording } = await api.post("/api/session_recordings", { body: { agent_context_id: conversationId } });
       if (left) return;
-      stop = recordPage({ recordingId: recording.id, limits, onStopped: setStoppedBy });
+      stop = recordPage({ recordingId: recording.id, limits, onStopped });
       setBegun(true);
     }
-    begin().catch((error: Error) => setStoppedBy(error.message));
+    function onStopped(error: Error) {
+      // The server ends a visit that has long been silent, and this one has come back to life.
+      if (error instanceof ApiError && error.body.code === "recording_ended") begin().catch(onStopped);
+      else setStoppedBy(error.message);
+    }
+    begin().catch(onStopped);
     return () => {
       left = true;
       stop?.();

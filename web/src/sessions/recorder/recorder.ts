@@ -8,7 +8,7 @@ const BATCH_MS = 5000;
 const EVENTS_A_SNAPSHOT = 3000;
 const LEFT_OUT = [...Object.keys(SECRET).map((name) => `[${name}]`), "input[type=hidden]", "meta[name*=csrf i]"];
 
-type Options = { recordingId: string; limits: Schemas["RecordingLimits"]; onStopped: (reason: string) => void };
+type Options = { recordingId: string; limits: Schemas["RecordingLimits"]; onStopped: (refusal: Error) => void };
 
 /** Records this page until the returned function is called, or the server refuses a batch for good. */
 export function recordPage({ recordingId, limits, onStopped }: Options): () => void {
@@ -38,11 +38,12 @@ export function recordPage({ recordingId, limits, onStopped }: Options): () => v
 
   function send(): void {
     outbox.send().catch((error: Error) => {
+      if (watching.signal.aborted) return;
       const mayPass = error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
       if (mayPass && !outbox.isFull) return;
       outbox.clear();
       void end();
-      onStopped(error.message);
+      onStopped(error);
     });
   }
 
