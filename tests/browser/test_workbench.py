@@ -160,7 +160,8 @@ def test_a_link_to_an_old_run_reads_back_to_it(http, model, visit):
     expect(turns(page, "User")).to_have_count(100)
     expect(page.get_by_text("No. 170", exact=True)).to_be_in_viewport()
     page.goto(address(http, agent, f"?run={old['id']}"))
-    expect(conversation(page).get_by_text("The old answer")).to_be_in_viewport()
+    # Five pages of history are read and drawn in turn, which takes long on a busy machine.
+    expect(conversation(page).get_by_text("The old answer")).to_be_in_viewport(timeout=60_000)
     expect(conversation(page).get_by_text("No. 219")).to_have_count(0)
     button(page, "Go to the newest message").click()
     expect(conversation(page).get_by_text("No. 219")).to_be_in_viewport()

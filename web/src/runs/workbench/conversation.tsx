@@ -94,10 +94,9 @@ function useRevealed(opened: string | undefined, { history, followed }: Thread):
   const firstOfRun = followed && followed.run.id === wanted ? followed.messages[0]?.id : undefined;
   const further = Number(firstOfRun) < Number(firstLoaded) && history.hasNextPage;
   const { isFetching, isError, fetchNextPage } = history;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a busy page may never render a fetch as under way
   useEffect(() => {
     if (further && !isFetching && !isError) void fetchNextPage();
-  }, [further, firstLoaded, isFetching, isError, fetchNextPage]);
+  }, [further, isFetching, isError, fetchNextPage]);
   // The newest run, if it is in flight, has what needs attention at its end.
   const atEnd = followed && isInFlight(followed.run.status) && history.data?.pages[0]?.runs[0]?.id === wanted;
   return further || atEnd ? undefined : wanted;
