@@ -1,19 +1,23 @@
 import os
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings
 
-from pilothouse import Pilothouse
+from pilothouse import LocalOnly, Pilothouse
 from tests.support.hosting import asgi_client
 from tests.support.model_server import ModelServer
 from tests.support.postgres import Postgres
 from tests.support.processes import Server
+from tests.support.sandboxes import stop_all
 from tests.support.tenants import SECRET_KEY, SharedConsole
 
+OPERATOR_TOKEN = "made-up-operator-token-for-tests"
 DATABASES = ["sqlite", "postgres"]
-PROVIDER_VARIABLE = re.compile(r"PILOTHOUSE_(?!BROWSER_PATH)|OTEL_|OPENAI_|ANTHROPIC_|OPENROUTER_|OLLAMA_|.*_API_KEY$")
+PROVIDER_VARIABLE = re.compile(
+    r"PILOTHOUSE_(?!BROWSER_PATH)|OTEL_|OPENAI_|ANTHROPIC_|OPENROUTER_|OLLAMA_|GITHUB_(APP|CLIENT)_|CLAUDE|CODEX_|.*_API_KEY$"
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -131,3 +135,33 @@ def hosted(new_console):
             return client
 
         yield start
+
+
+@pytest.fixture
+def operating(hosted):
+    """As `hosted`, for the operator of a local console. Its sandboxes are stopped afterwards."""
+    with ExitStack() as sandboxes:
+
+        def start(**options):
+            client = hosted(**{"auth": LocalOnly(), "operator_token": OPERATOR_TOKEN} | options)
+            client.headers["Authorization"] = f"Bearer {OPERATOR_TOKEN}"
+            sandboxes.callback(stop_all, client)
+            return client
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def _operators_console(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("operator")
+    console = Pilothouse(auth=LocalOnly(), data_dir=folder, secret_key=SECRET_KEY, operator_token=OPERATOR_TOKEN)
+    with closing(console), asgi_client(console) as client:
+        client.console, client.headers["Authorization"] = console, f"Bearer {OPERATOR_TOKEN}"
+        yield client
+
+
+@pytest.fixture
+def operator(_operators_console):
+    """The operator of a local console that the session's tests share, as `api` may not reach the machine."""
+    yield _operators_console
+    stop_all(_operators_console)

@@ -13,6 +13,7 @@ from pilothouse.evaluations.running.rows import new_run
 from pilothouse.evaluations.stored import result_columns
 from pilothouse.evaluations.terms import Terms
 from pilothouse.handoff.models import Grant
+from pilothouse.sandboxes.models import Sandbox
 from pilothouse.scoring.results import Result
 from pilothouse.scoring.scenarios import Scenario
 from tests.support.agents import calling, new_agent
@@ -38,6 +39,8 @@ class Route:
     scope: str
     action: str | None = None
     send: dict = field(default_factory=dict)
+    # To the record's owner, where a read needs more than the tests can store.
+    answers: int = 200
 
     @property
     def method(self):
@@ -72,6 +75,7 @@ CATALOG = "/api/scenario_catalogs/{scenario_catalog}"
 NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 RECORDING = "/api/session_recordings/{recording}"
+SANDBOX = "/api/sandboxes/{sandbox}"
 BATCH = {"json": {"sent_at": 0, "recording_events": []}}
 ROUTES = [
     Route("GET /healthz", OPEN),
@@ -237,6 +241,11 @@ ROUTES = [
     Route(f"POST {SUITE_RUN}/cancel", EVALS, "edit_evaluations"),
     Route(f"DELETE {SUITE}", EVALS, "edit_evaluations"),
     Route("DELETE /api/agents/{agent}", EDIT, "edit_agents"),
+    *(Route(f"GET {path}", RUNS) for path in ("/api/sandboxes", SANDBOX, f"{SANDBOX}/boot")),
+    Route(f"GET {SANDBOX}/boot_log?step=setup", RUNS, answers=404),
+    Route("POST /api/sandboxes", RUN, "run_commands", {"json": {"repository": "acme/none"}}),
+    Route(f"POST {SANDBOX}/resume_boot", RUN, "run_commands"),
+    Route(f"DELETE {SANDBOX}", RUN, "run_commands"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
 GATEWAY = [
@@ -290,6 +299,7 @@ def fill_with_agents(http, model):
     (catalog,) = http.post("/api/scenario_catalogs", json={"document": document}).json()["catalogs"]
     return fill_with_evaluations(http, agent) | {
         "live_rule": rule["id"],
+        "sandbox": stored_sandbox(http),
         "scenario_catalog": catalog["id"],
         "scenario_set": catalog["products"][0]["sets"][0]["id"],
         "template": "data-analyst",
@@ -332,3 +342,12 @@ def stored_grant(http, run):
     with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
         session.add(grant)
     return grant.id
+
+
+def stored_sandbox(http):
+    """Written directly, since booting one would reach the machine."""
+    fields = {"backend": "local", "source": "oauth", "is_private": True, "console_url": "", "expires_at": now()}
+    sandbox = Sandbox(repository=f"acme/{MARK}", status="expired", is_released=True, **fields)
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        session.add(sandbox)
+    return sandbox.id

@@ -63,7 +63,7 @@ def test_another_tenant_sees_and_changes_nothing(any_api, new_tenant, model):
     before = holdings(any_api, ids)
     for route in ROUTES:
         if route.method == "GET" and "{" in route.line:
-            assert route.call(any_api, ids)[0] == 200, route.line
+            assert route.call(any_api, ids)[0] == route.answers, route.line
         status, text = route.call(other, ids)
         assert status < 500, route.line
         assert MARK not in text.lower() or status == 404, route.line  # A 404 may repeat the name asked for.
@@ -80,9 +80,9 @@ def test_a_key_reaches_only_the_routes_of_its_scope(api, scope, model):
     key = api.post("/api/api_keys", json={"name": "narrow", "scopes": [scope]}).json()["api_key"]["token"]
     with api.server.client(key) as narrow:
         for route in ROUTES:
-            assert (route.call(narrow, ids)[0] != 403) == (route.scope in (OPEN, ANY_KEY) or scope in route.scope), (
-                route.line
-            )
+            status, text = route.call(narrow, ids)
+            is_refused = status == 403 and "run_commands" not in text  # Which no key of this console has.
+            assert is_refused != (route.scope in (OPEN, ANY_KEY) or scope in route.scope), route.line
 
 
 def test_each_write_asks_for_its_action_and_no_read_is_refused(hosted, model):
@@ -91,6 +91,7 @@ def test_each_write_asks_for_its_action_and_no_read_is_refused(hosted, model):
         auth=lambda request: request.headers.get("x-user", "author"),
         permission_checker=lambda user, action, _: action not in denied,
         assistant_enabled=True,
+        local_sandboxes_enabled=True,
     )
     ids = fill(http, model)
     http.headers["x-user"] = "someone else"

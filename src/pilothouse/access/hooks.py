@@ -1,7 +1,7 @@
 """The functions by which a host app decides who gets in and what they may do."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -42,6 +42,7 @@ class Hooks:
     provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None
     scenario_evaluation_adapter_resolver: Callable[[Any], Any] | None = None
     trace_retention: Callable[[str], timedelta | None] | None = None
+    sandbox_backends: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if inspect.isclass(self.auth) or not (callable(self.auth) or isinstance(self.auth, LocalOnly | KeysOnly)):

@@ -28,6 +28,7 @@ from pilothouse.evaluations.collector import routes as collector_routes
 from pilothouse.evaluations.elsewhere import routes as target_routes
 from pilothouse.evaluations.live import routes as live_scoring_routes
 from pilothouse.evaluations.running import routes as replay_routes
+from pilothouse.github import routes as github_routes
 from pilothouse.handoff import gateway_routes
 from pilothouse.handoff import pages as viewer_pages
 from pilothouse.handoff import routes as grant_routes
@@ -35,12 +36,16 @@ from pilothouse.mcp import routes as mcp_routes
 from pilothouse.metrics import routes as metric_routes
 from pilothouse.metrics.agents import routes as agent_figure_routes
 from pilothouse.metrics.tools import routes as tool_routes
+from pilothouse.projects.fixing import routes as fix_routes
 from pilothouse.runs import routes as run_routes
 from pilothouse.runs.conversations import routes as conversation_routes
 from pilothouse.runs.feature import sync_declarations
 from pilothouse.runs.mcp import routes as mcp_server_routes
 from pilothouse.runs.playground import routes as playground_routes
 from pilothouse.runs.toolbox import routes as memory_routes
+from pilothouse.sandboxes import routes as sandbox_routes
+from pilothouse.sandboxes.code import routes as code_routes
+from pilothouse.sandboxes.publishing import routes as publishing_routes
 from pilothouse.sessions import recording_ingest, recording_routes, timeline_routes
 from pilothouse.sessions import routes as session_routes
 from pilothouse.traces import ingest_routes, price_routes
@@ -80,6 +85,11 @@ OTHER_ROUTERS = [
     session_routes.router,
     timeline_routes.router,
     recording_routes.router,
+    github_routes.router,
+    sandbox_routes.router,
+    code_routes.router,
+    publishing_routes.router,
+    fix_routes.router,
     assistant_routes.router,
     mcp_routes.router,
 ]

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +23,7 @@ from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
 from pilothouse.app.warming import warm_up
 from pilothouse.core.data_dir import user_data_root
-from pilothouse.core.settings import load_settings
+from pilothouse.core.settings import Settings, load_settings
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
 from pilothouse.evaluations.running.runner import Runner
@@ -30,6 +31,9 @@ from pilothouse.handoff.feature import Handoff
 from pilothouse.recordings.abandoned import schedule_ending_visits
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.feature import Runs
+from pilothouse.sandboxes.backend import SandboxBackend
+from pilothouse.sandboxes.feature import Sandboxes, check_backend_name
+from pilothouse.sandboxes.jobs import register_sandbox_jobs
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
 
@@ -82,6 +86,33 @@ class Pilothouse(Declaring):
         mcp_dashboard_tools: bool | None = None,
         assistant_enabled: bool | None = None,
         provider_key_scope: Literal["organization", "personal_override"] | None = None,
+        github_url: str | None = None,
+        github_api_url: str | None = None,
+        github_app_id: str | int | None = None,
+        github_app_slug: str | None = None,
+        github_app_client_id: str | None = None,
+        github_app_client_secret: str | None = None,
+        github_app_private_key: str | None = None,
+        github_client_id: str | None = None,
+        github_client_secret: str | None = None,
+        github_oauth_scopes: str | None = None,
+        sandbox_service: str | None = None,
+        local_sandboxes_enabled: bool | None = None,
+        local_sandbox_root: str | Path | None = None,
+        local_sandbox_boot_timeout: timedelta | str | float | None = None,
+        sandbox_lifetime: timedelta | str | float | None = None,
+        max_sandboxes: int | None = None,
+        claude_code_command: str | None = None,
+        claude_code_base_url: str | None = None,
+        claude_code_auth: Literal["api_key", "local_login", "sandbox_login"] | None = None,
+        claude_code_permission_mode: str | None = None,
+        claude_code_max_turns: int | None = None,
+        claude_code_timeout: timedelta | str | float | None = None,
+        claude_code_login_timeout: timedelta | str | float | None = None,
+        claude_code_hosted_login_enabled: bool | None = None,
+        codex_command: str | None = None,
+        codex_base_url: str | None = None,
+        codex_timeout: timedelta | str | float | None = None,
         tenant_resolver: Callable[[Any], Any] | None = None,
         actor_resolver: Callable[[str], Any] | None = None,
         permission_checker: Callable[[Any, str, Any], Any] | None = None,
@@ -89,54 +120,17 @@ class Pilothouse(Declaring):
         usage_recorder: Callable[[str, str, int], None] | None = None,
         provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None,
         scenario_evaluation_adapter_resolver: Callable[[Any], Any] | None = None,
+        sandbox_backends: Mapping[str, SandboxBackend] | None = None,
     ) -> None:
-        settings = load_settings(
-            data_dir=data_dir or os.environ.get("PILOTHOUSE_DATA_DIR") or _own_data_dir(sys._getframe(1).f_globals),
-            database_url=database_url,
-            public_url=public_url,
-            secret_key=secret_key,
-            operator_token=operator_token,
-            ingest_api_key=ingest_api_key,
-            multi_tenant=True if multi_tenant is None and tenant_resolver else multi_tenant,
-            traces_only=traces_only,
-            demo=demo,
-            trace_retention=None if callable(trace_retention) else trace_retention,
-            sign_in_path=sign_in_path,
-            sign_out_path=sign_out_path,
-            job_lease=job_lease,
-            execution_enabled=execution_enabled,
-            input_request_ttl=input_request_ttl,
-            run_max_turns=run_max_turns,
-            run_max_time=run_max_time,
-            run_max_cost=run_max_cost,
-            evaluation_max_cost=evaluation_max_cost,
-            evaluation_concurrency=evaluation_concurrency,
-            tool_timeout=tool_timeout,
-            allow_private_hosts=allow_private_hosts,
-            search_url=search_url,
-            browser_path=browser_path,
-            max_browsers=max_browsers,
-            browser_idle_timeout=browser_idle_timeout,
-            browser_relay_host=browser_relay_host,
-            capture_agent_browsers=capture_agent_browsers,
-            capture_dashboard_sessions=capture_dashboard_sessions,
-            recording_limits=recording_limits,
-            mcp_schema_tools=mcp_schema_tools,
-            mcp_dashboard_tools=mcp_dashboard_tools,
-            assistant_enabled=assistant_enabled,
-            provider_key_scope=provider_key_scope,
-        )
-        hooks = Hooks(
-            auth=auth,
-            tenant_resolver=tenant_resolver,
-            actor_resolver=actor_resolver,
-            permission_checker=permission_checker,
-            quota_checker=quota_checker,
-            usage_recorder=usage_recorder,
-            provider_credentials_resolver=provider_credentials_resolver,
-            scenario_evaluation_adapter_resolver=scenario_evaluation_adapter_resolver,
-            trace_retention=trace_retention if callable(trace_retention) else None,
-        )
+        given: dict[str, Any] = locals() | {
+            "data_dir": data_dir or os.environ.get("PILOTHOUSE_DATA_DIR") or _own_data_dir(sys._getframe(1).f_globals),
+            "multi_tenant": True if multi_tenant is None and tenant_resolver else multi_tenant,
+            "trace_retention": None if callable(trace_retention) else trace_retention,
+        }
+        settings = load_settings(**{name: given[name] for name in Settings.model_fields})
+        given["trace_retention"] = trace_retention if callable(trace_retention) else None
+        hooks = Hooks(**{hook.name: given[hook.name] for hook in fields(Hooks)})
+        check_backend_name(settings, hooks)
         self.platform = open_platform(settings, hooks)
         self._api = Api(traces_only=settings.traces_only)
         self._gate = Gate(self._api, self.platform, self._ensure_started)
@@ -195,12 +189,14 @@ class Pilothouse(Declaring):
         with self._lock():
             if os.getpid() not in self._traces:
                 traces = self._api.state.traces = Traces(self.platform)
-                runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, self._declarations)
+                sandboxes = self._api.state.sandboxes = Sandboxes(self.platform)
+                runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, sandboxes, self._declarations)
                 self._api.state.handoff = Handoff(runs)
                 evaluations = self._api.state.evaluations = Evaluations(runs)
                 evaluations.runner = Runner(evaluations)
                 start_live_scoring(runs)
                 schedule_ending_visits(self.platform)
+                register_sandbox_jobs(sandboxes)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:

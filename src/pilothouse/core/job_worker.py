@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from typing import NamedTuple
 
 from sqlalchemy import select, update
 
@@ -13,9 +14,13 @@ from pilothouse.core.models import Job
 
 logger = logging.getLogger(__name__)
 
-JOBS_AT_ONCE = 4
 POLL_SECONDS = 1.0
 STOP_SECONDS = 5.0
+
+
+class Lane(NamedTuple):
+    names: set[str]
+    at_once: int
 
 
 class Worker:
@@ -23,17 +28,17 @@ class Worker:
         self,
         database: Database,
         perform: Callable[[str, str], None],
-        names: list[str],
+        lanes: list[Lane],
         lease: timedelta,
         prepare: Callable[[], None],
     ) -> None:
         self._id = new_id()
         self._database = database
         self._perform = perform
-        self._names = names
+        self._lanes = lanes
         self._lease = lease
         self._prepare = prepare
-        self._running: dict[str, threading.Thread] = {}
+        self._running: dict[str, tuple[Lane, threading.Thread]] = {}
         self._woken = threading.Event()
         self._stopping = False
 
@@ -46,7 +51,8 @@ class Worker:
                     self._prepare()
                     prepared = True
                 self._renew_leases()
-                self._start_due_jobs()
+                for lane in self._lanes:
+                    self._start_due_jobs(lane)
                 failing = False
             except Exception:
                 if not failing:
@@ -62,7 +68,7 @@ class Worker:
         self._stopping = True
         self.wake()
         deadline = time.monotonic() + STOP_SECONDS
-        for thread in self._running.copy().values():
+        for _, thread in self._running.copy().values():
             if thread.is_alive():
                 thread.join(max(0, deadline - time.monotonic()))
 
@@ -72,11 +78,12 @@ class Worker:
             with self._database.across_tenants(write=True) as connection:
                 connection.execute(update(Job).where(held).values(due_at=now() + self._lease))
 
-    def _start_due_jobs(self) -> None:
-        due = (Job.due_at <= now()) & Job.name.in_(self._names) & Job.id.not_in(list(self._running))
+    def _start_due_jobs(self, lane: Lane) -> None:
+        room = lane.at_once - sum(its is lane for its, _ in self._running.copy().values())
+        due = (Job.due_at <= now()) & Job.name.in_(lane.names) & Job.id.not_in(list(self._running))
         oldest = select(Job.id).where(due).order_by(Job.due_at)
         with self._database.across_tenants() as connection:
-            job_ids = connection.scalars(oldest.limit(JOBS_AT_ONCE - len(self._running))).all()
+            job_ids = connection.scalars(oldest.limit(room)).all()
         for job_id in job_ids:
             take = update(Job).where(due, Job.id == job_id)
             take = take.values(worker=self._id, due_at=now() + self._lease, starts=Job.starts + 1)
@@ -84,7 +91,7 @@ class Worker:
                 won = connection.execute(take).rowcount == 1
             if won:
                 thread = threading.Thread(target=self._run_job, args=[job_id], name="pilothouse-job", daemon=True)
-                self._running[job_id] = thread
+                self._running[job_id] = lane, thread
                 thread.start()
             else:
                 self.wake()

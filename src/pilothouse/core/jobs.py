@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.core.database import NO_TENANT, Database, after_commit, now
 from pilothouse.core.engines import take_turn
-from pilothouse.core.job_worker import Worker
+from pilothouse.core.job_worker import Lane, Worker
 from pilothouse.core.models import Job
 from pilothouse.core.settings import Settings
 
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 Handler = Callable[[str, dict[str, Any]], None]
 
 MOST_STARTS = 8
+JOBS_AT_ONCE, LONG_JOBS_AT_ONCE = 4, 32
 
 
 class Jobs:
@@ -28,12 +29,18 @@ class Jobs:
         self._database = database
         self._settings = settings
         self._handlers: dict[str, Handler] = {}
+        self._long: set[str] = set()
         self._crons: dict[str, str] = {}
         self._workers: dict[int, Worker] = {}  # By process id, since threads do not follow a fork.
 
-    def register(self, name: str, handler: Handler) -> None:
-        """`handler(tenant_id, arguments)`. A process takes only the jobs that it has a handler for."""
+    def register(self, name: str, handler: Handler, *, is_long: bool = False) -> None:
+        """`handler(tenant_id, arguments)`. A process takes only the jobs that it has a handler for.
+
+        A long job spends minutes waiting for something else, and takes no place from the others.
+        """
         self._handlers[name] = handler
+        if is_long:
+            self._long.add(name)
 
     def schedule(self, name: str, cron: str, handler: Callable[[], None]) -> None:
         """Runs on one process at each time, in UTC. Times that pass while nothing is up make one run."""
@@ -51,8 +58,8 @@ class Jobs:
 
     def start(self) -> None:
         """Takes jobs in this process from now on. Register every handler first."""
-        names, lease = list(self._handlers), self._settings.job_lease
-        worker = Worker(self._database, self._perform, names, lease, self._plan_schedules)
+        lanes = [Lane(self._handlers.keys() - self._long, JOBS_AT_ONCE), Lane(self._long, LONG_JOBS_AT_ONCE)]
+        worker = Worker(self._database, self._perform, lanes, self._settings.job_lease, self._plan_schedules)
         if self._workers.setdefault(os.getpid(), worker) is worker:
             threading.Thread(target=worker.run, name="pilothouse-jobs", daemon=True).start()
 

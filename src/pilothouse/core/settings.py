@@ -23,6 +23,7 @@ from pilothouse.core.addresses import is_loopback
 from pilothouse.core.data_dir import standalone_data_dir
 from pilothouse.core.errors import Misconfigured
 
+ADDRESS = r"^https?://[^/\s]\S*$"
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
@@ -79,7 +80,7 @@ class Settings(BaseSettings):
     evaluation_concurrency: int = Field(16, ge=1, le=200)
     tool_timeout: Duration = timedelta(seconds=60)
     allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
-    search_url: str = Field("https://api.duckduckgo.com/", pattern=r"^https?://[^/\s]\S*$")
+    search_url: str = Field("https://api.duckduckgo.com/", pattern=ADDRESS)
     browser_path: Path | None = None
     max_browsers: int = Field(4, ge=1)
     browser_idle_timeout: Duration = timedelta(minutes=15)
@@ -92,11 +93,38 @@ class Settings(BaseSettings):
     # With none, it is on for a local console alone.
     assistant_enabled: bool | None = None
     provider_key_scope: Literal["organization", "personal_override"] = "organization"
+    github_url: str = Field("https://github.com", pattern=ADDRESS)
+    github_api_url: str | None = Field(None, pattern=ADDRESS)
+    github_app_id: str | None = None
+    github_app_slug: str | None = None
+    github_app_client_id: str | None = None
+    github_app_client_secret: SecretStr | None = None
+    github_app_private_key: SecretStr | None = None
+    github_client_id: str | None = None
+    github_client_secret: SecretStr | None = None
+    github_oauth_scopes: str = "repo read:user"
+    sandbox_service: str = "local"
+    local_sandboxes_enabled: bool | None = None
+    local_sandbox_root: Path | None = None
+    local_sandbox_boot_timeout: Duration = timedelta(minutes=10)
+    sandbox_lifetime: Duration = timedelta(hours=2)
+    max_sandboxes: int = Field(10, ge=1)
+    claude_code_command: str = "claude"
+    claude_code_base_url: str | None = Field(None, pattern=ADDRESS)
+    claude_code_auth: Literal["api_key", "local_login", "sandbox_login"] = "api_key"
+    claude_code_permission_mode: str = Field("acceptEdits", pattern=r"^[A-Za-z]+$")
+    claude_code_max_turns: PositiveInt | None = None
+    claude_code_timeout: Duration = timedelta(minutes=30)
+    claude_code_login_timeout: Duration = timedelta(minutes=5)
+    claude_code_hosted_login_enabled: bool = False
+    codex_command: str = "codex"
+    codex_base_url: str | None = Field(None, pattern=ADDRESS)
+    codex_timeout: Duration = timedelta(minutes=30)
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "local_sandbox_root")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().resolve()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
 
     @field_validator("secret_key", "operator_token", "ingest_api_key")
     @classmethod

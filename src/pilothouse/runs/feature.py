@@ -27,6 +27,7 @@ from pilothouse.runs.mcp.clients import McpClients
 from pilothouse.runs.paces import Paces
 from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.call_agent import agents_toolset
+from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.repricing import PRICES_CHANGED_JOB
 
@@ -37,7 +38,8 @@ T = TypeVar("T")
 class Runs:
     """One for each process."""
 
-    def __init__(self, traces: Traces, declarations: Declarations) -> None:
+    def __init__(self, traces: Traces, sandboxes: Sandboxes, declarations: Declarations) -> None:
+        self.sandboxes = sandboxes
         self.platform, self.traces, self.declarations = traces.platform, traces, declarations
         self.loop = RunLoop()
         self.host = Host(self.loop.loop)

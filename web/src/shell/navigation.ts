@@ -1,12 +1,14 @@
 import {
   Blocks,
   Bot,
+  Box,
   ChartNoAxesCombined,
   CircleDollarSign,
   CirclePlay,
   Columns2,
   FlaskConical,
   Gauge,
+  GitBranch,
   KeyRound,
   Library,
   ListTree,
@@ -45,6 +47,7 @@ const NAVIGATION = [
       { to: "/evaluations", label: "Evaluations", icon: FlaskConical },
       { to: "/catalogs", label: "Catalogs", icon: Library },
       { to: "/live-scoring", label: "Live scoring", icon: Gauge },
+      { to: "/sandboxes", label: "Sandboxes", icon: Box },
     ],
   },
   {
@@ -52,6 +55,7 @@ const NAVIGATION = [
     pages: [
       { to: "/settings/keys", label: "API keys", icon: KeyRound },
       { to: "/settings/providers", label: "Providers", icon: Plug },
+      { to: "/settings/integrations", label: "Integrations", icon: GitBranch },
       { to: "/settings/mcp", label: "Coding agents", icon: SquareTerminal },
       { to: "/settings/prices", label: "Prices", icon: CircleDollarSign },
       { to: "/settings/general", label: "General", icon: SlidersHorizontal },

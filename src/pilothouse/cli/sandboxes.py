@@ -1,0 +1,105 @@
+"""`pilothouse sandboxes`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from pilothouse.cli.client import Client, connect, segment
+from pilothouse.cli.exits import CommandError
+from pilothouse.cli.options import AsJson, Limit, Profile, Url
+from pilothouse.cli.tables import Cell, print_table
+from pilothouse.cli.terminal import moment, print_json, remark, visible, write_pieces
+
+commands = Typer(help="Boot a repository's branch, and stop it again.", no_args_is_help=True)
+
+SandboxId = Annotated[str, Argument(metavar="ID")]
+POLL_SECONDS = 0.2
+COLOURS = {"ready": "green", "failed": "red", "expired": "dim"}
+
+
+@commands.command("list")
+def list_(limit: Limit = 50, as_json: AsJson = False, url: Url = None, profile: Profile = None) -> None:
+    """List the sandboxes, newest first."""
+    with connect(url, None, profile) as client:
+        listed = client.pages("/api/sandboxes", "sandboxes", "per_page", limit)
+    if as_json:
+        return print_json(listed)
+    return print_table(["Id", "Status", "Repository", "Ref", "Address", "Started"], map(_row, listed["sandboxes"]))
+
+
+@commands.command()
+def start(
+    repository: Annotated[str, Argument(help="owner/name on GitHub, or a folder: one that starts with . or /.")],
+    ref: Annotated[str | None, Option(help="A branch, a tag or a commit. Default: the default branch.")] = None,
+    lend: Annotated[
+        list[str] | None, Option(metavar="PROVIDER", help="Let the checkout's code read this provider's key.")
+    ] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    profile: Profile = None,
+) -> None:
+    """Boot a sandbox, wait until it is ready, and print its id."""
+    new = {"repository": repository_name(repository), "ref": ref, "lend_providers": lend or [], "keep_on_failure": True}
+    with connect(url, None, profile) as client:
+        sandbox = follow_boot(client, client.post("/api/sandboxes", new)["sandbox"])
+    remark(f"It serves at {sandbox['url']} until {moment(sandbox['expires_at'])}.")
+    return print_json({"sandbox": sandbox}) if as_json else print(sandbox["id"])
+
+
+@commands.command()
+def logs(
+    sandbox_id: SandboxId,
+    step: Annotated[str | None, Option(help="Default: the last step that began.")] = None,
+    url: Url = None,
+    profile: Profile = None,
+) -> None:
+    """Print the log of one step of a sandbox's boot."""
+    path = f"/api/sandboxes/{segment(sandbox_id)}"
+    with connect(url, None, profile) as client:
+        if not (step := step or next(reversed(_begun_steps(client, path)), None)):
+            raise CommandError("The sandbox has no log. Logs go with their sandbox.")
+        page = {"eof": False, "next_offset": 0}
+        while not page["eof"]:
+            page = client.get(f"{path}/boot_log", step=step, offset=page["next_offset"], limit=2**20)
+            write_pieces([str(page["text"])], None)
+
+
+@commands.command()
+def stop(sandbox_id: SandboxId, url: Url = None, profile: Profile = None) -> None:
+    """Stop a sandbox. Its checkout and databases go, with any change that was not published."""
+    with connect(url, None, profile) as client:
+        client.delete(f"/api/sandboxes/{segment(sandbox_id)}")
+    remark("Stopped.")
+
+
+def repository_name(given: str) -> str:
+    return str(Path(given).expanduser().resolve()) if given.startswith((".", "/", "~")) else given
+
+
+def follow_boot(client: Client, sandbox: Any) -> Any:
+    """Names each step as it begins, and gives the sandbox once it is ready."""
+    path, named = f"/api/sandboxes/{sandbox['id']}", 0
+    while sandbox["status"] in ("pending", "provisioning"):
+        time.sleep(POLL_SECONDS)
+        sandbox, steps = client.get(path)["sandbox"], _begun_steps(client, path)
+        for step in steps[named:]:
+            remark(f"{step}…")
+        named = len(steps)
+    if sandbox["status"] != "ready":
+        print(visible(sandbox["error_message"] or "It was stopped.", keep="\n\t"), file=sys.stderr)
+        raise CommandError(f"The sandbox {sandbox['id']} did not boot.")
+    return sandbox
+
+
+def _begun_steps(client: Client, path: str) -> list[str]:
+    boot = client.get(f"{path}/boot")["boot"]
+    return [step["name"] for step in boot["steps"] if step["started_at"]] if boot else []
+
+
+def _row(sandbox: Any) -> list[Cell]:
+    status = (sandbox["status"], COLOURS.get(sandbox["status"], "yellow"))
+    ref = sandbox["repository_ref"] or sandbox["branch"] or ""
+    return [sandbox["id"], status, sandbox["repository"], ref, sandbox["url"] or "", moment(sandbox["created_at"])]

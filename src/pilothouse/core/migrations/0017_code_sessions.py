@@ -1,0 +1,8 @@
+"""code_sessions"""
+
+revision = "0017"
+down_revision = "0016"
+
+
+def upgrade() -> None:
+    pass

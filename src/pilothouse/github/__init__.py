@@ -1,0 +1,1 @@
+"""GitHub and local repositories: connections, what may be checked out, and reading at a ref."""

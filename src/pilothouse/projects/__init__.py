@@ -1,0 +1,1 @@
+"""What joins evaluations to repositories."""

@@ -1,0 +1,1 @@
+"""From a fault that an evaluation names to a change that is proved to fix it."""

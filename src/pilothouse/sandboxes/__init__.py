@@ -1,0 +1,1 @@
+"""Checkouts that boot, the code sessions that change them, and publishing what changed."""

@@ -1,0 +1,109 @@
+"""Starts a sandbox's app through its backend, and records how that went."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from pilothouse.core.database import now
+from pilothouse.core.errors import PilothouseError
+from pilothouse.core.text import storable
+from pilothouse.github.repositories import checkout_of
+from pilothouse.llm.failures import ModelFailure
+from pilothouse.sandboxes.backend import BootFailed, RefreshesRuntime, ResumesBoots, Runtime
+from pilothouse.sandboxes.boot_spec import BootSpec
+from pilothouse.sandboxes.ending import fail, release_soon
+from pilothouse.sandboxes.feature import Sandboxes
+from pilothouse.sandboxes.lending import lend_trace_key, lent_endpoints, provider_variables
+from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of
+
+logger = logging.getLogger(__name__)
+
+BOOT_JOB = "sandboxes.boot"
+CUT_OFF = "The console stopped while this sandbox was booting. Start a new one."
+
+
+def boot(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> None:
+    platform = sandboxes.platform
+    with platform.database.write(tenant_id) as session:
+        sandbox = find_sandbox(session, job["sandbox_id"], lock=True)
+        if sandbox.status not in ("pending", "provisioning"):
+            return None
+        if sandbox.generation != job.get("generation", 0):
+            return fail(platform, session, sandbox, CUT_OFF)
+        sandbox.status = "provisioning"
+        traces = _next_generation(sandboxes, session, sandbox)
+    try:
+        _launch(sandboxes, sandbox, traces, job)
+    except BootFailed as failure:
+        is_kept = bool(sandbox.boot_spec and sandbox.boot_spec["keep_on_failure"])
+        with platform.database.write(tenant_id) as session:
+            sandbox = find_sandbox(session, sandbox.id, lock=True)
+            if sandbox.status == "provisioning":
+                fail(platform, session, sandbox, str(failure), is_kept=is_kept)
+            else:
+                release_soon(platform, session, sandbox)
+    return None
+
+
+def refresh_runtime(sandboxes: Sandboxes, tenant_id: str, sandbox_id: str) -> Sandbox:
+    """Starts a ready sandbox's app again, on its checkout as it is now. After `BootFailed` it can be tried again."""
+    with sandboxes.platform.database.write(tenant_id) as session:
+        sandbox = find_sandbox(session, sandbox_id, lock=True)
+        require_ready(sandbox)
+        if not isinstance(sandboxes.backend_of(sandbox), RefreshesRuntime):
+            raise BootFailed(f"The backend {sandbox.backend} cannot restart an app.")
+        traces = _next_generation(sandboxes, session, sandbox)
+    _launch(sandboxes, sandbox, traces, {"refreshes": True})
+    return load_sandbox(sandboxes.platform, tenant_id, sandbox_id)
+
+
+def _next_generation(sandboxes: Sandboxes, session: Session, sandbox: Sandbox) -> dict[str, str]:
+    sandbox.generation += 1
+    announce(sandboxes.platform, session, sandbox)
+    return lend_trace_key(sandboxes.platform, session, sandbox)
+
+
+def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job: dict[str, Any]) -> None:
+    platform = sandboxes.platform
+    given = session_of(platform, sandbox)
+    try:
+        backend, endpoints = sandboxes.backend_of(sandbox), lent_endpoints(platform, sandbox)
+        is_first = not (job.get("resumes") or job.get("refreshes"))
+        repository = sandbox.as_repository()
+        checkout = checkout_of(platform, sandbox.tenant_id, repository, sandbox.repository_ref) if is_first else None
+        secrets = filter(None, [checkout.token if checkout else None, *(each.api_key for each in endpoints)])
+        given = session_of(platform, sandbox, secrets)
+        given = replace(given, checkout=checkout, environment=traces | provider_variables(endpoints))
+        spec = BootSpec.model_validate(sandbox.boot_spec) if sandbox.boot_spec else None
+        if job.get("resumes") and isinstance(backend, ResumesBoots):
+            runtime = backend.resume_boot(given, spec, job["from_step"])
+        elif job.get("refreshes") and isinstance(backend, RefreshesRuntime):
+            runtime = backend.refresh_runtime(given, spec)
+        else:
+            runtime = backend.create_sandbox(given, spec)
+    except Exception as error:
+        message = storable(given.scrubber.scrub(str(error)))
+        if not isinstance(error, BootFailed | PilothouseError | ModelFailure):
+            message = f"The backend {sandbox.backend} raised {type(error).__name__}: {message}"
+            logger.error("The sandbox %s did not boot. %s", sandbox.id, message)
+        raise BootFailed(message) from None
+    _record(sandboxes, sandbox, runtime)
+
+
+def _record(sandboxes: Sandboxes, booted: Sandbox, runtime: Runtime) -> None:
+    platform = sandboxes.platform
+    with platform.database.write(booted.tenant_id) as session:
+        sandbox = find_sandbox(session, booted.id, lock=True)
+        if sandbox.status not in ("provisioning", "ready"):
+            return release_soon(platform, session, sandbox)  # It was stopped as it booted.
+        sandbox.status, sandbox.ready_at = "ready", sandbox.ready_at or now()
+        sandbox.url, sandbox.mcp_url = runtime.url, runtime.mcp_url
+        sandbox.commit, sandbox.branch = runtime.commit, runtime.branch
+        sandbox.app_models = [model.model_dump() for model in runtime.app_models]
+        sandbox.generation += 1
+        if runtime.mcp_token:
+            platform.vault.put(session, sandbox.token_name, runtime.mcp_token)
+        return announce(platform, session, sandbox)

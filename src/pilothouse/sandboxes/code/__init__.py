@@ -1,0 +1,1 @@
+"""Claude Code and Codex at work in a checkout."""

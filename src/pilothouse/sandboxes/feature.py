@@ -1,0 +1,86 @@
+"""What a console holds of sandboxes."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from pilothouse.access.caller import Caller
+from pilothouse.access.execution import require_execution_enabled
+from pilothouse.access.hooks import Hooks
+from pilothouse.access.platform import Platform
+from pilothouse.core.errors import Forbidden, Invalid, Misconfigured
+from pilothouse.core.settings import Settings
+from pilothouse.sandboxes.backend import SandboxBackend
+from pilothouse.sandboxes.models import Sandbox
+
+LOCAL = "local"
+LOCAL_IS_OFF = (
+    "Local sandboxes are off on this console, as they run a repository's code with the console's own privileges. "
+    "Set PILOTHOUSE_LOCAL_SANDBOXES_ENABLED=true to turn them on."
+)
+
+
+class Sandboxes:
+    """One for each process."""
+
+    def __init__(self, platform: Platform) -> None:
+        self.platform = platform
+        # What other features must end before a sandbox goes. Each may be called more than once for one.
+        self.before_release: list[Callable[[Sandbox], None]] = []
+
+    def backend_of(self, sandbox: Sandbox) -> SandboxBackend:
+        return self.backend_named(sandbox.backend)
+
+    @property
+    def backend(self) -> SandboxBackend:
+        """For new sandboxes."""
+        return self.backend_named(self.platform.settings.sandbox_service)
+
+    def backend_named(self, name: str) -> SandboxBackend:
+        registered: SandboxBackend | None = (self.platform.hooks.sandbox_backends or {}).get(name)
+        if registered is None and name != LOCAL:
+            raise Invalid(f"This sandbox ran on the backend {name}, which the console no longer has.")
+        return registered or self._local
+
+    @property
+    def unavailable_because(self) -> str | None:
+        settings = self.platform.settings
+        is_on = (
+            self.platform.policy.is_local
+            if settings.local_sandboxes_enabled is None
+            else settings.local_sandboxes_enabled
+        )
+        return LOCAL_IS_OFF if settings.sandbox_service == LOCAL and not is_on else None
+
+    def require_running(self, caller: Caller, subject: object | None = None) -> None:
+        """Before anything runs in a sandbox. Record the usage `execution` once the work is under way."""
+        caller.require("run_commands", subject, scope="workflows:run")
+        require_execution_enabled(self.platform.settings)
+        if reason := self.unavailable_because:
+            raise Forbidden(reason, code="sandboxes_disabled")
+        caller.check_quota("execution")
+
+    @cached_property
+    def _local(self) -> SandboxBackend:
+        from pilothouse.sandboxes.local.backend import LocalBackend
+
+        return LocalBackend(self.platform.settings)
+
+
+def check_backend_name(settings: Settings, hooks: Hooks) -> None:
+    backends = hooks.sandbox_backends or {}
+    if settings.sandbox_service not in (LOCAL, *backends):
+        raise Misconfigured(f"sandbox_service must be one of: {', '.join([LOCAL, *backends])}.")
+    for name, backend in backends.items():
+        if isinstance(backend, type) or not isinstance(backend, SandboxBackend):
+            raise Misconfigured(f"sandbox_backends[{name!r}] must be an object with all that SandboxBackend has.")
+
+
+async def _sandboxes_of(request: Request) -> Sandboxes:
+    sandboxes: Sandboxes = request.app.state.sandboxes
+    return sandboxes
+
+
+SandboxesDep = Annotated[Sandboxes, Depends(_sandboxes_of)]

@@ -1,0 +1,35 @@
+"""Where one sandbox's files lie."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+
+    @property
+    def sandbox_id(self) -> str:
+        return self.path.name
+
+    @property
+    def app(self) -> Path:
+        """The checkout. Its `.git` is its own to change, so the console never runs git on that."""
+        return self.path / "app"
+
+    @property
+    def base(self) -> Path:
+        """The console's git folder for the checkout: its HEAD and index are the commit that was checked out."""
+        return self.path / "base.git"
+
+    @property
+    def databases(self) -> Path:
+        return self.path / "db"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def manifest(self) -> Path:
+        return self.path / "runtime.json"

@@ -1,0 +1,1 @@
+"""From the changes in a checkout to a pull request or a patch."""

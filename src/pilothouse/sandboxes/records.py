@@ -1,0 +1,56 @@
+"""Finding a sandbox, and what its backend and its clients are told of it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
+
+from pilothouse.access.platform import Platform
+from pilothouse.access.scrubber import Scrubber
+from pilothouse.core.errors import Invalid, NotFound
+from pilothouse.sandboxes.backend import SandboxSession
+from pilothouse.sandboxes.models import Sandbox
+
+
+class RuntimeAddress(NamedTuple):
+    mcp_url: str
+    token: str | None
+
+
+def find_sandbox(session: Session, sandbox_id: str, *, lock: bool = False) -> Sandbox:
+    if sandbox := session.get(Sandbox, sandbox_id, with_for_update=lock) if sandbox_id.isalnum() else None:
+        return sandbox
+    raise NotFound("There is no such sandbox.")
+
+
+def load_sandbox(platform: Platform, tenant_id: str, sandbox_id: str) -> Sandbox:
+    with platform.database.read(tenant_id) as session:
+        return find_sandbox(session, sandbox_id)
+
+
+def require_ready(sandbox: Sandbox) -> None:
+    if not sandbox.is_ready:
+        state = {"pending": "is still booting", "provisioning": "is still booting", "failed": "failed to boot"}
+        advice = "Wait until it is ready" if sandbox.status in ("pending", "provisioning") else "Start a new one"
+        message = f"The sandbox of {sandbox.repository} {state.get(sandbox.status, 'has stopped')}. {advice}."
+        raise Invalid(message, code="sandbox_refused")
+
+
+def runtime_address(platform: Platform, session: Session, sandbox: Sandbox) -> RuntimeAddress:
+    require_ready(sandbox)
+    has_token = platform.vault.names(session, sandbox.token_name)
+    return RuntimeAddress(sandbox.mcp_url or "", platform.vault.get(session, sandbox.token_name) if has_token else None)
+
+
+def session_of(platform: Platform, sandbox: Sandbox, secrets: Iterable[str] = ()) -> SandboxSession:
+    """`secrets` are those that the vault does not hold."""
+    scrubber = platform.vault.scrubber(sandbox.tenant_id)
+    if secrets := list(secrets):
+        scrubber = Scrubber(secrets, under=scrubber)
+    return SandboxSession(
+        id=sandbox.id, repository=sandbox.repository, expires_at=sandbox.expires_at, scrubber=scrubber
+    )
+
+
+def announce(platform: Platform, session: Session, sandbox: Sandbox) -> None:
+    platform.events.publish(sandbox.tenant_id, "sandbox", sandbox.id, sandbox.status, session=session)

@@ -1,0 +1,89 @@
+"""Asks for a boot, or for a failed one to go on. A job then does it."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.caller import Caller
+from pilothouse.core.database import new_id, now
+from pilothouse.core.engines import take_turn
+from pilothouse.core.errors import Conflict, Invalid
+from pilothouse.github.repositories import find_repository
+from pilothouse.llm.failures import ModelFailure
+from pilothouse.sandboxes.boot_spec import BootSpec
+from pilothouse.sandboxes.booting import BOOT_JOB
+from pilothouse.sandboxes.feature import Sandboxes
+from pilothouse.sandboxes.lending import lent_endpoints
+from pilothouse.sandboxes.models import LIVE, Sandbox
+from pilothouse.sandboxes.reading import boot_of
+from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox
+from pilothouse.sandboxes.schemas import NewSandbox
+
+
+def start_sandbox(sandboxes: Sandboxes, caller: Caller, new: NewSandbox, console_url: str) -> Sandbox:
+    platform, settings = sandboxes.platform, sandboxes.platform.settings
+    sandboxes.require_running(caller)
+    repository = find_repository(platform, caller, new.repository)
+    spec = BootSpec(apply="never", start_url=new.start_url, keep_on_failure=new.keep_on_failure)
+    sandbox = Sandbox(
+        id=new_id(),
+        tenant_id=caller.tenant_id,
+        backend=settings.sandbox_service,
+        repository=repository.name,
+        source=repository.source,
+        installation_id=repository.installation_id,
+        default_branch=repository.default_branch,
+        is_private=repository.is_private,
+        repository_ref=new.ref,
+        boot_spec=spec.model_dump() if new.start_url or new.keep_on_failure else None,
+        lent_providers=sorted(set(new.lend_providers)),
+        console_url=console_url,
+        actor_id=caller.actor_id,
+        expires_at=now() + settings.sandbox_lifetime,
+    )
+    if sandbox.lent_providers:
+        caller.require("manage_credentials", sandbox)
+        try:
+            lent_endpoints(platform, sandbox)
+        except ModelFailure as failure:
+            raise Invalid(str(failure)) from None
+    with platform.database.write(caller.tenant_id) as session:
+        _require_room(sandboxes, session, caller.tenant_id)
+        session.add(sandbox)
+        session.flush()
+        platform.jobs.enqueue(session, BOOT_JOB, sandbox_id=sandbox.id)
+        announce(platform, session, sandbox)
+    caller.record_usage("execution")
+    return sandbox
+
+
+def resume_boot(sandboxes: Sandboxes, caller: Caller, sandbox_id: str, from_step: str | None) -> Sandbox:
+    platform = sandboxes.platform
+    caller.require_scope("workflows:run")
+    sandbox = load_sandbox(platform, caller.tenant_id, sandbox_id)
+    sandboxes.require_running(caller, sandbox)
+    reply = boot_of(sandboxes, sandbox)
+    if not (reply.resumable and reply.boot):
+        raise Invalid("Only a failed boot that was kept, and has not expired, can be resumed. Start a new sandbox.")
+    if from_step and from_step not in reply.boot.resumable_steps:
+        raise Invalid(f"The boot can resume from: {', '.join(reply.boot.resumable_steps)}.")
+    with platform.database.write(caller.tenant_id) as session:
+        _require_room(sandboxes, session, caller.tenant_id)
+        sandbox = find_sandbox(session, sandbox_id, lock=True)
+        if sandbox.status != "failed":
+            raise Invalid("The boot has been resumed or stopped meanwhile.")
+        sandbox.status, sandbox.error_message = "provisioning", None
+        arguments = {"generation": sandbox.generation, "resumes": True, "from_step": from_step}
+        platform.jobs.enqueue(session, BOOT_JOB, sandbox_id=sandbox.id, **arguments)
+        announce(platform, session, sandbox)
+    return sandbox
+
+
+def _require_room(sandboxes: Sandboxes, session: Session, tenant_id: str) -> None:
+    take_turn(session.connection(), f"sandboxes:{tenant_id}")
+    live = select(func.count(Sandbox.id)).where(
+        ~Sandbox.is_released, Sandbox.expires_at > now(), Sandbox.status.in_(LIVE)
+    )
+    if session.scalars(live).one() >= (most := sandboxes.platform.settings.max_sandboxes):
+        raise Conflict(
+            f"{most} sandboxes are booting or ready, which is the limit. Stop one first.", code="too_many_sandboxes"
+        )

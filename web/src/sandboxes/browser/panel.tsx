@@ -1,0 +1,5 @@
+import type { Sandbox } from "../queries";
+
+export function SandboxBrowser(_: { sandbox: Sandbox }) {
+  return <div />;
+}

@@ -1,0 +1,3 @@
+export function CodingAgentConnections() {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { Sandbox } from "../queries";
+
+export function Publishing(_: { sandbox: Sandbox }) {
+  return <div />;
+}

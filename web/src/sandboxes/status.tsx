@@ -1,0 +1,28 @@
+import { Badge } from "@/ui/badge";
+import { Callout } from "@/ui/callout";
+import type { Tone } from "@/ui/tone";
+import type { Sandbox } from "./queries";
+
+const LOOKS: Record<Sandbox["status"], [Tone, string]> = {
+  pending: ["accent", "Queued"],
+  provisioning: ["accent", "Booting"],
+  ready: ["success", "Ready"],
+  failed: ["danger", "Failed"],
+  expired: ["neutral", "Stopped"],
+};
+
+export function SandboxStatus({ sandbox }: { sandbox: Pick<Sandbox, "status"> }) {
+  const [tone, label] = LOOKS[sandbox.status];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function NoIsolation() {
+  return (
+    <Callout tone="warning" title="This runs the repository's code on the console's machine">
+      <p className="text-sm">
+        It gets none of the console's variables or databases, but it is not isolated: it can read any file that the
+        console can. Boot only code that you trust.
+      </p>
+    </Callout>
+  );
+}
