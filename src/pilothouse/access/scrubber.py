@@ -83,6 +83,11 @@ class Scrubber:
         """False only if `scrub` would change no string in this protobuf or JSON, so that none needs a look."""
         return any(needle in NEEDLESS_ESCAPES or any(self._spans(data, needle, at)) for needle, at in self._hits(data))
 
+    def finds_secret(self, data: bytes) -> bool:
+        """A known one, or one of our keys. A password in a URL does not count: in source code most are placeholders."""
+        hits = (hit for hit in self._hits(data) if hit[0] not in URL_STARTS)
+        return any(any(self._spans(data, *hit)) for hit in hits) or bool(self.under and self.under.finds_secret(data))
+
     def _hits(self, data: bytes) -> Iterator[tuple[bytes, int]]:
         for offset in range(0, len(data), WINDOW):
             window = data[offset : offset + WINDOW + NEEDLE_LENGTH]

@@ -1,5 +1,6 @@
 """Runs git with none of the machine's or the user's configuration, and with no hook or monitor."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -27,7 +28,12 @@ def git_environment() -> dict[str, str]:
 
 
 def git(
-    *arguments: str | Path, cwd: Path, env: Mapping[str, str] = {}, input: bytes = b"", seconds: float = 60
+    *arguments: str | Path,
+    cwd: Path,
+    env: Mapping[str, str] = {},
+    input: bytes = b"",
+    seconds: float = 60,
+    worst_status: int = 0,
 ) -> bytes:
     """Put `--end-of-options` or `--` before anything that a user wrote."""
     import subprocess
@@ -37,6 +43,12 @@ def git(
         done = subprocess.run(command, cwd=cwd, env=environment, input=input, capture_output=True, timeout=seconds)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GitFailed(f"git could not be run: {error}") from None
-    if done.returncode:
+    if not 0 <= done.returncode <= worst_status:
         raise GitFailed(done.stderr.decode(errors="replace").strip())
     return done.stdout
+
+
+def object_id_of(kind: str, content: bytes, *, like: str) -> str:
+    """In the hash of the repository that the id `like` is from."""
+    stored = b"%s %d\0%s" % (kind.encode(), len(content), content)
+    return hashlib.new("sha256" if len(like) == 64 else "sha1", stored, usedforsecurity=False).hexdigest()

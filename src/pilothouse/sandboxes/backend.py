@@ -3,7 +3,8 @@
 Each method blocks, and may be called from any of the console's processes. docs/sandbox-backends.md gives the contract.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol, runtime_checkable
@@ -150,3 +151,9 @@ class ReadsFiles(Protocol):
 
     def read_file(self, session: SandboxSession, path: str, *, base: bool = False) -> bytes | None:
         """With `base`, as it was checked out. A symlink reads as its target. None where nothing is."""
+
+
+@runtime_checkable
+class ReadsBaseQuickly(Protocol):
+    def base_reader(self, session: SandboxSession) -> AbstractContextManager[Callable[[str], bytes | None]]:
+        """Gives `read_file` with `base`, for a backend that can serve many reads more cheaply together."""

@@ -1,6 +1,6 @@
 """What a console holds of sandboxes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated
 
@@ -29,6 +29,8 @@ class Sandboxes:
         self.platform = platform
         # What other features must end before a sandbox goes. Each may be called more than once for one.
         self.before_release: list[Callable[[Sandbox], None]] = []
+        # From a code session's id and the paths being published, the proof for a description. It may raise `Invalid`.
+        self.evidence: Callable[[Caller, Sandbox, str, Sequence[str]], str] | None = None
 
     def backend_of(self, sandbox: Sandbox) -> SandboxBackend:
         return self.backend_named(sandbox.backend)
