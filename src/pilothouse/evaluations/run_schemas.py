@@ -38,6 +38,8 @@ class Selection(Shape):
     max_cost: MaxCost | None = None
     # Replays at once for each provider. The console's own limit holds too.
     concurrency: Annotated[int, Field(ge=1, le=500)] | None = None
+    # A ready sandbox, whose tools or whose own agent the replays use.
+    sandbox_id: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=200)] | None = None
 
 
 class ToolInReplay(Shape):
