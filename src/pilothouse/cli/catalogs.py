@@ -15,6 +15,7 @@ from pilothouse.cli.evals.run import (
     LiveTools,
     MaxCost,
     Models,
+    Sandbox,
     StubTools,
     Timeout,
     Trials,
@@ -146,6 +147,7 @@ def run(
     trials: Trials = None,
     live_tools: LiveTools = None,
     stub_tools: StubTools = None,
+    sandbox: Sandbox = None,
     max_cost: MaxCost = None,
     include_production_only: Annotated[
         bool, Option("--include-production-only", help="Run the production_only scenarios too.")
@@ -176,6 +178,7 @@ def run(
         live_tools=split_names(live_tools),
         stubbed_tools=split_names(stub_tools),
         max_cost=max_cost,
+        sandbox_id=sandbox,
         timeout=timeout,
         interval=interval,
     )

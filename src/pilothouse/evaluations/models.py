@@ -76,6 +76,8 @@ class EvaluationRun(Base):
     # The `Terms` that it began with, which later edits leave alone.
     terms: Mapped[dict[str, Any]] = mapped_column(JSON)
     selection: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+    # The sandbox that it ran against, which `selection` describes.
+    sandbox_id: Mapped[str | None]
     scenario_count: Mapped[int] = mapped_column(default=0)
     expected_results: Mapped[int] = mapped_column(default=0)
     landed_results: Mapped[int] = mapped_column(default=0)

@@ -7,6 +7,7 @@ from pilothouse.agents.slugs import slug_of
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.run_reading import OpenRun, fixes_of, open_run
 from pilothouse.evaluations.summaries import whole_report
+from pilothouse.runs.sandboxed.choosing import UsedSandbox
 
 Format = Literal["html", "json", "markdown", "junit"]
 Theme = Literal["light", "dark"]
@@ -46,6 +47,8 @@ def _about(opened: OpenRun) -> dict[str, str]:
     run = opened.run
     about = {"suite": opened.evaluation.name, "agent": opened.agent.name}
     about["started_at"] = (run.started_at or run.created_at).isoformat(timespec="seconds")
+    if run.sandbox_id:
+        about["sandbox"] = str(UsedSandbox.model_validate(run.selection["sandbox"]))
     if run.status != "complete":
         about["stopped"] = run.error_message or f"The run is {run.status}."
     return about

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from pilothouse.core.text import Text
 from pilothouse.evaluations.terms import Terms
+from pilothouse.runs.sandboxed.choosing import UsedSandbox
 from pilothouse.scoring.report import Comparison, FixItem, ModelSummary, Recommendation, Verdict
 from pilothouse.scoring.results import CostBasis, CostRate, Fault, Result, Status
 from pilothouse.scoring.scenarios import MOST_SCENARIOS, Scenario, Shape
@@ -45,7 +46,7 @@ class Selection(Shape):
 class ToolInReplay(Shape):
     name: str
     # `blocked` changes something, and is neither stubbed nor live, so the run cannot start.
-    handling: Literal["read_only", "live", "stubbed", "blocked"]
+    handling: Literal["read_only", "live", "sandbox", "stubbed", "blocked"]
     server: str | None = None
     # In how many of the scenarios it has a stub.
     stubbed_in: int = 0
@@ -66,6 +67,8 @@ class Estimate(Shape):
     tools: list[ToolInReplay]
     # Set when the agent runs elsewhere: what its target does is out of the console's hands.
     target: str | None
+    # Whether the replays would run the agent of the sandbox's own checkout.
+    direct: bool
     # Why the run would be refused.
     problems: list[str]
     warnings: list[str]
@@ -111,6 +114,7 @@ class EvaluationRunSummary(Shape):
     status: RunStatus
     terms: Terms
     selection: dict[str, Any]
+    sandbox: UsedSandbox | None
     scenario_count: int
     expected_results: int
     landed_results: int

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, ScalarSelect, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session, aliased
 
 from pilothouse.agents.models import Agent
@@ -104,7 +104,9 @@ def _is_partial(selection: Mapping[str, Any], fewer_scenarios: bool, models: Seq
     return (narrowed and fewer_scenarios) or 0 < len(selection.get("models", ())) < len(models)
 
 
-def _newest_complete() -> ScalarSelect[int]:
+def _newest_complete() -> ColumnElement[int]:
+    """A run against a sandbox tries a change that the agent does not have, so it counts only for want of another."""
     run = aliased(EvaluationRun)
     newest = select(func.max(run.number)).where(run.evaluation_id == Evaluation.id, run.status == "complete")
-    return newest.correlate(Evaluation).scalar_subquery()
+    choices = newest.where(run.sandbox_id.is_(None)), newest
+    return func.coalesce(*(each.correlate(Evaluation).scalar_subquery() for each in choices))

@@ -20,6 +20,8 @@ class Terms(Shape):
     # Those of the agent's tools that change nothing, and all of them, as far as they were known before the run.
     harmless_tools: list[str] = []
     tools: list[str] | None = None
+    # The checkout of the run's sandbox has its own agent of this slug, and the replays run that one.
+    direct: bool = False
     # Of one replay, with its judging.
     likely_cost: float | None = None
     # The user's own as the run began, by model.

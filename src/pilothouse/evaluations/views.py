@@ -41,6 +41,7 @@ def run_summaries(session: Session, runs: Sequence[EvaluationRun]) -> list[Evalu
             delta=_delta(run, earlier[run.id], totals) if run.id in earlier else None,
             agent_version=_scored_version(versions[run.id][1]),
             version_state=state_of(*versions[run.id]),
+            sandbox=run.selection["sandbox"] if run.sandbox_id else None,
             published=run.published_id is not None,
             started_by=run.actor_name,
         )

@@ -11,7 +11,9 @@ from pilothouse.access.grants import Scope
 from pilothouse.agents.models import Agent
 from pilothouse.core.errors import Forbidden
 from pilothouse.core.text import Text
+from pilothouse.mcp.in_sandbox.acting import is_in_sandbox
 from pilothouse.mcp.operations.bounding import cut_text
+from pilothouse.mcp.operations.evaluation_arguments import SandboxId
 from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call
 from pilothouse.mcp.operations.performing import checked, shown
@@ -19,6 +21,7 @@ from pilothouse.mcp.operations.schemas import input_schema, output_schema
 from pilothouse.mcp.results import Json, tool_result
 from pilothouse.runs.errors import REFUSED
 from pilothouse.runs.reading import read_run
+from pilothouse.runs.sandboxed.protocol import META, ToolMarks
 from pilothouse.runs.schemas import InputRequestRow, NewRun, RunDetail
 from pilothouse.runs.starting import start_run
 from pilothouse.runs.waiting import until_settled
@@ -35,6 +38,10 @@ class Message(Arguments):
     message: Annotated[Text, Field(min_length=1, max_length=1_000_000, description="What to say to the agent")]
 
 
+class MessageAgainst(Message):
+    sandbox_id: SandboxId = None
+
+
 class Outcome(Answer):
     status: str
     output: str | None
@@ -48,7 +55,8 @@ class Outcome(Answer):
     input_requests: list[Any]
 
 
-_SCHEMAS = {"inputSchema": input_schema(Message), "outputSchema": output_schema(Outcome)}
+_SCHEMAS = {"inputSchema": input_schema(MessageAgainst), "outputSchema": output_schema(Outcome)}
+_IN_SANDBOX = _SCHEMAS | {"inputSchema": input_schema(Message)}
 
 
 class _Runnable(NamedTuple):
@@ -92,8 +100,8 @@ def listed(call: Call) -> list[Json]:
     descriptions = masked(call, [each.description.strip() for _, each in runnables])
     return [
         {"name": name, "description": cut_text(text, LONGEST_DESCRIPTION), "annotations": {"readOnlyHint": False}}
-        | _SCHEMAS
-        for (name, _), text in zip(runnables, descriptions, strict=True)
+        | (_IN_SANDBOX | {"_meta": {META: dict(ToolMarks(agent=each.agent.slug))}} if is_in_sandbox() else _SCHEMAS)
+        for (name, each), text in zip(runnables, descriptions, strict=True)
     ]
 
 
@@ -112,7 +120,8 @@ def _start(call: Call, name: str, arguments: Json) -> str | None:
     if runnable is None:
         return None
     action = runnable.action["name"] if runnable.action else None
-    new = NewRun(prompt=checked(Message, arguments).message, action_name=action)
+    given = checked(MessageAgainst, arguments)
+    new = NewRun(prompt=given.message, action_name=action, sandbox_id=given.sandbox_id)
     return start_run(call.evaluations.runs, call.caller, runnable.agent.id, new).id
 
 

@@ -14,11 +14,14 @@ from mcp.shared.exceptions import MCPError
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 from pilothouse.mcp import agent_tools, record_tools, scorecards
+from pilothouse.mcp.in_sandbox import functions, replays
+from pilothouse.mcp.in_sandbox.acting import is_in_sandbox
 from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.operations.performing import OPERATIONS, offered_to, perform
 from pilothouse.mcp.operations.schemas import input_schema, output_schema
 from pilothouse.mcp.operations.waiting import wait_until_ready
 from pilothouse.mcp.results import READ_ONLY, Json, failure_result, protocol_error, tool_result
+from pilothouse.runs.sandboxed.protocol import META
 from pilothouse.scoring.scenarios import ScoringError
 
 Context = ServerRequestContext[Call]
@@ -71,8 +74,13 @@ def _uncached(result: Json) -> Json:
 
 
 def _tools(call: Call) -> list[Json]:
-    operations = offered_to(call.caller) if call.evaluations.platform.settings.mcp_dashboard_tools else []
-    return [*(_described(each.name) for each in operations), *record_tools.listed(call), *agent_tools.listed(call)]
+    operations = [_described(each.name) for each in offered_to(call.caller)] if _has_console_tools(call) else []
+    return [*operations, *record_tools.listed(call), *functions.listed(call), *agent_tools.listed(call)]
+
+
+def _has_console_tools(call: Call) -> bool:
+    """A sandbox's tools are all offered to the agent under test, so they are only the app's."""
+    return call.evaluations.platform.settings.mcp_dashboard_tools and not is_in_sandbox()
 
 
 @cache
@@ -91,11 +99,15 @@ def _described(name: str) -> Json:
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> Json:
     call, name, arguments = context.lifespan_context, params.name, params.arguments or {}
     try:
-        if name in OPERATIONS and call.evaluations.platform.settings.mcp_dashboard_tools:
+        if name in OPERATIONS and _has_console_tools(call):
             await wait_until_ready(OPERATIONS[name], call, arguments)
             return tool_result(await to_thread.run_sync(perform, OPERATIONS[name], call, arguments))
         if tool := record_tools.served(call).get(name):
             return await record_tools.read(call, tool, arguments)
+        if tool := functions.served(call).get(name):
+            return await functions.run(call, tool, arguments, dict(params.meta or {}).get(META))
+        if result := await replays.answer(call, name, arguments):
+            return result
         if name.startswith(agent_tools.PREFIX) and (result := await agent_tools.run(call, name, arguments)):
             return result
     except (PilothouseError, ScoringError) as error:

@@ -9,6 +9,7 @@ DECLINED = "The person declined. The tool did not go ahead."
 DROPPED = "This action was not done: it was planned before the browser passed to a person or was opened again."
 # The code of a run whose agent raised a PermissionError of its own.
 REFUSED = "refused"
+SANDBOX_REFUSED = "sandbox_refused"
 
 
 def is_refusal(error: Exception) -> bool:

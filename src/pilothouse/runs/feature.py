@@ -25,6 +25,7 @@ from pilothouse.runs.host import Host
 from pilothouse.runs.loop import RunLoop
 from pilothouse.runs.mcp.clients import McpClients
 from pilothouse.runs.paces import Paces
+from pilothouse.runs.sandboxed.runtimes import Runtimes
 from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.call_agent import agents_toolset
 from pilothouse.sandboxes.feature import Sandboxes
@@ -46,6 +47,7 @@ class Runs:
         self.drafts = Drafts(self.platform)
         self.paces = Paces(self.loop.loop, self.platform.settings.evaluation_concurrency)
         self.mcp = McpClients(self.platform)
+        self.runtimes = Runtimes(self.platform, self.mcp.pool)
         self.browsers = Browsers(self.platform)
         self.recordings = Recordings(self.platform, self.browsers)
         self.keeper = Keeper(self)
@@ -68,7 +70,7 @@ class Runs:
     def close(self) -> None:
         self.dispatcher.close()
         self.keeper.close()
-        self.loop.wait_for(self.mcp.close())
+        self.loop.wait_for(self.mcp.pool.close())
         if models := sys.modules.get("pilothouse.llm.models"):
             self.loop.wait_for(models.close_models())
         elif clients := sys.modules.get("pilothouse.llm.clients"):

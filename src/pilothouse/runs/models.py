@@ -107,6 +107,8 @@ class Run(Base):
     starts: Mapped[int] = mapped_column(default=0)
     # The host's tools and agents that a process must have to take it.
     needs: Mapped[list[str]] = mapped_column(JSON)
+    # The sandbox that was chosen for this run alone.
+    sandbox_id: Mapped[str | None]
     # Its browser, and a person's hold on it: "requested", "paused" or "resuming". A paused run has no worker.
     session_id: Mapped[str | None]
     intervention: Mapped[str | None]

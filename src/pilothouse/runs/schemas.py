@@ -26,6 +26,7 @@ class NewRun(BaseModel):
     prompt: Annotated[Text, Field(max_length=1_000_000)] = ""
     action_name: Name | None = None
     context_id: Name | None = Field(None, description="The conversation whose turns the model gets before this one")
+    sandbox_id: Name | None = Field(None, description="A ready sandbox, whose tools this run alone gets")
     params: RunParams = RunParams()
 
 
@@ -152,6 +153,7 @@ class RunSummary(BaseModel):
     created_at: datetime
     error: str | None
     error_code: str | None = Field(description="Such as `missing_credentials`, `rate_limited` or `turn_limit`")
+    sandbox_id: str | None = Field(description="The sandbox that it ran against")
     session_id: str | None = Field(description="Of its browser")
     intervention: Intervention | None = Field(description="A person's take-over")
     waiting_for: str | None = Field(description="Set while no process has what the run needs")

@@ -24,6 +24,7 @@ from pilothouse.runs.engine.actor import is_plain_data
 from pilothouse.runs.engine.journal import Journal, Plain, Plan, Script, seal_page
 from pilothouse.runs.history import turn, turns_of
 from pilothouse.runs.models import Conversation, Run
+from pilothouse.runs.sandboxed.choosing import ready_sandbox, refusal
 from pilothouse.runs.schemas import NewRun
 
 if TYPE_CHECKING:
@@ -61,14 +62,17 @@ def begin_run(
         require_execution(platform.settings, caller, agent)
         runs.dispatcher.require_room()
     _check(agent, new, uploads)
+    sandbox_id = called.parent.sandbox_id if called else _chosen_sandbox(runs, agent, new)
     scrub = platform.vault.scrubber(caller.tenant_id).scrub
     run = _new_run(runs, caller, agent, new.action_name or pinned_action, called)
     run.provider, run.model = new.params.provider_override or run.provider, new.params.model_override or run.model
+    run.sandbox_id = sandbox_id
     run.input_params = new.params.model_dump(exclude_none=True)
     run.input_prompt, run.conversation_id = scrub(new.prompt), context_id or _default_conversation_id(run)
     files = read_uploads(uploads, run.id, scrub)
     run.attachments = [file.entry for file in files]
     plan = _plan(runs, caller.actor, agent, [*history, turn("user", run.input_prompt, run.attachments)], called)
+    plan.sandbox_id = sandbox_id
     if called and called.script:
         plan.script, run.conversation_id = called.script, run.id
     _store(runs, run, plan, files, is_default=not context_id)
@@ -90,6 +94,9 @@ class Replayed(NamedTuple):
     script: Script
     actor: Any
     actor_id: str | None
+    sandbox_id: str | None = None
+    # In a sandbox, that of the outer console's run.
+    trace_id: str | None = None
 
 
 def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed) -> None:
@@ -100,6 +107,8 @@ def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed)
     run.provider, run.model, run.actor_id = replayed.provider, replayed.model, replayed.actor_id
     run.input_prompt, run.attachments = prompt, []
     plan = _plan(runs, replayed.actor, agent, [*replayed.history, turn("user", prompt)], None)
+    run.sandbox_id = plan.sandbox_id = replayed.sandbox_id
+    run.trace_id = replayed.trace_id or run.trace_id
     plan.script, plan.max_cost = replayed.script, min(plan.max_cost, replayed.script.max_cost or plan.max_cost)
     _store(runs, run, plan, [], is_default=False)
     if run.worker:
@@ -121,6 +130,15 @@ def _check(agent: Agent, new: NewRun, uploads: Sequence[Upload]) -> None:
         raise Invalid("This agent runs elsewhere, and was only seen in traces. Duplicate it to get one that runs here.")
     if not new.prompt.strip() and not uploads:
         raise Invalid("The prompt is blank. Write a message or attach a file.")
+
+
+def _chosen_sandbox(runs: "Runs", agent: Agent, new: NewRun) -> str | None:
+    if not new.sandbox_id:
+        return None
+    sandbox = ready_sandbox(runs.platform, agent.tenant_id, new.sandbox_id)
+    if agent.declared_as == "callable":
+        raise refusal(f"{agent.name} is a plain function, so it cannot be given a sandbox's tools.")
+    return sandbox.id
 
 
 def _new_run(runs: "Runs", caller: Caller, agent: Agent, action: str | None, called: Called | None) -> Run:

@@ -54,7 +54,7 @@ def store(client: Client, suite: Suite, agent: str, plan: Plan) -> str:
 
 
 def selection_of(plan: Plan) -> dict[str, Any]:
-    chosen = ("models", "trials", "live_tools", "stubbed_tools", "max_cost", "concurrency")
+    chosen = ("models", "trials", "live_tools", "stubbed_tools", "max_cost", "concurrency", "sandbox_id")
     return {name: getattr(plan, name) for name in chosen}
 
 

@@ -16,4 +16,5 @@ class Plan:
     group: str | None = None
     judge: str | None = None
     concurrency: int | None = None
+    sandbox_id: str | None = None
     replay_timeout: float | None = None

@@ -28,6 +28,12 @@ def _positive(number: float | None) -> float | None:
     return number
 
 
+def _not_blank(text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise BadParameter("it is blank")
+    return text
+
+
 def _names(*flags: str, help: str) -> Any:
     return Option(*flags, metavar="A,B", help=help, show_default=False)
 
@@ -46,6 +52,10 @@ Trials = Annotated[int | None, Option(min=1, max=50, help="Replays of each scena
 LiveTools = Annotated[list[str] | None, _names(help="Tools with side effects that may really run.")]
 StubTools = Annotated[list[str] | None, _names(help='Tools that answer {"ok": true}, and do not run.')]
 MaxCost = Annotated[float | None, _amount("DOLLARS", "Stop, and fail, once this is spent.")]
+Sandbox = Annotated[
+    str | None,
+    Option(metavar="ID", callback=_not_blank, help="Run against this sandbox."),
+]
 Timeout = Annotated[float, _amount("SECONDS", "Stop, and fail, after this long.")]
 Interval = Annotated[float, _amount("SECONDS", "The longest wait between two looks at a console's run.")]
 RunId = Annotated[str | None, Option(help="The id to publish it under. Default: one made from its content.")]
@@ -73,6 +83,7 @@ def run(
     judge: Annotated[str | None, Option(metavar="MODEL", help="Default: the suite's judge, if it has one.")] = None,
     live_tools: LiveTools = None,
     stub_tools: StubTools = None,
+    sandbox: Sandbox = None,
     min_pass_rate: Annotated[
         float | None,
         Option(parser=parse_rate, metavar="RATE", help="For each model: 0.8 or 80%. Default: the suite's, or 1."),
@@ -99,6 +110,8 @@ def run(
     """Run a suite, and exit with 4 unless it passes."""
     if target and stub_tools:
         raise BadCommand("A target runs its own tools, so --stub-tools cannot stop them. Use --agent.")
+    if target and sandbox:
+        raise BadCommand("A target runs here, so it cannot run against a sandbox. Use --agent.")
     if replay_timeout and not target:
         raise BadCommand("--replay-timeout is for a --target. In a console, the agent's own time limit holds.")
     plan = Plan(
@@ -110,6 +123,7 @@ def run(
         live_tools=split_names(live_tools),
         stubbed_tools=split_names(stub_tools),
         concurrency=concurrency,
+        sandbox_id=sandbox,
         max_cost=max_cost,
         timeout=timeout,
         replay_timeout=replay_timeout,

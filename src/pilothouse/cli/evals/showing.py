@@ -19,6 +19,8 @@ COLOURS = {"passed": "green", "failed": "red", "errored": "red", "unscored": "ye
 
 
 def show(report: Report, suite: Suite, decision: Decision) -> None:
+    if sandbox := report.metadata.get("sandbox"):
+        print(visible(f"Against {sandbox}"), end="\n\n")
     _show_scenarios(report, suite)
     print_table(["Model", "Passed", "95% interval", "Score", "Median", "Cost", "Faults"], _model_rows(report))
     notes = [

@@ -49,3 +49,6 @@ def upgrade() -> None:
     op.create_index(
         "ix_pilothouse_sandboxes_recent", "pilothouse_sandboxes", ["tenant_id", "created_at"], if_not_exists=True
     )
+    for table in ("pilothouse_runs", "pilothouse_evaluation_runs"):
+        if "sandbox_id" not in {column["name"] for column in sa.inspect(op.get_bind()).get_columns(table)}:
+            op.add_column(table, sa.Column("sandbox_id", sa.Text))

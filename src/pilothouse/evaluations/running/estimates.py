@@ -1,11 +1,13 @@
 """What a run would cost, before it is paid for."""
 
 import time
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from sqlalchemy import select
 
+from pilothouse.agents.models import Agent
 from pilothouse.agents.providers.credentials import configured_providers
 from pilothouse.evaluations.costs import CHARACTERS_A_TOKEN
 from pilothouse.evaluations.feature import Evaluations
@@ -14,6 +16,7 @@ from pilothouse.evaluations.running.planning import Planned
 from pilothouse.llm.prices import PriceBook
 from pilothouse.runs.models import Run
 from pilothouse.scoring.formats.display import money
+from pilothouse.scoring.results import Candidate
 from pilothouse.traces.price_list import price_book
 
 RECENT_RUNS = 50
@@ -58,8 +61,9 @@ def estimate(evaluations: Evaluations, planned: Planned, samples: int = 0) -> Es
         max_cost=terms.max_cost,
         tools=planned.tools,
         target=planned.target,
+        direct=terms.direct,
         problems=[problem.message for problem in planned.problems],
-        warnings=warnings + (_lacking_credentials(evaluations, planned) if turns and not planned.target else []),
+        warnings=warnings + (_keyless(evaluations, planned) if turns and not (planned.target or terms.direct) else []),
     )
 
 
@@ -83,12 +87,18 @@ def _cost(prices: PriceBook, provider: str, model: str, usage: _Usage) -> float 
     return rates.cost(round(usage.input), round(usage.output), 0, 0) if rates else None
 
 
-def _lacking_credentials(evaluations: Evaluations, planned: Planned) -> list[str]:
-    agent, declarations = planned.agent, evaluations.runs.declarations
-    providers = configured_providers(evaluations.platform, agent.tenant_id)
+def _keyless(evaluations: Evaluations, planned: Planned) -> list[str]:
     return [
         f"{each.label} runs on {each.provider}, which has no credentials. Add them in Settings, under Providers."
-        for each in planned.terms.candidates
+        for each in lacking_credentials(evaluations, planned.agent, planned.terms.candidates)
+    ]
+
+
+def lacking_credentials(evaluations: Evaluations, agent: Agent, candidates: Sequence[Candidate]) -> list[Candidate]:
+    declarations, providers = evaluations.runs.declarations, configured_providers(evaluations.platform, agent.tenant_id)
+    return [
+        each
+        for each in candidates
         if each.provider not in providers
         and not declarations.model_object(agent.declared_slug, agent.tenant_id, each.provider, each.model)
     ]

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.agents.models import Agent
+from pilothouse.agents.observed import UNKNOWN_MODEL
 from pilothouse.agents.providers.credentials import configured_providers
 from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.elsewhere.targets import target_of
@@ -15,16 +16,19 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.judging import judge_name
 from pilothouse.evaluations.models import Evaluation, StoredScenario
 from pilothouse.evaluations.run_schemas import Selection, ToolInReplay
-from pilothouse.evaluations.running.tools import handlings, named_in, offered_tools
+from pilothouse.evaluations.running.against import checkouts_agent, its_tools
+from pilothouse.evaluations.running.tools import Offered, handlings, named_in, offered_tools
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.engine.replay import MEMORY_TOOLS
 from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.sandboxed.choosing import UsedSandbox, ready_sandbox, refusal
 from pilothouse.scoring.candidates import candidate_of, distinct
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.results import PASS_MARK, Candidate
 from pilothouse.scoring.scenarios import Criterion, Scenario
 
 MOST_REPLAYS = 100_000
+SAMPLING_RUNS_NO_AGENT = "A sampling evaluation scores recorded answers, so it cannot run against a sandbox."
 NO_TARGET = "This agent runs elsewhere. Give it a target on its page, so that scenarios can be sent to it."
 
 
@@ -36,6 +40,7 @@ class Planned:
     tools: list[ToolInReplay] = field(default_factory=list)
     # What answers in the console's place, if anything does.
     target: str | None = None
+    sandbox: UsedSandbox | None = None
     problems: list[Invalid] = field(default_factory=list)
 
     @property
@@ -85,6 +90,7 @@ def plan_run(
     except Invalid as problem:
         planned.problems.append(problem)
     if evaluation.kind == "sampling":
+        planned.problems += [refusal(SAMPLING_RUNS_NO_AGENT)] if selection.sandbox_id else []
         return planned
     if not scenarios:
         message = "No scenario is selected. Enable one, or choose another group."
@@ -92,6 +98,20 @@ def plan_run(
     if planned.replays > MOST_REPLAYS:
         message = f"That is {planned.replays:,} replays, and a run takes {MOST_REPLAYS:,}. Use fewer models or trials."
         planned.problems.append(Invalid(message))
+    try:
+        if selection.sandbox_id:
+            _plan_against(evaluations, evaluation, planned, selection.sandbox_id)
+        else:
+            _plan_here(evaluations, evaluation, planned)
+    except RunFailure as failure:
+        planned.problems.append(Invalid(failure.message, code=failure.code))
+    except Invalid as problem:
+        planned.problems.append(problem)
+    return planned
+
+
+def _plan_here(evaluations: Evaluations, evaluation: Evaluation, planned: Planned) -> None:
+    agent = planned.agent
     if adapter_for(evaluations, evaluation):
         planned.target = "the host's adapter"
     elif agent.status == "observed":
@@ -99,8 +119,28 @@ def plan_run(
     elif agent.declared_as == "callable":
         planned.target = f"the function behind {agent.name}"
     else:
-        _plan_tools(evaluations, planned)
-    return planned
+        _plan_tools(planned, offered_tools(evaluations.runs, agent))
+
+
+def _plan_against(evaluations: Evaluations, evaluation: Evaluation, planned: Planned, sandbox_id: str) -> None:
+    agent, terms = planned.agent, planned.terms
+    if adapter_for(evaluations, evaluation):
+        raise refusal("The host's adapter replays this suite, so it cannot run against a sandbox.")
+    sandbox = ready_sandbox(evaluations.platform, agent.tenant_id, sandbox_id)
+    planned.sandbox = UsedSandbox.of(sandbox)
+    if found := checkouts_agent(evaluations.runs, agent, sandbox.id, terms.candidates):
+        own = Candidate(label=found.model, provider=found.provider, model=found.model)
+        terms.candidates = distinct([own if each.model == UNKNOWN_MODEL else each for each in terms.candidates])
+        terms.direct = True
+        if found.tools is not None:
+            _plan_tools(planned, its_tools(found, sandbox.id))
+    elif agent.status == "observed" or agent.declared_as == "callable":
+        raise refusal(
+            f"The checkout has no agent with the slug {agent.slug}, and {agent.name} brings its own tools, so it "
+            "cannot be given the sandbox's. Declare the agent in the checkout, with add_agent."
+        )
+    else:
+        _plan_tools(planned, offered_tools(evaluations.runs, agent, sandbox.id))
 
 
 def _terms(evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selection: Selection) -> Terms:
@@ -131,13 +171,8 @@ def _plan_target(evaluations: Evaluations, planned: Planned) -> None:
         planned.problems.append(Invalid(NO_TARGET, code="no_target"))
 
 
-def _plan_tools(evaluations: Evaluations, planned: Planned) -> None:
+def _plan_tools(planned: Planned, offered: Sequence[Offered]) -> None:
     terms = planned.terms
-    try:
-        offered = offered_tools(evaluations.runs, planned.agent)
-    except RunFailure as failure:
-        planned.problems.append(Invalid(failure.message, code=failure.code))
-        return
     planned.tools = handlings(offered, planned.scenarios, terms)
     stubbed = [tool.name for tool in planned.tools if tool.handling == "stubbed"]
     terms.live_tools = named_in(terms.live_tools, offered)

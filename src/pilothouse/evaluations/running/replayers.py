@@ -18,6 +18,7 @@ from pilothouse.evaluations.elsewhere.replaying import replay_target
 from pilothouse.evaluations.elsewhere.targets import target_of
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
+from pilothouse.evaluations.running.against import checkouts_agent, stand_in_for
 from pilothouse.evaluations.running.planning import adapter_for
 from pilothouse.evaluations.running.replays import Attempt, DurableReplays
 from pilothouse.evaluations.terms import Terms
@@ -54,9 +55,14 @@ def replayer_for(
     """`actor` is at hand only in the process that started the run. It blocks."""
     runs, platform, tenant_id = evaluations.runs, evaluations.platform, run.tenant_id
     caller = Caller(platform.policy, tenant_id, label=run.actor_name)
-    if adapter := adapter_for(evaluations, evaluation):
+    terms = Terms.model_validate(run.terms)
+    if run.sandbox_id and terms.direct:
+        stand_in_for(checkouts_agent(runs, agent, run.sandbox_id, terms.candidates), agent)
+    elif run.sandbox_id:
+        runs.loop.wait_for(runs.runtimes.list_tools(tenant_id, run.sandbox_id))  # It may have stopped since.
+    elif adapter := adapter_for(evaluations, evaluation):
         return _metered(evaluations, caller, partial(_by_adapter, runs, adapter))
-    if agent.status == "observed":
+    elif agent.status == "observed":
         with platform.database.read(tenant_id) as session:
             target = target_of(evaluations, session, agent)
         if target is None:
@@ -68,8 +74,7 @@ def replayer_for(
     if is_resumed:
         kept = run.sealed_actor and platform.vault.unseal(run.sealed_actor, run.id.encode())
         actor = restore_actor(runs, tenant_id, run.actor_id, msgspec.json.decode(kept) if kept else LOST_ACTOR)
-    terms = Terms.model_validate(run.terms)
-    return DurableReplays(runs, caller, agent, run.id, terms, actor, run.actor_id, is_resumed).replay
+    return DurableReplays(runs, caller, agent, run.id, terms, actor, run.actor_id, is_resumed, run.sandbox_id).replay
 
 
 async def _by_adapter(runs: Runs, adapter: Callable[..., Any], attempt: Attempt) -> Replay:

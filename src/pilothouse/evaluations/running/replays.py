@@ -15,7 +15,7 @@ from pilothouse.core.database import table_of
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.engine.journal import Plain, Script
 from pilothouse.runs.engine.replay import ANSWERED
-from pilothouse.runs.errors import DECLINED, DROPPED, RunFailure
+from pilothouse.runs.errors import DECLINED, DROPPED, SANDBOX_REFUSED, RunFailure
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.history import turn
 from pilothouse.runs.models import UNFINISHED, Message, Run
@@ -67,6 +67,7 @@ class DurableReplays:
     actor_id: str | None
     # Only then can a replay's run be there already.
     is_resumed: bool
+    sandbox_id: str | None
 
     async def replay(self, attempt: Attempt) -> Replay:
         id, scenario, candidate, attributes, _ = attempt
@@ -76,15 +77,29 @@ class DurableReplays:
             run_id = sha256(f"{id} {number}".encode()).hexdigest()[:24] if number else id
             script = self._script(scenario, outcomes, attributes)
             ids = (run_id, id, candidate.provider, candidate.model)
-            outcomes.append(await self._run(Replayed(*ids, history, prompt, script, self.actor, self.actor_id)))
+            replayed = Replayed(*ids, history, prompt, script, self.actor, self.actor_id, self.sandbox_id)
+            outcomes.append(await self._run(replayed))
             if (run := outcomes[-1].run).status != "complete":
                 break
             history = [*history, turn("user", prompt), *([turn("assistant", run.output)] if run.output else [])]
+        if self.sandbox_id:
+            await self._require_sandbox(self.sandbox_id, outcomes)
         return self._joined(outcomes)
+
+    async def _require_sandbox(self, sandbox_id: str, outcomes: list[_Outcome]) -> None:
+        """A sandbox that has gone fails the whole run, since its replays would say nothing of the agent."""
+        runs, last = self.runs, outcomes[-1].run
+        if last.error_code or any(call.error for outcome in outcomes for call in outcome.calls):
+            await runs.runtimes.list_tools(self.caller.tenant_id, sandbox_id)
+        if last.error_code == SANDBOX_REFUSED:
+            raise RunFailure(last.error_message, SANDBOX_REFUSED)
 
     def _script(self, scenario: Scenario, earlier: list[_Outcome], attributes: dict[str, str]) -> Script:
         calls = [call for outcome in earlier for call in outcome.calls if not call.error]
         answered = sum(entry["label"] == ANSWERED for outcome in earlier for entry in outcome.run.logs)
+        if self.terms.direct:
+            # Both consoles write the root span, and it must not matter whose comes first.
+            attributes = attributes | {"pilothouse.source": "sandbox", "platform.agent_id": self.agent.id}
         return Script(
             evaluation_run_id=self.evaluation_run_id,
             stubs=[stub.model_dump(mode="json") for stub in scenario.stubs],
@@ -95,6 +110,7 @@ class DurableReplays:
             memories=[call.arguments for call in calls if call.name == "save_memory"],
             max_cost=self.terms.max_cost,
             attributes=attributes,
+            is_direct=self.terms.direct,
         )
 
     async def _run(self, replayed: Replayed) -> _Outcome:
@@ -132,7 +148,7 @@ class DurableReplays:
             while parents:
                 called = connection.execute(_READ_CALLED, {"parents": parents}).all()
                 costs, parents = costs + [each.cost for each in called], [each.id for each in called]
-        if self.agent.declared_as == "callable" and messages[-1].tool_result:
+        if messages[-1].role == "assistant" and messages[-1].tool_result:  # What a plain function says of itself.
             calls = replay_of(messages[-1].tool_result).tool_calls
         return _Outcome(run, calls, _total(costs))
 
@@ -142,7 +158,7 @@ class DurableReplays:
         metadata: dict[str, Any] = {"run_ids": [run.id for run in runs], "cost_estimated": True}
         if last.error_code:
             metadata["error_code"] = last.error_code
-        if last.error_code == "rate_limited" and not (calls and self.terms.live_tools):
+        if last.error_code == "rate_limited" and not (calls and (self.terms.live_tools or self.sandbox_id)):
             metadata["retry_after"] = None
         return Replay(
             answer=last.output or "",

@@ -63,13 +63,15 @@ def start_evaluation_run(
     if not is_sampling:
         likely = estimate(evaluations, planned)
         planned.terms.likely_cost = ((likely.estimated_cost or 0) + (likely.estimated_judge_cost or 0)) / likely.replays
+    against = {"sandbox": planned.sandbox.model_dump()} if planned.sandbox else {}
     with platform.database.write(caller.tenant_id) as session:
         run = new_run(
             session,
             find_evaluation(session, evaluation.id),
             planned.terms,
             planned.scenarios,
-            selection=selection.model_dump(exclude_defaults=True) | (origin or {}),
+            selection=selection.model_dump(exclude_defaults=True, exclude={"sandbox_id"}) | against | (origin or {}),
+            sandbox_id=planned.sandbox and planned.sandbox.session_id,
             agent_version=current_number(session, planned.agent),
             actor_id=caller.actor_id,
             actor_name=caller.label,

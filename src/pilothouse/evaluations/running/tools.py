@@ -12,6 +12,8 @@ from pilothouse.evaluations.run_schemas import ToolInReplay
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.engine.replay import MEMORY_TOOLS
 from pilothouse.runs.feature import Runs
+from pilothouse.runs.mcp.naming import is_sandboxed
+from pilothouse.runs.sandboxed.tools import gives_way, sandbox_tools
 from pilothouse.scoring.scenarios import Scenario
 
 # A replay has its own memory, and an agent that it calls is held to the same rules.
@@ -25,8 +27,15 @@ class Offered(NamedTuple):
     server: str | None = None
 
 
-def offered_tools(runs: Runs, agent: Agent) -> list[Offered]:
+def offered_tools(runs: Runs, agent: Agent, sandbox_id: str | None = None) -> list[Offered]:
     """Blocks while it asks the agent's MCP servers. Raises RunFailure if one cannot be reached."""
+    served = runs.loop.wait_for(sandbox_tools(runs, agent.tenant_id, agent.mcp_servers, sandbox_id))
+    names = {tool.name for tool in served}
+    own = [tool for tool in _own_tools(runs, agent) if not gives_way(tool.name, names)]
+    return own + [Offered(tool.name, tool.read_only, server=tool.server) for tool in served]
+
+
+def _own_tools(runs: Runs, agent: Agent) -> list[Offered]:
     if agent.declared_as == "pydantic_ai":
         declared = runs.declarations.agents.get(agent.declared_slug or "")
         own = declared.own_tools() if declared else {}
@@ -66,6 +75,8 @@ def handlings(offered: Sequence[Offered], scenarios: Sequence[Scenario], terms: 
             row.handling = "read_only"
         elif tool.name in live:
             row.handling = "live"
+        elif is_sandboxed(tool.server) and tool.name not in stubbed:
+            row.handling = "sandbox"
         elif tool.name in stubbed or row.stubbed_in:
             row.handling = "stubbed"
         rows.append(row)

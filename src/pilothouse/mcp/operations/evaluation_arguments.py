@@ -17,6 +17,7 @@ EvaluationId = Annotated[Name, Field(description="From evaluations_list")]
 Limit = Annotated[int, Field(ge=1, description="Held to 100, and to what fits"), AfterValidator(partial(min, 100))]
 StubbedTools = Annotated[ToolNames | None, Field(description='Tools that answer {"ok": true} in place of running')]
 LiveTools = Annotated[ToolNames | None, Field(description="Tools with side effects that may really run")]
+SandboxId = Annotated[Name | None, Field(description="From sandboxes_list")]
 _Texts = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
@@ -71,6 +72,7 @@ class RunChoices(Arguments):
     stubbed_tools: StubbedTools = None
     live_tools: LiveTools = None
     max_cost: MaxCost | None = Field(None, description="In dollars")
+    sandbox_id: SandboxId = None
 
 
 def agent_id_of(call: Call, slug_or_id: str) -> str:

@@ -9,6 +9,7 @@ from pilothouse.evaluations.run_schemas import Delta, EvaluationRunSummary, Pass
 from pilothouse.evaluations.schemas import EvaluatedAgent, Standing
 from pilothouse.mcp.operations.bounding import cut_items
 from pilothouse.mcp.operations.operation import Answer, Call
+from pilothouse.runs.sandboxed.choosing import UsedSandbox
 from pilothouse.scoring.report import FixItem, ModelSummary, Verdict
 from pilothouse.scoring.results import CostBasis, Fault, JudgeAdvice, Status, ToolCall
 from pilothouse.scoring.scenarios import Criterion, JudgeKind
@@ -40,6 +41,7 @@ class RunBrief(Answer):
 class RunRow(RunBrief):
     evaluation_id: str
     selection: dict[str, Any]
+    sandbox: UsedSandbox | None
     scenario_count: int
     per_model: dict[str, Passes]
     delta: Delta | None

@@ -87,6 +87,7 @@ class RunChoice(Arguments):
 class RunOutcome(RunState):
     agent_id: str
     agent_version: int
+    sandbox_id: str | None
     input_preview: str
     output: str | None
     error: str | None

@@ -47,6 +47,8 @@ class Handling:
     timeout_seconds: float
     server: str | None = None
     read_only: bool = False
+    # The host's own code, and no capability or MCP server.
+    is_the_apps: bool = False
 
 
 class Calls:

@@ -96,6 +96,7 @@ class Driver:
             timeout_seconds=tool.timeout_seconds or segment.runs.platform.settings.tool_timeout.total_seconds(),
             server=tool.server,
             read_only=tool.read_only,
+            is_the_apps=tool.function is not None,
         )
         return await (self._in_browser if tool.uses_browser else calls.settle)(call, handling)
 

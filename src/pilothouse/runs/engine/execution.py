@@ -133,6 +133,7 @@ class Execution:
                 raise RunFailure(EXECUTION_IS_OFF, "execution_disabled")
             segment.prepare(self._actor)
             name = _DRIVERS.get(self.plan.declared_as or "", "configured_agent")
+            name = "sandbox_agent" if self.plan.script and self.plan.script.is_direct else name
             driver: Driver = import_module(f"{__package__}.{name}").Driver(segment)
         except Exception as error:
             return segment, _failure(segment, error)

@@ -37,6 +37,10 @@ class Script(Struct, kw_only=True, omit_defaults=True):
     max_cost: float | None = None
     # For its spans.
     attributes: dict[str, str] = {}
+    # The checkout's own agent carries it out, in the run's sandbox.
+    is_direct: bool = False
+    # This console is that sandbox's, so the app's own tools may run.
+    is_in_sandbox: bool = False
 
 
 class Plan(Entry):
@@ -63,6 +67,7 @@ class Plan(Entry):
     actor: Any = None
     actor_is_object: bool = False
     script: Script | None = None
+    sandbox_id: str | None = None
 
 
 class Began(Entry):
@@ -89,6 +94,13 @@ class Turn(Entry):
     generation: dict[str, Any]
     # The same as `said`, with all that the provider wants back, such as signed reasoning.
     response: str
+
+
+class Reported(Entry):
+    """The model calls that were made for the run in its sandbox."""
+
+    instructions: str
+    generations: list[dict[str, Any]]
 
 
 class CallStarted(Entry):
@@ -157,7 +169,7 @@ class Ended(Entry):
 
 
 RunEntry = Plan | Began | Retried | Turn | CallStarted | CallAsked | CallEnded | Paused | Ended
-AnyEntry = RunEntry | BrowserOpened | HandedBack | Note | Masked | Scripted
+AnyEntry = RunEntry | BrowserOpened | HandedBack | Note | Masked | Scripted | Reported
 _decode = msgspec.json.Decoder(list[AnyEntry]).decode
 
 
@@ -179,6 +191,7 @@ class Journal:
     def __init__(self, entries: Iterable[AnyEntry], pages: int = 1) -> None:
         self.pages = pages  # The number of rows that hold it.
         self.turns: list[Turn] = []
+        self.reported: Reported | None = None
         self.retries: list[Retried] = []
         self.calls: dict[str, Call] = {}
         self.ended: Ended | None = None
@@ -223,6 +236,8 @@ class Journal:
                 for part in entry.said["parts"]:
                     if part["type"] == "tool_call":
                         self.calls[part["id"]] = Call(part["id"], part["name"], part["arguments"])
+            case Reported():
+                self.reported = entry
             case CallStarted():
                 call = self.call(entry.call_id)
                 call.running = call.started = entry
@@ -246,6 +261,16 @@ class Journal:
     def call(self, call_id: str) -> Call:
         """An agent that is a plain function is one call, which no model asked for and which has no name."""
         return self.calls.setdefault(call_id, Call(call_id, "", None))
+
+
+def generations_in(entries: Iterable[AnyEntry | None]) -> list[dict[str, Any]]:
+    found = []
+    for entry in entries:
+        if isinstance(entry, Turn):
+            found.append(entry.generation)
+        elif isinstance(entry, Reported):
+            found += entry.generations
+    return found
 
 
 def seal_page(vault: Vault, run_id: str, number: int, entries: list[AnyEntry]) -> bytes:

@@ -30,18 +30,21 @@ from pydantic_ai.models import CompletedStreamedResponse, Model, ModelRequestPar
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import AbstractToolset, CombinedToolset, FunctionToolset
 from pydantic_core import to_json
 
 from pilothouse.llm.asking import ask_model
 from pilothouse.llm.messages import from_plain
+from pilothouse.runs.engine.arguments import check_arguments
 from pilothouse.runs.engine.calls import Handling, TryAgain, approval_question
 from pilothouse.runs.engine.models import ModelSource
 from pilothouse.runs.engine.results import for_model
 from pilothouse.runs.engine.segment import Segment
 from pilothouse.runs.engine.turns import Turns
 from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.sandboxed.tools import sandbox_tools
 from pilothouse.runs.tools.context import Asked, ToolContext
-from pilothouse.runs.tools.tool import ToolError, WithFiles
+from pilothouse.runs.tools.tool import Tool, ToolError, WithFiles
 
 pydantic_ai.BANNER_ENABLED = False  # It would check online for a newer version.
 
@@ -63,6 +66,8 @@ class Driver:
         segment, deps = self._segment, self._declared.deps
         if inspect.isroutine(deps):
             deps = await segment.runs.host.call(partial(deps, segment.tool_context("")))
+        plan = segment.journal.plan
+        served = await sandbox_tools(segment.runs, segment.run.tenant_id, [], plan.sandbox_id, plan.approvals)
         try:
             result = await self._declared.runner.run(
                 self._prompt[0] if len(self._prompt) == 1 and isinstance(self._prompt[0], str) else self._prompt,
@@ -71,7 +76,7 @@ class Driver:
                 model=self._source.model(with_tools=True),
                 instructions=self._declared.action_prompt(segment.run.action_name),
                 usage_limits=UsageLimits(request_limit=None),
-                capabilities=[ReinjectSystemPrompt(), _Journaling(segment)],
+                capabilities=[ReinjectSystemPrompt(), _Journaling(segment, {tool.name: tool for tool in served})],
                 infer_name=False,
             )
         except _Pausing:
@@ -89,9 +94,16 @@ class Driver:
 
 
 class _Journaling(AbstractCapability[Any]):
-    def __init__(self, segment: Segment) -> None:
-        self._segment = segment
+    def __init__(self, segment: Segment, served: dict[str, Tool]) -> None:
+        """`served` are the tools of the run's sandbox."""
+        self._segment, self._served = segment, served
         self._turns = Turns(segment)
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any] | None:
+        if not self._served:
+            return None
+        own = toolset.filtered(lambda _, definition: definition.name not in self._served)
+        return CombinedToolset([own, FunctionToolset(list(map(_as_pydantic_tool, self._served.values())))])
 
     def get_wrapper_model(self, model: Model) -> Model:
         return _JournaledModel(model, self._segment, self._turns)
@@ -127,13 +139,17 @@ class _Journaling(AbstractCapability[Any]):
             except (ToolFailed, ToolFailedError) as error:
                 raise ToolError(str(error)) from None
 
-        read_only = bool(tool_def.annotations and tool_def.annotations.read_only)
+        served = self._served.get(call.tool_name)
+        read_only = served.read_only if served else bool(tool_def.annotations and tool_def.annotations.read_only)
+        is_guarded = call.tool_name in segment.journal.plan.approvals or bool(served and served.approval)
         handling = Handling(
             invoke=invoke,
             repeatable=read_only,
             read_only=read_only,
-            approval=ctx.tool_call_approved or call.tool_name in segment.journal.plan.approvals,
+            approval=ctx.tool_call_approved or is_guarded,
             timeout_seconds=tool_def.timeout or segment.runs.platform.settings.tool_timeout.total_seconds(),
+            server=served.server if served else None,
+            is_the_apps=served is None,
         )
         ended = await segment.calls.settle(step, handling)
         if ended is None:
@@ -179,11 +195,20 @@ class _JournaledModel(WrapperModel):
         yield CompletedStreamedResponse(response, model_request_parameters=model_request_parameters, replay_events=True)
 
 
+def _as_pydantic_tool(tool: Tool) -> pydantic_ai.Tool[Any]:
+    async def call(**arguments: Any) -> Any:
+        return await tool.call(ToolContext.current(), check_arguments(tool, arguments))
+
+    return pydantic_ai.Tool.from_schema(call, tool.name, tool.description, tool.parameters)
+
+
 def _binary(part: dict[str, Any]) -> BinaryContent:
     return BinaryContent(base64.b64decode(part["content"]), media_type=part["mime_type"])
 
 
 def _with_files(returned: Any) -> Any:
+    if isinstance(returned, WithFiles):
+        return returned
     if isinstance(returned, ToolReturn):
         extra = [returned.content] if isinstance(returned.content, str) else returned.content or []
         items = [returned.return_value, *extra]

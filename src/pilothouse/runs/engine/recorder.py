@@ -14,7 +14,7 @@ from pilothouse.core.shielding import shielded
 from pilothouse.runs.drafts import Draft
 from pilothouse.runs.engine import writes
 from pilothouse.runs.engine.activity import Activity
-from pilothouse.runs.engine.journal import AnyEntry, CallEnded, Journal, Masked, Turn, seal_page
+from pilothouse.runs.engine.journal import AnyEntry, CallEnded, Journal, Masked, Turn, generations_in, seal_page
 from pilothouse.runs.models import Run
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class Recorder:
                 self._runs.drafts.discard(draft)
 
     def _figures(self) -> dict[str, Any]:
-        generations = [turn.generation for turn in self.journal.turns]
+        generations = generations_in([*self.journal.turns, self.journal.reported])
         figures = {
             "logs": self.feed[:],
             "generations": generations,
@@ -117,6 +117,8 @@ class Recorder:
         }
         if self.journal.plan.declared_as == "pydantic_ai" and self.journal.turns:
             figures["instructions"] = self.journal.turns[0].instructions
+        elif self.journal.reported:
+            figures["instructions"] = self.journal.reported.instructions
         return figures
 
     def _write(
@@ -139,8 +141,7 @@ class Recorder:
                 step = {"tenant_id": run.tenant_id, "run_id": run.id, "number": self.journal.pages, "sealed": sealed}
                 connection.execute(writes.INSERT_STEP, step)
             if messages:
-                generations = [entry.generation for entry in entries if isinstance(entry, Turn)]
-                writes.add_to_conversation(connection, run, messages, generations)
+                writes.add_to_conversation(connection, run, messages, generations_in(entries))
             if changes.get("status") == "failed":
                 writes.note_failure(connection, run)
             if also:

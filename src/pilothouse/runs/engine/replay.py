@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.engine.journal import Call, CallAsked, Journal, Script, Scripted
 from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.mcp.naming import is_sandboxed
 from pilothouse.runs.tools.context import ToolContext
 from pilothouse.runs.tools.tool import ToolError
 
@@ -26,8 +27,10 @@ def in_replay(journal: Journal, script: Script, call: Call, handling: "Handling"
     fitting = [stub for stub in stubs if _matches(stub, arguments) == len(stub.get("arguments", ()))]
     if not fitting and call.name in MEMORY_TOOLS and "memory" in journal.plan.tools:
         fitting = [{"result": _own_memory(journal, script, call.name, arguments)}]
+    is_contained = is_sandboxed(handling.server) or (script.is_in_sandbox and handling.is_the_apps)
+    is_live = call.name in script.live_tools or (is_contained and call.name not in script.stubbed_tools)
     # An agent that is a plain function is one call, with no name.
-    if not fitting and (not call.name or handling.read_only or call.name in script.live_tools):
+    if not fitting and (not call.name or handling.read_only or is_live):
         return handling
     if not stubs and not fitting and call.name not in script.stubbed_tools:
         raise RunFailure(

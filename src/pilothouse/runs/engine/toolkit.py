@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pilothouse.runs.engine.journal import Plan
 from pilothouse.runs.errors import RunFailure
+from pilothouse.runs.sandboxed.tools import in_place_of, sandbox_tools
 from pilothouse.runs.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -18,8 +19,9 @@ async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
         offered += [replace(tool, approval=True) for tool in functions] if name in plan.approvals else functions
     if plan.mcp_servers:
         offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers, approvals=plan.approvals)
+    served = await sandbox_tools(runs, tenant_id, plan.mcp_servers, plan.sandbox_id, plan.approvals)
     tools: dict[str, Tool] = {}
-    for tool in offered:
+    for tool in in_place_of(offered, served):
         if tools.setdefault(tool.name, tool) is not tool:
             raise RunFailure(f"Two of the agent's tools are named {tool.name}. Turn one of them off.", "tool_clash")
     return tools

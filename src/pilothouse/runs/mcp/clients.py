@@ -1,12 +1,10 @@
-"""This process's connections to MCP servers, and their tools as the agent loop sees them."""
+"""A tenant's MCP servers, and their tools as the agent loop sees them."""
 
 import asyncio
-import importlib
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import select
 
@@ -17,19 +15,15 @@ from pilothouse.core.database import NO_TENANT, now
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.mcp.errors import Unreachable
 from pilothouse.runs.mcp.models import McpServer
-from pilothouse.runs.mcp.naming import choice_of, offered_name
+from pilothouse.runs.mcp.naming import choice_of, is_sandboxed, offered_name
+from pilothouse.runs.mcp.pool import Pool, Reach, load_sdk
 from pilothouse.runs.mcp.schemas import ServedTool
-from pilothouse.runs.mcp.target import Target, load_target
+from pilothouse.runs.mcp.target import load_target
 from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.context import ToolContext
 from pilothouse.runs.tools.tool import Tool, ToolError
 from pilothouse.telemetry.values import shortened
 
-if TYPE_CHECKING:
-    from pilothouse.runs.mcp.connection import Connection
-
-# How long a server has to list its tools: over an open connection, over a new one, and when it must start first.
-OPEN_SECONDS, HTTP_SECONDS, STDIO_SECONDS = 5, 10, 20
 MAX_ERROR = 1500
 
 
@@ -39,15 +33,13 @@ class McpClients:
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
         self._builtin_names = {"call_agent", *(tool.name for toolset in toolbox(platform) for tool in toolset.tools)}
-        # By tenant and key, with the revision of the server that each was made for.
-        self._current: dict[tuple[str, str], tuple[str, Connection]] = {}
-        self._unclosed: set[Connection] = set()
+        self.pool = Pool(platform.settings)
 
     async def tools_for(
         self, tenant_id: str, entries: Sequence[str | dict[str, Any]], approvals: Collection[str] = ()
     ) -> list[Tool]:
         """`approvals` name tools as their servers do, so they hold for a tool that is offered under a longer name."""
-        choices = {key: chosen for key, chosen in map(choice_of, entries) if chosen != []}
+        choices = {key: chosen for key, chosen in map(choice_of, entries) if chosen != [] and not is_sandboxed(key)}
         if not choices:
             return []
         lists = await asyncio.gather(*(self._served_to_run(tenant_id, key) for key in choices))
@@ -74,22 +66,16 @@ class McpClients:
 
     async def list_tools(self, tenant_id: str, key: str, *, start_seconds: float | None = None) -> list[ServedTool]:
         """Asks the server itself, and keeps its answer or its failure for the pages to show."""
-        server, target = await self._find(tenant_id, key)
+        server, reach = await self._find(tenant_id, key)
         try:
-            tools = await self._ask_for_tools(server, target, start_seconds)
+            tools = await self.pool.list_tools(reach, start_seconds)
         except Unreachable as failure:
             raise Unreachable(await asyncio.to_thread(self._record, server, None, str(failure))) from None
         await asyncio.to_thread(self._record, server, tools, None)
         return tools
 
     async def disconnect(self, tenant_id: str, key: str) -> None:
-        if current := self._current.pop((tenant_id, key), None):
-            current[1].retire()
-
-    async def close(self) -> None:
-        for connection in self._unclosed:
-            connection.close()
-        await asyncio.gather(*(connection.task for connection in self._unclosed))
+        self.pool.disconnect(tenant_id, key)
 
     async def _served_to_run(self, tenant_id: str, key: str) -> list[ServedTool]:
         try:
@@ -97,55 +83,26 @@ class McpClients:
         except Unreachable as failure:
             raise RunFailure(f"The MCP server {key} is not available. {failure}", "mcp_unavailable") from None
 
-    async def _ask_for_tools(self, server: McpServer, target: Target, start_seconds: float | None) -> list[ServedTool]:
-        if (connection := self._connection(server, target)).is_open:
-            # The server may have restarted since. A list, unlike a call, is safe to ask for twice.
-            with suppress(Unreachable):
-                return await connection.list_tools(OPEN_SECONDS)
-        seconds = HTTP_SECONDS if server.url else start_seconds or STDIO_SECONDS
-        return await self._connection(server, target).list_tools(seconds)
-
     async def _call(self, key: str, name: str, ctx: ToolContext, arguments: dict[str, Any]) -> Any:
         try:
             # Read again, as another process may have changed or removed the server since the run began.
-            server, target = await self._find(ctx.tenant_id, key)
-            if not self._connection(server, target).is_open:
-                await self._ask_for_tools(server, target, None)
-            return await self._connection(server, target).call(name, arguments)
+            _, reach = await self._find(ctx.tenant_id, key)
+            return await (await self.pool.opened(reach)).call(name, arguments)
         except Unreachable as failure:
             raise ToolError(f"The MCP server {key} is not available, so this call did not run. {failure}") from None
 
-    async def _find(self, tenant_id: str, key: str) -> tuple[McpServer, Target]:
+    async def _find(self, tenant_id: str, key: str) -> tuple[McpServer, Reach]:
         if found := await asyncio.to_thread(self._read, tenant_id, key):
             return found
         await self.disconnect(tenant_id, key)
         raise Unreachable("It is not set up here. Add it under MCP Services, or take it off the agent.")
 
-    def _read(self, tenant_id: str, key: str) -> tuple[McpServer, Target] | None:
-        importlib.import_module("pilothouse.runs.mcp.connection")  # Here, off the loop: the SDK takes a second to load.
+    def _read(self, tenant_id: str, key: str) -> tuple[McpServer, Reach] | None:
+        load_sdk()
         with self._platform.database.read(tenant_id) as session:
-            server = session.scalar(select(McpServer).where(McpServer.key == key))
-            return (server, load_target(self._platform.vault, session, server)) if server else None
-
-    def _connection(self, server: McpServer, target: Target) -> "Connection":
-        from pilothouse.runs.mcp.connection import Connection
-
-        place = server.tenant_id, server.key
-        if current := self._current.get(place):
-            revision, connection = current
-            if revision == server.revision and not connection.retired:
-                return connection
-            connection.retire()
-        connection = Connection(target, self._platform.settings)
-        self._current[place] = server.revision, connection
-        self._unclosed.add(connection)
-        connection.task.add_done_callback(lambda _: self._forget(place, connection))
-        return connection
-
-    def _forget(self, place: tuple[str, str], connection: "Connection") -> None:
-        self._unclosed.discard(connection)
-        if place in self._current and self._current[place][1] is connection:
-            del self._current[place]
+            if (server := session.scalar(select(McpServer).where(McpServer.key == key))) is None:
+                return None
+            return server, Reach(tenant_id, key, server.revision, load_target(self._platform.vault, session, server))
 
     def _declared_names(self) -> set[str]:
         with self._platform.database.read(NO_TENANT) as session:

@@ -58,12 +58,12 @@ class Connection:
                 late = f"It did not answer within {seconds:g} seconds."
                 raise Unreachable(self._explained(late if isinstance(error, TimeoutError) else _why(error))) from None
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Any:
+    async def call(self, name: str, arguments: dict[str, Any], meta: Any = None) -> Any:
         """Sends the call once, whatever happens to it."""
         with self._in_use():
             client = await self._connected()
             try:
-                result = await client.session.call_tool(name, arguments)
+                result = await client.session.call_tool(name, arguments, meta=meta)
             except SessionNotFoundError:
                 self.retire()
                 raise ToolError(
@@ -154,6 +154,7 @@ async def _all_tools(client: Client) -> list[ServedTool]:
                 description=tool.description or "",
                 parameters=tool.input_schema,
                 read_only=bool(tool.annotations and tool.annotations.read_only_hint),
+                meta=tool.meta or {},
             )
         if len(tools) > MAX_TOOLS:
             break

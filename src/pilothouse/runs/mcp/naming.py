@@ -18,6 +18,11 @@ def choice_of(entry: str | Mapping[str, Any]) -> tuple[str, list[str] | None]:
     return str(entry.get("key") or entry.get("name")).lower(), entry.get("tools")
 
 
+def is_sandboxed(key: str | None) -> bool:
+    """Whether the server is a sandbox's app or its browser. No saved server has such a key."""
+    return key is not None and key.startswith(("sandbox:", "browser:"))
+
+
 def offered_name(key: str, name: str, *, clashes: bool) -> str:
     if not clashes and _ACCEPTED_BY_PROVIDERS.fullmatch(name):
         return name

@@ -105,6 +105,7 @@ class ServedTool(BaseModel):
     description: str
     parameters: dict[str, Any]
     read_only: bool = Field(description="The server's own hint")
+    meta: dict[str, Any] = Field({}, exclude=True)
 
 
 class SavedServer(BaseModel):

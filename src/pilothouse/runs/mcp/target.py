@@ -28,6 +28,8 @@ class Target(msgspec.Struct, frozen=True):
     args: list[str] = []
     # Headers for a url, and variables for a command.
     values: dict[str, str] = {}
+    # Its address came from a sandbox backend, and not from a tenant.
+    is_sandbox: bool = False
 
     def credentials(self) -> set[str]:
         """What the scrubber should know. Not every value: masking LOG_LEVEL's `info` would mangle every trace."""

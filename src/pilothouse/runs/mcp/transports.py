@@ -27,10 +27,12 @@ class Http:
     def __init__(self, target: Target, settings: Settings) -> None:
         """Blocks while it loads the certificates."""
         # A tenant is no operator, and must not reach the console's own network.
-        guarded = guarded_transport(settings.allow_private_hosts, mark=False) if settings.multi_tenant else None
+        is_guarded = settings.multi_tenant and not target.is_sandbox
+        guarded = guarded_transport(settings.allow_private_hosts, mark=False) if is_guarded else None
         self._url, self._status = str(target.url), 200
         self._client = httpx2.AsyncClient(
             transport=guarded,
+            trust_env=not target.is_sandbox,  # A proxy would get its token, and could not reach it.
             headers={**target.values, "Accept-Encoding": "identity"},
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             event_hooks={"response": [self._inspect]},

@@ -63,6 +63,11 @@ class ToolContext:
             )
         return self._actor
 
+    @property
+    def unused_answers(self) -> list[tuple[str, Any]]:
+        """For a tool that passes its call on to another process."""
+        return self._answers[:]
+
     def ask(self, question: str, options: Sequence[str] | None = None) -> str:
         return str(self._answer_to("choice" if options else "text", question, options))
 

@@ -47,6 +47,7 @@ def _totals(overview: Overview) -> str:
     apart = {"errored": overview.errored, "unscored": overview.unscored, "flaky": overview.flaky}
     judge_cost = overview.judge_usage and overview.judge_usage.cost
     parts = [
+        f"against {_text(overview.sandbox)}" if overview.sandbox else "",
         counted(len(overview.rows), "scenario"),
         f"mean score {display.percent(overview.score)}",
         *(f"**{count:,} {name}**" for name, count in apart.items() if count),

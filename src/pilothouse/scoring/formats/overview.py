@@ -50,6 +50,7 @@ class Overview:
     def __init__(self, report: Report) -> None:
         self.title = str(report.metadata.get("suite") or "Evaluation")
         self.stopped = str(report.metadata.get("stopped") or "")
+        self.sandbox = str(report.metadata.get("sandbox") or "")
         self.rows = _rows(report)
         self.numbers = {row.scenario.key: row.number for row in self.rows}
         self.results = len(report.results)

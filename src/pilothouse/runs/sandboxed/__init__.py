@@ -1,0 +1,1 @@
+"""Runs against a sandbox: with its tools, or as its own agent."""
