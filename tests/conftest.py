@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from pilothouse import LocalOnly, Pilothouse
+from tests.support.github import GitHubServer
 from tests.support.hosting import asgi_client
 from tests.support.model_server import ModelServer
 from tests.support.postgres import Postgres
@@ -94,6 +95,19 @@ def any_api(request, new_tenant):
 def model():
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def github_server(tmp_path_factory):
+    with GitHubServer(tmp_path_factory.mktemp("github")) as server:
+        yield server
+
+
+@pytest.fixture
+def github(github_server):
+    """It is empty for each test, and keeps its address, so that tests can share a console set up for it."""
+    github_server.reset()
+    return github_server
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from pilothouse.evaluations.records import find_evaluation
 from pilothouse.evaluations.running.rows import new_run
 from pilothouse.evaluations.stored import result_columns
 from pilothouse.evaluations.terms import Terms
+from pilothouse.github.models import Installation
 from pilothouse.handoff.models import Grant
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.scoring.results import Result
@@ -76,6 +77,7 @@ NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 RECORDING = "/api/session_recordings/{recording}"
 SANDBOX = "/api/sandboxes/{sandbox}"
+INSTALLATION = "/api/github_installations/{installation}"
 BATCH = {"json": {"sent_at": 0, "recording_events": []}}
 ROUTES = [
     Route("GET /healthz", OPEN),
@@ -106,6 +108,22 @@ ROUTES = [
     Route("DELETE /api/traces/{trace}", FULL_KEY, "delete_traces"),
     Route("DELETE /api/traces", FULL_KEY, "delete_traces", {"params": {"all": True}}),
     Route("POST /api/traces/{trace}/scores", WRITE, send={"json": {"name": "feedback", "value": 0}}),
+    Route("GET /api/repositories", f"{RUN} or {EVALS}"),
+    Route("GET /api/github_connection", FULL_KEY),
+    Route("GET /api/github_connection/connect", FULL_KEY),  # A navigation's refusal is a redirect to Settings.
+    Route("GET /api/github_connection/callback", FULL_KEY),
+    Route("GET /api/github_connection/repositories", FULL_KEY, "manage_github"),
+    Route("PATCH /api/github_connection", FULL_KEY, "manage_github", {"json": {"repositories": []}}),
+    Route("DELETE /api/github_connection", FULL_KEY, "manage_github"),
+    Route("GET /api/github_installations", FULL_KEY),
+    Route("GET /api/github_installations/install", FULL_KEY),
+    Route("GET /api/github_installations/callback", FULL_KEY),
+    Route(f"GET {INSTALLATION}/repositories", FULL_KEY, "manage_github", answers=422),
+    Route(f"PATCH {INSTALLATION}", FULL_KEY, "manage_github", {"json": {"repositories": []}}),
+    Route(f"POST {INSTALLATION}/check", FULL_KEY, "manage_github"),
+    Route(f"DELETE {INSTALLATION}", FULL_KEY, "manage_github"),
+    Route("POST /api/github_app_manifest", FULL_KEY, "manage_github"),
+    Route("GET /api/github_app_manifest/callback", FULL_KEY),
     Route("GET /api/prices", READ),
     Route("DELETE /api/prices/{price}", FULL_KEY, "manage_settings"),
     Route("PUT /api/prices", FULL_KEY, "manage_settings", {"json": {"model": "other", "input": 1, "output": 1}}),
@@ -299,6 +317,7 @@ def fill_with_agents(http, model):
     (catalog,) = http.post("/api/scenario_catalogs", json={"document": document}).json()["catalogs"]
     return fill_with_evaluations(http, agent) | {
         "live_rule": rule["id"],
+        "installation": stored_installation(http),
         "sandbox": stored_sandbox(http),
         "scenario_catalog": catalog["id"],
         "scenario_set": catalog["products"][0]["sets"][0]["id"],
@@ -333,6 +352,15 @@ def fill_with_evaluations(http, agent):
 
 def _platform(http):
     return http.console.platform if hasattr(http, "console") else http.platform
+
+
+def stored_installation(http):
+    """Written directly, since these consoles have no GitHub App, and so never call GitHub."""
+    fields = {"account_login": MARK, "account_type": "User", "html_url": "", "permissions": {}}
+    installation = Installation(host="github.com", github_id=secrets.randbits(48), **fields)
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        session.add(installation)
+    return installation.id
 
 
 def stored_grant(http, run):

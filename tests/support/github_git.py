@@ -42,7 +42,9 @@ def _upload_pack(owner, short, *flags, input=b""):
 @routes.get("/<owner>/<short>.git/info/refs")
 def advertise(owner, short):
     refs = _upload_pack(owner, short, "--advertise-refs")
-    return Response(b"001e# service=git-upload-pack\n0000" + refs, mimetype="application/x-git-upload-pack-advertisement")
+    return Response(
+        b"001e# service=git-upload-pack\n0000" + refs, mimetype="application/x-git-upload-pack-advertisement"
+    )
 
 
 @routes.post("/<owner>/<short>.git/git-upload-pack")
@@ -159,7 +161,9 @@ def move_ref(owner, short, ref):
 
 
 def _pull(name, opened):
-    return shapes.pull(server, name, opened, {end: _resolve(name, f"refs/heads/{opened[end]}") for end in ("head", "base")})
+    return shapes.pull(
+        server, name, opened, {end: _resolve(name, f"refs/heads/{opened[end]}") for end in ("head", "base")}
+    )
 
 
 def _invalid_pull(**error):
@@ -188,7 +192,8 @@ def list_pulls(owner, short):
     found = [
         each
         for each in reversed(server.pulls[name])
-        if asked.get("state", "open") in ("all", each["state"]) and asked.get("head") in (None, f"{owner}:{each['head']}")
+        if asked.get("state", "open") in ("all", each["state"])
+        and asked.get("head") in (None, f"{owner}:{each['head']}")
     ]
     return paged(found, lambda _, opened: _pull(name, opened))
 

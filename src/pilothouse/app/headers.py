@@ -3,11 +3,11 @@
 from starlette.types import Message, Send
 
 
-def page_policy(style_nonce: str | None = None) -> str:
+def page_policy(style_nonce: str | None = None, forms: str = "'self'") -> str:
     styles = f"'self' 'nonce-{style_nonce}'" if style_nonce else "'self'"
     return (
         f"default-src 'none'; script-src 'self'; style-src {styles}; img-src 'self' data: blob:; font-src 'self'; "
-        "connect-src 'self'; frame-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+        f"connect-src 'self'; frame-src 'self'; base-uri 'self'; form-action {forms}; frame-ancestors 'none'"
     )
 
 

@@ -9,11 +9,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from pilothouse.access.authentication import PLATFORM
 from pilothouse.access.platform import Platform
 from pilothouse.app.headers import page_policy, player_policy
 from pilothouse.core.errors import NotFound, PilothouseError, Unauthorized
 from pilothouse.core.requests import prefix, route_path
 from pilothouse.core.static import ASSET_NAME, STATIC, static_file
+from pilothouse.github.manifest import form_targets
 
 FOR_PROGRAMS = ("/api/", "/v1/", "/mcp/", "/browser/", "/healthz/", "/openapi.json/", "/.well-known/")
 ASSET = re.compile(f"/assets/{ASSET_NAME}", re.ASCII)
@@ -69,7 +71,8 @@ def _index(request: Request) -> Response:
         return _notice("The web app is not built", "Run `make web`, or use the plain pages under /console.", 503, {})
     nonce = secrets.token_urlsafe(16)
     page = page.replace("__CSP_NONCE__", nonce).replace('<base href="/"', f'<base href="{prefix(request)}/"', 1)
-    return HTMLResponse(page, headers={"Content-Security-Policy": page_policy(nonce)})
+    forms = " ".join(["'self'", *form_targets(request.scope[PLATFORM].settings)])
+    return HTMLResponse(page, headers={"Content-Security-Policy": page_policy(nonce, forms)})
 
 
 def _player() -> Response:

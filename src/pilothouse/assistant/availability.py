@@ -7,6 +7,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import find_endpoint, provider_names
 from pilothouse.assistant.schemas import AssistantConnections, AssistantLimits, AssistantProvider, AssistantSetup
 from pilothouse.core.errors import Forbidden
+from pilothouse.github.records import is_connected
 from pilothouse.llm.endpoints import BUILT_IN, label_of, origin_of
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.runs.feature import Runs
@@ -45,7 +46,7 @@ def read_setup(runs: Runs, caller: Caller) -> AssistantSetup:
     found = (_provider(platform, caller, name) for name in provider_names(platform, caller.tenant_id, caller.actor))
     return AssistantSetup(
         providers=[*filter(None, found), *([DEMO_PROVIDER] if demo_model(runs) else [])],
-        connections=AssistantConnections(github=False, claude_code=False),
+        connections=AssistantConnections(github=is_connected(platform, caller.tenant_id), claude_code=False),
         suggestions=SUGGESTIONS,
         limits=AssistantLimits(),
     )

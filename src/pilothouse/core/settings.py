@@ -1,5 +1,6 @@
 """Each setting is a keyword of `Pilothouse(...)` and a `PILOTHOUSE_*` variable. The keyword wins."""
 
+import os
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -39,6 +40,10 @@ def _never_as_none(value: object) -> object:
 
 def _split_at_commas(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _or_variable(name: str) -> Any:
+    return Field(default_factory=lambda: os.environ.get(name) or None)
 
 
 Duration = Annotated[timedelta, BeforeValidator(_with_unit), Field(gt=timedelta(0))]
@@ -95,13 +100,13 @@ class Settings(BaseSettings):
     provider_key_scope: Literal["organization", "personal_override"] = "organization"
     github_url: str = Field("https://github.com", pattern=ADDRESS)
     github_api_url: str | None = Field(None, pattern=ADDRESS)
-    github_app_id: str | None = None
-    github_app_slug: str | None = None
-    github_app_client_id: str | None = None
-    github_app_client_secret: SecretStr | None = None
-    github_app_private_key: SecretStr | None = None
-    github_client_id: str | None = None
-    github_client_secret: SecretStr | None = None
+    github_app_id: str | None = _or_variable("GITHUB_APP_ID")
+    github_app_slug: str | None = _or_variable("GITHUB_APP_SLUG")
+    github_app_client_id: str | None = _or_variable("GITHUB_APP_CLIENT_ID")
+    github_app_client_secret: SecretStr | None = _or_variable("GITHUB_APP_CLIENT_SECRET")
+    github_app_private_key: SecretStr | None = _or_variable("GITHUB_APP_PRIVATE_KEY")
+    github_client_id: str | None = _or_variable("GITHUB_CLIENT_ID")
+    github_client_secret: SecretStr | None = _or_variable("GITHUB_CLIENT_SECRET")
     github_oauth_scopes: str = "repo read:user"
     sandbox_service: str = "local"
     local_sandboxes_enabled: bool | None = None

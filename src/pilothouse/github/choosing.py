@@ -71,11 +71,9 @@ def _confirmed(platform: Platform, link: Link, names: list[str]) -> dict[str, Li
 
 
 def _managed(platform: Platform, caller: Caller, installation_id: str | None) -> Link:
-    caller.require_scope(None)
+    caller.require("manage_github")
     with platform.database.read(caller.tenant_id) as session:
-        link = _find(platform, session, installation_id)
-    caller.require("manage_github", link)
-    return link
+        return _find(platform, session, installation_id)
 
 
 def _find(platform: Platform, session: Session, installation_id: str | None) -> Link:

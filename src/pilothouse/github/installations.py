@@ -55,10 +55,8 @@ def unlink_installation(platform: Platform, caller: Caller, installation_id: str
 
 
 def _managed(platform: Platform, caller: Caller, installation_id: str) -> Installation:
-    caller.require_scope(None)
-    installation = load_installation(platform, caller.tenant_id, installation_id)
-    caller.require("manage_github", installation)
-    return installation
+    caller.require("manage_github")
+    return load_installation(platform, caller.tenant_id, installation_id)
 
 
 def _administered(user: GitHub, github_id: int) -> dict[str, Any]:

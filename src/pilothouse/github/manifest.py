@@ -9,10 +9,10 @@ from starlette.responses import HTMLResponse
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.core.errors import Forbidden
+from pilothouse.core.errors import Invalid
 from pilothouse.core.settings import Settings
 from pilothouse.github.client import GitHub
-from pilothouse.github.hosts import APP_SETTINGS, web_url
+from pilothouse.github.hosts import APP_SETTINGS, unset, web_url
 
 PERMISSIONS = {"contents": "write", "pull_requests": "write", "metadata": "read", "members": "read"}
 
@@ -20,7 +20,12 @@ PERMISSIONS = {"contents": "write", "pull_requests": "write", "metadata": "read"
 def require_creating(platform: Platform, caller: Caller) -> None:
     caller.require("manage_github")
     if platform.settings.multi_tenant:
-        raise Forbidden("A console with tenants has one App for all, which its operator registers.", code="not_offered")
+        raise Invalid("A console with tenants has one App for all, which its operator registers.", code="not_offered")
+
+
+def form_targets(settings: Settings) -> list[str]:
+    """Where the web app may post a form. A manifest reaches GitHub in no other way."""
+    return [web_url(settings, "")] if not settings.multi_tenant and unset(settings, APP_SETTINGS) else []
 
 
 def manifest_of(console_url: str, redirect_url: str, callback_url: str) -> dict[str, Any]:
@@ -56,6 +61,8 @@ def credentials_page(app: dict[str, Any], back_url: str) -> HTMLResponse:
     lines = [f"export PILOTHOUSE_{name.upper()}='{value}'" for name, value in zip(APP_SETTINGS, values, strict=True)]
     template = jinja2.Template((files("pilothouse.github") / "created.html").read_text("utf-8"), autoescape=True)
     nonce = secrets.token_urlsafe(16)
-    policy = f"default-src 'none'; style-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    policy = (
+        f"default-src 'none'; style-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
     page = template.render(app=app, lines="\n".join(lines), back_url=back_url, nonce=nonce)
     return HTMLResponse(page, headers={"Content-Security-Policy": policy})

@@ -17,7 +17,7 @@ from pilothouse.github.listing import fetch_repository, listing_client
 from pilothouse.github.models import Connection, Installation
 from pilothouse.github.records import connection_client, load_installation, load_links
 from pilothouse.github.schemas import NAME
-from pilothouse.github.schemas import Source as Source  # noqa: PLC0414
+from pilothouse.github.schemas import Source as Source
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,9 @@ def reading_client(platform: Platform, tenant_id: str, repository: Repository, *
     if not (github_id := listed["id"] if listed else repository.github_id):
         raise Invalid(f"{repository.name} is no longer chosen. Choose it under Settings → Integrations.")
     try:
-        return installation_client(platform, installation, {"pull_requests" if pulls else "contents": "read"}, github_id)
+        return installation_client(
+            platform, installation, {"pull_requests" if pulls else "contents": "read"}, github_id
+        )
     except GitHubError as error:
         if error.github_status != 422:
             raise
@@ -126,7 +128,9 @@ def _known(platform: Platform, caller: Caller, name: str) -> Repository | None:
         folder, branch = find_folder(caller, name)
         return Repository(str(folder), "local", branch)
     wanted = full_name(platform, name).lower()
-    return next((each for each in selected_repositories(platform, caller.tenant_id) if each.name.lower() == wanted), None)
+    return next(
+        (each for each in selected_repositories(platform, caller.tenant_id) if each.name.lower() == wanted), None
+    )
 
 
 def _through(link: Installation | Connection, listed: dict[str, Any]) -> Repository:

@@ -73,7 +73,7 @@ def list_github_installations(platform: PlatformDep, caller: CallerDep, request:
     return InstallationList(
         configured=not missing,
         missing_settings=missing,
-        can_create_app=not platform.settings.multi_tenant,
+        can_create_app=bool(missing) and not platform.settings.multi_tenant,
         callback_url=callback_url(platform, request, trip_routes.INSTALLATIONS),
         installations=[InstallationView.model_validate(each) for each in installations],
     )

@@ -5,7 +5,7 @@ import logging
 from typing import Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
@@ -21,7 +21,14 @@ from pilothouse.github.installations import link_installation
 from pilothouse.github.schemas import ManifestForm, NewGitHubApp
 
 logger = logging.getLogger(__name__)
-router = APIRouter()
+
+
+def _require_scopes(caller: CallerDep) -> None:
+    """Only a key can lack them, and a program is better served by JSON."""
+    caller.require_scope(None)
+
+
+router = APIRouter(dependencies=[Depends(_require_scopes)])
 
 CONNECTION, INSTALLATIONS, MANIFEST = "github_connection", "github_installations", "github_app_manifest"
 REDIRECTS: dict[str, Any] = {"status_code": 302, "response_class": RedirectResponse}
@@ -139,7 +146,7 @@ def _given(code: str | None) -> str:
 def _refused(request: Request, parameter: str, refusal: PilothouseError) -> Response:
     if isinstance(refusal, GitHubError):
         logger.warning("Connecting GitHub failed. %s", refusal.message)
-    return _to_settings(request, **{parameter: "forbidden" if refusal.code == "missing_scope" else refusal.code})
+    return _to_settings(request, **{parameter: refusal.code})
 
 
 def _to_settings(request: Request, **outcome: str) -> Response:

@@ -91,7 +91,9 @@ def _installation_refusal(platform: Platform, installation: Installation | None,
 
 def _connection_refusal(caller: Caller, connection: Connection, repository: Repository) -> str | None:
     if connection.actor_id is None and not caller.policy.is_local:
-        return f"It is not known which user connected the GitHub account {connection.login}. Connect it again, signed in."
+        return (
+            f"It is not known which user connected the GitHub account {connection.login}. Connect it again, signed in."
+        )
     if connection.actor_id != caller.actor_id:
         return f"The GitHub account {connection.login} publishes only for the user who connected it."
     if "repo" not in connection.scopes and (repository.is_private or "public_repo" not in connection.scopes):
