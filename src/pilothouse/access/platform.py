@@ -20,6 +20,7 @@ from pilothouse.core.errors import Misconfigured
 from pilothouse.core.events import Events
 from pilothouse.core.jobs import Jobs
 from pilothouse.core.settings import Settings
+from pilothouse.llm.environment import lent_hosts
 
 logger = logging.getLogger(__name__)
 
@@ -110,4 +111,5 @@ def _credentials(settings: Settings) -> set[str]:
     own |= {"APP_SECRET": settings.github_app_client_secret, "OAUTH_SECRET": settings.github_client_secret}
     own |= {"APP_KEY": settings.github_app_private_key}
     given = {name: secret.get_secret_value() for name, secret in own.items() if secret}
-    return credentials_in(os.environ) | credentials_in({**given, "DATABASE_URL": settings.database_url or ""})
+    lent = {host.api_key for host in lent_hosts().values() if host.api_key}
+    return lent | credentials_in(os.environ) | credentials_in({**given, "DATABASE_URL": settings.database_url or ""})

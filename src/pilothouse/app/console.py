@@ -173,6 +173,10 @@ class Pilothouse(Declaring):
         return instrumentation
 
     @property
+    def declarations(self) -> Declarations:
+        return self._declarations
+
+    @property
     def traces(self) -> Traces:
         """This process's trace store. The first use blocks while it opens."""
         self.start()

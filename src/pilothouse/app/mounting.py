@@ -26,6 +26,7 @@ def beside_asgi(host: ASGIApp, console: ASGIApp, at: str) -> ASGIApp:
         else:
             await host(scope, receive, send)
 
+    vars(dispatch).update(app=host, mounts={at: console})  # For a sandbox's manifest, which looks for the console.
     return dispatch
 
 
@@ -39,6 +40,7 @@ def beside_wsgi(host: WSGIApplication, console: WSGIApplication, at: str) -> WSG
         moved = {"SCRIPT_NAME": environ.get("SCRIPT_NAME", "") + at, "PATH_INFO": path.removeprefix(at)}
         return console({**environ, **moved}, start_response)
 
+    vars(dispatch).update(app=host, mounts={at.encode("latin-1").decode(): console})
     return dispatch
 
 

@@ -32,4 +32,5 @@ def as_wsgi(app: ASGIApp) -> WSGIApplication:
                 task.get_loop().call_soon_threadsafe(task.cancel)
             raise
 
+    vars(application).update(app=app)  # For a sandbox's manifest, which looks for the console.
     return application

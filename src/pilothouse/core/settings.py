@@ -23,6 +23,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pilothouse.core.addresses import is_loopback
 from pilothouse.core.data_dir import standalone_data_dir
 from pilothouse.core.errors import Misconfigured
+from pilothouse.core.in_sandbox import data_dir_in, sandbox_workspace
 
 ADDRESS = r"^https?://[^/\s]\S*$"
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -163,7 +164,10 @@ class Settings(BaseSettings):
 
 
 def load_settings(**given: Any) -> Settings:
-    """The given values, leaving out None, over the environment's."""
+    """The given values, leaving out None, over the environment's. In a sandbox, the data is the sandbox's own."""
+    if workspace := sandbox_workspace():
+        given |= {"database_url": None, "public_url": None, "local_sandboxes_enabled": False}
+        given["data_dir"] = data_dir_in(workspace, given.get("data_dir"))
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:

@@ -1,5 +1,6 @@
 """The tools and agents that this process's code declares, and their records in the database."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -16,10 +17,13 @@ from pilothouse.agents.slugs import slug_of
 from pilothouse.core.database import NO_TENANT
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Misconfigured
+from pilothouse.core.in_sandbox import sandbox_workspace
 from pilothouse.runs.declared_agent import DeclaredAgent, is_pydantic_agent
 from pilothouse.runs.host import Host
 from pilothouse.runs.tools.functions import function_tool
 from pilothouse.runs.tools.tool import Tool
+
+logger = logging.getLogger(__name__)
 
 ToolChoice = str | Tool | Callable[..., Any] | Sequence[Tool]
 
@@ -112,7 +116,7 @@ class Declarations:
                 self._record_tools()
             agents = [agent for agent in self.agents.copy().values() if agent.tenant_id in (None, tenant_id)]
             guarded = [tool.function for tool in self.tools.copy().values() if tool.approval]
-            declarations = [agent.declaration(tenant_id, guarded) for agent in agents]
+            declarations = [each for agent in agents if (each := _declaration(agent, tenant_id, guarded))]
             if declarations != self._synced.get(tenant_id):
                 sync_declared(self._platform, tenant_id, declarations)
                 self._synced[tenant_id] = declarations
@@ -145,6 +149,17 @@ class Declarations:
             else:
                 declared = next((tool for tool in self.tools.values() if tool.function == choice), None)
                 yield (declared or self.add_function(choice)).name
+
+
+def _declaration(agent: DeclaredAgent, tenant_id: str, guarded: Sequence[object]) -> Declaration | None:
+    """In a sandbox, which lacks much that an app may count on, one agent's failure leaves the others of use."""
+    try:
+        return agent.declaration(tenant_id, guarded)
+    except Exception as error:
+        if sandbox_workspace() is None:
+            raise
+        logger.warning("The agent %s was not synced: %r", agent.name, error)
+        return None
 
 
 def _check_runner(name: str, runner: Any, given: dict[str, Any], own: dict[str, Any]) -> None:

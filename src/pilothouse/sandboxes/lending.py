@@ -11,10 +11,8 @@ from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import resolve_endpoint
 from pilothouse.core.database import after_commit, new_id
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint
+from pilothouse.llm.environment import LENT_HOSTS
 from pilothouse.sandboxes.models import Sandbox
-
-# As JSON, the saved hosts, which have no usual variables: {name: {base_url, api_key}}.
-OTHER_PROVIDERS = "PILOTHOUSE_SANDBOX_PROVIDERS"
 
 
 def lent_endpoints(platform: Platform, sandbox: Sandbox) -> list[Endpoint]:
@@ -31,7 +29,7 @@ def provider_variables(endpoints: list[Endpoint]) -> dict[str, str]:
             variables |= {f"{endpoint.provider}_{name}".upper(): value for name, value in given.items() if value}
         else:
             others[endpoint.provider] = given
-    return variables | ({OTHER_PROVIDERS: json.dumps(others)} if others else {})
+    return variables | ({LENT_HOSTS: json.dumps(others)} if others else {})
 
 
 def lend_trace_key(platform: Platform, session: Session, sandbox: Sandbox) -> dict[str, str]:

@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 
 from pilothouse.access.platform import Platform
 from pilothouse.llm.prices import load_catalog
+from pilothouse.telemetry.exporter.lent import find_lender
 from pilothouse.traces.admission import Admission
 from pilothouse.traces.announcer import Announcer
 from pilothouse.traces.price_list import price_book
@@ -28,6 +29,7 @@ class Traces:
         self.platform = platform
         self.store: TraceStore = SqlTraceStore(platform.database.url, partial(price_book, platform.database))
         self.admission = Admission()
+        self.lender = find_lender()
         self.announcer = Announcer(platform, self.store)
         # For each tenant, a second and how many refusals it has had.
         self.refusal_rates: dict[str, tuple[int, int]] = {}

@@ -12,6 +12,7 @@ from pilothouse.telemetry.values import map_strings
 from pilothouse.traces import files
 from pilothouse.traces.admission import MAX_BODY, too_large
 from pilothouse.traces.feature import Traces
+from pilothouse.traces.relaying import relay
 from pilothouse.traces.store.interface import MAX_SPANS_PER_TRACE
 
 Reader = Callable[[bytes], Batch]
@@ -42,6 +43,7 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     except TooManySpansError as error:
         raise TooLarge(str(error)) from None
     spans = [span for span in batch.spans if not is_placeholder(span)]
+    _relay(traces, tenant_id, spans)
     files.set_aside(platform.blobs, tenant_id, spans)
     if scrubber.suspects(body):
         _mask(spans, scrubber.scrub)
@@ -55,9 +57,17 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
 
 def store_spans(traces: Traces, tenant_id: str, spans: list[Span]) -> None:
     """For the console's own spans, which need nobody's permission and count against no quota."""
+    _relay(traces, tenant_id, spans)
     files.set_aside(traces.platform.blobs, tenant_id, spans)
     _mask(spans, traces.platform.vault.scrubber(tenant_id).scrub)
     traces.announcer.note(tenant_id, traces.store.write(tenant_id, spans).summaries)
+
+
+def _relay(traces: Traces, tenant_id: str, spans: list[Span]) -> None:
+    """While they still hold their files, and without the secrets that only this console knows."""
+    if traces.lender:
+        _mask(spans, traces.platform.vault.scrubber(tenant_id).scrub)
+        relay(traces.lender, spans)
 
 
 def _mask(spans: list[Span], scrub: Callable[[str], str]) -> None:

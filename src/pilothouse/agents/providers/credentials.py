@@ -14,7 +14,7 @@ from pilothouse.access.scrubber import MASK, SHORTEST_SECRET, Scrubber
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
 from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
-from pilothouse.llm.environment import default_base_url, from_environment
+from pilothouse.llm.environment import default_base_url, from_environment, lent_hosts
 from pilothouse.llm.failures import ModelFailure
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def provider_names(platform: Platform, tenant_id: str, actor: object | None = No
     """The built-in providers, and then the saved hosts that this actor can use."""
     with platform.database.read(tenant_id) as session:
         saved = session.scalars(select(ProviderKey.provider).where(ProviderKey.user_id.in_(_owners(platform, actor))))
-        return [*BUILT_IN, *sorted(set(saved) - BUILT_IN.keys())]
+        return [*BUILT_IN, *sorted({*saved, *lent_hosts()} - BUILT_IN.keys())]
 
 
 def effective_source(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Source:

@@ -1,1 +1,1 @@
-"""What is particular to a Python app in a sandbox: how it is laid out, installed and kept to its own databases."""
+"""A Python app inside a sandbox: its layout, its packages, its start and its manifest."""

@@ -11,6 +11,7 @@ from opentelemetry.sdk.trace.sampling import TraceIdRatioBased
 
 from pilothouse.telemetry.exporter.cleaning import Cleaner
 from pilothouse.telemetry.exporter.delivery import Send
+from pilothouse.telemetry.exporter.lent import find_lender
 from pilothouse.telemetry.exporter.lifecycle import installed, watch_process
 from pilothouse.telemetry.exporter.processor import Instrumentation, Route
 from pilothouse.telemetry.exporter.redaction import Redactor, Rule
@@ -41,9 +42,10 @@ def instrument(
     """Sends this process's OpenTelemetry spans to the console at `url`.
 
     Prompts, answers and tool results stay in the process unless `capture_bodies` is true. A second call with the
-    same `url` replaces the first call's options.
+    same `url` replaces the first call's options. Inside a sandbox they go to the console that booted it.
     """
-    remote = Remote(url, api_key)
+    lender = find_lender()
+    remote = Remote(lender.url, lender.api_key) if lender else Remote(url, api_key)
     return attach(remote.endpoint, remote.send, capture_bodies=capture_bodies, **options)
 
 

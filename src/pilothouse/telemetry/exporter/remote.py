@@ -7,6 +7,7 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from google.protobuf.json_format import Parse, ParseError
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
@@ -30,14 +31,20 @@ class NoRedirects(HTTPRedirectHandler):
         return None
 
 
+def _read_json(reply: bytes) -> ExportTraceServiceResponse:
+    return Parse(reply, ExportTraceServiceResponse(), ignore_unknown_fields=True)
+
+
 class Remote:
-    def __init__(self, url: str, api_key: str | None) -> None:
+    def __init__(self, url: str, api_key: str | None, *, as_json: bool = False) -> None:
         parts = urlsplit(url.strip())
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.query:
             raise ValueError("url must be the console's plain http(s) address, such as http://127.0.0.1:4318")
         path = parts.path.rstrip("/").removesuffix("/v1/traces")
         self.endpoint = f"{parts.scheme}://{parts.netloc}{path}/v1/traces"
-        self._headers = {"Content-Type": "application/x-protobuf", "Content-Encoding": "gzip"}
+        self._read = _read_json if as_json else ExportTraceServiceResponse.FromString
+        kind = "application/json" if as_json else "application/x-protobuf"
+        self._headers = {"Content-Type": kind, "Content-Encoding": "gzip"}
         if api_key := (api_key or "").strip():
             if not (api_key.isascii() and api_key.isprintable()):
                 raise ValueError("api_key holds a character that no key has; copy it again")
@@ -48,11 +55,11 @@ class Remote:
         packed = gzip.compress(body, compresslevel=1)
         try:
             with self._opener.open(Request(self.endpoint, packed, self._headers), timeout=TIMEOUT_SECONDS) as response:
-                receipt = ExportTraceServiceResponse.FromString(response.read()).partial_success
+                receipt = self._read(response.read()).partial_success
         except HTTPError as error:
             with error:
                 raise self._refusal(error) from None
-        except DecodeError:
+        except (DecodeError, ParseError):
             raise Refused(f"{self.endpoint} did not answer in OTLP; check the console's address") from None
         except (OSError, HTTPException) as error:
             cut_off = isinstance(error, URLError) and isinstance(error.reason, BrokenPipeError | ConnectionResetError)

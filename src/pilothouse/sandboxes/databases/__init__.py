@@ -1,0 +1,1 @@
+"""Databases of its own for each sandbox."""

@@ -1,0 +1,37 @@
+"""Puts the guard into SQLAlchemy and Django as they are imported. A process that uses neither pays for no more."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+_GUARDS = {"sqlalchemy.engine.interfaces": "guard_sqlalchemy", "django.db.backends.base.base": "guard_django"}
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Any, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in _GUARDS:
+            return None
+        from importlib.machinery import PathFinder
+
+        from . import guard
+
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_guard(module: ModuleType) -> None:
+            execute(module)
+            getattr(guard, _GUARDS[name])(module)
+
+        spec.loader.exec_module = execute_and_guard
+        return spec  # type: ignore[no-any-return]
+
+
+sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,16 @@
+"""Runs a program as part of a boot's step, whose log shows the command and its output."""
+
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pilothouse.core.errors import Invalid
+
+
+def run_program(
+    arguments: Sequence[str | Path], folder: Path, failure: str, env: Mapping[str, str] | None = None
+) -> None:
+    print("$", shlex.join(map(str, arguments)), flush=True)
+    if subprocess.run(arguments, cwd=folder, env=env, stdin=subprocess.DEVNULL, check=False).returncode:
+        raise Invalid(failure)

@@ -1,0 +1,112 @@
+"""A repository's files, read and parsed but never run."""
+
+import ast
+import os
+import re
+import tomllib
+import warnings
+from collections.abc import Collection
+from functools import cached_property
+from io import StringIO
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from dotenv import dotenv_values
+
+from pilothouse.core.errors import Invalid
+from pilothouse.github.trees import Tree
+
+ROOT = PurePosixPath()
+DEEPEST = 6
+LARGEST_FILE = 1024 * 1024
+NOT_THE_APP = re.compile(r"\..*|tests?|docs?|examples?|node_modules|site-packages|venv|__pycache__|versions|vendor")
+
+
+class FolderTree:
+    """A folder as it is now, less what `Sources` would pass over. No link is followed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def paths(self) -> Collection[str]:
+        return self._paths
+
+    def read(self, path: str) -> bytes | None:
+        file = self._folder / path
+        return file.read_bytes() if path in self._paths and file.stat().st_size <= LARGEST_FILE else None
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        found, folders = set(), [""]
+        for folder in folders:
+            with os.scandir(self._folder / folder) as entries:
+                for entry in entries:
+                    if entry.is_file(follow_symlinks=False):
+                        found.add(folder + entry.name)
+                    elif entry.is_dir(follow_symlinks=False) and _is_searched(f"{folder}{entry.name}/"):
+                        folders.append(f"{folder}{entry.name}/")
+        return found
+
+
+class Sources:
+    """Each file is read at most once, as a read may be a call to GitHub."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._read: dict[PurePosixPath, bytes] = {}
+        self._listed = {path for path in tree.paths() if _is_searched(path)}
+
+    def __contains__(self, path: PurePosixPath) -> bool:
+        return str(path) in self._listed
+
+    def matching(self, pattern: str, under: PurePosixPath = ROOT) -> list[PurePosixPath]:
+        """Those whose path ends in whole parts that match, the shallowest first."""
+        prefix, ending = "" if under == ROOT else f"{under}/", re.compile(rf"(?:^|/)(?:{pattern})$")
+        paths = (path for path in self._listed if path.startswith(prefix) and ending.search(path))
+        return [PurePosixPath(path) for path in sorted(paths, key=lambda path: (path.count("/"), path))]
+
+    def text(self, path: PurePosixPath) -> str:
+        """Empty where there is no such file. PowerShell's `pip freeze >` writes UTF-16."""
+        content = self._bytes(path)
+        return content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace")
+
+    def toml(self, path: PurePosixPath) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text(path))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise Invalid(f"{path} is not valid TOML: {error}.") from None
+
+    def dotenv(self, path: PurePosixPath) -> dict[str, str]:
+        values = dotenv_values(stream=StringIO(self.text(path)), interpolate=False)
+        return {name: value for name, value in values.items() if value is not None}
+
+    def python(self, path: PurePosixPath) -> ast.Module:
+        """Of a file that this Python cannot parse whole, the top-level statements that it can."""
+        if module := _parsed(self._bytes(path)):
+            return module
+        statements = re.split(r"\n(?=[A-Za-z_])", self.text(path))
+        return ast.Module([node for part in filter(None, map(_parsed, statements)) for node in part.body], [])
+
+    def _bytes(self, path: PurePosixPath) -> bytes:
+        if path not in self._read:
+            self._read[path] = (self._tree.read(str(path)) if path in self else None) or b""
+        return self._read[path]
+
+
+def called_name(node: ast.AST | None) -> str:
+    """`FastAPI` of `fastapi.FastAPI()`. Empty for what is no call."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return function.id if isinstance(function, ast.Name) else getattr(function, "attr", "")
+
+
+def _parsed(source: str | bytes) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _is_searched(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    return len(folders) <= DEEPEST and not any(map(NOT_THE_APP.fullmatch, folders))
