@@ -92,5 +92,5 @@ def _read_within(workspace: Workspace, path: str) -> bytes | None:
             return None
         if found.st_size > LARGEST_READ:
             raise TooLarge("The file is too large to read.")
-        with open(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=at), "rb") as file:
+        with os.fdopen(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=at), "rb") as file:
             return file.read(found.st_size)

@@ -1,4 +1,4 @@
-"""The scan for secrets: those that the console knows, and what is shaped like a token of GitHub or of a Claude login."""
+"""The scan for secrets: those that the console knows, and the shapes of GitHub's tokens and of a Claude login."""
 
 import re
 
