@@ -8,6 +8,7 @@ const CENTRED = "floating inset-x-3 top-[14vh] mx-auto max-h-[80vh] overflow-y-a
 const LAYOUTS = {
   form: clsx(CENTRED, "max-w-md space-y-4 p-5"),
   wide: "floating inset-x-3 top-[6vh] mx-auto max-h-[88vh] max-w-2xl space-y-4 overflow-y-auto p-5",
+  review: "floating inset-x-3 top-[4vh] mx-auto max-h-[92vh] max-w-7xl space-y-4 overflow-y-auto p-5",
   palette: clsx(CENTRED, "max-w-xl"),
   drawer: "inset-y-0 left-0 z-50 w-64 bg-canvas shadow-float outline-none",
 };
@@ -32,7 +33,7 @@ export function Dialog({ title, description, layout = "form", onClose, children 
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           {...(description ? {} : { "aria-describedby": undefined })}
         >
-          <div className={layout === "form" || layout === "wide" ? "space-y-1 wrap-anywhere" : "sr-only"}>
+          <div className={layout === "palette" || layout === "drawer" ? "sr-only" : "space-y-1 wrap-anywhere"}>
             <Radix.Title className="text-lg font-semibold wrap-anywhere">{title}</Radix.Title>
             {description && <Radix.Description className="text-soft">{description}</Radix.Description>}
           </div>
