@@ -263,6 +263,11 @@ ROUTES = [
     Route(f"GET {SANDBOX}/boot_log?step=setup", RUNS, answers=404),
     Route("POST /api/sandboxes", RUN, "run_commands", {"json": {"repository": "acme/none"}}),
     Route(f"POST {SANDBOX}/resume_boot", RUN, "run_commands"),
+    Route(f"GET {SANDBOX}/pull_request", RUNS),
+    Route(f"POST {SANDBOX}/pull_request", RUN, "publish_pull_request", {"json": {"open": True}}),
+    Route(f"POST {SANDBOX}/pull_request/preview", RUNS, "run_commands"),
+    Route(f"GET {SANDBOX}/pull_request/patch", RUNS, "run_commands", answers=403),
+    Route(f"POST {SANDBOX}/pull_request/patch", RUNS, "run_commands", {"json": {}}),
     Route(f"DELETE {SANDBOX}", RUN, "run_commands"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.

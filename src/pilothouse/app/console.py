@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 from wsgiref.types import WSGIApplication
@@ -30,6 +30,7 @@ from pilothouse.evaluations.running.runner import Runner
 from pilothouse.handoff.feature import Handoff
 from pilothouse.recordings.abandoned import schedule_ending_visits
 from pilothouse.runs.declarations import Declarations
+from pilothouse.runs.engine.actor import find_actor
 from pilothouse.runs.feature import Runs
 from pilothouse.sandboxes.backend import SandboxBackend
 from pilothouse.sandboxes.feature import Sandboxes, check_backend_name
@@ -200,6 +201,7 @@ class Pilothouse(Declaring):
                 evaluations.runner = Runner(evaluations)
                 start_live_scoring(runs)
                 schedule_ending_visits(self.platform)
+                sandboxes.find_actor = partial(find_actor, runs)
                 register_sandbox_jobs(sandboxes)
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from pilothouse.cli import changes
 from pilothouse.cli.client import Client, connect, segment
 from pilothouse.cli.exits import CommandError
 from pilothouse.cli.options import AsJson, Limit, Profile, Url
@@ -73,6 +74,10 @@ def stop(sandbox_id: SandboxId, url: Url = None, profile: Profile = None) -> Non
     with connect(url, None, profile) as client:
         client.delete(f"/api/sandboxes/{segment(sandbox_id)}")
     remark("Stopped.")
+
+
+commands.command()(changes.diff)
+commands.command()(changes.patch)
 
 
 def repository_name(given: str) -> str:

@@ -31,6 +31,9 @@ class Sandboxes:
         self.before_release: list[Callable[[Sandbox], None]] = []
         # From a code session's id and the paths being published, the proof for a description. It may raise `Invalid`.
         self.evidence: Callable[[Caller, Sandbox, str, Sequence[str]], str] | None = None
+        # From a tenant's id and a user's, the host's user if they still belong. For a publish's job.
+        self.find_actor: Callable[[str, str], object | None] = lambda tenant_id, actor_id: None
+        self.publishers_at_hand: dict[str, object] = {}
 
     def backend_of(self, sandbox: Sandbox) -> SandboxBackend:
         return self.backend_named(sandbox.backend)

@@ -3,10 +3,13 @@ from functools import partial
 from pilothouse.sandboxes.booting import BOOT_JOB, boot
 from pilothouse.sandboxes.ending import RELEASE_JOB, reap, release
 from pilothouse.sandboxes.feature import Sandboxes
+from pilothouse.sandboxes.publishing.job import run_publish
+from pilothouse.sandboxes.publishing.requesting import PUBLISH_JOB
 
 
 def register_sandbox_jobs(sandboxes: Sandboxes) -> None:
     jobs = sandboxes.platform.jobs
     jobs.register(BOOT_JOB, partial(boot, sandboxes), is_long=True)
     jobs.register(RELEASE_JOB, lambda tenant_id, job: release(sandboxes, tenant_id, job["sandbox_id"]), is_long=True)
+    jobs.register(PUBLISH_JOB, partial(run_publish, sandboxes), is_long=True)
     jobs.schedule("sandboxes.reap", "* * * * *", partial(reap, sandboxes))

@@ -23,9 +23,16 @@ def is_plain_data(value: Any) -> bool:
 
 def restore_actor(runs: "Runs", tenant_id: str, actor_id: str | None, kept: Any) -> Any:
     """`kept` is the actor if it was plain data, and else LOST_ACTOR."""
-    hooks = runs.platform.hooks
-    if hooks.actor_resolver is None or actor_id is None:
+    if runs.platform.hooks.actor_resolver is None or actor_id is None:
         return kept
+    if (actor := find_actor(runs, tenant_id, actor_id)) is None:
+        raise RunFailure("The user whom this run acts for no longer has access, so it cannot go on.", "actor_gone")
+    return actor
+
+
+def find_actor(runs: "Runs", tenant_id: str, actor_id: str) -> Any:
+    """Through the host's actor_resolver. None if they no longer belong to the tenant."""
+    hooks = runs.platform.hooks
 
     def ask(hook: Any, argument: Any) -> Any:
         answer = hook(argument)
@@ -35,7 +42,5 @@ def restore_actor(runs: "Runs", tenant_id: str, actor_id: str | None, kept: Any)
         actor = ask(hooks.actor_resolver, actor_id)
         their_tenant = id_of(ask(hooks.tenant_resolver, actor)) if actor and hooks.tenant_resolver else tenant_id
     except Exception as error:
-        raise Overloaded("The user whom the run acts for could not be looked up.") from error
-    if not actor or their_tenant != tenant_id:
-        raise RunFailure("The user whom this run acts for no longer has access, so it cannot go on.", "actor_gone")
-    return actor
+        raise Overloaded("The user whom this is done for could not be looked up.") from error
+    return actor if actor and their_tenant == tenant_id else None

@@ -15,6 +15,7 @@ from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.publishing.diffs import diffs_of, header_of
 from pilothouse.sandboxes.publishing.edits import Edit
 from pilothouse.sandboxes.publishing.preview import evidence_of, paragraphs, refuse_secrets_in
+from pilothouse.sandboxes.publishing.schemas import PatchRequest
 from pilothouse.sandboxes.publishing.screening import Screening
 from pilothouse.sandboxes.publishing.secrets import holds_secret
 from pilothouse.sandboxes.publishing.terms import Terms
@@ -30,22 +31,21 @@ def patch_of(
     sandbox: Sandbox,
     terms: Terms,
     digests: Mapping[str, str | None],
-    *,
-    title: str = "",
-    body: str = "",
-    code_session_id: str | None = None,
+    asked: PatchRequest,
 ) -> str:
     """`digests` are by path, and None takes the file as it is now. With no path, every file that may go."""
     caller.require("run_commands", sandbox, scope="runs:read")
     screening = Screening(sandboxes, sandbox, terms)
-    refuse_secrets_in(screening, title=title, description=body)
+    refuse_secrets_in(screening, title=asked.title, description=asked.body)
     edits = screening.chosen(digests or _every_path(screening))
-    evidence = evidence_of(sandboxes, caller, sandbox, code_session_id, [edit.path for edit in edits])
-    title = title or f"Update {edits[0].path if len(edits) == 1 else f'{len(edits)} files'}"
+    evidence = evidence_of(sandboxes, caller, sandbox, asked.code_session_id, [edit.path for edit in edits])
+    title = asked.title or f"Update {edits[0].path if len(edits) == 1 else f'{len(edits)} files'}"
     as_text = [edit for edit in edits if _survives_as_text(edit) and not holds_secret(edit.before, screening.scrubber)]
     diff_at = {edit.path: diff for edit, diff in zip(as_text, diffs_of(as_text), strict=True)}
     diffs = (diff_at.get(edit.path) or _as_binary(edit, screening.base_commit) for edit in edits)
-    return _message(title, paragraphs(body, evidence)) + "".join(diffs) + f"\nbase-commit: {screening.base_commit}\n"
+    return (
+        _message(title, paragraphs(asked.body, evidence)) + "".join(diffs) + f"\nbase-commit: {screening.base_commit}\n"
+    )
 
 
 def _every_path(screening: Screening) -> dict[str, str]:

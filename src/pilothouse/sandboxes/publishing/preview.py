@@ -7,7 +7,7 @@ from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.publishing.diffs import diffs_of, masked_edit
-from pilothouse.sandboxes.publishing.schemas import Preview, PreviewedFile, PreviewRequest
+from pilothouse.sandboxes.publishing.schemas import ChangesPreview, PreviewedFile, PreviewRequest
 from pilothouse.sandboxes.publishing.screening import REFUSALS, Screened, Screening
 from pilothouse.sandboxes.publishing.secrets import holds_secret, masked
 from pilothouse.sandboxes.publishing.terms import Terms
@@ -15,7 +15,9 @@ from pilothouse.sandboxes.publishing.terms import Terms
 MOST_REFUSALS_LISTED = 5000
 
 
-def preview(sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox, terms: Terms, asked: PreviewRequest) -> Preview:
+def preview(
+    sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox, terms: Terms, asked: PreviewRequest
+) -> ChangesPreview:
     caller.require("run_commands", sandbox, scope="runs:read")
     screening = Screening(sandboxes, sandbox, terms)
     found = list(screening.everything([pattern for pattern in asked.allowlist or () if pattern] or None))
@@ -27,7 +29,7 @@ def preview(sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox, terms: Terms
         (each for each in found if each.refusal), key=lambda each: each.refusal in ("not_read", "not_allowed")
     )
     listed = [*(each for each in found if each.edit), *refused[:MOST_REFUSALS_LISTED]]
-    return Preview(
+    return ChangesPreview(
         base_commit=screening.base_commit,
         base_branch=sandbox.branch or sandbox.default_branch,
         files=[_row(screening, each, diff_at) for each in sorted(listed, key=lambda each: each.file.path)],

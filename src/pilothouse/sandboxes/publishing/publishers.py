@@ -20,7 +20,8 @@ def require_publisher(caller: Caller, sandbox: Sandbox) -> None:
 
 def keep_publisher(sandboxes: Sandboxes, caller: Caller, attempt: str) -> bytes:
     """A user who is plain data goes with the job. Any other stays in this process, or is found by their id."""
-    kept = {"label": caller.label, "is_operator": caller.is_operator, "key_id": caller.key and caller.key.id}
+    key_id = caller.key.id if caller.key else None
+    kept: dict[str, object] = {"label": caller.label, "is_operator": caller.is_operator, "key_id": key_id}
     actor, at_hand = caller.actor, sandboxes.publishers_at_hand
     if actor is None or (type(actor) in (str, int, dict) and _survives_json(actor)):
         kept["actor"] = actor

@@ -53,7 +53,7 @@ class PreviewedFile(BaseModel):
     diff: str | None = None
 
 
-class Preview(BaseModel):
+class ChangesPreview(BaseModel):
     base_commit: str
     base_branch: str | None
     files: list[PreviewedFile]

@@ -1,5 +1,6 @@
 """Reads a checkout's changes, and decides of each whether it may leave the sandbox."""
 
+import inspect
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pilothouse.core.text import storable
 from pilothouse.sandboxes.backend import ChangedFile, ReadsFiles
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.paths import FILE, PROGRAM, REPOSITORY, SYMLINK, is_credential, is_inside, matches
+from pilothouse.sandboxes.paths import FILE, REPOSITORY, SYMLINK, is_credential, is_inside, matches
 from pilothouse.sandboxes.publishing.edits import LARGEST_FILE, Edit, ReadEdit, edit_reader
 from pilothouse.sandboxes.publishing.schemas import MOST_FILES, RefusalCode
 from pilothouse.sandboxes.publishing.secrets import holds_secret, masked
@@ -41,20 +42,22 @@ class Screened:
 
 
 def reads_files(sandboxes: Sandboxes, sandbox: Sandbox) -> bool:
-    import inspect
-
     backend = sandboxes.backend_of(sandbox)
     return isinstance(backend, ReadsFiles) and "base" in inspect.signature(backend.read_file).parameters
+
+
+def require_readable(sandboxes: Sandboxes, sandbox: Sandbox) -> ReadsFiles:
+    require_ready(sandbox)
+    if not (isinstance(backend := sandboxes.backend_of(sandbox), ReadsFiles) and reads_files(sandboxes, sandbox)):
+        raise Invalid(f"The backend {sandbox.backend} cannot read a checkout's files.", code="unsupported_backend")
+    return backend
 
 
 class Screening:
     """Lists the changes once, and reads files only as they are asked for."""
 
     def __init__(self, sandboxes: Sandboxes, sandbox: Sandbox, terms: Terms) -> None:
-        require_ready(sandbox)
-        backend = sandboxes.backend_of(sandbox)
-        if not (isinstance(backend, ReadsFiles) and reads_files(sandboxes, sandbox)):
-            raise Invalid(f"The backend {sandbox.backend} cannot read a checkout's files.", code="unsupported_backend")
+        backend = require_readable(sandboxes, sandbox)
         self._backend, self._terms = backend, terms
         self._session = session_of(sandboxes.platform, sandbox)
         self.scrubber = self._session.scrubber
@@ -65,9 +68,8 @@ class Screening:
         self.base_commit = changes.base_commit
         self._changed = {file.path: file for file in changes.files}
         for path, text in terms.generated.items():
-            was = self._changed.get(path)
-            mode = PROGRAM if was and was.mode == PROGRAM else FILE
-            self._changed[path] = ChangedFile(path, "modified", mode, was and was.base_mode, len(text.encode()))
+            base_mode = self._changed[path].base_mode if path in self._changed else None
+            self._changed[path] = ChangedFile(path, "modified", FILE, base_mode, len(text.encode()))
 
     def everything(self, only: Sequence[str] | None = None) -> Iterator[Screened]:
         """In path order, reading as much as a preview may."""

@@ -27,7 +27,12 @@ export function PullRequestCard({ publisher, codeSessionId, suggested, hasChange
             {published && <PullRequestStatus publisher={publisher} pull={published} />}
             <div className="flex flex-wrap items-center gap-2">
               {available && isOpen && (
-                <Button variant="primary" icon={GitCommitVertical} disabled={disabled} onClick={() => setMode("update")}>
+                <Button
+                  variant="primary"
+                  icon={GitCommitVertical}
+                  disabled={disabled}
+                  onClick={() => setMode("update")}
+                >
                   Update draft PR
                 </Button>
               )}

@@ -14,7 +14,8 @@ export function Fields({ mode, baseBranch, suggested, files }: Props) {
   const [typedTitle, setTitle] = useState(suggested.title);
   const [typedBranch, setBranch] = useState(suggested.branch);
   const [body, setBody] = useState(suggested.body ?? "");
-  const title = typedTitle ?? `Update ${files.length === 1 ? files[0]?.path.slice(-240) : plural(files.length, "file")}`;
+  const title =
+    typedTitle ?? `Update ${files.length === 1 ? files[0]?.path.slice(-240) : plural(files.length, "file")}`;
   const words = title.toLowerCase().match(/[a-z0-9]+/g) ?? ["changes"];
   if (mode === "update") return <TextBox label="Commit message" name="message" required />;
   return (

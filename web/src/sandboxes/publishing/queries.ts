@@ -10,7 +10,7 @@ export type PreviewedFile = Schemas["PreviewedFile"];
 export type Publisher = {
   key: string[];
   read: (signal: AbortSignal) => Promise<Schemas["Publishing"]>;
-  preview: (body: Schemas["PreviewRequest"], signal: AbortSignal) => Promise<Schemas["Preview"]>;
+  preview: (body: Schemas["PreviewRequest"], signal: AbortSignal) => Promise<Schemas["ChangesPreview"]>;
   publish: (body: Schemas["PublishRequest"]) => Promise<Schemas["PullRequestReply"]>;
   patch: (body: Schemas["PatchRequest"]) => Promise<Response>;
 };

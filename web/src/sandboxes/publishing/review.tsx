@@ -47,9 +47,11 @@ export function Review({ publisher, mode, published, codeSessionId: code_session
   }
   function send(values: FormData) {
     const files = ticked.map(({ path, digest }) => ({ path, digest: digest ?? "" }));
-    props.onSend({ ...Object.fromEntries(values), files, code_session_id, update: mode === "update" }).catch((error) => {
-      if (error instanceof ApiError && error.body.code?.startsWith("files_")) void query.refetch();
-    });
+    props
+      .onSend({ ...Object.fromEntries(values), files, code_session_id, update: mode === "update" })
+      .catch((error) => {
+        if (error instanceof ApiError && error.body.code?.startsWith("files_")) void query.refetch();
+      });
   }
   const read = (patterns: string[]) => (`${patterns}` === `${allowlist}` ? query.refetch() : setAllowlist(patterns));
   const error = props.error ?? query.error;
