@@ -34,6 +34,7 @@ TOOLS = {
     "evaluation_runs_get": Tool(READ_EVALS, SUITE_RUN),
     "evaluation_runs_compare": Tool(READ_EVALS, SUITE_RUN | {"base_run_id": "{evaluation_run}"}),
     "catalogs_list": Tool(READ_EVALS, {}),
+    "sandboxes_list": Tool(RUNS, {}),
     "traces_search": Tool(READ, {}),
     "traces_get": Tool(READ, {"trace_id": "{trace}"}),
     "metrics_get": Tool(READ, {}),

@@ -11,7 +11,6 @@ from pilothouse.access.grants import Scope
 from pilothouse.agents.models import Agent
 from pilothouse.core.errors import Forbidden
 from pilothouse.core.text import Text
-from pilothouse.mcp.in_sandbox.acting import is_in_sandbox
 from pilothouse.mcp.operations.bounding import cut_text
 from pilothouse.mcp.operations.evaluation_arguments import SandboxId
 from pilothouse.mcp.operations.masking import masked
@@ -100,7 +99,7 @@ def listed(call: Call) -> list[Json]:
     descriptions = masked(call, [each.description.strip() for _, each in runnables])
     return [
         {"name": name, "description": cut_text(text, LONGEST_DESCRIPTION), "annotations": {"readOnlyHint": False}}
-        | (_IN_SANDBOX | {"_meta": {META: dict(ToolMarks(agent=each.agent.slug))}} if is_in_sandbox() else _SCHEMAS)
+        | (_IN_SANDBOX | {"_meta": {META: dict(ToolMarks(agent=each.agent.slug))}} if call.is_in_sandbox else _SCHEMAS)
         for (name, each), text in zip(runnables, descriptions, strict=True)
     ]
 

@@ -15,7 +15,6 @@ from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 from pilothouse.mcp import agent_tools, record_tools, scorecards
 from pilothouse.mcp.in_sandbox import functions, replays
-from pilothouse.mcp.in_sandbox.acting import is_in_sandbox
 from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.operations.performing import OPERATIONS, offered_to, perform
 from pilothouse.mcp.operations.schemas import input_schema, output_schema
@@ -80,7 +79,7 @@ def _tools(call: Call) -> list[Json]:
 
 def _has_console_tools(call: Call) -> bool:
     """A sandbox's tools are all offered to the agent under test, so they are only the app's."""
-    return call.evaluations.platform.settings.mcp_dashboard_tools and not is_in_sandbox()
+    return call.evaluations.platform.settings.mcp_dashboard_tools and not call.is_in_sandbox
 
 
 @cache

@@ -1,6 +1,7 @@
 """What a console holds of runs."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -42,6 +43,8 @@ class Runs:
     def __init__(self, traces: Traces, sandboxes: Sandboxes, declarations: Declarations) -> None:
         self.sandboxes = sandboxes
         self.platform, self.traces, self.declarations = traces.platform, traces, declarations
+        # This console is a checkout's, which another console has booted.
+        self.is_in_sandbox = bool(os.environ.get("PILOTHOUSE_SANDBOX_SESSION_ID"))
         self.loop = RunLoop()
         self.host = Host(self.loop.loop)
         self.drafts = Drafts(self.platform)

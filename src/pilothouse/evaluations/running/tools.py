@@ -73,10 +73,10 @@ def handlings(offered: Sequence[Offered], scenarios: Sequence[Scenario], terms: 
         row = ToolInReplay(name=tool.name, handling="blocked", server=tool.server, stubbed_in=stubbed_in[tool.name])
         if tool.harmless:
             row.handling = "read_only"
+        elif is_sandboxed(tool.server) and (tool.name in live or tool.name not in stubbed):
+            row.handling = "sandbox"
         elif tool.name in live:
             row.handling = "live"
-        elif is_sandboxed(tool.server) and tool.name not in stubbed:
-            row.handling = "sandbox"
         elif tool.name in stubbed or row.stubbed_in:
             row.handling = "stubbed"
         rows.append(row)

@@ -1,6 +1,5 @@
-"""Whether this is a sandbox, and for whom it then acts."""
+"""For whom a sandbox acts."""
 
-import os
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +8,6 @@ from pilothouse.mcp.operations.operation import Call
 from pilothouse.runs.engine.actor import restore_actor
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.sandboxed.protocol import Acting
-
-
-def is_in_sandbox() -> bool:
-    return bool(os.environ.get("PILOTHOUSE_SANDBOX_SESSION_ID"))
 
 
 def actor_for(call: Call, acting: Acting) -> tuple[Any, str | None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from anyio import to_thread
 
-from pilothouse.mcp.in_sandbox.acting import actor_for, is_in_sandbox
+from pilothouse.mcp.in_sandbox.acting import actor_for
 from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.record_tools import NO_RUN, SCOPE
 from pilothouse.mcp.results import Json, tool_result
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 def served(call: Call) -> dict[str, Tool]:
-    tools = call.evaluations.runs.declarations.tools.copy() if is_in_sandbox() else {}
+    tools = call.evaluations.runs.declarations.tools.copy() if call.is_in_sandbox else {}
     return {name: tool for name, tool in tools.items() if not tool.model}
 
 

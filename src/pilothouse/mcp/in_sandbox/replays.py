@@ -17,7 +17,7 @@ from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.evaluations.running.estimates import lacking_credentials
 from pilothouse.evaluations.running.tools import offered_tools
 from pilothouse.mcp.agent_tools import SCOPE
-from pilothouse.mcp.in_sandbox.acting import actor_for, is_in_sandbox
+from pilothouse.mcp.in_sandbox.acting import actor_for
 from pilothouse.mcp.operations.operation import Call
 from pilothouse.mcp.results import Json, tool_result
 from pilothouse.runs.ending import cancel_run, find_run
@@ -33,7 +33,7 @@ from pilothouse.scoring.results import Candidate
 
 async def answer(call: Call, name: str, arguments: Json) -> Json | None:
     """None if no tool has this name."""
-    if name not in _TOOLS or not is_in_sandbox():
+    if name not in _TOOLS or not call.is_in_sandbox:
         return None
     call.caller.require_scope(SCOPE)
     shape, perform = _TOOLS[name]

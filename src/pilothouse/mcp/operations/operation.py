@@ -21,6 +21,10 @@ class Call(NamedTuple):
     # Takes out what this door must not show. An operation that cuts a record into parts applies it first.
     withhold: Callable[[dict[str, Any]], dict[str, Any]] = lambda record: record
 
+    @property
+    def is_in_sandbox(self) -> bool:
+        return self.evaluations.runs.is_in_sandbox
+
 
 class Arguments(BaseModel):
     # A misspelt filter must not pass for no filter.

@@ -87,6 +87,7 @@ class AgentRun(BaseModel):
     error_code: str | None = None
     agent_id: str
     agent_version: int | None = None
+    sandbox_id: str | None = None
     instructions_digest: str | None = None
     instructions_codename: str | None = None
     instructions_preview: str | None = None

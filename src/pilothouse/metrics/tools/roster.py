@@ -7,6 +7,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import read_agent, require_reading
 from pilothouse.metrics.tools.samples import Sampler
+from pilothouse.metrics.tools.sandboxes import SandboxServer, sandbox_servers
 from pilothouse.metrics.tools.schemas import Roster, RosterService, RosterTool
 from pilothouse.metrics.tools.usage import Stretch, Usages, usages
 from pilothouse.runs.feature import Runs
@@ -24,13 +25,18 @@ def tool_roster(runs: Runs, caller: Caller, agent_id: str | None, hours: int) ->
     else:
         agent = read_agent(runs.platform.database, caller, agent_id)
         used = usages(runs.traces, caller.tenant_id, stretch, agent)
-    rows = _Rows(Setup(runs, caller.tenant_id), Sampler(runs.traces.store, caller.tenant_id, stretch), agent, used)
+    setup = Setup(runs, caller.tenant_id)
+    can_have_servers = agent.status != "observed" and agent.declared_as in (None, "configuration")
+    keys = [key for key, _ in map(choice_of, agent.mcp_servers)]
+    sandboxes = sandbox_servers(runs, caller.tenant_id, keys) if can_have_servers else {}
+    setup.served |= {key: sandbox.tools for key, sandbox in sandboxes.items()}
+    rows = _Rows(setup, Sampler(runs.traces.store, caller.tenant_id, stretch), agent, used)
     return Roster(
         window_hours=stretch.hours,
         since=stretch.since,
         usage_available=bool(used.agents or used.by_tool),
         trace_agent=rows.trace_agent,
-        services=rows.services(),
+        services=rows.services(sandboxes),
         tools=rows.tools(),
     )
 
@@ -77,10 +83,16 @@ class _Rows:
             for key in own
         ]
 
-    def services(self) -> list[RosterService]:
+    def services(self, sandboxes: dict[str, SandboxServer]) -> list[RosterService]:
         choices = dict(map(choice_of, self._agent.mcp_servers))
         offered = {place: name for name, place in self._setup.mcp_tools_of(self._agent).items()}
-        return [self._service(key, choices, offered) for key in dict.fromkeys([*self._setup.servers, *choices])]
+        keys = dict.fromkeys([*self._setup.servers, *sandboxes, *choices])
+        services = [self._service(key, choices, offered) for key in keys]
+        for service in services:
+            if sandbox := sandboxes.get(service.key):
+                service.name, service.error, service.saved = sandbox.name, sandbox.error, True
+                service.description = "Its tools take the place of the agent's own of the same name, until it stops."
+        return services
 
     def _service(
         self, key: str, choices: dict[str, list[str] | None], offered: dict[tuple[str, str], str]

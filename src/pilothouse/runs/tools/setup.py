@@ -12,7 +12,7 @@ from pilothouse.core.database import NO_TENANT
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.catalog import CATALOG
 from pilothouse.runs.mcp.models import McpServer
-from pilothouse.runs.mcp.naming import choice_of, offered_name
+from pilothouse.runs.mcp.naming import choice_of, is_sandboxed, offered_name
 
 
 class Definition(NamedTuple):
@@ -65,8 +65,9 @@ class Setup:
         for key, chosen in map(choice_of, agent.mcp_servers):
             for name in self.served.get(key, ()) if chosen is None else chosen:
                 servers_of[name].append(key)
+        shared = {name for name, keys in servers_of.items() if len(keys) > 1} | {*self.builtin, *self.declared}
         return {
-            offered_name(key, name, clashes=len(keys) > 1 or name in self.builtin or name in self.declared): (key, name)
+            offered_name(key, name, clashes=name in shared and not is_sandboxed(key)): (key, name)
             for name, keys in servers_of.items()
             for key in keys
         }

@@ -1,3 +1,4 @@
+import { SandboxName } from "@/sandboxes/against";
 import { Link, linkOptions } from "@tanstack/react-router";
 import { formatCost, formatDuration, formatQuantity, NONE } from "@/lib/format";
 import { RunBadge } from "@/runs/detail/status";
@@ -30,6 +31,19 @@ const HEAD = (
   </>
 );
 
+function Outcome({ run }: { run: AgentRun }) {
+  return (
+    <>
+      {run.sandbox_id && (
+        <span className="mr-2 font-medium text-soft">
+          against <SandboxName id={run.sandbox_id} />
+        </span>
+      )}
+      {run.error ? <span className="text-danger">{run.error}</span> : withoutMarks(run.output_preview)}
+    </>
+  );
+}
+
 export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
   return (
     <Table label={label} head={HEAD}>
@@ -45,9 +59,7 @@ export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
               <RunBadge run={run} />
             </Td>
             <Td>
-              <TwoLines
-                under={run.error ? <span className="text-danger">{run.error}</span> : withoutMarks(run.output_preview)}
-              >
+              <TwoLines under={<Outcome run={run} />}>
                 <Link {...page} className="after:absolute after:inset-0">
                   {run.input_preview?.trim() || <span className="text-muted">No text</span>}
                 </Link>

@@ -1,3 +1,4 @@
+import { usedName } from "@/sandboxes/against";
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import { ArrowRight, GitCompareArrows } from "lucide-react";
@@ -81,5 +82,5 @@ function Compare({ evaluation }: { evaluation: Evaluation }) {
   );
 }
 
-const nameOf = ({ number, status, completed_at }: RunSummary) =>
-  `#${number} · ${status === "complete" && completed_at ? formatDayMinute(completed_at) : status}`;
+const nameOf = ({ number, status, completed_at, sandbox }: RunSummary) =>
+  `#${number} · ${status === "complete" && completed_at ? formatDayMinute(completed_at) : status}${sandbox ? ` · against ${usedName(sandbox)}` : ""}`;

@@ -20,7 +20,7 @@ function useEstimate<Body>(subject: string, body: Body, ask: Ask<Body>): Estimat
     queryFn: ({ signal }) => ask(JSON.parse(settled), signal),
     placeholderData: keepPreviousData,
     gcTime: 0,
-    meta: refreshOn("agent", "provider_keys"),
+    meta: refreshOn("agent", "provider_keys", "sandbox"),
   });
   return { estimate: data?.estimate, error, outdated: isFetching || settled !== typed };
 }

@@ -1,10 +1,11 @@
+import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { inPlainWords } from "@/agents/edit/unsaved";
 import { plural } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Form, FormError } from "@/ui/field";
+import { Actions, CheckField, Form, FormError, SelectField } from "@/ui/field";
 import { CapField, TrialsField } from "../editor/limits";
 import { ModelChips } from "../editor/model-chips";
 import { fieldsOf, type Terms } from "../editor/terms";
@@ -27,7 +28,7 @@ export function RunDialog(props: Props) {
     <Dialog
       layout="wide"
       title={`Run ${evaluation.name}`}
-      description={`${scopeOf(evaluation, selection)}, on ${evaluation.agent.name} as it is now.`}
+      description={`${scopeOf(evaluation, selection)}, on ${evaluation.agent.name}.`}
       onClose={onClose}
     >
       <RunForm {...props} />
@@ -45,6 +46,8 @@ function scopeOf({ kind, sample_size }: Outline, { group, keys = [], scenario_id
 function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: Props) {
   const [edits, setEdits] = useState<Partial<Terms>>({});
   const [keep, setKeep] = useState(false);
+  const [sandbox_id, setSandboxId] = useState(selection.sandbox_id ?? null);
+  const sandboxes = useSandboxChoices(sandbox_id);
   const start = useEvaluationMutation(async (asked: Selection) => {
     if (keep) await launcher.keep(fieldsOf(edits));
     return (await launcher.start(asked)).run;
@@ -61,7 +64,7 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
   };
   const editor = { terms, edit: (more: Partial<Terms>) => setEdits((now) => ({ ...now, ...more })) };
   const { compare_models: models, trials, max_cost, live_tools, stubbed_tools } = terms;
-  const asked = { ...selection, models, trials, max_cost, live_tools, stubbed_tools };
+  const asked = { ...selection, models, trials, max_cost, live_tools, stubbed_tools, sandbox_id };
   const estimating = useRunEstimate(launcher, asked);
   const sampling = evaluation.kind === "sampling";
 
@@ -79,6 +82,15 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
         placeholder={keep ? undefined : evaluation.compare_models.join(", ") || undefined}
         onChange={(compare_models) => editor.edit({ compare_models })}
       />
+      {!sampling && sandboxes.length > 0 && (
+        <SelectField
+          label={AGAINST_LABEL}
+          value={sandbox_id ?? ""}
+          onChange={({ target }) => setSandboxId(target.value || null)}
+        >
+          <SandboxOptions choices={sandboxes} />
+        </SelectField>
+      )}
       <div className="grid gap-3 sm:grid-cols-2">
         {!sampling && <TrialsField {...editor} />}
         <CapField {...editor} otherwise={estimating.estimate?.max_cost} />

@@ -1,4 +1,4 @@
-import { Ban, Eye, FlaskConical, Zap } from "lucide-react";
+import { Ban, Box, Eye, FlaskConical, Zap } from "lucide-react";
 import { plural } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
@@ -10,14 +10,18 @@ type Tool = Estimate["tools"][number];
 const HANDLING = {
   blocked: { tone: "danger", icon: Ban, label: "Needs a choice" },
   live: { tone: "warning", icon: Zap, label: "Runs for real" },
+  sandbox: { tone: "accent", icon: Box, label: "Runs in the sandbox" },
   stubbed: { tone: "neutral", icon: FlaskConical, label: "Stubbed" },
 } as const;
+
+const isContained = ({ server }: Tool) => /^(sandbox|browser):/.test(server ?? "");
 
 const names = (tools: Tool[]) => tools.map(({ name }) => name);
 
 /** A choice shows at once, ahead of the estimate that follows it. */
-function chosenFor({ name, handling }: Tool, { live_tools, stubbed_tools }: Terms): Tool["handling"] {
-  if (live_tools.includes(name)) return "live";
+function chosenFor(tool: Tool, { live_tools, stubbed_tools }: Terms): Tool["handling"] {
+  const { name, handling } = tool;
+  if (live_tools.includes(name)) return isContained(tool) ? "sandbox" : "live";
   return stubbed_tools.includes(name) ? "stubbed" : handling;
 }
 
@@ -31,10 +35,13 @@ export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimat
     .toSorted((a, b) => a.name.localeCompare(b.name));
   const blocked = changing.filter(({ handling }) => handling === "blocked");
 
+  // Kept for later runs, one in `live_tools` would also run outside the sandbox.
+  const contained = names(estimate.tools.filter(isContained));
+
   function choose(chosen: string[], live: boolean) {
     const others = (list: string[]) => list.filter((name) => !chosen.includes(name));
     edit({
-      live_tools: [...others(terms.live_tools), ...(live ? chosen : [])],
+      live_tools: [...others(terms.live_tools), ...(live ? chosen.filter((name) => !contained.includes(name)) : [])],
       stubbed_tools: [...others(terms.stubbed_tools), ...(live ? [] : chosen)],
     });
   }
@@ -49,13 +56,19 @@ export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimat
           </Button>
         )}
       </div>
+      {estimate.direct && (
+        <p className="text-muted">
+          The checkout has its own agent of this slug, so replays run that one in the sandbox, with its instructions
+          and its tools.
+        </p>
+      )}
       {estimate.target ? (
         <p className="text-muted wrap-anywhere">
           Replays go to <code className="text-ink">{estimate.target}</code>. Whatever tools it calls there really run:
           the console cannot stub them.
         </p>
       ) : (
-        !estimate.tools.length && <p className="text-muted">The agent has no tools, so a replay changes nothing.</p>
+        !estimate.tools.length && !estimate.direct && <p className="text-muted">The agent has no tools, so a replay changes nothing.</p>
       )}
       {estimate.tools.length > 0 && (
         <ul className="divide-y rounded-lg border">
@@ -88,6 +101,7 @@ function ChangingTool({ tool, scenarios, choose }: { tool: Tool; scenarios: numb
   const effect = {
     blocked: "It can change something.",
     live: "Each call changes real data.",
+    sandbox: "Each call goes to the checkout’s code, on its own databases.",
     stubbed: 'It answers {"ok": true} without running.',
   }[handling as keyof typeof HANDLING];
   return (
@@ -95,7 +109,7 @@ function ChangingTool({ tool, scenarios, choose }: { tool: Tool; scenarios: numb
       <div className="min-w-0 flex-1 basis-56 space-y-0.5">
         <p className="flex flex-wrap items-center gap-x-2">
           <span className="font-mono font-medium wrap-anywhere">{name}</span>
-          {server && <span className="text-muted">{server}</span>}
+          {server && !isContained(tool) && <span className="text-muted">{server}</span>}
           <Badge tone={tone} icon={icon}>
             {label}
           </Badge>
@@ -110,8 +124,8 @@ function ChangingTool({ tool, scenarios, choose }: { tool: Tool; scenarios: numb
           <Button size="sm" aria-pressed={handling === "stubbed"} onClick={() => choose(false)}>
             Stub it
           </Button>
-          <Button size="sm" aria-pressed={handling === "live"} onClick={() => choose(true)}>
-            Run it for real
+          <Button size="sm" aria-pressed={handling === "live" || handling === "sandbox"} onClick={() => choose(true)}>
+            {isContained(tool) ? "Run it there" : "Run it for real"}
           </Button>
         </div>
       )}

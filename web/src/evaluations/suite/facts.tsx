@@ -1,3 +1,4 @@
+import { usedName } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
@@ -12,7 +13,7 @@ import type { Evaluation, RunSummary } from "../queries";
 /** The evaluation as it stands, whichever run is being read. */
 export function Facts({ evaluation }: { evaluation: Evaluation }) {
   const { agent, latest_run: latest, agreement } = evaluation;
-  const headline = latest?.status === "complete" ? latest : evaluation.headline_run;
+  const headline = latest?.id === evaluation.headline_run_id ? latest : evaluation.headline_run;
   return (
     <dl className="flex shrink-0 flex-wrap gap-x-4 gap-y-1 border-b px-4 py-2.5 sm:gap-x-6">
       <Fact name="Agent">
@@ -29,7 +30,7 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
         <Fact name="Latest run">
           <span className="flex items-center gap-1.5">
             <RunLink run={latest} />
-            {latest.completed_at && latest === headline ? (
+            {latest.completed_at && latest.status === "complete" ? (
               <span className="font-normal text-soft max-sm:hidden">
                 <Time at={latest.completed_at} format={formatDayMinute} />
               </span>
@@ -37,6 +38,13 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
               <RunBadge run={latest} />
             )}
           </span>
+        </Fact>
+      )}
+      {latest?.sandbox && (
+        <Fact name="Against">
+          <Link to="/sandboxes/$sandboxId" params={{ sandboxId: latest.sandbox.session_id }} className={FACT_LINK}>
+            {usedName(latest.sandbox)}
+          </Link>
         </Fact>
       )}
       {headline && (

@@ -1,3 +1,4 @@
+import { usedName } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import { Play, Square } from "lucide-react";
 import { formatCount, plural } from "@/lib/format";
@@ -18,7 +19,7 @@ export function RunState({ evaluation, run, onRun }: Props) {
   const cancel = useCancelRun(pathOf(run));
   const landed = `${formatCount(run.landed_results)} of ${plural(run.expected_results, "result")}`;
   const again = onRun && (
-    <Button size="sm" icon={Play} onClick={() => onRun({})}>
+    <Button size="sm" icon={Play} onClick={() => onRun({ sandbox_id: run.sandbox?.session_id })}>
       Run again
     </Button>
   );
@@ -55,6 +56,18 @@ export function RunState({ evaluation, run, onRun }: Props) {
           </p>
         )}
         {run.id === evaluation.latest_run?.id && again}
+      </Callout>
+    );
+  }
+  if (run.sandbox) {
+    return (
+      <Callout tone="neutral" title={`Run #${run.number} ran against ${usedName(run.sandbox)}`}>
+        <p>
+          {run.terms.direct
+            ? `The checkout’s own ${evaluation.agent.name} answered, with its instructions and its tools.`
+            : `${evaluation.agent.name} had the sandbox’s tools, in place of its own of the same name.`}
+          {run.id !== evaluation.headline_run_id && " Its results are left out of the agent’s pass rate."}
+        </p>
       </Callout>
     );
   }

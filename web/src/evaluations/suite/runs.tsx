@@ -1,7 +1,8 @@
+import { usedName } from "@/sandboxes/against";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
-import { GitCompareArrows } from "lucide-react";
+import { Box, GitCompareArrows } from "lucide-react";
 import { useState } from "react";
 import { formatCount, plural } from "@/lib/format";
 import type { Search } from "@/lib/search";
@@ -116,7 +117,7 @@ function RunLine({ run, base, selected }: { run: RunSummary; base?: RunSummary; 
           </span>
         )}
         {run.published && <Badge title="It ran elsewhere, and its report was sent here">published</Badge>}
-        {run.agent_version && (
+        {run.agent_version && !run.terms.direct && (
           <Badge
             tone={run.version_state === "earlier" ? "warning" : "neutral"}
             title={`It scored ${run.version_state === "earlier" ? "an earlier" : "the current"} version of the agent`}
@@ -126,6 +127,12 @@ function RunLine({ run, base, selected }: { run: RunSummary; base?: RunSummary; 
           </Badge>
         )}
       </span>
+      {run.sandbox && (
+        <span className="order-last flex min-w-0 basis-full items-center gap-1.5 text-sm text-muted">
+          <Box />
+          <span className="truncate">against {usedName(run.sandbox)}</span>
+        </span>
+      )}
     </Link>
   );
 }

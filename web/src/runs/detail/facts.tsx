@@ -1,3 +1,4 @@
+import { SandboxLink } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import type { Schemas } from "@/api/client";
 import { formatCount, formatDuration } from "@/lib/format";
@@ -32,6 +33,11 @@ export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] })
           v{run.agent_version}
         </Link>
       </Fact>
+      {run.sandbox_id && (
+        <Fact name="Against">
+          <SandboxLink id={run.sandbox_id} className={FACT_LINK} />
+        </Fact>
+      )}
       <Fact name="Action">{run.action_name}</Fact>
       <Fact name="Model" title={`${run.provider}: ${run.model}`}>
         {run.model}

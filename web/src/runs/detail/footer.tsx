@@ -1,3 +1,4 @@
+import { SandboxLink } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import { memo } from "react";
 import { formatCost, formatDuration, formatQuantity } from "@/lib/format";
@@ -26,6 +27,11 @@ export const RunFooter = memo(function RunFooter({ run }: { run: Run }) {
     <p className="flex min-h-6 flex-wrap items-center gap-x-3 text-sm text-muted tabular-nums">
       {run.status !== "complete" && <RunBadge run={run} />}
       <span className="wrap-anywhere">{figures.filter(Boolean).join(" · ")}</span>
+      {run.sandbox_id && (
+        <span className="wrap-anywhere">
+          against <SandboxLink id={run.sandbox_id} className={LINK} />
+        </span>
+      )}
       <span className="flex gap-3">
         <Link {...traceLink(run)} className={LINK}>
           Trace

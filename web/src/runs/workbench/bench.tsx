@@ -161,7 +161,7 @@ function NewConversation() {
   return (
     <Link
       to="."
-      search={({ action, provider, model }: Search) => ({ action, provider, model })}
+      search={({ action, provider, model, sandbox }: Search) => ({ action, provider, model, sandbox })}
       className={buttonStyle()}
     >
       <SquarePen />

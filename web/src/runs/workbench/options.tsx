@@ -1,3 +1,4 @@
+import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Cpu } from "lucide-react";
 import { useState } from "react";
 import { useUrlState } from "@/lib/search";
@@ -13,16 +14,19 @@ export type Options = ReturnType<typeof useOptions>;
 
 /** What the next run executes under. A conversation starts on the action that it was made for. */
 export function useOptions(agent: Agent, conversationAction: string | null | undefined) {
-  const [{ action: chosen, provider, model }] = useUrlState();
+  const [{ action: chosen, provider, model, sandbox }] = useUrlState();
   const named = agent.action_prompts.find(({ name }) => name === (chosen ?? conversationAction));
   return {
     action: named?.name ?? DEFAULT_ACTION,
     instructions: [agent.instructions, named?.prompt].filter(Boolean).join("\n\n"),
     override: model ? { provider: provider ?? agent.provider, model } : undefined,
+    sandboxId: sandbox,
   };
 }
 
-export function OptionControls({ agent, options: { action, override } }: { agent: Agent; options: Options }) {
+export function OptionControls({ agent, options }: { agent: Agent; options: Options }) {
+  const { action, override, sandboxId } = options;
+  const sandboxes = useSandboxChoices(sandboxId);
   const [, update] = useUrlState();
   const [choosing, setChoosing] = useState(false);
   function choose(choice?: ModelChoice) {
@@ -55,6 +59,16 @@ export function OptionControls({ agent, options: { action, override } }: { agent
           <span className="sr-only">Model: </span>
           <span className="max-w-24 truncate sm:max-w-56">{override?.model ?? agent.model}</span>
         </Button>
+      )}
+      {agent.declared_as !== "callable" && sandboxes.length > 0 && (
+        <Select
+          label={AGAINST_LABEL}
+          title="Give the next runs a sandbox’s tools, without changing the agent"
+          value={sandboxId ?? ""}
+          onChange={({ target }) => update({ sandbox: target.value || undefined }, { replace: true })}
+        >
+          <SandboxOptions choices={sandboxes} />
+        </Select>
       )}
       {choosing && <Override agent={agent} override={override} onChoose={choose} onClose={() => setChoosing(false)} />}
     </>

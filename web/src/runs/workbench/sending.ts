@@ -12,16 +12,17 @@ type Setup = {
   agentId: string;
   action: string;
   override: ModelChoice | undefined;
+  sandboxId: string | undefined;
   /** The id of the pinned conversation, which is made with its first message. */
   conversation: () => Promise<string>;
 };
 
 /** Starts a run. It has succeeded once the run's page can be shown. */
-export function useSend({ agentId, action, override, conversation }: Setup) {
+export function useSend({ agentId, action, override, sandboxId, conversation }: Setup) {
   const client = useQueryClient();
   return useMutation({
     async mutationFn({ prompt, files }: Sent) {
-      const fields = { prompt, action_name: action, context_id: await conversation() };
+      const fields = { prompt, action_name: action, context_id: await conversation(), ...(sandboxId && { sandbox_id: sandboxId }) };
       const params = { provider_override: override?.provider, model_override: override?.model };
       const body = files.length ? asForm({ ...fields, params: JSON.stringify(params) }, files) : { ...fields, params };
       const { run } = await api.post("/api/agents/{agent_id}/execute", { path: { agent_id: agentId }, body });

@@ -1,3 +1,4 @@
+import { SandboxLink, sandboxIdIn } from "@/sandboxes/against";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
@@ -19,6 +20,7 @@ import { lineOf } from "./command-line";
 import { useMayManage, useTestServer } from "./mutations";
 
 function standingOf(server: Server): [string, Tone] {
+  if (sandboxIdIn(server.key)) return ["Sandbox", "neutral"];
   if (!server.saved) return server.configured_by.length ? ["Not set up", "warning"] : ["Seen in traces", "neutral"];
   if (server.error) return ["Unreachable", "danger"];
   if (!server.checked_at) return ["Not connected yet", "neutral"];
@@ -32,6 +34,7 @@ export function ServerItem({ server, onEdit, onRemove }: Props) {
   const [search, update] = useUrlState();
   const open = search.server === server.key;
   const [standing, tone] = standingOf(server);
+  const sandboxId = sandboxIdIn(server.key);
   const address = server.url ?? (server.command && lineOf([server.command, ...server.args]));
   const agents = [...new Set([...server.configured_by, ...server.agents])].join(", ");
   return (
@@ -67,7 +70,11 @@ export function ServerItem({ server, onEdit, onRemove }: Props) {
             {agents && ` · ${agents}`}
           </p>
         </div>
-        <ServerActions server={server} onEdit={onEdit} onRemove={onRemove} />
+        {sandboxId ? (
+          <SandboxLink id={sandboxId} className="link text-sm max-sm:pl-5" />
+        ) : (
+          <ServerActions server={server} onEdit={onEdit} onRemove={onRemove} />
+        )}
       </div>
       {server.error && (
         <div className="px-4 pb-3">
