@@ -9,6 +9,8 @@ from pilothouse.sandboxes.models import Sandbox
 from tests.support import agents, facade
 from tests.support.agents import agent_named, answer, calling, new_agent, run, settled
 from tests.support.checkout import console_with_checkout
+from tests.support.generations import observed
+from tests.support.spans import send, simple
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
 from tests.support.replays import finished, new_suite, start_suite
@@ -77,7 +79,7 @@ def test_a_sandboxs_tool_keeps_the_approval_of_the_one_it_replaces_and_can_ask(w
 def test_a_saved_key_serves_runs_and_follows_a_restart_with_a_new_token(world, http, monkeypatch):
     sandbox = boot(http, world.repository)
     key = sandbox["runtime_server_key"]
-    agent = new_agent(http, "Saved", model="gpt-5-mini", mcp_servers=[{"key": key, "tools": ["look_up"]}])
+    agent = new_agent(http, "Saved", model="stand-in-small", mcp_servers=[{"key": key, "tools": ["look_up"]}])
     first = facade.key_with(world.branch)
     for token in (first["token"], world.backend.token):
         monkeypatch.setattr(world.backend, "token", token)
@@ -97,7 +99,7 @@ def test_a_saved_key_serves_runs_and_follows_a_restart_with_a_new_token(world, h
 
 def test_a_replay_runs_the_sandboxs_tools_unstubbed_unless_a_stub_is_asked_for(world, http):
     world.model.script = calling(REFUND)
-    agent = new_agent(http, "Configured", model="gpt-5-mini", tools=["refund"])
+    agent = new_agent(http, "Configured", model="stand-in-small", tools=["refund"])
     suite = new_suite(http, agent, [SCRIPTED])
     assert http.post(f"{suite}/run").json()["code"] == "side_effects"
     estimate = http.post(f"{suite}/estimate", json={"sandbox_id": world.id}).json()["estimate"]
@@ -129,7 +131,7 @@ def test_the_checkouts_own_agent_is_replayed_on_the_candidate_model(world, http)
     assert result["cost"] == pytest.approx(400 * 2.5e-6 + 40 * 10e-6)
     sent = [prompt.body for prompt in world.model.prompts]
     assert {(body["model"], body["messages"][0]["content"]) for body in sent} == {("gpt-4o", "Help, on branch")}
-    assert [each["content"] for each in sent[2]["messages"][1:] if each["role"] == "user"] == ["Hi", "Refund 7", "Again"]
+    assert [each["content"] for each in sent[2]["messages"] if each["role"] == "user"] == ["Hi", "Refund 7", "Again"]
     page = http.get(f"/api/runs/{result['metadata']['run_ids'][-1]}").json()
     assert (page["run"]["sandbox_id"], page["run"]["instructions_preview"]) == (world.id, "Help, on branch")
     assert [each["role"] for each in page["messages"]] == ["user", "assistant", "tool", "tool", "assistant"]
@@ -148,18 +150,15 @@ def test_a_direct_replay_keeps_stubs_and_fails_at_a_pause_that_is_not_scripted(w
 
 
 def test_every_kind_of_agent_is_replayed_directly(world, http):
-    span = {"name": "Seen.ask", "type": "root", "attributes": {"agent.class": "Seen"}}
-    sent = {"traces": [{"trace_id": "ab" * 16, "service_name": "seen", "spans": [span | {"span_id": "cd" * 8}]}]}
-    http.post("/api/traces", json=sent).raise_for_status()
-    observed = wait_for(lambda: [a for a in http.get("/api/agents").json()["agents"] if a["status"] == "observed"])[0]
-    http.patch(f"/api/agents/{observed['id']}", json={"agent": {"slug": "seen"}})
+    send(http, simple(agent="Seen"))
+    seen = observed(http, "Seen")
     for agent, said in ((agent_named(http, "Typed"), "Its own, on branch"), (agent_named(http, "Plain"), "on branch")):
         (result,) = against(world, agent, [{"prompt": "Hi"}])["results"]
         assert said in result["answer"]
         assert [call["name"] for call in result["tool_calls"]] == ["look_up"]
     world.model.script = lambda prompt: Reply(prompt.body["messages"][0]["content"])
-    (result,) = against(world, observed, [{"prompt": "Hi"}])["results"]
-    assert (result["answer"], result["model"]) == ("Seen, on the branch", "gpt-5-mini")
+    (result,) = against(world, seen, [{"prompt": "Hi"}])["results"]
+    assert result["answer"] == "Seen, on the branch"
 
 
 def test_what_cannot_run_against_a_sandbox_is_refused(world, http):

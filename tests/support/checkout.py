@@ -55,19 +55,19 @@ def declare(console, side, effects):
         effects.append((side, order_id, reason))
         return f"Refunded on {side}"
 
-    typed = Agent("openai:gpt-5-mini", instructions=f"Typed on {side}", defer_model_check=True)
+    typed = Agent("openai:stand-in-small", instructions=f"Typed on {side}", defer_model_check=True)
 
     @typed.tool_plain(name="look_up")
     def own_look_up(order_id: int) -> str:
         return f"Its own, on {side}"
 
-    console.add_agent("Support", model="gpt-5-mini", instructions=f"Help, on {side}", tools=[look_up, refund])
+    console.add_agent("Support", model="stand-in-small", instructions=f"Help, on {side}", tools=[look_up, refund])
     console.add_agent("Typed", typed)
     console.add_agent("Plain", lambda prompt: {"output": f"Plain on {side}", "tool_calls": ["look_up"]})
     if side == "main":
         console.add_agent("Only here", lambda prompt: "Here")
     else:
-        console.add_agent("Seen", model="gpt-5-mini", instructions="Seen, on the branch")
+        console.add_agent("Seen", model="stand-in-small", instructions="Seen, on the branch")
 
 
 @contextmanager

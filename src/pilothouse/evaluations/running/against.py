@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pilothouse.agents.models import Agent
 from pilothouse.agents.observed import UNKNOWN_MODEL
+from pilothouse.agents.slugs import slug_of
 from pilothouse.evaluations.running.tools import Offered
 from pilothouse.runs.errors import SANDBOX_REFUSED, RunFailure
 from pilothouse.runs.feature import Runs
@@ -20,9 +21,9 @@ def checkouts_agent(
     runs: Runs, agent: Agent, sandbox_id: str, candidates: Sequence[Candidate]
 ) -> DescribedAgent | None:
     """None if the checkout has no agent of this slug. It blocks, and raises RunFailure if that one cannot run."""
-    slug = agent.declared_slug or agent.slug
     served = runs.loop.wait_for(runs.runtimes.list_tools(agent.tenant_id, sandbox_id))
-    if not any(marks_of(tool).agent == slug for tool in served):
+    slugs = {marks_of(tool).agent for tool in served}
+    if (slug := next((each for each in _slugs_of(agent) if each in slugs), None)) is None:
         return None
     pairs = [(each.provider, each.model) for each in candidates if each.model != UNKNOWN_MODEL]
     query = AgentQuery(slug=slug, candidates=pairs)
@@ -34,6 +35,12 @@ def checkouts_agent(
             SANDBOX_REFUSED,
         )
     return found
+
+
+def _slugs_of(agent: Agent) -> list[str]:
+    """An observed agent's slug begins with its service's name, which its own code does not give it."""
+    named = [slug_of(agent.agent_class_name)] if agent.status == "observed" and agent.agent_class_name else []
+    return [agent.declared_slug or agent.slug, *named]
 
 
 def its_tools(found: DescribedAgent, sandbox_id: str) -> list[Offered]:
@@ -49,4 +56,4 @@ def stand_in_for(found: DescribedAgent | None, agent: Agent) -> None:
     if found is None:
         raise RunFailure(f"The sandbox no longer has an agent with the slug {agent.slug}.", SANDBOX_REFUSED)
     agent.instructions, agent.limits = found.instructions, {"max_seconds": found.max_seconds + SPARE_SECONDS}
-    agent.tools, agent.mcp_servers, agent.declared_as = [], [], None
+    agent.tools, agent.mcp_servers, agent.declared_as, agent.declared_slug = [], [], None, found.slug

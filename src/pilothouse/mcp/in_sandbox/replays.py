@@ -57,6 +57,7 @@ def _describe(call: Call, asked: protocol.AgentQuery) -> DescribedAgent:
         candidates = [Candidate(label=model, provider=provider, model=model) for provider, model in pairs]
         lacking = [each.provider for each in lacking_credentials(call.evaluations, agent, candidates)]
     return DescribedAgent(
+        slug=agent.slug,
         provider=agent.provider,
         model=agent.model,
         instructions=agent.instructions or "",

@@ -69,6 +69,7 @@ class AgentTool(BaseModel):
 
 
 class DescribedAgent(BaseModel):
+    slug: str
     provider: str
     model: str
     instructions: str

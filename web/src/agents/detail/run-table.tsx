@@ -1,7 +1,7 @@
-import { SandboxName } from "@/sandboxes/against";
 import { Link, linkOptions } from "@tanstack/react-router";
 import { formatCost, formatDuration, formatQuantity, NONE } from "@/lib/format";
 import { RunBadge } from "@/runs/detail/status";
+import { SandboxName } from "@/sandboxes/against";
 import { ReplayCell, ReplayHead, sessionOfRun } from "@/sessions/replay-link";
 import { withoutMarks } from "@/traces/shorten";
 import { Table, Td, Th, TwoLines } from "@/ui/table";

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ChevronRight, Play } from "lucide-react";
+import { Box, ChevronRight, Play } from "lucide-react";
 import { useState } from "react";
 import { agentNamesQuery } from "@/agents/names";
 import { useCan } from "@/api/console";
@@ -12,6 +12,7 @@ import { RunDialog } from "@/evaluations/start/run-dialog";
 import { plural } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { RunBadge } from "@/runs/detail/status";
+import { usedName } from "@/sandboxes/against";
 import { Button } from "@/ui/button";
 import { CheckField, Select } from "@/ui/field";
 import { type Catalog, type Product, type ScenarioSet, setLauncher, useMayChange } from "../queries";
@@ -70,10 +71,11 @@ function LatestRun({ set: { latest_run: run } }: { set: ScenarioSet }) {
       to="/evaluations/$evaluationId"
       params={{ evaluationId: run.evaluation_id }}
       search={{ run: run.id }}
-      title={`Open run #${run.number}`}
+      title={`Open run #${run.number}${run.sandbox ? `, against ${usedName(run.sandbox)}` : ""}`}
       className={clsx(layout, "rounded text-soft tabular-nums hover:text-ink")}
     >
       <span className="text-muted">#{run.number}</span>
+      {run.sandbox && <Box aria-label="Against a sandbox" className="shrink-0 text-muted" />}
       {run.status === "complete" ? (
         <>
           {isNarrowed(run) ? <span className="flex-1 text-warning">partial</span> : <PassBar {...passes} />}

@@ -1,9 +1,9 @@
-import { usedName } from "@/sandboxes/against";
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import { ArrowRight, GitCompareArrows } from "lucide-react";
 import { useUrlState } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
+import { usedName } from "@/sandboxes/against";
 import { Select } from "@/ui/field";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";

@@ -5,6 +5,7 @@ import { useCan } from "@/api/console";
 import { formatCount, plural } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { RunBadge } from "@/runs/detail/status";
+import { usedName } from "@/sandboxes/against";
 import { Button, IconButton } from "@/ui/button";
 import { Time } from "@/ui/time";
 import { toast } from "@/ui/toast";
@@ -84,7 +85,7 @@ function Headline({ run }: { run: RunSummary }) {
   return (
     <>
       #{run.number}
-      {run.agent_version && ` on v${run.agent_version.number}`}
+      {run.sandbox ? ` against ${usedName(run.sandbox)}` : run.agent_version && ` on v${run.agent_version.number}`}
       {run.delta?.partial === false && (
         <>
           {" · "}
@@ -97,9 +98,11 @@ function Headline({ run }: { run: RunSummary }) {
   );
 }
 
-/** A run that has not completed stands beside the headline run, and never in its place. */
+/** A run that has not completed, or ran against a sandbox, stands beside the headline run, and never in its place. */
 function NewerRun({ run }: { run: RunSummary }) {
   const progress = `${formatCount(run.landed_results)} of ${plural(run.expected_results, "result")}`;
+  const passes = formatPasses({ passed: run.passed, total: run.landed_results });
+  const tried = run.sandbox && run.status === "complete" ? `${passes} against ${usedName(run.sandbox)}` : null;
   return (
     <Link
       to="/evaluations/$evaluationId"
@@ -110,7 +113,7 @@ function NewerRun({ run }: { run: RunSummary }) {
     >
       <RunBadge run={run} />
       <span className="font-medium">#{run.number}</span>
-      <span className="truncate text-muted tabular-nums">{run.error_message ?? progress}</span>
+      <span className="truncate text-muted tabular-nums">{run.error_message ?? tried ?? progress}</span>
     </Link>
   );
 }

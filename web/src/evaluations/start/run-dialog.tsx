@@ -1,8 +1,8 @@
-import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { inPlainWords } from "@/agents/edit/unsaved";
 import { plural } from "@/lib/format";
+import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { Actions, CheckField, Form, FormError, SelectField } from "@/ui/field";

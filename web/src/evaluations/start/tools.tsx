@@ -58,8 +58,8 @@ export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimat
       </div>
       {estimate.direct && (
         <p className="text-muted">
-          The checkout has its own agent of this slug, so replays run that one in the sandbox, with its instructions
-          and its tools.
+          The checkout has its own agent of this slug, so replays run that one in the sandbox, with its instructions and
+          its tools.
         </p>
       )}
       {estimate.target ? (
@@ -68,7 +68,8 @@ export function ToolsInReplay({ estimate, terms, edit }: TermsEditor & { estimat
           the console cannot stub them.
         </p>
       ) : (
-        !estimate.tools.length && !estimate.direct && <p className="text-muted">The agent has no tools, so a replay changes nothing.</p>
+        !estimate.tools.length &&
+        !estimate.direct && <p className="text-muted">The agent has no tools, so a replay changes nothing.</p>
       )}
       {estimate.tools.length > 0 && (
         <ul className="divide-y rounded-lg border">

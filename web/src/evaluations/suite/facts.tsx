@@ -1,8 +1,8 @@
-import { usedName } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { RunBadge } from "@/runs/detail/status";
+import { usedName } from "@/sandboxes/against";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Time } from "@/ui/time";
 import { Delta } from "../parts/delta";

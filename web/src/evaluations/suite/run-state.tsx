@@ -1,7 +1,7 @@
-import { usedName } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import { Play, Square } from "lucide-react";
 import { formatCount, plural } from "@/lib/format";
+import { usedName } from "@/sandboxes/against";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Card } from "@/ui/page";

@@ -1,4 +1,3 @@
-import { usedName } from "@/sandboxes/against";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
@@ -8,6 +7,7 @@ import { formatCount, plural } from "@/lib/format";
 import type { Search } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
 import { RunBadge } from "@/runs/detail/status";
+import { usedName } from "@/sandboxes/against";
 import { Badge } from "@/ui/badge";
 import { Button, buttonStyle } from "@/ui/button";
 import { Card } from "@/ui/page";

@@ -1,7 +1,7 @@
-import { SandboxLink } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import type { Schemas } from "@/api/client";
 import { formatCount, formatDuration } from "@/lib/format";
+import { SandboxLink } from "@/sandboxes/against";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Time } from "@/ui/time";
 import { runCost } from "./footer";

@@ -1,7 +1,7 @@
-import { SandboxLink } from "@/sandboxes/against";
 import { Link } from "@tanstack/react-router";
 import { memo } from "react";
 import { formatCost, formatDuration, formatQuantity } from "@/lib/format";
+import { SandboxLink } from "@/sandboxes/against";
 import type { Run } from "./queries";
 import { RunBadge } from "./status";
 

@@ -1,7 +1,7 @@
-import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Cpu } from "lucide-react";
 import { useState } from "react";
 import { useUrlState } from "@/lib/search";
+import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { type ModelChoice, ModelPicker } from "@/settings/providers/model-picker";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";

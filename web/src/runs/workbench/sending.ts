@@ -22,7 +22,12 @@ export function useSend({ agentId, action, override, sandboxId, conversation }: 
   const client = useQueryClient();
   return useMutation({
     async mutationFn({ prompt, files }: Sent) {
-      const fields = { prompt, action_name: action, context_id: await conversation(), ...(sandboxId && { sandbox_id: sandboxId }) };
+      const fields = {
+        prompt,
+        action_name: action,
+        context_id: await conversation(),
+        ...(sandboxId && { sandbox_id: sandboxId }),
+      };
       const params = { provider_override: override?.provider, model_override: override?.model };
       const body = files.length ? asForm({ ...fields, params: JSON.stringify(params) }, files) : { ...fields, params };
       const { run } = await api.post("/api/agents/{agent_id}/execute", { path: { agent_id: agentId }, body });

@@ -1,4 +1,3 @@
-import { SandboxLink, sandboxIdIn } from "@/sandboxes/against";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
@@ -6,6 +5,7 @@ import { ChevronRight, Pencil, Trash2 } from "lucide-react";
 import { useCan } from "@/api/console";
 import { formatCount, formatDuration, NONE, plural } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
+import { SandboxLink, sandboxIdIn } from "@/sandboxes/against";
 import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { Callout } from "@/ui/callout";

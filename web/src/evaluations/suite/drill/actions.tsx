@@ -23,7 +23,11 @@ export function ScenarioActions({ evaluation, run, row, onRun }: Props) {
   return (
     <div className="flex flex-wrap items-center gap-2">
       {onRun && (
-        <Button icon={Play} disabled={!enabled} onClick={() => onRun({ keys: [row.key], models, sandbox_id: run?.sandbox?.session_id })}>
+        <Button
+          icon={Play}
+          disabled={!enabled}
+          onClick={() => onRun({ keys: [row.key], models, sandbox_id: run?.sandbox?.session_id })}
+        >
           {row.cells.length ? "Re-run scenario" : "Run scenario"}
         </Button>
       )}
