@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.guest.sources import Sources
 
 Manager = Literal["uv", "poetry", "pyproject", "requirements", "pipenv", "setuptools"]
@@ -40,7 +41,13 @@ def find_project(sources: Sources) -> Project | None:
     """The one that depends on Pilothouse, or else on a web framework, or else the nearest to the root."""
     holders = (path.parent for path in sources.matching(_DECLARING_FILE))
     folders = dict.fromkeys(folder.parent if folder.name == "requirements" else folder for folder in holders)
-    projects = filter(None, (_project_in(sources, folder) for folder in list(folders)[:MOST_FOLDERS]))
+    projects: list[Project] = []
+    for folder in list(folders)[:MOST_FOLDERS]:
+        try:
+            projects += filter(None, [_project_in(sources, folder)])
+        except Invalid:
+            if not projects:  # Further down, a file that does not parse is likelier a template than the app's.
+                raise
     return max(
         projects,
         key=lambda each: ("pilothouse" in each.dependencies, not FRAMEWORKS.isdisjoint(each.dependencies)),

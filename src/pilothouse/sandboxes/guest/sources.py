@@ -19,6 +19,8 @@ from pilothouse.github.trees import Tree
 ROOT = PurePosixPath()
 DEEPEST = 6
 LARGEST_FILE = 1024 * 1024
+LONGEST_VALUE = 2000
+_REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 NOT_THE_APP = re.compile(r"\..*|tests?|docs?|examples?|node_modules|site-packages|venv|__pycache__|versions|vendor")
 
 
@@ -77,8 +79,12 @@ class Sources:
             raise Invalid(f"{path} is not valid TOML: {error}.") from None
 
     def dotenv(self, path: PurePosixPath) -> dict[str, str]:
-        values = dotenv_values(stream=StringIO(self.text(path)), interpolate=False)
-        return {name: value for name, value in values.items() if value is not None}
+        """`${NAME}` stands for an earlier line's value, and never for a variable of the console's."""
+        values: dict[str, str] = {}
+        for name, value in dotenv_values(stream=StringIO(self.text(path)), interpolate=False).items():
+            filled = _REFERENCE.sub(lambda found: values.get(found[1]) or found[2] or "", (value or "")[:LONGEST_VALUE])
+            values[name] = filled[:LONGEST_VALUE]
+        return values
 
     def python(self, path: PurePosixPath) -> ast.Module:
         """Of a file that this Python cannot parse whole, the top-level statements that it can."""
