@@ -1,8 +1,9 @@
 """Imports, edits, syncs and deletes catalogs. A document is read and checked whole before anything is written."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from sqlalchemy import func, select
@@ -11,6 +12,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.catalogs.diffs import diff_of
+from pilothouse.catalogs.from_repository import read_repository
 from pilothouse.catalogs.models import StoredCatalog
 from pilothouse.catalogs.records import (
     catalog_by_key,
@@ -40,20 +42,22 @@ class _Draft:
     catalog: Catalog
     canonical: str
     diff: CatalogDiff
+    # Its kind and path. With none, the stored ones stay.
+    source: tuple[str, str | None] | None = None
 
 
 def import_catalogs(platform: Platform, caller: Caller, given: CatalogImport) -> list[tuple[str, CatalogDiff]]:
     """Each catalog's id, and what changed in it."""
     require_changing(platform, caller)
-    drafts = _drafts(platform, caller.tenant_id, given)
-    ids = _save(platform, caller.tenant_id, drafts, source=given, sync=True)
+    drafts = _drafts(platform, caller, given)
+    ids = _save(platform, caller.tenant_id, drafts, sync=True)
     return [(catalog_id, draft.diff) for catalog_id, draft in zip(ids, drafts, strict=True)]
 
 
 def preview_import(platform: Platform, caller: Caller, given: CatalogTrial) -> list[CatalogDiff]:
     require_changing(platform, caller, given.catalog_id)
     key = _key_of(platform, caller.tenant_id, given.catalog_id) if given.catalog_id else None
-    return [draft.diff for draft in _drafts(platform, caller.tenant_id, given, key)]
+    return [draft.diff for draft in _drafts(platform, caller, given, key)]
 
 
 def update_catalog(platform: Platform, caller: Caller, catalog_id: str, changes: CatalogChanges) -> None:
@@ -68,11 +72,11 @@ def update_catalog(platform: Platform, caller: Caller, catalog_id: str, changes:
         fields = {name: value if value and value.strip() else None for name, value in fields.items()}
         draft = _draft(before, digest, (before or Catalog(key=key)).model_copy(update=fields))
     else:
-        (draft,) = _drafts(platform, tenant_id, CatalogImport(document=changes.document, mode=changes.mode), key)
+        (draft,) = _drafts(platform, caller, CatalogImport(document=changes.document, mode=changes.mode), key)
     if changes.base_digest not in (None, draft.diff.previous_digest) or draft.diff.outcome == "created":
         raise _overtaken()
-    source = changes if "source_kind" in changes.model_fields_set else None
-    _save(platform, tenant_id, [draft], source=source, sync=changes.sync and not changes.catalog)
+    draft.source = (changes.source_kind, changes.source_path) if "source_kind" in changes.model_fields_set else None
+    _save(platform, tenant_id, [draft], sync=changes.sync and not changes.catalog)
 
 
 def sync_catalog(platform: Platform, caller: Caller, catalog_id: str, syncing: Syncing) -> None:
@@ -80,7 +84,8 @@ def sync_catalog(platform: Platform, caller: Caller, catalog_id: str, syncing: S
     tenant_id = caller.tenant_id
     if syncing.direction == "pull":
         key = _key_of(platform, tenant_id, catalog_id)
-        _save(platform, tenant_id, _drafts(platform, tenant_id, CatalogImport(from_storage=key), key), sync=True)
+        (draft,) = _drafts(platform, caller, CatalogImport(from_storage=key), key)
+        _save(platform, tenant_id, [replace(draft, source=None)], sync=True)
         return
     with platform.database.read(tenant_id) as session:
         catalog = catalog_in(session, find_catalog(session, catalog_id))
@@ -110,23 +115,37 @@ def _held(platform: Platform, tenant_id: str, key: str) -> tuple[Catalog | None,
         return (catalog_in(session, stored), stored.digest) if stored else (None, None)
 
 
-def _drafts(platform: Platform, tenant_id: str, given: CatalogImport, only_key: str | None = None) -> list[_Draft]:
-    if (given.document is None) == (given.from_storage is None):
-        raise Invalid("Give one of `document`, `file` and `from_storage`.")
+def _drafts(platform: Platform, caller: Caller, given: CatalogImport, only_key: str | None = None) -> list[_Draft]:
     only_key = only_key or given.from_storage
-    text = read_stored(platform, tenant_id, given.from_storage) if given.from_storage else given.document or ""
-    catalogs = read_catalogs(text, name=only_key or given.name or PurePosixPath(given.source_path or "").stem or None)
-    if only_key and (other := next((each.key for each in catalogs if each.key != only_key), None)):
+    catalogs = _read(platform, caller, given, only_key or given.name)
+    if only_key and (other := next((each.key for each, _ in catalogs if each.key != only_key), None)):
         raise Invalid(f"This catalog's key is `{only_key}`, and the document's is `{other}`. Import it as a new one.")
     if len(catalogs) > MOST_CATALOGS:
         raise _too_many()
-    scrubber = platform.vault.scrubber(tenant_id)
+    scrubber = platform.vault.scrubber(caller.tenant_id)
+    kind = "repository" if given.repository else given.source_kind
     drafts = []
-    for read in catalogs:
+    for read, path in catalogs:
         catalog = Catalog.model_validate(scrubbed(read.model_dump(mode="json", exclude_defaults=True), scrubber))
-        before, digest = _held(platform, tenant_id, catalog.key)
-        drafts.append(_draft(before, digest, layered(before, catalog) if before and given.mode == "merge" else catalog))
+        before, digest = _held(platform, caller.tenant_id, catalog.key)
+        draft = _draft(before, digest, layered(before, catalog) if before and given.mode == "merge" else catalog)
+        drafts.append(replace(draft, source=(kind, path)))
     return drafts
+
+
+def _read(
+    platform: Platform, caller: Caller, given: CatalogImport, name: str | None
+) -> Sequence[tuple[Catalog, str | None]]:
+    """Each with where it came from."""
+    if [given.document, given.from_storage, given.repository or None].count(None) != 2:
+        raise Invalid("Give one of `document`, `file`, `repository` and `from_storage`.")
+    if given.repository:
+        return read_repository(platform, caller, given, name)
+    if given.ref or given.path:
+        raise Invalid("`ref` and `path` go with a `repository`.")
+    text = read_stored(platform, caller.tenant_id, given.from_storage) if given.from_storage else given.document or ""
+    catalogs = read_catalogs(text, name=name or PurePosixPath(given.source_path or "").stem or None)
+    return [(catalog, given.source_path) for catalog in catalogs]
 
 
 def _draft(before: Catalog | None, previous_digest: str | None, catalog: Catalog) -> _Draft:
@@ -136,10 +155,10 @@ def _draft(before: Catalog | None, previous_digest: str | None, catalog: Catalog
 
 
 def _save(
-    platform: Platform, tenant_id: str, drafts: list[_Draft], *, source: Given | None = None, sync: bool
+    platform: Platform, tenant_id: str, drafts: list[_Draft], *, sync: bool
 ) -> list[str]:
     saved = []
-    source_path = scrubbed(source and source.source_path, platform.vault.scrubber(tenant_id))
+    scrubber = platform.vault.scrubber(tenant_id)
     with locked_catalogs(platform, tenant_id) as session:
         for draft in drafts:
             stored = catalog_by_key(session, draft.catalog.key) or StoredCatalog(
@@ -149,8 +168,8 @@ def _save(
                 raise _overtaken()
             if stored.digest != draft.diff.digest:
                 stored.digest, stored.updated_at = draft.diff.digest, now()
-            if source:
-                stored.source_kind, stored.source_path = source.source_kind, source_path
+            if draft.source:
+                stored.source_kind, stored.source_path = scrubbed(draft.source, scrubber)
             set_fields(stored, draft.catalog)
             session.add(stored)
             session.flush()

@@ -27,6 +27,11 @@ class CatalogImport(Given):
     name: Name | None = None
     # In place of a document: the key of a catalog that the blob store holds.
     from_storage: Name | None = None
+    # In place of a document: `owner/name`, or a folder's whole path. A blank ref is the default branch.
+    repository: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=1000)] | None = None
+    ref: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=250)] | None = None
+    # A file of the repository, or a folder of them. By default `.pilothouse/evals`.
+    path: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=1000)] | None = None
 
 
 class CatalogFields(Shape):

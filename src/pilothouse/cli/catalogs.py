@@ -24,6 +24,7 @@ from pilothouse.cli.evals.run import (
 )
 from pilothouse.cli.exits import BadCommand, CommandError, ExitCode, treat_sigterm_as_ctrl_c
 from pilothouse.cli.options import AsJson, Output, OwnApp, Profile, Url
+from pilothouse.cli.sandboxes import repository_name
 from pilothouse.cli.tables import print_table
 from pilothouse.cli.terminal import print_json, visible, write_document
 
@@ -67,7 +68,14 @@ def list_(as_json: AsJson = False, url: Url = None, profile: Profile = None, app
 
 @commands.command("import")
 def import_(
-    file: Annotated[Path, Argument(help="A catalog or a suite, as YAML or JSON.")],
+    file: Annotated[
+        Path | None,
+        Argument(help="A catalog or a suite, as YAML or JSON. In a repository, a file or a folder: .pilothouse/evals."),
+    ] = None,
+    repository: Annotated[
+        str | None, Option(help="Read from owner/name on GitHub, or from a folder: one that starts with . or /.")
+    ] = None,
+    ref: Annotated[str | None, Option(help="The repository's branch, tag or commit.")] = None,
     name: Annotated[str | None, Option(help="The key of a document that has none. Default: the file's name.")] = None,
     mode: Annotated[Mode, Option(case_sensitive=False, help="merge keeps what the file leaves out.")] = Mode.REPLACE,
     preview: Annotated[bool, Option("--preview", help="Show what would change, and change nothing.")] = False,
@@ -76,7 +84,24 @@ def import_(
     profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
-    """Import a file. A catalog with the same key is updated in place."""
+    """Import a file, or a repository's catalogs. A catalog with the same key is updated in place."""
+    body: dict[str, Any] = {"name": name, "mode": mode}
+    if repository:
+        body |= {"repository": repository_name(repository), "ref": ref, "path": file and file.as_posix()}
+    elif file and not ref:
+        body |= {"document": _checked(file, name), "source_kind": "upload", "source_path": file.name}
+    else:
+        raise BadCommand("Give a file, or --repository, which --ref goes with.")
+    with connect(url, app, profile) as client:
+        reply = client.post(f"{CATALOGS}/preview" if preview else f"{CATALOGS}?scenarios={as_json}", body)
+    if as_json:
+        return print_json(reply)
+    for diff in reply["diffs"]:
+        _show_diff(diff, preview)
+    return None
+
+
+def _checked(file: Path, name: str | None) -> str:
     from pilothouse.scoring.scenarios import ScoringError
     from pilothouse.scoring.suites.reading import read_catalogs, read_file
 
@@ -88,14 +113,7 @@ def import_(
         read_catalogs(document, name=name or file.stem)
     except ScoringError as error:
         raise BadCommand(f"{file}: {error}") from None
-    body = {"document": document, "name": name, "mode": mode, "source_kind": "upload", "source_path": file.name}
-    with connect(url, app, profile) as client:
-        reply = client.post(f"{CATALOGS}/preview" if preview else f"{CATALOGS}?scenarios={as_json}", body)
-    if as_json:
-        return print_json(reply)
-    for diff in reply["diffs"]:
-        _show_diff(diff, preview)
-    return None
+    return document
 
 
 def _show_diff(diff: Any, preview: bool) -> None:

@@ -96,8 +96,8 @@ def _signed_token(settings: Settings) -> str:
     from cryptography.hazmat.primitives.hashes import SHA256
 
     require_app(settings)
-    assert settings.github_app_private_key and settings.github_app_id
-    app_id, issued = settings.github_app_id, int(time.time()) - 60  # GitHub's clock may be behind.
+    assert settings.github_app_private_key
+    app_id, issued = str(settings.github_app_id), int(time.time()) - 60  # GitHub's clock may be behind.
     claims = {"iat": issued, "exp": issued + 540, "iss": int(app_id) if app_id.isdecimal() else app_id}
     signed = b".".join(_encoded(json.dumps(part).encode()) for part in ({"alg": "RS256", "typ": "JWT"}, claims))
     signature = _private_key(settings.github_app_private_key.get_secret_value()).sign(signed, PKCS1v15(), SHA256())

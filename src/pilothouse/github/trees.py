@@ -23,8 +23,8 @@ class Tree(Protocol):
     def paths(self) -> Collection[str]:
         """Of the regular files, from the root."""
 
-    def read(self, path: str) -> bytes | None:
-        """None for a path that is not listed, or a file over 1 MB."""
+    def read(self, path: str, largest: int = LARGEST_FILE) -> bytes | None:
+        """None for a path that is not listed, or a file of more bytes than `largest`."""
 
 
 class _Blob(NamedTuple):
@@ -40,9 +40,9 @@ class _ListedTree:
     def paths(self) -> Collection[str]:
         return self.blobs.keys()
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, largest: int = LARGEST_FILE) -> bytes | None:
         blob = self.blobs.get(path)
-        return self.fetch(blob.sha) if blob and blob.size <= LARGEST_FILE else None
+        return self.fetch(blob.sha) if blob and blob.size <= largest else None
 
 
 def resolve_commit(platform: Platform, tenant_id: str, repository: Repository, ref: str | None) -> str | None:

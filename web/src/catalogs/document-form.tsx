@@ -6,9 +6,9 @@ import { Button } from "@/ui/button";
 import { Actions, Form, FormError } from "@/ui/field";
 import { TextBox } from "@/ui/text-box";
 import { toast } from "@/ui/toast";
-import { Changes } from "./changes";
 import { EXAMPLE } from "./example";
 import { type CatalogDiff, preview } from "./queries";
+import { Review, type Saving } from "./review";
 
 const LARGEST_FILE = 4 * 1024 * 1024;
 
@@ -16,7 +16,7 @@ type Props = {
   trial: Schemas["CatalogTrial"] & { document: string };
   onText: (text: string, fileName?: string) => void;
   action: string;
-  saving: { isPending: boolean; error: Error | null; reset: () => void };
+  saving: Saving;
   onSave: (diffs: CatalogDiff[]) => void;
   cancel: ReactNode;
   children?: ReactNode;
@@ -38,28 +38,9 @@ export function DocumentForm({ trial, onText, action, saving, onSave, cancel, ch
       toast(`${file.name} is not UTF-8 text. Save it as UTF-8.`, "danger");
     }
   }
-  function back() {
-    review.reset();
-    saving.reset();
-  }
 
   if (diffs) {
-    return (
-      <Form key="review" onSubmit={() => onSave(diffs)}>
-        {diffs.map((diff) => (
-          <Changes key={diff.key} diff={diff} />
-        ))}
-        {saving.error && <FormError error={saving.error} />}
-        <Actions>
-          <Button autoFocus onClick={back}>
-            Back
-          </Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending}>
-            {action}
-          </Button>
-        </Actions>
-      </Form>
-    );
+    return <Review diffs={diffs} action={action} saving={saving} onSave={() => onSave(diffs)} onBack={review.reset} />;
   }
   return (
     <Form onSubmit={() => review.mutate(trial)}>

@@ -61,9 +61,13 @@ def _list(call: Call, given: ListArguments) -> Listed:
 
 
 class ImportArguments(Arguments):
-    document: str = Field(
-        description="YAML: {catalog: KEY, products: [{key, agent, sets: [{key, scenarios: [{key, prompt, expect}]}]}]}"
+    document: str | None = Field(
+        None,
+        description="YAML: {catalog: KEY, products: [{key, agent, sets: [{key, scenarios: [{key, prompt, expect}]}]}]}",
     )
+    repository: Name | None = Field(None, description="owner/name on GitHub, to read in place of a document")
+    ref: Name | None = Field(None, description="Its branch, tag or commit")
+    path: Name | None = Field(None, description="Its file or folder. Default: .pilothouse/evals")
     name: Name | None = Field(None, description="The key of a document that has none")
     mode: Literal["replace", "merge"] = Field("replace", description="`merge` keeps what the document leaves out")
 
@@ -128,7 +132,7 @@ OPERATIONS = [
     Operation(
         name="catalogs_import",
         title="Import a catalog",
-        description="Imports a catalog document, such as one from .pilothouse/evals. The same key updates that catalog "
+        description="Imports a catalog document, or a repository's at a ref. The same key updates that catalog "
         "in place, and removes what the document leaves out unless the mode is merge. It runs nothing.",
         arguments=ImportArguments,
         answer=Imported,

@@ -1,5 +1,30 @@
-import { Field } from "@/ui/field";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import { Combobox } from "@/ui/combobox";
+import { repositoriesQuery } from "./queries";
 
 export function RepositoryField({ value, onChange }: { value: string; onChange: (name: string) => void }) {
-  return <Field label="Repository" value={value} onChange={(event) => onChange(event.target.value)} />;
+  const usable = useQuery(repositoriesQuery).data;
+  const chosen = usable?.repositories ?? [];
+  return (
+    <Combobox
+      label="Repository"
+      placeholder={usable?.allows_folders ? "owner/name, or /path/to/a/repository" : "owner/name"}
+      text={value}
+      suggestions={chosen.map(({ name, default_branch }) => ({ name, hint: default_branch ?? undefined }))}
+      onType={onChange}
+      onChoose={onChange}
+      hint={
+        usable && (
+          <>
+            {chosen.length ? "One that is chosen under " : "None is chosen yet. Connect GitHub under "}
+            <Link to="/settings/integrations" className="link">
+              Integrations
+            </Link>
+            {usable.allows_folders && `, or ${chosen.length ? "" : "give "}the path of one on this machine`}.
+          </>
+        )
+      }
+    />
+  );
 }
