@@ -23,7 +23,7 @@ from pilothouse.catalogs.records import (
     set_fields,
     store_parts,
 )
-from pilothouse.catalogs.schemas import CatalogChanges, CatalogDiff, CatalogImport, CatalogTrial, Given, Syncing
+from pilothouse.catalogs.schemas import CatalogChanges, CatalogDiff, CatalogImport, CatalogTrial, Syncing
 from pilothouse.catalogs.storage import blob_key, read_stored, write_out
 from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, Invalid, NotFound
@@ -154,9 +154,7 @@ def _draft(before: Catalog | None, previous_digest: str | None, catalog: Catalog
     return _Draft(catalog, canonical, diff_of(before, catalog, previous_digest, digest_of(canonical)))
 
 
-def _save(
-    platform: Platform, tenant_id: str, drafts: list[_Draft], *, sync: bool
-) -> list[str]:
+def _save(platform: Platform, tenant_id: str, drafts: list[_Draft], *, sync: bool) -> list[str]:
     saved = []
     scrubber = platform.vault.scrubber(tenant_id)
     with locked_catalogs(platform, tenant_id) as session:

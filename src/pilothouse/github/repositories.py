@@ -13,8 +13,8 @@ from pilothouse.github.app_tokens import InstallationUnavailable, installation_c
 from pilothouse.github.client import GitHub, GitHubError
 from pilothouse.github.folders import find_folder, is_path
 from pilothouse.github.hosts import web_url
-from pilothouse.github.listing import fetch_repository, listing_client
-from pilothouse.github.models import Connection, Installation
+from pilothouse.github.listing import Link, fetch_repository, listing_client
+from pilothouse.github.models import Installation
 from pilothouse.github.records import connection_client, load_installation, load_links
 from pilothouse.github.schemas import NAME
 from pilothouse.github.schemas import Source as Source
@@ -46,7 +46,8 @@ def selected_repositories(platform: Platform, tenant_id: str) -> list[Repository
     """Each once. An installation comes before the connection, and one that works before one that is marked."""
     installations, connection = load_links(platform, tenant_id)
     found: dict[str, Repository] = {}
-    for link in (*sorted(installations, key=lambda each: each.status != "active"), *filter(None, [connection])):
+    links: list[Link | None] = [*sorted(installations, key=lambda each: each.status != "active"), connection]
+    for link in filter(None, links):
         for listed in link.repositories:
             found.setdefault(listed["full_name"].lower(), _through(link, listed))
     return [found[name] for name in sorted(found)]
@@ -78,7 +79,8 @@ def look_up_repository(platform: Platform, caller: Caller, name: str) -> Reposit
     own = [each for each in installations if each.status == "active" and each.account_login.lower() == owner]
     if not installations and not connection:
         raise Invalid("GitHub is not connected. Connect it under Settings → Integrations.", code="github_not_connected")
-    for link in (*own, *filter(None, [connection])):
+    links: list[Link | None] = [*own, connection]
+    for link in filter(None, links):
         with suppress(InstallationUnavailable):
             if listed := fetch_repository(listing_client(platform, link), link, name):
                 return _through(link, listed.model_dump())
@@ -133,7 +135,7 @@ def _known(platform: Platform, caller: Caller, name: str) -> Repository | None:
     )
 
 
-def _through(link: Installation | Connection, listed: dict[str, Any]) -> Repository:
+def _through(link: Link, listed: dict[str, Any]) -> Repository:
     installation_id = link.id if isinstance(link, Installation) else None
     source: Source = "installation" if installation_id else "oauth"
     return Repository(

@@ -28,14 +28,17 @@ export function ImportDialog({ open, onClose }: { open: boolean; onClose: () => 
   const how = { mode: merge ? "merge" : "replace", source_kind: "upload" } as const;
 
   const save = () =>
-    importing.mutate({ ...(source === "document" ? given : place), ...how }, {
-      onSuccess({ catalogs: [first, ...others] }) {
-        toast(`Imported ${others.length ? plural(others.length + 1, "catalog") : first?.name}`);
-        setGiven(EMPTY);
-        if (!first || others.length) return onClose();
-        void navigate({ to: "/catalogs/$catalogId", params: { catalogId: first.id }, replace: true });
+    importing.mutate(
+      { ...(source === "document" ? given : place), ...how },
+      {
+        onSuccess({ catalogs: [first, ...others] }) {
+          toast(`Imported ${others.length ? plural(others.length + 1, "catalog") : first?.name}`);
+          setGiven(EMPTY);
+          if (!first || others.length) return onClose();
+          void navigate({ to: "/catalogs/$catalogId", params: { catalogId: first.id }, replace: true });
+        },
       },
-    });
+    );
 
   const shared = {
     saving: importing,
@@ -66,7 +69,11 @@ export function ImportDialog({ open, onClose }: { open: boolean; onClose: () => 
           action="Import"
         />
       ) : (
-        <RepositoryForm {...shared} trial={{ ...place, ...how }} onChange={(changes) => setPlace({ ...place, ...changes })} />
+        <RepositoryForm
+          {...shared}
+          trial={{ ...place, ...how }}
+          onChange={(changes) => setPlace({ ...place, ...changes })}
+        />
       )}
     </Dialog>
   );

@@ -54,7 +54,9 @@ function Installations({ list }: { list: Schemas["InstallationList"] }) {
     <>
       {!list.configured && (
         <Setup callbackUrl={list.callback_url} settings={list.missing_settings}>
-          {list.can_create_app ? "No App is set up. Create one from here, or register it" : "No App is set up. Register one"}{" "}
+          {list.can_create_app
+            ? "No App is set up. Create one from here, or register it"
+            : "No App is set up. Register one"}{" "}
           by hand with this callback URL:
         </Setup>
       )}

@@ -38,7 +38,8 @@ function Choices({ listing, installationId, onClose }: Props & { listing: Schema
   const isPrivate = new Map(repositories.map((one) => [one.full_name, one.private]));
   const known = [...new Set([...isPrivate.keys(), ...ticked])];
   const matching = known.filter((name) => name.toLowerCase().includes(typed.toLowerCase()));
-  const isUnlisted = /^[\w-]+\/[\w.-]+$/.test(typed) && !known.some((name) => name.toLowerCase() === typed.toLowerCase());
+  const isUnlisted =
+    /^[\w-]+\/[\w.-]+$/.test(typed) && !known.some((name) => name.toLowerCase() === typed.toLowerCase());
   const shown = truncated && isUnlisted ? [...matching, typed] : matching;
 
   const tick = (name: string, on: boolean) => setTicked(on ? [...ticked, name] : ticked.filter((one) => one !== name));

@@ -47,14 +47,14 @@ export const useChoose = (installation_id?: string) =>
     const reply = await (installation_id
       ? api.patch("/api/github_installations/{installation_id}", { path: { installation_id }, body })
       : api.patch("/api/github_connection", { body }));
-    return reply.ignored;
+    return reply.ignored ?? [];
   });
 
 export const useUnlink = (installation_id?: string) =>
   useGitHubMutation((_: undefined) =>
     installation_id
       ? api.delete("/api/github_installations/{installation_id}", { path: { installation_id } })
-      : api.delete("/api/github_connection"),
+      : api.delete("/api/github_connection", {}),
   );
 
 export const useCheck = () =>
