@@ -9,7 +9,7 @@ from pilothouse.core.errors import Forbidden, Invalid
 from pilothouse.github.choosing import select_repository
 from pilothouse.github.repositories import checkout_of, find_repository, look_up_repository
 from pilothouse.github.writing import write_access, writing_client
-from tests.support.sandboxes import git
+from tests.support.sandboxes import boot, git, workspace_of
 
 
 def acting(http):
@@ -96,3 +96,16 @@ def test_an_unselected_repository_is_looked_up_only_with_manage_github(admin, si
     with platform.database.write(caller.tenant_id) as session:
         select_repository(platform, session, found)
     assert checkout(sign_in("member"), "acme/shop").repository == "acme/shop"
+
+
+@pytest.mark.slow
+def test_a_sandbox_boots_through_an_installation_and_its_workspace_holds_no_token(operating, github, shop):
+    github.add_repository("acme/shop", shop)
+    http = operating(**github.settings)
+    github.link_app(http, "acme/shop")
+    before = set(github.tokens)
+    sandbox = boot(http, "acme/shop")
+    [token] = set(github.tokens) - before
+    assert {sent.token for sent in github.requests if sent.path.endswith("git-upload-pack")} == {token}
+    files = [path for path in workspace_of(http, sandbox).rglob("*") if path.is_file()]
+    assert not [path for path in files if token.encode() in path.read_bytes()]
