@@ -58,13 +58,15 @@ class Scrubber:
     def scrub(self, text: str) -> str:
         text = self.under.scrub(text) if self.under else text
         data = text.encode(errors="surrogatepass")
-        pieces: list[bytes] = []
-        done = 0
-        for start, end in sorted(span for needle, at in self._hits(data) for span in self._spans(data, needle, at)):
-            if start >= done:
-                pieces += data[done:start], MASK
-            done = max(done, end)
-        return b"".join([*pieces, data[done:]]).decode(errors="surrogatepass") if pieces else text
+        spans = sorted(self._own_spans(data))
+        return masked(data, spans, 0, len(data)).decode(errors="surrogatepass") if spans else text
+
+    def spans(self, data: bytes) -> list[tuple[int, int]]:
+        """Where the secrets are, in order. They may overlap."""
+        return sorted([*self._own_spans(data), *(self.under.spans(data) if self.under else ())])
+
+    def _own_spans(self, data: bytes) -> list[tuple[int, int]]:
+        return [span for needle, at in self._hits(data) for span in self._spans(data, needle, at)]
 
     def scrub_so_far(self, text: str) -> str:
         """For text that is still arriving: it also leaves off an ending that more text could make a secret."""
@@ -106,6 +108,18 @@ class Scrubber:
             run = BASE64_KEY.match(data, max(0, at - BASE64_KEY_STARTS[needle]))
             if run and tokens.SHAPE.search(base64.b64decode(run[0].ljust(52, b"A"))):
                 yield run.span()
+
+
+def masked(data: bytes, spans: Iterable[tuple[int, int]], start: int, end: int) -> bytes:
+    """`data[start:end]`, with a mask for whatever of the spans lies within it."""
+    pieces: list[bytes] = []
+    done = start
+    for first, last in spans:
+        if first < end and last > done:
+            if first >= done or not pieces:
+                pieces += data[done:first], MASK
+            done = last
+    return b"".join([*pieces, data[done:end]])
 
 
 def scrubbed(value: Any, scrubber: Scrubber) -> Any:

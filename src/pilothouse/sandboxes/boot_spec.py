@@ -1,17 +1,25 @@
 """A boot as plain data, which a backend runs in place of the checkout's own `sandbox.yml`."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 StartUrl = Annotated[str, Field(pattern=r"^/([^/\\\s][^\\\s]*)?$", max_length=2000)]
+VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*"
+RESERVED_STEPS = ("checkout", "preflight", "setup", "manifest", "start", "server")
+# What is the sandbox's own, and what changes how Python, Node or git load code.
+NO_SECRETS_NAME = re.compile(
+    "PORT|PATH|(.*_)?DATABASE_URL|PILOTHOUSE_SANDBOX_.*|PYTHON.*|VIRTUAL_ENV|UV_(?!INDEX_.+_(USERNAME|PASSWORD)$).*"
+    "|PIP_.*|DJANGO_SETTINGS_MODULE|LD_.*|DYLD_.*|GIT_.*|NODE_OPTIONS|BASH_ENV|ENV"
+)
 
 
 class Command(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     command: str
-    timeout: float = 300
+    timeout: float = Field(300, gt=0)
 
 
 class Step(Command):
@@ -21,7 +29,7 @@ class Step(Command):
 
 
 class BootSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     kind: str = "custom"
     # A checkout that has the console already boots as it would without a `without_console` spec, but for the spec's
@@ -35,4 +43,16 @@ class BootSpec(BaseModel):
     start: Command | None = None
     start_url: StartUrl | None = None
     keep_on_failure: bool = False
-    timeout: float | None = None
+    timeout: float | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        names = [*RESERVED_STEPS, *(step.name for step in self.steps)]
+        if taken := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"the step name {taken} is taken")
+        for name in *self.env, *self.secrets:
+            if not re.fullmatch(VARIABLE_NAME, name):
+                raise ValueError(f"{name!r} cannot name a variable")
+        if refused := next(filter(NO_SECRETS_NAME.fullmatch, self.secrets), None):
+            raise ValueError(f"a secret may not set {refused}")
+        return self

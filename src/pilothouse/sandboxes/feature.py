@@ -1,5 +1,6 @@
 """What a console holds of sandboxes."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated
@@ -52,6 +53,8 @@ class Sandboxes:
     @property
     def unavailable_because(self) -> str | None:
         settings = self.platform.settings
+        if settings.sandbox_service == LOCAL and os.name != "posix":
+            return "Local sandboxes need Linux or macOS. On Windows, run the console in WSL."
         is_on = (
             self.platform.policy.is_local
             if settings.local_sandboxes_enabled is None

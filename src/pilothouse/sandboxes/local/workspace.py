@@ -33,3 +33,10 @@ class Workspace:
     @property
     def manifest(self) -> Path:
         return self.path / "runtime.json"
+
+    @property
+    def state(self) -> Path:
+        return self.path / "state.json"
+
+    def log_of(self, step: str) -> Path:
+        return self.logs / f"{'server' if step == 'start' else step}.log"

@@ -109,6 +109,17 @@ def read_catalogs(text: str, *, name: str | None = None) -> list[Catalog]:
     return list(by_key.values())
 
 
+@contextmanager
+def yaml_document(data: bytes) -> Iterator[Any]:
+    """A file of one document, whose place is `(0,)`. A `Misread` inside the block gains its line."""
+    text = _indented(_tidied(decoded(data)))
+    documents = parse_yaml(text)
+    with _naming_the_line(text):
+        if len(documents) > 1:
+            raise Misread("A second document begins here. Remove the `---` before it.", (1,))
+        yield documents[0] if documents else None
+
+
 def read_file(path: Path) -> str:
     try:
         with path.open("rb") as file:
