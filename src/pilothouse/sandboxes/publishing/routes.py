@@ -12,10 +12,10 @@ from pilothouse.sandboxes.publishing.preview import preview
 from pilothouse.sandboxes.publishing.reading import publishing_of
 from pilothouse.sandboxes.publishing.requesting import publish
 from pilothouse.sandboxes.publishing.schemas import (
+    ChangesPreview,
     CodeSessionId,
     FilePath,
     PatchRequest,
-    ChangesPreview,
     PreviewRequest,
     Publishing,
     PublishRequest,
