@@ -25,7 +25,7 @@ def check(http, provider="openai", **fields):
 
 def rows(http, **query):
     listed = http.get("/api/provider_keys", params=query).raise_for_status().json()
-    return {row["provider"]: row for row in listed["provider_keys"]}
+    return {row["provider"]: row for row in listed["provider_keys"] if row["kind"] != "connection"}
 
 
 def models(http, provider):
@@ -92,7 +92,7 @@ def test_keys_are_encrypted_and_belong_to_one_tenant(hosted, new_tenant, model, 
         ({"provider": "mine", "base_url": "http://127.0.0.300/v1"}, "address"),
         ({"provider": "mine", "base_url": "http://two..dots/v1"}, "address"),
         ({"provider": "my host", "base_url": "http://127.0.0.1/v1"}, "letters"),
-        ({"provider": "claude_code", "credential": KEY}, "reserved"),
+        ({"provider": "test", "credential": KEY}, "reserved"),
         ({"credential": KEY, "scope": "personal"}, "personal_override"),
     ],
 )

@@ -14,6 +14,7 @@ from pilothouse.evaluations.stored import result_columns
 from pilothouse.evaluations.terms import Terms
 from pilothouse.github.models import Installation
 from pilothouse.handoff.models import Grant
+from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.scoring.results import Result
 from pilothouse.scoring.scenarios import Scenario
@@ -77,6 +78,7 @@ NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 RECORDING = "/api/session_recordings/{recording}"
 SANDBOX = "/api/sandboxes/{sandbox}"
+CODE_SESSION = SANDBOX + "/code_sessions/{code_session}"
 INSTALLATION = "/api/github_installations/{installation}"
 BATCH = {"json": {"sent_at": 0, "recording_events": []}}
 ROUTES = [
@@ -268,6 +270,12 @@ ROUTES = [
     Route(f"POST {SANDBOX}/pull_request/preview", RUNS, "run_commands"),
     Route(f"GET {SANDBOX}/pull_request/patch", RUNS, "run_commands", answers=403),
     Route(f"POST {SANDBOX}/pull_request/patch", RUNS, "run_commands", {"json": {}}),
+    *(Route(f"GET {path}", RUNS) for path in (f"{SANDBOX}/code_sessions", CODE_SESSION, f"{SANDBOX}/claude_login")),
+    Route(f"POST {SANDBOX}/code_sessions", RUN, "run_commands", {"json": {"prompt": "Fix it"}}),
+    Route(f"POST {CODE_SESSION}/cancel", RUN, "run_commands"),
+    Route(f"POST {SANDBOX}/claude_login", RUN, "run_commands"),
+    Route(f"POST {SANDBOX}/claude_login/code", RUN, "run_commands", {"json": {"claude_login_code": "made#up"}}),
+    Route(f"DELETE {SANDBOX}/claude_login", RUN, "run_commands"),
     Route(f"DELETE {SANDBOX}", RUN, "run_commands"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
@@ -323,7 +331,8 @@ def fill_with_agents(http, model):
     return fill_with_evaluations(http, agent) | {
         "live_rule": rule["id"],
         "installation": stored_installation(http),
-        "sandbox": stored_sandbox(http),
+        "sandbox": (sandbox := stored_sandbox(http)),
+        "code_session": stored_code_session(http, sandbox),
         "scenario_catalog": catalog["id"],
         "scenario_set": catalog["products"][0]["sets"][0]["id"],
         "template": "data-analyst",
@@ -375,6 +384,14 @@ def stored_grant(http, run):
     with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
         session.add(grant)
     return grant.id
+
+
+def stored_code_session(http, sandbox_id):
+    fields = {"runner": "codex", "credential_mode": "api_key", "status": "failed", "finished_at": now()}
+    code_session = CodeSession(sandbox_id=sandbox_id, prompt=MARK, **fields)
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        session.add(code_session)
+    return code_session.id
 
 
 def stored_sandbox(http):

@@ -40,7 +40,7 @@ def test_it_needs_credentials_and_consent_for_that_provider(api, model):
     connect(api, model)
     setup = api.get(PATH).json()
     assert [(each["provider"], each["host"]) for each in setup["providers"]] == [("openai", model.url)]
-    assert setup["connections"] == {"github": False, "claude_code": False}
+    assert (setup["connections"]["github"], setup["connections"]["claude_code"]["connected"]) == (False, False)
     for consent in (None, {"provider": "anthropic"}):
         reply = api.post(PATH, json=question(consent=consent))
         assert (reply.status_code, reply.json()["code"]) == (422, "consent_required")

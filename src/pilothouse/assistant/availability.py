@@ -5,12 +5,19 @@ from typing import Any
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import find_endpoint, provider_names
-from pilothouse.assistant.schemas import AssistantConnections, AssistantLimits, AssistantProvider, AssistantSetup
+from pilothouse.assistant.schemas import (
+    AssistantConnections,
+    AssistantLimits,
+    AssistantProvider,
+    AssistantSetup,
+    ClaudeCodeConnection,
+)
 from pilothouse.core.errors import Forbidden
 from pilothouse.github.records import is_connected
 from pilothouse.llm.endpoints import BUILT_IN, label_of, origin_of
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.runs.feature import Runs
+from pilothouse.sandboxes.code.availability import code_facts
 
 DEMO_PROVIDER = AssistantProvider(
     provider="scripted", label="Scripted demo model", host="this console", default_model="scripted-assistant"
@@ -46,9 +53,22 @@ def read_setup(runs: Runs, caller: Caller) -> AssistantSetup:
     found = (_provider(platform, caller, name) for name in provider_names(platform, caller.tenant_id, caller.actor))
     return AssistantSetup(
         providers=[*filter(None, found), *([DEMO_PROVIDER] if demo_model(runs) else [])],
-        connections=AssistantConnections(github=is_connected(platform, caller.tenant_id), claude_code=False),
+        connections=AssistantConnections(
+            github=is_connected(platform, caller.tenant_id), claude_code=_claude_code(runs, caller)
+        ),
         suggestions=SUGGESTIONS,
         limits=AssistantLimits(),
+    )
+
+
+def _claude_code(runs: Runs, caller: Caller) -> ClaudeCodeConnection:
+    facts = code_facts(runs.sandboxes, caller)
+    return ClaudeCodeConnection(
+        supported=facts.code_sessions_supported,
+        connected=facts.claude_code_connected,
+        auth=facts.claude_code_auth,
+        login=facts.claude_code_login,
+        sandboxes=facts.claude_code_sandboxes,
     )
 
 

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from pilothouse.agents.configuration import Name
 from pilothouse.agents.providers.schemas import ProviderName
 from pilothouse.core.text import Text, storable
+from pilothouse.sandboxes.code.backend import CredentialMode, MachineLogin
+from pilothouse.sandboxes.code.schemas import LoginState
 
 LONGEST_MESSAGE = 8_000
 LONGEST_TURN = 20_000
@@ -25,9 +27,17 @@ class AssistantProvider(BaseModel):
     default_model: str | None = Field(description="Null for a host whose models /api/provider_models has to list")
 
 
+class ClaudeCodeConnection(BaseModel):
+    supported: bool
+    connected: bool
+    auth: CredentialMode
+    login: MachineLogin | None
+    sandboxes: list[LoginState] | None
+
+
 class AssistantConnections(BaseModel):
     github: bool
-    claude_code: bool
+    claude_code: ClaudeCodeConnection
 
 
 class AssistantLimits(BaseModel):

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
+from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
@@ -14,6 +15,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Forbidden, Invalid, Misconfigured
 from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.backend import SandboxBackend
+from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
 
 LOCAL = "local"
@@ -35,6 +37,8 @@ class Sandboxes:
         # From a tenant's id and a user's, the host's user if they still belong. For a publish's job.
         self.find_actor: Callable[[str, str], object | None] = lambda tenant_id, actor_id: None
         self.publishers_at_hand: dict[str, object] = {}
+        # Called in the transaction that finishes a code session, however it ended, with its sandbox locked.
+        self.after_code_session: list[Callable[[Session, Sandbox, CodeSession], None]] = []
 
     def backend_of(self, sandbox: Sandbox) -> SandboxBackend:
         return self.backend_named(sandbox.backend)

@@ -1,6 +1,7 @@
 from functools import partial
 
 from pilothouse.sandboxes.booting import BOOT_JOB, boot
+from pilothouse.sandboxes.code.jobs import register_code_jobs
 from pilothouse.sandboxes.ending import RELEASE_JOB, reap, release
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.publishing.job import run_publish
@@ -12,4 +13,5 @@ def register_sandbox_jobs(sandboxes: Sandboxes) -> None:
     jobs.register(BOOT_JOB, partial(boot, sandboxes), is_long=True)
     jobs.register(RELEASE_JOB, lambda tenant_id, job: release(sandboxes, tenant_id, job["sandbox_id"]), is_long=True)
     jobs.register(PUBLISH_JOB, partial(run_publish, sandboxes), is_long=True)
+    register_code_jobs(sandboxes)
     jobs.schedule("sandboxes.reap", "* * * * *", partial(reap, sandboxes))

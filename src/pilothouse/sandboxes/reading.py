@@ -6,6 +6,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.core.database import now
 from pilothouse.core.errors import NotFound
 from pilothouse.sandboxes.backend import LogPage, ReportsBoots, ResumesBoots
+from pilothouse.sandboxes.code.availability import code_facts
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import LIVE, Sandbox
 from pilothouse.sandboxes.records import find_sandbox, load_sandbox, session_of
@@ -45,7 +46,8 @@ def list_sandboxes(
         unavailable_because=sandboxes.unavailable_because,
     )
     rows = [sandbox_row(sandbox) for sandbox in found[:limit]]
-    return SandboxList(sandboxes=rows, next_before=rows[-1].id if len(found) > limit else None, backend=backend)
+    next_before = rows[-1].id if len(found) > limit else None
+    return SandboxList(sandboxes=rows, next_before=next_before, backend=backend, **dict(code_facts(sandboxes, caller)))
 
 
 def read_sandbox(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> Sandbox:

@@ -8,6 +8,7 @@ from pilothouse.github.refs import Ref
 from pilothouse.github.repositories import Source
 from pilothouse.sandboxes.backend import BootStatus
 from pilothouse.sandboxes.boot_spec import StartUrl
+from pilothouse.sandboxes.code.schemas import CodeFacts
 
 Status = Literal["pending", "provisioning", "ready", "failed", "expired"]
 RepositoryName = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
@@ -64,7 +65,7 @@ class BackendFacts(BaseModel):
     unavailable_because: str | None
 
 
-class SandboxList(BaseModel):
+class SandboxList(CodeFacts):
     sandboxes: list[SandboxRow]
     next_before: str | None
     backend: BackendFacts

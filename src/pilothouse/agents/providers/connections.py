@@ -6,6 +6,7 @@ from functools import lru_cache
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.providers import credentials, keys
+from pilothouse.agents.providers.coding import CODING_AGENTS
 from pilothouse.agents.providers.schemas import KeyScope, NewProviderKey, ProviderModels, ProviderTest
 from pilothouse.core.errors import Invalid
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint
@@ -17,6 +18,8 @@ LIST_SECONDS = 3600
 def check_connection(platform: Platform, caller: Caller, new: NewProviderKey, scope: KeyScope) -> ProviderTest:
     """Tests what was typed, over what is saved. With neither, it tests what the caller's runs would use."""
     owner = keys.permitted_owner(platform, caller, new.provider, scope)
+    if new.provider in CODING_AGENTS:
+        raise Invalid(credentials.what_to_set(new.provider), code="unknown_provider")
     typed = new.credential or new.api_key or new.base_url
     if typed or credentials.saved_endpoints(platform, caller.tenant_id, new.provider, [owner]):
         return _test(platform, caller, keys.proposed_endpoint(platform, caller, new, scope))

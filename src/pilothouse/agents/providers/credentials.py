@@ -11,6 +11,7 @@ from sqlalchemy import select
 from pilothouse.access.actors import id_of
 from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import MASK, SHORTEST_SECRET, Scrubber
+from pilothouse.agents.providers.coding import CODING_AGENTS
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
 from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
@@ -42,7 +43,7 @@ def provider_names(platform: Platform, tenant_id: str, actor: object | None = No
     """The built-in providers, and then the saved hosts that this actor can use."""
     with platform.database.read(tenant_id) as session:
         saved = session.scalars(select(ProviderKey.provider).where(ProviderKey.user_id.in_(_owners(platform, actor))))
-        return [*BUILT_IN, *sorted({*saved, *lent_hosts()} - BUILT_IN.keys())]
+        return [*BUILT_IN, *sorted({*saved, *lent_hosts()} - BUILT_IN.keys() - CODING_AGENTS.keys())]
 
 
 def effective_source(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Source:
@@ -55,6 +56,8 @@ def effective_source(platform: Platform, tenant_id: str, actor: object | None, p
 def find_endpoint(
     platform: Platform, tenant_id: str, actor: object | None, provider: str
 ) -> tuple[Source, Endpoint | None]:
+    if provider in CODING_AGENTS:
+        return "none", None
     saved = saved_endpoints(platform, tenant_id, provider, _owners(platform, actor))
     organizations = saved.pop(ORGANIZATION, None)
     if saved:
@@ -90,6 +93,8 @@ def personal_id(platform: Platform, actor: object | None) -> str | None:
 
 
 def what_to_set(provider: str) -> str:
+    if provider in CODING_AGENTS:
+        return f"{CODING_AGENTS[provider].label}'s key is for code sessions alone. Choose a provider."
     if provider == "ollama":
         return "Ollama has no address yet. Add it under Settings → Providers, or set OLLAMA_BASE_URL."
     if provider in BUILT_IN:

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.providers import credentials
+from pilothouse.agents.providers import coding, credentials
+from pilothouse.agents.providers.coding import CODING_AGENTS
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
 from pilothouse.agents.providers.schemas import KeyScope, NewProviderKey, ProviderKeyList, ProviderKeyRow, is_address
 from pilothouse.core.database import now
@@ -18,6 +19,7 @@ from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of,
 from pilothouse.llm.environment import default_base_url, from_environment
 
 MOST_PROVIDERS = 100
+SHORTEST_CODING_KEY = 12
 # What tutorials tell people to type for a host that takes no key. In the vault, each would be masked in every trace.
 PLACEHOLDERS = frozenset(["ollama", "empty", "none", "dummy", "lm-studio", "not-needed", "no-key", "anything"])
 
@@ -36,6 +38,7 @@ def list_keys(platform: Platform, caller: Caller, scope: KeyScope) -> ProviderKe
     with platform.database.read(caller.tenant_id) as session:
         saved = {row.provider: row for row in session.scalars(select(ProviderKey).where(ProviderKey.user_id == owner))}
     names = credentials.provider_names(platform, caller.tenant_id, caller.actor)
+    names += CODING_AGENTS if scope == "organization" else []
     return ProviderKeyList(
         scope=scope,
         personal_keys_enabled=credentials.personal_id(platform, caller.actor) is not None,
@@ -89,6 +92,9 @@ def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, s
     """What was typed, over what is saved, if the caller is allowed it. A saved key stays with its host."""
     owner = permitted_owner(platform, caller, new.provider, scope)
     address, key = new.base_url, new.credential if new.api_key is None else new.api_key
+    coding.refuse_subscription_token(key or "", new.provider)
+    if new.provider in CODING_AGENTS:
+        return _coding_endpoint(platform, new.provider, address, key)
     if new.provider == "ollama" and address is None:
         address, key = new.credential, new.api_key
     if address and not is_address(address):
@@ -115,10 +121,22 @@ def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, s
 
 def permitted_owner(platform: Platform, caller: Caller, provider: str, scope: KeyScope) -> str:
     caller.require_scope(None)
+    if provider in CODING_AGENTS and scope == "personal":
+        raise Invalid(f"{CODING_AGENTS[provider].label}'s key cannot be personal. Save it for the organization.")
     owner = _owner(platform, caller, scope)
     if scope == "organization" or provider == "ollama":
         caller.require("manage_credentials", KeySubject(provider, personal=scope == "personal"))
     return owner
+
+
+def _coding_endpoint(platform: Platform, name: str, address: str | None, key: str | None) -> Endpoint:
+    if address:
+        raise Invalid(
+            f"Leave base_url out. The setting {name}_base_url says where {CODING_AGENTS[name].label} connects."
+        )
+    if not key or len(key) < SHORTEST_CODING_KEY:
+        raise Invalid(f"{CODING_AGENTS[name].label} needs a whole API key. Give it as credential.")
+    return Endpoint(name, coding.base_url_of(platform.settings, name), key)
 
 
 def _owner(platform: Platform, caller: Caller, scope: KeyScope) -> str:
@@ -146,7 +164,7 @@ def _check_room(session: Session, row: ProviderKey) -> None:
 
 
 def _is_host_based(provider: str) -> bool:
-    return provider == "ollama" or provider not in BUILT_IN
+    return provider == "ollama" or provider not in BUILT_IN.keys() | CODING_AGENTS.keys()
 
 
 def _hint(key: str) -> str:
@@ -159,7 +177,7 @@ def _row(
     host_based = _is_host_based(provider)
     needs_permission = scope == "organization" or provider == "ollama"
     base_url, key_hint = (saved.base_url, saved.key_hint) if saved else (None, None)
-    return ProviderKeyRow(
+    row = ProviderKeyRow(
         provider=provider,
         label=label_of(provider),
         built_in=provider in BUILT_IN,
@@ -178,6 +196,11 @@ def _row(
         set_by=saved.set_by if saved else None,
         updated_at=saved.updated_at if saved else None,
     )
+    if provider in CODING_AGENTS:
+        row.label, row.kind, row.built_in = CODING_AGENTS[provider].label, "connection", True
+        row.needs_replacing = saved is not None and coding.needs_replacing(platform.settings, saved)
+        row.effective_source = "organization" if saved and not row.needs_replacing else "none"
+    return row
 
 
 def _shown(platform: Platform, url: str | None) -> str | None:

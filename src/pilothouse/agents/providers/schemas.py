@@ -10,7 +10,7 @@ from pilothouse.agents.providers.credentials import Source
 
 KeyScope = Literal["organization", "personal"]
 
-RESERVED_NAMES = ("test", "claude_code", "codex")
+RESERVED_NAMES = ("test",)
 _HOST_NAME = re.compile(r"([\w-]{1,63}\.)*(?!\d+\.?$)[\w-]{1,63}\.?")
 
 
@@ -46,7 +46,9 @@ Pasted = Annotated[str, StringConstraints(max_length=500), AfterValidator(_one_w
 
 
 class NewProviderKey(BaseModel):
-    provider: ProviderName = Field(description="A built-in provider, or a name for an OpenAI-compatible host.")
+    provider: ProviderName = Field(
+        description="A built-in provider, claude_code, codex, or a name for an OpenAI-compatible host."
+    )
     credential: Pasted | None = Field(
         None, repr=False, description="The key: omit to keep it, empty to clear it. For Ollama, the address."
     )
@@ -60,7 +62,7 @@ class ProviderKeyRow(BaseModel):
     label: str
     built_in: bool
     host_based: bool
-    kind: Literal["key", "host"]
+    kind: Literal["key", "host", "connection"] = Field(description="A connection is a coding agent's, not a provider.")
     scope: KeyScope
     configured: bool = Field(description="Whether anything is saved in this scope.")
     hint: str | None = Field(description="The ends of a key, or a host in full.")

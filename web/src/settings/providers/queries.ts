@@ -11,7 +11,11 @@ export const isUsable = (provider: Provider): boolean => provider.effective_sour
 export const providersQuery = (scope: Scope = "organization") =>
   queryOptions({
     queryKey: ["providers", "keys", scope],
-    queryFn: ({ signal }) => api.get("/api/provider_keys", { query: { scope }, signal }),
+    queryFn: async ({ signal }) => {
+      const list = await api.get("/api/provider_keys", { query: { scope }, signal });
+      // A coding agent's key is listed too, and no agent can run on it.
+      return { ...list, provider_keys: list.provider_keys.filter(({ kind }) => kind !== "connection") };
+    },
     meta: refreshOn("provider_keys"),
   });
 
