@@ -46,6 +46,7 @@ export function DocumentForm({ trial, onText, action, saving, onSave, cancel, ch
     <Form onSubmit={() => review.mutate(trial)}>
       <TextBox
         label="Document"
+        autoFocus
         code
         tall
         wrap="off"
