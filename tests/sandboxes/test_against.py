@@ -1,15 +1,17 @@
 import json
 import threading
-from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from pilothouse.core.database import now
 from pilothouse.sandboxes.booting import refresh_runtime
 from pilothouse.sandboxes.models import Sandbox
 from tests.support import agents, facade
 from tests.support.agents import agent_named, answer, calling, new_agent, run, settled
 from tests.support.checkout import console_with_checkout
 from tests.support.generations import observed
+from tests.support.shop import FIXED_TOOLS, shop_repository
 from tests.support.spans import send, simple
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
@@ -216,7 +218,7 @@ def test_an_evaluation_fails_once_its_sandbox_has_stopped(world, http):
 
 def test_cancelling_an_evaluation_stops_the_replay_in_the_sandbox(world, http):
     held = threading.Event()
-    world.model.script = lambda prompt: replace(Reply("A long answer, in pieces"), pause=held)
+    world.model.script = lambda prompt: Reply("A long answer, in pieces", pause=held)
     path = start_suite(http, new_suite(http, agent_named(http, "Support"), [{"prompt": "Hi"}]), sandbox_id=world.id)
     wait_for(lambda: world.model.prompts)
     (id,) = world.branch.console.evaluations.runs.dispatcher.executions
@@ -244,3 +246,45 @@ def test_a_coding_harness_finds_a_sandbox_and_runs_against_it(world, http, monke
         assert (done["sandbox"]["session_id"], "branch" in done["results"][0]["answer"]) == (world.id, True)
     for name in ("refund", "sandbox.describe_agent"):  # Only a sandbox serves these.
         assert "Unknown tool" in facade.refusal(http, name).message
+
+
+@pytest.mark.slow
+def test_on_a_console_of_many_tenants_a_sandbox_is_its_tenants_alone(world, hosted, postgres_url):
+    http = hosted(auth=lambda request: request.headers["who"], tenant_resolver=str, database_url=postgres_url())
+    platform, named = http.console.platform, {"backend": "local", "repository": "acme/shop", "source": "oauth"}
+    with platform.database.write("ada") as session:
+        ready = {"status": "ready", "mcp_url": world.backend.mcp_url, "expires_at": now() + timedelta(hours=1)}
+        session.add(sandbox := Sandbox(id="a" * 24, is_private=False, console_url="", **named, **ready))
+        platform.vault.put(session, sandbox.token_name, world.backend.token)
+    http.headers["who"] = "bob"
+    theirs = new_suite(http, new_agent(http, "Support"), [{"prompt": "Hi"}])
+    assert "no such sandbox" in refused(http.post(f"{theirs}/run", json={"sandbox_id": sandbox.id}))
+    http.headers["who"] = "ada"
+    suite = new_suite(http, new_agent(http, "Support"), [{"prompt": "Hi"}])
+
+    def headline_after(**selection):
+        done = finished(http, start_suite(http, suite, **selection))
+        return done, http.get(suite).json()["evaluation"]["headline_run_id"]
+
+    tried, headline = headline_after(sandbox_id=sandbox.id)
+    assert (tried["passed"], headline) == (1, tried["id"])
+    own, _ = headline_after()
+    assert headline_after(sandbox_id=sandbox.id)[1] == own["id"]
+    assert headline_after()[0]["delta"]["against_id"] == own["id"]
+
+
+@pytest.mark.slow
+def test_a_booted_shop_answers_with_its_fixed_tool_and_sends_the_trace_back(operating, model, tmp_path):
+    http, model.script = operating(), calling(("get_order", {"order_id": 1042}))
+    agents.connect(http, model)
+    repository = shop_repository(tmp_path / "shop", {"shop/tools.py": FIXED_TOOLS})
+    id = boot(http, repository, lend_providers=["openai"])["id"]
+    agent = new_agent(http, "Shop Assistant", model="stand-in-large")
+    suite = new_suite(http, agent, [{"prompt": "What did 1042 cost?", "tools": ["get_order"], "contains": ["75"]}])
+    (result,) = finished(http, start_suite(http, suite, sandbox_id=id))["results"]
+    assert result["status"] == "passed", result
+    trace = agents.trace_of(http, result)
+    assert (trace["source"], trace["model"], trace["llm_calls"]) == ("sandbox", "stand-in-large", 2)
+    assert (len(trace["spans"]), trace["tokens"]["input"], result["input_tokens"]) == (4, 200, 200)
+    assert json.loads(run(http, agent, sandbox_id=id)["output"])["total"] == 75
+    assert [each["name"] for each in http.get("/api/agents").json()["agents"]] == ["Shop Assistant"]

@@ -50,15 +50,14 @@ def run_summaries(session: Session, runs: Sequence[EvaluationRun]) -> list[Evalu
 
 
 def runs_before(session: Session, runs: Sequence[EvaluationRun]) -> dict[str, EvaluationRun]:
-    """By each run's id, the complete run before it."""
+    """By each run's id, the complete run before it. One of the agent itself passes over those against a sandbox."""
     later, other = aliased(EvaluationRun), aliased(EvaluationRun)
     number = select(func.max(other.number)).where(
         other.evaluation_id == later.evaluation_id, other.number < later.number, other.status == "complete"
     )
-    is_before = and_(
-        EvaluationRun.evaluation_id == later.evaluation_id,
-        EvaluationRun.number == number.correlate(later).scalar_subquery(),
-    )
+    alike = number.where(other.sandbox_id.is_(None) | later.sandbox_id.is_not(None))
+    wanted = func.coalesce(*(each.correlate(later).scalar_subquery() for each in (alike, number)))
+    is_before = and_(EvaluationRun.evaluation_id == later.evaluation_id, EvaluationRun.number == wanted)
     pairs = select(later.id, EvaluationRun).select_from(later).join(EvaluationRun, is_before)
     return dict(session.execute(pairs.where(later.id.in_([run.id for run in runs]))).all())
 

@@ -100,6 +100,8 @@ class Reported(Entry):
     """The model calls that were made for the run in its sandbox."""
 
     instructions: str
+    # Less the way there and back.
+    duration_ms: float | None
     generations: list[dict[str, Any]]
 
 

@@ -117,8 +117,8 @@ class Recorder:
         }
         if self.journal.plan.declared_as == "pydantic_ai" and self.journal.turns:
             figures["instructions"] = self.journal.turns[0].instructions
-        elif self.journal.reported:
-            figures["instructions"] = self.journal.reported.instructions
+        elif reported := self.journal.reported:
+            figures |= {"instructions": reported.instructions, "duration_ms": reported.duration_ms}
         return figures
 
     def _write(

@@ -57,7 +57,14 @@ class Driver:
         segment, recorder = self._segment, self._segment.recorder
         generations = _checked(Generation, outcome.generations)
         called, logs = _checked(Generation, outcome.called_generations), _checked(Activity, outcome.logs)
-        recorder.record(Reported(at_ns=time.time_ns(), instructions=outcome.instructions, generations=generations))
+        recorder.record(
+            Reported(
+                at_ns=time.time_ns(),
+                instructions=outcome.instructions,
+                duration_ms=outcome.duration_ms,
+                generations=generations,
+            )
+        )
         recorder.feed += logs
         for message in outcome.messages:
             recorder.say(**dict(message))

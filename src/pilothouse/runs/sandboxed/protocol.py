@@ -116,6 +116,7 @@ class ReplayOutcome(BaseModel):
     error_message: str | None
     error_code: str | None
     instructions: str
+    duration_ms: float | None
     messages: list[Said]
     # As the API has them. The pauses that the scenario answered are among the `logs`.
     logs: list[dict[str, Any]]
