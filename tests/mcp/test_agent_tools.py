@@ -55,7 +55,7 @@ def test_bad_arguments_say_what_to_send_and_start_nothing(api):
     assert refusal(api, "run_helper", mesage="Hi") == (
         None,
         "Nothing was done. message: Field required; mesage: There is no such argument (did you mean message?). "
-        "This tool takes message (required).",
+        "This tool takes message (required), sandbox_id.",
     )
     assert "blank" in refusal(api, "run_helper", message=" ").message
     assert api.get("/api/runs").json()["runs"] == []
