@@ -11,12 +11,12 @@ from tests.support import agents, facade
 from tests.support.agents import agent_named, answer, calling, new_agent, run, settled
 from tests.support.checkout import console_with_checkout
 from tests.support.generations import observed
-from tests.support.shop import FIXED_TOOLS, shop_repository
-from tests.support.spans import send, simple
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
 from tests.support.replays import finished, new_suite, start_suite
 from tests.support.sandboxes import boot
+from tests.support.shop import FIXED_TOOLS, shop_repository
+from tests.support.spans import send, simple
 
 LOOK_UP, REFUND = ("look_up", {"order_id": 7}), ("refund", {"order_id": 7})
 SCRIPTED = {"key": "a", "prompt": "Refund 7", "answers": ["Broken"], "approvals": {"refund": True}}

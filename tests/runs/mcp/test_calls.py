@@ -8,7 +8,7 @@ from itertools import repeat
 import psutil
 import pytest
 
-from pilothouse.runs.mcp import clients, connection
+from pilothouse.runs.mcp import connection, pool
 from tests.support.agents import connect, new_agent, run, settled
 from tests.support.local_server import Answer
 from tests.support.model_server import Reply, in_turn
@@ -100,11 +100,11 @@ def test_an_http_server_that_dies_fails_runs_until_it_is_back(api, model, tmp_pa
 
 
 def test_silent_endless_and_missing_servers_fail_in_time(operator, tmp_path, monkeypatch):
-    monkeypatch.setattr(clients, "STDIO_SECONDS", 0.3)
+    monkeypatch.setattr(pool, "STDIO_SECONDS", 0.3)
     with Site() as site, socket.create_server(("127.0.0.1", 0)) as silent:
         site.pages["/"] = Answer(200, repeat(b" " * 1_000_000), {"Content-Type": "application/json"})
         assert "larger than 16 MB" in add_server(operator, key="endless", url=site.url)["error"]
-        monkeypatch.setattr(clients, "HTTP_SECONDS", 0.3)
+        monkeypatch.setattr(pool, "HTTP_SECONDS", 0.3)
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert "did not answer within 0.3 seconds" in add_server(operator, key="silent", url=url)["error"]
     script = f"echo $$ > {tmp_path}/pid; exec sleep 600"
