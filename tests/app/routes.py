@@ -276,6 +276,10 @@ ROUTES = [
     Route(f"POST {SANDBOX}/claude_login", RUN, "run_commands"),
     Route(f"POST {SANDBOX}/claude_login/code", RUN, "run_commands", {"json": {"claude_login_code": "made#up"}}),
     Route(f"DELETE {SANDBOX}/claude_login", RUN, "run_commands"),
+    *(Route(f"GET {SANDBOX}/{path}", RUNS) for path in ("browser", "browser-access/audit")),
+    *(Route(f"{method} {SANDBOX}/browser", RUN, "run_commands") for method in ("POST", "DELETE")),
+    Route(f"POST {SANDBOX}/browser-access", READ_AND_RUN, "take_over_browser", CONTROL),
+    Route(f"DELETE {SANDBOX}/browser-access/{{sandbox_grant}}", READ_AND_RUN, "take_over_browser"),
     Route(f"DELETE {SANDBOX}", RUN, "run_commands"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
@@ -333,6 +337,7 @@ def fill_with_agents(http, model):
         "installation": stored_installation(http),
         "sandbox": (sandbox := stored_sandbox(http)),
         "code_session": stored_code_session(http, sandbox),
+        "sandbox_grant": stored_grant(http, sandbox_id=sandbox),
         "scenario_catalog": catalog["id"],
         "scenario_set": catalog["products"][0]["sets"][0]["id"],
         "template": "data-analyst",
@@ -342,7 +347,7 @@ def fill_with_agents(http, model):
         "agent": agent["id"],
         "memory": http.post(f"/api/agents/{agent['id']}/memories", json={"content": MARK}).json()["memory"]["id"],
         "run": run["id"],
-        "grant": stored_grant(http, run),
+        "grant": stored_grant(http, run_id=run["id"]),
         "attachment": run["attachments"][0]["id"],
         "request": run["input_requests"][0]["id"],
         "conversation": run["context_id"],
@@ -377,10 +382,10 @@ def stored_installation(http):
     return installation.id
 
 
-def stored_grant(http, run):
+def stored_grant(http, **subject):
     """Written directly, since issuing one would take a browser."""
     fields = {"allowed_tools": ["click"], "allowed_origins": [], "max_fps": 15, "expires_at": now()}
-    grant = Grant(run_id=run["id"], session_id="none", digest=secrets.token_hex(), **fields)
+    grant = Grant(session_id="none", digest=secrets.token_hex(), **subject, **fields)
     with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
         session.add(grant)
     return grant.id

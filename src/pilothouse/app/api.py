@@ -44,6 +44,7 @@ from pilothouse.runs.mcp import routes as mcp_server_routes
 from pilothouse.runs.playground import routes as playground_routes
 from pilothouse.runs.toolbox import routes as memory_routes
 from pilothouse.sandboxes import routes as sandbox_routes
+from pilothouse.sandboxes.browsing import routes as sandbox_browser_routes
 from pilothouse.sandboxes.code import routes as code_routes
 from pilothouse.sandboxes.publishing import routes as publishing_routes
 from pilothouse.sessions import recording_ingest, recording_routes, timeline_routes
@@ -87,6 +88,7 @@ OTHER_ROUTERS = [
     recording_routes.router,
     github_routes.router,
     sandbox_routes.router,
+    sandbox_browser_routes.router,
     code_routes.router,
     publishing_routes.router,
     fix_routes.router,

@@ -197,6 +197,7 @@ class Pilothouse(Declaring):
                 sandboxes = self._api.state.sandboxes = Sandboxes(self.platform)
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, sandboxes, self._declarations)
                 self._api.state.handoff = Handoff(runs)
+                self._api.state.sandbox_browsers = runs.sandbox_browsers
                 evaluations = self._api.state.evaluations = Evaluations(runs)
                 evaluations.runner = Runner(evaluations)
                 start_live_scoring(runs)

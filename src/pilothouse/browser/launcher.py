@@ -28,6 +28,7 @@ _PLAYWRIGHT_FOLDERS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright
 _IN_PLAYWRIGHT = ("chromium-*/chrome-*/chrome", "chromium-*/chrome-*/chrome.exe", "chromium-*/*/*.app/Contents/MacOS/*")
 # The host and its pages need none of the server's secrets.
 _TRUST = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR")
 _PASSED_ON = ("PATH", "HOME", "TMPDIR", "TEMP", "LANG", "LC_ALL", "TZ", "PYTHONPATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
@@ -55,6 +56,10 @@ def browser_problem(settings: Settings) -> str | None:
     )
 
 
+def has_display() -> bool:
+    return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
 class HostProcess:
     """Making one blocks until it listens. It exits when this process does, however that ends."""
 
@@ -75,7 +80,7 @@ class HostProcess:
             [sys.executable, "-P", "-m", "pilothouse.browser.host"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={name: os.environ[name] for name in _PASSED_ON + _TRUST if name in os.environ},
+            env={name: os.environ[name] for name in _PASSED_ON + _TRUST + _DISPLAY if name in os.environ},
             start_new_session=True,  # Ctrl+C is for the server, which first saves the paused sessions.
         )
         assert self.process.stdin and self.process.stdout  # noqa: PT018

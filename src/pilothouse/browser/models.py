@@ -6,7 +6,7 @@ from pilothouse.core.database import Base, now
 
 
 class BrowserSession(Base):
-    """Where an owner's browser is, so that any server can reach it. A run is an owner."""
+    """Where an owner's browser is, so that any server can reach it. Runs and sandboxes' browsers are owners."""
 
     __tablename__ = "pilothouse_browser_sessions"
 
@@ -19,4 +19,6 @@ class BrowserSession(Base):
     port: Mapped[int]
     # The address and the storage, encrypted, from which it opens again.
     sealed_state: Mapped[bytes | None]
+    # The owner of the sandbox's browser that it is a copy of, and ends with.
+    parent_id: Mapped[str | None]
     watched_at: Mapped[datetime] = mapped_column(default=now)

@@ -90,6 +90,62 @@ class TakeScreenshot(Tagged):
     """With password, one-time-code and card fields covered."""
 
 
+class PrintPdf(Tagged):
+    """With the same fields covered."""
+
+
+class Drag(Tagged):
+    start_ref: str
+    end_ref: str
+
+
+class Mouse(Tagged):
+    """Moves to a point of the viewport. With a button it presses there, and lets go there or at `to`."""
+
+    x: float
+    y: float
+    button: Literal["left", "middle", "right"] | None = None
+    to: tuple[float, float] | None = None
+
+
+# What an agent asks of the page. The answer comes in place of a snapshot, and a check that fails is an error.
+
+
+class Find(Tagged):
+    text: str
+
+
+class ListMessages(Tagged):
+    level: Literal["error", "warning", "info"] = "info"
+
+
+class ListRequests(Tagged):
+    pass
+
+
+class VerifyElement(Tagged, rename="camel"):
+    role: str
+    accessible_name: str
+
+
+class VerifyText(Tagged):
+    text: str
+
+
+class VerifyList(Tagged):
+    ref: str
+    items: list[str]
+
+
+class VerifyValue(Tagged):
+    ref: str
+    value: str
+
+
+class NameLocator(Tagged):
+    ref: str
+
+
 # What an agent or a person does.
 
 
@@ -123,6 +179,19 @@ class AnswerDialog(Tagged):
     text: str | None = None
 
 
+class File(Struct, frozen=True):
+    name: str
+    content_type: str
+    data: bytes
+
+
+class Upload(Tagged):
+    """To the file input that the selector names, or else to the chooser that is open. No files dismisses that."""
+
+    files: list[File]
+    selector: str | None = None
+
+
 # What a person does. Points are in CSS pixels of the viewport, and selectors are CSS.
 
 
@@ -142,19 +211,6 @@ class TypeText(Tagged):
 class ChooseOption(Tagged):
     selector: str
     values: list[str]
-
-
-class File(Struct, frozen=True):
-    name: str
-    content_type: str
-    data: bytes
-
-
-class Upload(Tagged):
-    """To the file input that the selector names, or else to the chooser that is open. No files dismisses that."""
-
-    files: list[File]
-    selector: str | None = None
 
 
 class InputEvent(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
@@ -185,9 +241,10 @@ class Input(Tagged):
     events: list[InputEvent]
 
 
+Inspection = Find | ListMessages | ListRequests | VerifyElement | VerifyText | VerifyList | VerifyValue | NameLocator
 Action = (
     Navigate | Snapshot | Click | Hover | Type | FillForm | SelectOption | PressKey | Wait | TakeScreenshot
-    | GoBack | Scroll | NewTab | SelectTab | CloseTab | AnswerDialog
+    | GoBack | Scroll | NewTab | SelectTab | CloseTab | AnswerDialog | PrintPdf | Drag | Mouse | Upload | Inspection
 )  # fmt: skip
 Gesture = (
     ClickAt | TypeText | PressKey | Scroll | ChooseOption | Upload | Input
@@ -198,11 +255,19 @@ Gesture = (
 # Commands.
 
 
+class Pin(Struct, frozen=True):
+    """Tabs open only this origin, whose host and port are the one private address that the session may reach."""
+
+    origin: str
+    is_headed: bool = False
+
+
 class Saved(Tagged):
     url: str
     storage: dict[str, Any]
     # What a person has typed into password, one-time-code and card fields.
     secrets: list[str]
+    pin: Pin | None = None
 
 
 class Open(Tagged):
@@ -322,6 +387,7 @@ class Acted(Tagged):
     checkpoint: str | None = None
     was_done: bool = True
     secrets: list[str] = []
+    pdf: bytes | None = None
 
 
 class Recorded(Tagged):

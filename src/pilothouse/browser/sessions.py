@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from pilothouse.core.engines import take_turn
 
 T = TypeVar("T")
 
-COMMAND_SECONDS, DRAIN_SECONDS = 45, 5
+OPEN_SECONDS, COMMAND_SECONDS, DRAIN_SECONDS = 60, 45, 5
 
 
 class Browsers:
@@ -40,17 +41,29 @@ class Browsers:
         with self._platform.database.read(tenant_id) as session:
             return session.get(BrowserSession, owner_id)
 
+    def ask(self, record: BrowserSession, command: Any, expected: type[T], seconds: int = COMMAND_SECONDS) -> T:
+        try:
+            asking = asyncio.wait_for(self.reach(record).ask(command, expected), seconds)
+            with ThreadPoolExecutor(1) as thread:  # A host app may close the console from its own event loop.
+                return thread.submit(asyncio.run, asking).result()
+        except TimeoutError:
+            raise BrowserRefused("failed", f"The browser did not answer in {seconds} seconds.") from None
+
     def answers(self, record: BrowserSession) -> bool:
         with suppress(BrowserRefused):
-            return record.is_open and bool(self._ask(record, Look(), PageState))
+            return record.is_open and bool(self.ask(record, Look(), PageState))
         return False
 
-    def ensure_open(self, tenant_id: str, owner_id: str) -> BrowserSession:
-        """The owner's session if it still answers. Else a new one here, from what was saved of the last."""
+    def ensure_open(
+        self, tenant_id: str, owner_id: str, first: Saved | None = None, parent_id: str | None = None
+    ) -> BrowserSession:
+        """The owner's session if it still answers. Else a new one here, from what was saved of the last or `first`."""
         before = self.find(tenant_id, owner_id)
         if before and self.answers(before):
             return before
-        record = self._open(tenant_id, owner_id, before)
+        sealed = before.sealed_state if before else self.seal(owner_id, first) if first else None
+        record = self._open(tenant_id, owner_id, sealed)
+        record.parent_id = before.parent_id if before else parent_id
         with self._platform.database.write(tenant_id) as session:
             take_turn(session.connection(), f"browser:{owner_id}")
             current = session.get(BrowserSession, owner_id)
@@ -64,11 +77,16 @@ class Browsers:
         return record
 
     def save(self, record: BrowserSession) -> None:
-        saved = msgspec.msgpack.encode(self._ask(record, Save(), Saved))
-        self._change(record, sealed_state=self._platform.vault.seal(saved, _bound_to(record.owner_id)))
+        self._change(record, sealed_state=self.seal(record.owner_id, self.ask(record, Save(), Saved)))
+
+    def seal(self, owner_id: str, saved: Saved) -> bytes:
+        return self._platform.vault.seal(msgspec.msgpack.encode(saved), _bound_to(owner_id))
+
+    def unseal(self, owner_id: str, sealed: bytes) -> Saved:
+        return msgspec.msgpack.decode(self._platform.vault.unseal(sealed, _bound_to(owner_id)), type=Saved)
 
     def drain(self, record: BrowserSession, command: Drain) -> Recorded:
-        return self._ask(record, command, Recorded, DRAIN_SECONDS)
+        return self.ask(record, command, Recorded, DRAIN_SECONDS)
 
     def note_watched(self, record: BrowserSession) -> None:
         self._change(record, watched_at=now())
@@ -80,7 +98,7 @@ class Browsers:
         """Frees the browser, and leaves the record as it is."""
         self.own.pop(record.id, None)
         with suppress(BrowserRefused):
-            self._ask(record, Close(), Done)
+            self.ask(record, Close(), Done)
 
     def is_on_a_live_host(self, record: BrowserSession) -> bool:
         return self._host is not None and self._host[0] == record.host_id and self._host[1].is_alive
@@ -89,17 +107,15 @@ class Browsers:
         if self._host:
             self._host[1].stop()
 
-    def _open(self, tenant_id: str, owner_id: str, before: BrowserSession | None) -> BrowserSession:
-        sealed, saved = before.sealed_state if before else None, None
-        if sealed:
-            saved = msgspec.msgpack.decode(self._platform.vault.unseal(sealed, _bound_to(owner_id)), type=Saved)
+    def _open(self, tenant_id: str, owner_id: str, sealed: bytes | None) -> BrowserSession:
+        saved, deadline = self.unseal(owner_id, sealed) if sealed else None, time.monotonic() + OPEN_SECONDS
         for is_last_try in (False, True):  # An idle host may exit just as it is asked.
             host_id, host = self._running_host()
             record = BrowserSession(tenant_id=tenant_id, owner_id=owner_id, id=new_id(), is_open=True, watched_at=now())
             record.host_id, record.host, record.port = host_id, self._platform.settings.browser_relay_host, host.port
             record.sealed_state = sealed
             try:
-                self._ask(record, Open(saved=saved), Done)
+                self.ask(record, Open(saved=saved), Done, round(deadline - time.monotonic()))
                 break
             except BrowserRefused as refusal:
                 if refusal.reason != "gone" or is_last_try:
@@ -118,14 +134,6 @@ class Browsers:
     def _token(self, host_id: str) -> str:
         return self._platform.master_key.derive(f"browser host {host_id}").hex()
 
-    def _ask(self, record: BrowserSession, command: Any, expected: type[T], seconds: int = COMMAND_SECONDS) -> T:
-        try:
-            asking = asyncio.wait_for(self.reach(record).ask(command, expected), seconds)
-            with ThreadPoolExecutor(1) as thread:  # A host app may close the console from its own event loop.
-                return thread.submit(asyncio.run, asking).result()
-        except TimeoutError:
-            raise BrowserRefused("failed", f"The browser did not answer in {seconds} seconds.") from None
-
     def _change(self, record: BrowserSession, **values: Any) -> None:
         same = (BrowserSession.owner_id == record.owner_id) & (BrowserSession.id == record.id)
         with self._platform.database.write(record.tenant_id) as session:
@@ -135,6 +143,10 @@ class Browsers:
 def forget_session(session: Session, owner_id: str) -> None:
     """The server whose host holds the browser then closes it."""
     session.execute(delete(BrowserSession).where(BrowserSession.owner_id == owner_id))
+
+
+def forget_copies(session: Session, parent_id: str) -> None:
+    session.execute(delete(BrowserSession).where(BrowserSession.parent_id == parent_id))
 
 
 def _bound_to(owner_id: str) -> bytes:

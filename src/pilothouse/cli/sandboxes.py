@@ -80,6 +80,28 @@ commands.command()(changes.diff)
 commands.command()(changes.patch)
 
 
+@commands.command()
+def browser(
+    sandbox_id: SandboxId,
+    headed: Annotated[bool, Option("--headed", help="Open a window where the console runs.")] = False,
+    tools: Annotated[
+        list[str] | None, Option(metavar="GROUP", help="Offer these tools too: testing, vision or pdf.")
+    ] = None,
+    stop: Annotated[bool, Option("--stop", help="Stop it instead.")] = False,
+    as_json: AsJson = False,
+    url: Url = None,
+    profile: Profile = None,
+) -> None:
+    """Start a sandbox's browser, and print the address of its live view."""
+    path = f"/api/sandboxes/{segment(sandbox_id)}/browser"
+    with connect(url, None, profile) as client:
+        if stop:
+            client.delete(path)
+            return remark("Stopped.")
+        reply = client.post(path, {"mode": "headed" if headed else "headless", "capabilities": tools or []})
+    return print_json(reply) if as_json else print(reply["browser"]["live_url"])
+
+
 def repository_name(given: str) -> str:
     return str(Path(given).expanduser().resolve()) if given.startswith((".", "/", "~")) else given
 

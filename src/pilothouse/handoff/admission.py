@@ -30,7 +30,7 @@ class Admission:
         grant = self._known.get(digest) or await self._runs.in_worker(self._look_up, digest)
         if grant is None:
             raise Unauthorized(
-                "This is not the token of a browser grant. Get one from POST /api/runs/{id}/browser-access.",
+                "This is not the token of a browser grant. Get one from a run's or a sandbox's browser-access route.",
                 code="INVALID_TOKEN",
             )
         return grant

@@ -1,4 +1,4 @@
-"""The trail of what was done with each run's grants."""
+"""The trail of what was done with each run's and sandbox's grants."""
 
 import threading
 from collections import defaultdict, deque
@@ -15,7 +15,7 @@ from pilothouse.core.errors import Overloaded
 from pilothouse.core.text import storable
 from pilothouse.handoff.models import AuditEntry, Grant
 from pilothouse.handoff.schemas import AuditPage, AuditQuery, AuditRow
-from pilothouse.runs.ending import find_run
+from pilothouse.handoff.subjects import Kind, find_subject
 
 MOST_UNWRITTEN = 5000
 
@@ -24,6 +24,7 @@ def audit_entry(grant: Grant, tool: str, details: dict[str, Any] | None = None) 
     return AuditEntry(
         tenant_id=grant.tenant_id,
         run_id=grant.run_id,
+        sandbox_id=grant.sandbox_id,
         access_id=grant.id,
         issued_by=grant.issued_by,
         tool=tool,
@@ -62,11 +63,13 @@ class AuditTrail:
         with self._writing, suppress(Overloaded):
             self._write()
 
-    def read(self, caller: Caller, run_id: str, query: AuditQuery) -> AuditPage:
+    def read(self, caller: Caller, kind: Kind, subject_id: str, query: AuditQuery) -> AuditPage:
         caller.require_scope("runs:read")
         self.write()
         with self._platform.database.read(caller.tenant_id) as session:
-            newest_first = select(AuditEntry).where(AuditEntry.run_id == find_run(session, run_id).id)
+            newest_first = select(AuditEntry).where(
+                getattr(AuditEntry, kind) == find_subject(session, kind, subject_id).id
+            )
             if query.before is not None:
                 newest_first = newest_first.where(AuditEntry.id < query.before)
             found = session.scalars(newest_first.order_by(AuditEntry.id.desc()).limit(query.per_page + 1)).all()

@@ -32,4 +32,4 @@ def access_ended(why: str) -> Unauthorized:
 
 
 def session_ended() -> Unauthorized:
-    return access_ended("This grant's browser session has ended. If the run goes on, ask for a new grant.")
+    return access_ended("This grant's browser session has ended. If another has begun, ask for a new grant.")

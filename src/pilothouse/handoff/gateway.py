@@ -15,6 +15,7 @@ from pilothouse.handoff.models import Grant
 from pilothouse.handoff.schemas import BrowserScreenshot, CommandResult, GestureDone, Handover
 from pilothouse.handoff.standing import Standing, has_ended, read_standing
 from pilothouse.runs.browsing import control as browsing
+from pilothouse.runs.browsing import undriven
 from pilothouse.runs.feature import Runs
 
 T = TypeVar("T")
@@ -38,12 +39,17 @@ async def carry_out(runs: Runs, grant: Grant, standing: Standing, arguments: com
                 return GestureDone()
         return await _hand_over(runs, grant, standing, arguments)
     except Conflict as conflict:
-        raise access_ended("This grant's run has ended.") if conflict.code == "RUN_ENDED" else conflict from None
+        if conflict.code != "RUN_ENDED":
+            raise
+        if grant.sandbox_id:  # Its browser outlives the run that drove it.
+            return await carry_out(runs, grant, await read_standing(runs, grant), arguments)
+        raise access_ended("This grant's run has ended.") from None
 
 
 def _steer(runs: Runs, grant: Grant, control: browsing.Control, arguments: commands.Gesture) -> protocol.Steer:
     gesture = arguments.for_host()
-    epoch = browsing.take_control(runs, control, grant.id, partial(has_ended, control), grant.issued_by)
+    take = browsing.take_control if control.run_id else undriven.take
+    epoch = take(runs, control, grant.id, partial(has_ended, control), grant.issued_by)
     return protocol.Steer(gesture, epoch, grant.id)
 
 
@@ -59,6 +65,10 @@ async def _hand_over(runs: Runs, grant: Grant, before: Standing, arguments: comm
 def _change_hands(runs: Runs, grant: Grant, control: browsing.Control, arguments: commands.Arguments) -> None:
     who = (runs, control, grant.id, partial(has_ended, control))
     match arguments:
+        case commands.Interrupt() if not control.run_id:
+            undriven.take(*who, grant.issued_by)
+        case commands.Resume() if not control.run_id:
+            undriven.let_go(*who, grant.issued_by)
         case commands.Interrupt():
             browsing.interrupt(*who, grant.issued_by)
         case commands.Resume(guidance=guidance):

@@ -12,27 +12,29 @@ from pilothouse.core.text import storable
 from pilothouse.handoff.audit import audit_entry
 from pilothouse.handoff.models import Grant
 from pilothouse.handoff.schemas import CONTROL_TOOLS, BrowserGrant, BrowserTool, NewBrowserGrant
-from pilothouse.runs.browsing.control import ensure_open, read_control
-from pilothouse.runs.ending import find_run
+from pilothouse.handoff.subjects import Kind, Subject, find_subject, session_of
 from pilothouse.runs.feature import Runs
-from pilothouse.runs.models import Run
 
 
 def issue_grant(
-    runs: Runs, caller: Caller, run_id: str, new: NewBrowserGrant, base_url: str, *, has_websockets: bool = True
+    runs: Runs,
+    caller: Caller,
+    kind: Kind,
+    subject_id: str,
+    new: NewBrowserGrant,
+    base_url: str,
+    *,
+    has_websockets: bool = True,
 ) -> BrowserGrant:
     caller.require_scope("runs:read")
     with runs.platform.database.read(caller.tenant_id) as session:
-        run = find_run(session, run_id)
-        if (control := read_control(session, run.id)) is None:
-            raise NotFound("There is no such run.")
-    _require_right_to(caller, new.allowed_tools, run)
+        subject = find_subject(session, kind, subject_id)
+    _require_right_to(caller, new.allowed_tools, subject)
     token = tokens.new_token()
     grant = Grant(
         tenant_id=caller.tenant_id,
         id=new_id(),
-        run_id=run.id,
-        session_id=ensure_open(runs, control).id,
+        session_id=session_of(runs, subject).id,
         digest=tokens.digest(token),
         allowed_tools=list(dict.fromkeys(new.allowed_tools)),
         allowed_origins=list(dict.fromkeys(new.allowed_origins)),
@@ -41,6 +43,7 @@ def issue_grant(
         actor_id=caller.actor_id,
         issued_by=caller.label,
         expires_at=now() + timedelta(seconds=new.expires_in),
+        **{kind: subject.id},
     )
     details = {"allowed_tools": grant.allowed_tools, "allowed_origins": grant.allowed_origins}
     with runs.platform.database.write(caller.tenant_id) as session:
@@ -50,7 +53,8 @@ def issue_grant(
         access_id=grant.id,
         token=token,
         expires_at=grant.expires_at,
-        run_id=run.id,
+        run_id=grant.run_id,
+        sandbox_id=grant.sandbox_id,
         session_id=grant.session_id,
         allowed_tools=grant.allowed_tools,
         allowed_origins=grant.allowed_origins,
@@ -64,23 +68,23 @@ def issue_grant(
     )
 
 
-def revoke_grant(runs: Runs, caller: Caller, run_id: str, access_id: str) -> None:
+def revoke_grant(runs: Runs, caller: Caller, kind: Kind, subject_id: str, access_id: str) -> None:
     """For anyone who could have issued it. Doing it again changes nothing."""
     caller.require_scope("runs:read")
     with runs.platform.database.read(caller.tenant_id) as session:
-        run = find_run(session, run_id)
-        grant = session.scalar(select(Grant).where(Grant.id == storable(access_id), Grant.run_id == run.id))
+        subject = find_subject(session, kind, subject_id)
+        grant = session.scalar(select(Grant).where(Grant.id == storable(access_id), getattr(Grant, kind) == subject.id))
     if grant is None:
-        raise NotFound("This run has no such grant.")
-    _require_right_to(caller, grant.allowed_tools, run)
+        raise NotFound(f"This {kind.removesuffix('_id')} has no such grant.")
+    _require_right_to(caller, grant.allowed_tools, subject)
     with runs.platform.database.write(caller.tenant_id) as session:
         standing = select(Grant).where(Grant.id == grant.id, Grant.revoked_at.is_(None)).with_for_update()
         if grant := session.scalar(standing):
             grant.revoked_at = now()
             session.add(audit_entry(grant, "revoke", {"by": caller.label}))
-            runs.platform.events.publish(caller.tenant_id, "browser_access", run.id, "revoked", session=session)
+            runs.platform.events.publish(caller.tenant_id, "browser_access", subject.id, "revoked", session=session)
 
 
-def _require_right_to(caller: Caller, tools: list[BrowserTool], run: Run) -> None:
+def _require_right_to(caller: Caller, tools: list[BrowserTool], subject: Subject) -> None:
     if CONTROL_TOOLS.intersection(tools):
-        caller.require("take_over_browser", run, scope="workflows:run")
+        caller.require("take_over_browser", subject, scope="workflows:run")

@@ -15,7 +15,9 @@ class Grant(Base):
     __tablename__ = "pilothouse_browser_grants"
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    run_id: Mapped[str] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"), index=True)
+    # It is to the browser of one of these.
+    run_id: Mapped[str | None] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"), index=True)
+    sandbox_id: Mapped[str | None]
     session_id: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
     allowed_tools: Mapped[list[BrowserTool]] = mapped_column(JSON)
@@ -31,10 +33,15 @@ class Grant(Base):
 
 class AuditEntry(Base):
     __tablename__ = "pilothouse_browser_audit"
-    __table_args__ = (Index("ix_pilothouse_browser_audit_run", "run_id", "id"), {"sqlite_autoincrement": True})
+    __table_args__ = (
+        Index("ix_pilothouse_browser_audit_run", "run_id", "id"),
+        Index("ix_pilothouse_browser_audit_sandbox", "sandbox_id", "id"),
+        {"sqlite_autoincrement": True},
+    )
 
     id: Mapped[int] = mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
-    run_id: Mapped[str] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"))
+    run_id: Mapped[str | None] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"))
+    sandbox_id: Mapped[str | None]
     access_id: Mapped[str]
     issued_by: Mapped[str | None]
     tool: Mapped[str]

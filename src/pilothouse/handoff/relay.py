@@ -70,7 +70,7 @@ class Relay:
         except PilothouseError as error:
             why = why if isinstance(error, Overloaded) else error
         except Exception:
-            logger.exception("Cannot relay the browser of run %s.", self._browser.owner_id)
+            logger.exception("Cannot relay the browser of %s.", self._browser.owner_id)
         for viewer in self.viewers:
             viewer.end(why)
         self._stop()
@@ -97,7 +97,8 @@ class Relay:
         last = await self._runs.in_worker(events.last, tenant_id)
         async with aclosing(events.follow(tenant_id, last)) as batches:
             async for changes in batches:
-                is_news = any(each.subject_id == self._browser.owner_id or each.type == "api_keys" for each in changes)
+                subjects = {id for each in self.viewers for id in (each.standing.control.run_id, each.grant.sandbox_id)}
+                is_news = any(each.subject_id in subjects - {None} or each.type == "api_keys" for each in changes)
                 if is_news or time.monotonic() >= next_check:
                     next_check = time.monotonic() + RECHECK_SECONDS
                     await self._recheck()
@@ -126,11 +127,11 @@ class Relays:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
         # A console may be served by ASGI and WSGI at once, each on its own loop.
-        self._open: dict[tuple[asyncio.AbstractEventLoop, str], Relay] = {}
+        self._open: dict[tuple[asyncio.AbstractEventLoop, str, str | None], Relay] = {}
 
     @contextmanager
     def viewer(self, grant: Grant, standing: Standing, *, will_return: bool = False) -> Iterator[Viewer]:
-        browser, key = standing.require(grant), (asyncio.get_running_loop(), grant.session_id)
+        browser, key = standing.require(grant), (asyncio.get_running_loop(), grant.session_id, grant.run_id)
         if (relay := self._open.get(key)) is None:
             relay = self._open[key] = Relay(self._runs, browser, lambda: self._open.pop(key))
         if len(relay.viewers) >= MOST_VIEWERS:

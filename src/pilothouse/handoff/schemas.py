@@ -46,7 +46,8 @@ class BrowserGrant(BaseModel):
     access_id: str
     token: str = Field(description="Shown this once")
     expires_at: datetime
-    run_id: str
+    run_id: str | None = Field(description="Null in a grant to a sandbox's browser")
+    sandbox_id: str | None
     session_id: str
     allowed_tools: list[BrowserTool]
     allowed_origins: list[str]
@@ -76,6 +77,7 @@ class Handover(BaseModel):
     intervention: Intervention | None
     human_action: HumanAction | None
     control: Literal["mine", "other"] | None
+    run_id: str | None = Field(description="Null while no run drives a sandbox's browser")
 
 
 class Viewport(BaseModel):

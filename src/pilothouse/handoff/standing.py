@@ -1,4 +1,4 @@
-"""Whether a run's grants still stand, and what each is told of the run."""
+"""Whether a browser's grants still stand, and what each is told of who has it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ from pilothouse.handoff.schemas import (
     Viewport,
 )
 from pilothouse.runs.browsing.control import Control, read_control
+from pilothouse.runs.browsing.undriven import read_sandbox_control
 from pilothouse.runs.feature import Runs
 
 # Built once, since every click waits for it.
@@ -63,6 +64,7 @@ class Standing:
             if checkpoint
             else None,
             control=None if holder is None else "mine" if holder == grant.id else "other",
+            run_id=control.run_id or None,
         )
 
     def status(self, grant: Grant, page: PageState) -> BrowserStatus:
@@ -80,9 +82,9 @@ class Standing:
 
 
 async def read_standing(runs: Runs, first: Grant, *others: Grant) -> Standing:
-    """Of grants of one run, in one read."""
+    """Of grants of one run or sandbox, in one read."""
     grants = (first, *others)
-    standing = await runs.in_worker(_read, runs, first.tenant_id, first.run_id, {grant.id for grant in grants})
+    standing = await runs.in_worker(_read, runs, first, {grant.id for grant in grants})
     for actor_id in {grant.actor_id for grant in grants if grant.actor_id}:
         if not await is_still_member(runs.platform, first.tenant_id, actor_id):
             for grant in grants:
@@ -95,9 +97,10 @@ def has_ended(control: Control, session: Session, access_id: str) -> bool:
     return bool(_endings(session, control, [access_id]))
 
 
-def _read(runs: Runs, tenant_id: str, run_id: str, ids: set[str]) -> Standing:
-    with runs.platform.database.read(tenant_id) as session:
-        if (control := read_control(session, run_id)) is None:
+def _read(runs: Runs, like: Grant, ids: set[str]) -> Standing:
+    with runs.platform.database.read(like.tenant_id) as session:
+        read = read_sandbox_control if like.sandbox_id else read_control
+        if (control := read(session, like.sandbox_id or like.run_id or "")) is None:
             raise access_ended("This grant's run has been deleted.")
         return Standing(control, _endings(session, control, ids | {control.holder} if control.holder else ids))
 

@@ -13,6 +13,7 @@ from pilothouse.core.database import now
 from pilothouse.core.errors import Forbidden, Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.runs.answers import keep_answer
+from pilothouse.runs.browsing.borrowing import mark
 from pilothouse.runs.ending import expire_requests, find_run
 from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.errors import AlreadySettled
@@ -143,7 +144,7 @@ def settle_request(runs: "Runs", seen: InputRequest, answer: str | bool | None, 
         platform.events.publish(seen.tenant_id, "run", run.id, run.status, session=session)
         [row] = request_rows(session, InputRequest.id == request.id)
     if was_held:
-        runs.recordings.mark(run, "control_returned", by)
+        mark(runs, run, "control_returned", by)
     reply = InputRequestReply(input_request=row, run=run_summary(run))
     if run.worker:
         runs.dispatcher.resume(run)

@@ -81,8 +81,8 @@ def close_books(runs: "Runs", run: Run) -> None:
         journal.add(Ended(at_ns=at_ns, status=run.status, error=run.error_message, code=run.error_code))
         run.duration_ms = journal.worked_ns / 1e6
         write_trace(runs.traces, run, journal)
-        if "browser" in journal.plan.tools:
-            runs.recordings.complete(run)
+        if journal.plan.browses:
+            runs.recordings.complete(run.tenant_id, run.id)
     with platform.database.write(run.tenant_id) as session:
         session.execute(update(Run).where(Run.id == run.id).values(due_at=None, duration_ms=run.duration_ms))
         session.execute(delete(Step).where(Step.run_id == run.id))

@@ -13,10 +13,10 @@ from fastapi import Depends, Request
 
 from pilothouse.access.authentication import CallerDep
 from pilothouse.agents.editing import AGENT_DELETED_JOB
+from pilothouse.browser.recording import Recordings
 from pilothouse.browser.sessions import Browsers
 from pilothouse.runs.answers import forget_answers_of_deleted_runs
 from pilothouse.runs.browsing.keeper import Keeper, forget_browsers_of_deleted_runs
-from pilothouse.runs.browsing.recording import Recordings
 from pilothouse.runs.browsing.tools import browser_toolset
 from pilothouse.runs.costs import reprice_runs
 from pilothouse.runs.declarations import Declarations
@@ -29,6 +29,8 @@ from pilothouse.runs.paces import Paces
 from pilothouse.runs.sandboxed.runtimes import Runtimes
 from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.call_agent import agents_toolset
+from pilothouse.sandboxes.browsing.ending import register_browser_endings
+from pilothouse.sandboxes.browsing.feature import SandboxBrowsers
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.repricing import PRICES_CHANGED_JOB
@@ -54,6 +56,8 @@ class Runs:
         self.browsers = Browsers(self.platform)
         self.recordings = Recordings(self.platform, self.browsers)
         self.keeper = Keeper(self)
+        self.sandbox_browsers = SandboxBrowsers(sandboxes, self.browsers, self.recordings, self.keeper.wake)
+        register_browser_endings(self.sandbox_browsers)
         toolsets = [*toolbox(self.platform), agents_toolset(self), browser_toolset(self)]
         self.toolsets = {toolset.name: toolset for toolset in toolsets}
         self.dispatcher = Dispatcher(self)

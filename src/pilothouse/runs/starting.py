@@ -19,6 +19,7 @@ from pilothouse.core.database import new_id, now
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.runs.attachments import File, Upload, blob_key, read_uploads
+from pilothouse.runs.browsing.borrowing import planned_browser
 from pilothouse.runs.engine import writes
 from pilothouse.runs.engine.actor import is_plain_data
 from pilothouse.runs.engine.journal import Journal, Plain, Plan, Script, seal_page
@@ -72,7 +73,7 @@ def begin_run(
     files = read_uploads(uploads, run.id, scrub)
     run.attachments = [file.entry for file in files]
     plan = _plan(runs, caller.actor, agent, [*history, turn("user", run.input_prompt, run.attachments)], called)
-    plan.sandbox_id = sandbox_id
+    plan.sandbox_id, plan.browser = sandbox_id, planned_browser(runs, agent, sandbox_id)
     if called and called.script:
         plan.script, run.conversation_id = called.script, run.id
     _store(runs, run, plan, files, is_default=not context_id)
@@ -108,6 +109,7 @@ def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed)
     run.input_prompt, run.attachments = prompt, []
     plan = _plan(runs, replayed.actor, agent, [*replayed.history, turn("user", prompt)], None)
     run.sandbox_id = plan.sandbox_id = replayed.sandbox_id
+    plan.browser = None if replayed.script.is_direct else planned_browser(runs, agent, replayed.sandbox_id)
     run.trace_id = replayed.trace_id or run.trace_id
     plan.script, plan.max_cost = replayed.script, min(plan.max_cost, replayed.script.max_cost or plan.max_cost)
     _store(runs, run, plan, [], is_default=False)

@@ -3,7 +3,7 @@
 Each method blocks, and may be called from any of the console's processes. docs/sandbox-backends.md gives the contract.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,6 +14,8 @@ from pydantic import BaseModel
 from pilothouse.access.scrubber import Scrubber
 from pilothouse.github.repositories import Checkout
 from pilothouse.sandboxes.boot_spec import BootSpec
+
+BrowserMode = Literal["headless", "headed"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,6 +144,12 @@ class ResumesBoots(Protocol):
 class RefreshesRuntime(Protocol):
     def refresh_runtime(self, session: SandboxSession, boot_spec: BootSpec | None) -> Runtime:
         """Starts the app again on the checkout as it is now. After `BootFailed` the checkout is still there."""
+
+
+@runtime_checkable
+class AllowsBrowsers(Protocol):
+    def browser_modes(self) -> Sequence[BrowserMode]:
+        """The console runs the browser on its own machine, from which the app's `url` must be reachable."""
 
 
 @runtime_checkable

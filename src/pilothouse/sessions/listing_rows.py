@@ -17,6 +17,8 @@ from pilothouse.runs.conversations.threads import COUNTED_TRACES, thread_rows
 from pilothouse.runs.engine.writes import PREVIEW_LENGTH
 from pilothouse.runs.models import Conversation
 from pilothouse.runs.schemas import AgentName
+from pilothouse.sandboxes.browsing.models import SandboxBrowser
+from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sessions.schemas import Outcome, SessionRow
 from pilothouse.traces.store.interface import Thread, TraceStore
 
@@ -89,13 +91,15 @@ def of_replays(session: Session, ids: list[str]) -> list[SessionRow]:
 def of_recordings(session: Session, ids: list[str]) -> list[SessionRow]:
     recordings = session.scalars(select(Recording).where(Recording.id.in_(ids))).all()
     agents = _agents(session, (each.agent_id for each in recordings))
+    of_sandboxes = select(SandboxBrowser.id, Sandbox.repository).join(Sandbox).where(SandboxBrowser.id.in_(ids))
+    titles = {id: f"Sandbox browser: {name.rpartition('/')[2]}" for id, name in session.execute(of_sandboxes)}
     return [
         SessionRow(
             id=each.id,
             kind="recording",
             source="agent",
             reported=False,
-            title="Browser recording",
+            title=titles.get(each.id, "Browser recording"),
             preview=f"{each.event_count:,} event{'' if each.event_count == 1 else 's'}",
             agent=agents.get(each.agent_id),
             model=None,

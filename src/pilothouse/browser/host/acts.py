@@ -1,27 +1,29 @@
 """An agent's actions, and the checkpoints that stop them."""
 
 import asyncio
-import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from playwright.async_api import Locator, Page
+from playwright.async_api import Page
 
 from pilothouse.access.network import AddressRefused, port_of
 from pilothouse.browser import protocol
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, is_timeout
-from pilothouse.browser.host.report import describe
+from pilothouse.browser.host.gestures import upload
+from pilothouse.browser.host.inspections import inspect
+from pilothouse.browser.host.mouse import drag, use_mouse
+from pilothouse.browser.host.report import describe, with_finding
 from pilothouse.browser.host.secrets import hide
 from pilothouse.browser.host.session import Session
 from pilothouse.browser.host.settling import settle
 from pilothouse.browser.host.shared import choose, do_shared, needs_the_page
-from pilothouse.browser.host.snapshot import photograph, secret_values
+from pilothouse.browser.host.snapshot import element_of, photograph, print_pdf, secret_values
 from pilothouse.browser.host.tasks import in_background
 from pilothouse.browser.patterns import matches
 
 ACTION_SECONDS, LONGEST_WAIT_SECONDS, POLL_SECONDS = 13, 30, 0.1
 _LEAVING = (protocol.Navigate, protocol.GoBack, protocol.NewTab, protocol.SelectTab, protocol.CloseTab)
-_LOOKING = (protocol.Snapshot, protocol.TakeScreenshot, protocol.Wait)
+_LOOKING = protocol.Snapshot | protocol.TakeScreenshot | protocol.PrintPdf | protocol.Wait | protocol.Inspection
 
 
 async def act(session: Session, command: protocol.Act) -> protocol.Acted:
@@ -31,6 +33,9 @@ async def act(session: Session, command: protocol.Act) -> protocol.Acted:
         action, acted = command.action, protocol.Acted()
         await session.tabs.ready()
         session.traffic.forget()
+        if session.pinning:
+            await session.pinning.settled()
+            session.pinning.refusal = None
         for tab in session.tabs.all:
             tab.sought = None
             tab.download_refused.clear()
@@ -43,11 +48,15 @@ async def act(session: Session, command: protocol.Act) -> protocol.Acted:
             await _attempt(session, action, acted)
             acted.checkpoint = _checkpoint(session, command)
         part = action.page if isinstance(action, protocol.Snapshot) else 1
-        acted.text, hidden = await describe(session, part, with_snapshot=acted.checkpoint is None)
+        finding = acted.text
+        acted.text, hidden = await describe(session, part, with_snapshot=acted.checkpoint is None and not finding)
         if acted.checkpoint is None and (checkpoint := _checkpoint(session, command)):  # It moved on as it was read.
             acted.checkpoint = checkpoint
             acted.text, hidden = await describe(session, part, with_snapshot=False)
-        acted.image = None if acted.checkpoint else acted.image
+        if acted.checkpoint:
+            acted.image = acted.pdf = None
+        elif finding:
+            acted.text = with_finding(acted.text, finding, hidden)
         acted.text = protocol.sendable(acted.text)
         acted.error = acted.error and protocol.sendable(hide(acted.error, hidden))
         acted.secrets = session.secrets.typed
@@ -69,7 +78,9 @@ async def _attempt(session: Session, action: protocol.Action, acted: protocol.Ac
             if not needs_the_page(action) and tab.dialog:
                 await _do_beside_dialog(session, action)
             elif tab.dialog is None:
-                acted.image = await session.unless_dialog(_do(session, action))
+                await session.unless_dialog(
+                    _look(session, action, acted) if isinstance(action, _LOOKING) else _do(session, action)
+                )
             elif not isinstance(action, protocol.Snapshot):
                 raise Refusal("A dialog is open. Answer it first, with browser_handle_dialog.")
     except FAILURES as error:
@@ -79,8 +90,12 @@ async def _attempt(session: Session, action: protocol.Action, acted: protocol.Ac
             in_background(tab.send("Page.stopLoading"))  # A page cannot be read while it waits for the next.
     if not isinstance(action, _LOOKING) and (acted.error is None or tab.sought):
         await session.unless_dialog(settle(session, is_brief=acted.error is not None))
+    if session.pinning:
+        await session.pinning.settled()
     tab = session.tabs.current
-    if await tab.tried_download() or "Download is starting" in (acted.error or ""):
+    if session.pinning and session.pinning.refusal:
+        acted.error = session.pinning.refusal
+    elif await tab.tried_download() or "Download is starting" in (acted.error or ""):
         acted.error = "That is a download, and downloads are refused."
     elif tab.sought or tab.opener:
         acted.error = session.proxy.problem_with(tab.sought.url if tab.sought else tab.url) or acted.error
@@ -95,42 +110,55 @@ async def _do_beside_dialog(session: Session, action: protocol.Action) -> None:
         await do_shared(session, action)
 
 
-async def _do(session: Session, action: protocol.Action) -> bytes | None:
+async def _look(session: Session, action: protocol.Action, acted: protocol.Acted) -> None:
+    page = session.tabs.current.page
+    if isinstance(action, protocol.Wait):
+        await _wait(session, min(action.seconds, LONGEST_WAIT_SECONDS), action.text)
+    elif isinstance(action, protocol.TakeScreenshot):
+        acted.image = await photograph(page, session.secrets.typed + await secret_values(page))
+    elif isinstance(action, protocol.PrintPdf):
+        acted.pdf = await print_pdf(page, session.secrets.typed)
+    elif isinstance(action, protocol.Inspection):
+        acted.text = await inspect(session, action)
+
+
+async def _do(session: Session, action: protocol.Action) -> None:
     page = session.tabs.current.page
     match action:
         case protocol.Navigate(url):
-            address = _checked(url)
+            address = _checked(session, url)
             await session.tabs.current.prepare_to_leave()
             await page.goto(address, wait_until="domcontentloaded")
         case protocol.NewTab(url):
-            address = _checked(url) if url else ""
+            address = _checked(session, url) if url else ""
             tab = await session.tabs.new()
             if address:
                 await tab.page.goto(address, wait_until="domcontentloaded")
         case protocol.Click(ref):
-            await (await _element(page, ref)).click(no_wait_after=True)
+            await (await element_of(page, ref)).click(no_wait_after=True)
         case protocol.Hover(ref):
-            await (await _element(page, ref)).hover()
+            await (await element_of(page, ref)).hover()
         case protocol.Type(ref, text, submit):
-            await (await _element(page, ref)).fill(text)
+            await (await element_of(page, ref)).fill(text)
             if submit:
                 await page.keyboard.press("Enter")
         case protocol.FillForm(fields):
             await _fill_form(page, fields)
         case protocol.SelectOption(ref, values):
-            await choose(await _element(page, ref), values)
-        case protocol.Wait(seconds, text):
-            await _wait(session, min(seconds, LONGEST_WAIT_SECONDS), text)
-        case protocol.TakeScreenshot():
-            return await photograph(page, session.secrets.typed + await secret_values(page))
+            await choose(await element_of(page, ref), values)
+        case protocol.Drag(start_ref, end_ref):
+            await drag(session.tabs.current, await element_of(page, start_ref), await element_of(page, end_ref))
+        case protocol.Mouse():
+            await use_mouse(session.tabs.current, action)
+        case protocol.Upload():
+            await upload(session.tabs.current, action)
         case _:
             await do_shared(session, action)
-    return None
 
 
-def _checked(url: str) -> str:
+def _checked(session: Session, url: str) -> str:
     try:
-        parts = urlsplit(url := url.strip())
+        parts = urlsplit(url := session.pinning.resolve(url) if session.pinning else url.strip())
         port_of(parts.scheme, parts.port)
     except AddressRefused as refusal:
         raise Refusal(str(refusal)) from None
@@ -139,16 +167,8 @@ def _checked(url: str) -> str:
     return url
 
 
-async def _element(page: Page, ref: str) -> Locator:
-    if re.fullmatch(r"(f\d+)?e\d+", ref):
-        with suppress(*FAILURES):
-            if await (element := page.locator(f"aria-ref={ref}")).count():
-                return element
-    raise Refusal(f"The ref {ref} is not on the page now. Use one from this fresh snapshot.")
-
-
 async def _fill_form(page: Page, fields: list[protocol.FormField]) -> None:
-    elements = [await _element(page, field.ref) for field in fields]
+    elements = [await element_of(page, field.ref) for field in fields]
     for field, element in zip(fields, elements, strict=True):
         try:
             if field.type in ("checkbox", "radio"):

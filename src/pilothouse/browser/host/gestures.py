@@ -64,7 +64,7 @@ async def _do(session: Session, tab: Tab, gesture: protocol.Gesture) -> None:
         case protocol.ChooseOption(selector, values):
             await choose(await _find(tab.page, selector), values)
         case protocol.Upload():
-            await _upload(tab, gesture)
+            await upload(tab, gesture)
         case _:
             await do_shared(session, gesture)
 
@@ -98,10 +98,10 @@ def _without_idle_moves(
     return kept
 
 
-async def _upload(tab: Tab, upload: protocol.Upload) -> None:
-    files = [FilePayload(name=file.name, mimeType=file.content_type, buffer=file.data) for file in upload.files]
-    if upload.selector:
-        await (await _find(tab.page, upload.selector)).set_input_files(files)
+async def upload(tab: Tab, given: protocol.Upload) -> None:
+    files = [FilePayload(name=file.name, mimeType=file.content_type, buffer=file.data) for file in given.files]
+    if given.selector:
+        await (await _find(tab.page, given.selector)).set_input_files(files)
     elif tab.chooser is None:
         raise Refusal("The page is not asking for a file. Click its file field first, or give a selector.")
     elif len(files) > 1 and not tab.chooser.is_multiple():

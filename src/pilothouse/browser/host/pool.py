@@ -1,4 +1,4 @@
-"""One Chromium, started when it is needed, and the sessions in it."""
+"""One Chromium for each mode, started when it is needed, and the sessions in them."""
 
 import asyncio
 import os
@@ -13,6 +13,7 @@ from pilothouse.browser.host.certificate import Certificate
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
 from pilothouse.browser.host.proxy import NOWHERE, Proxy
 from pilothouse.browser.host.session import Session
+from pilothouse.browser.origins import address_of
 from pilothouse.browser.protocol import Launch, Saved
 
 START_SECONDS, STOP_SECONDS, CRASH_SECONDS = 30, 4, 3
@@ -34,7 +35,8 @@ class Pool:
         self._guard = Guard(launch.allow_private_hosts)
         self._certificate = Certificate()
         self._playwright: Playwright | None = None
-        self._chromium: Browser | None = None
+        # By whether it shows windows.
+        self._chromiums: dict[bool, Browser] = {}
         self._starting = asyncio.Lock()
         self._sessions: dict[str, Session] = {}
         self._opening: dict[str, asyncio.Task[None]] = {}
@@ -81,33 +83,36 @@ class Pool:
         return self._sessions
 
     async def _open(self, session_id: str, saved: Saved | None) -> None:
+        is_headed = bool(saved and saved.pin and saved.pin.is_headed)
         try:
-            chromium = await self._running()
+            chromium = await self._running(is_headed)
             try:
                 session = await self._session(chromium, saved)
             except FAILURES:
                 # Playwright tells of Chromium's crash a moment after its sessions have ended.
                 if not await _disconnects(chromium):
                     raise
-                session = await self._session(await self._running(), saved)
+                session = await self._session(await self._running(is_headed), saved)
             self._sessions[session_id] = session
         finally:
             del self._opening[session_id]
 
     async def _session(self, chromium: Browser, saved: Saved | None) -> Session:
-        return await Session.open(chromium, Proxy(self._guard, self._certificate), saved, self._launch)
+        guard = Guard([address_of(saved.pin.origin)]) if saved and saved.pin else self._guard
+        return await Session.open(chromium, Proxy(guard, self._certificate), saved, self._launch)
 
-    async def _running(self) -> Browser:
+    async def _running(self, is_headed: bool) -> Browser:
         async with self._starting:
-            if self._chromium is None or not self._chromium.is_connected():
+            if (chromium := self._chromiums.get(is_headed)) is None or not chromium.is_connected():
                 self._playwright = self._playwright or await async_playwright().start()
-                self._chromium = await self._start(self._playwright)
-            return self._chromium
+                chromium = self._chromiums[is_headed] = await self._start(self._playwright, is_headed)
+            return chromium
 
-    async def _start(self, playwright: Playwright) -> Browser:
+    async def _start(self, playwright: Playwright, is_headed: bool) -> Browser:
         try:
             return await playwright.chromium.launch(
                 executable_path=self._launch.executable,
+                headless=not is_headed,
                 chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,
                 args=[*_CONFINED, f"--ignore-certificate-errors-spki-list={self._certificate.fingerprint}"],
                 timeout=START_SECONDS * 1000,

@@ -32,6 +32,10 @@ async def describe(session: Session, part: int, *, with_snapshot: bool) -> tuple
     return f"{heading}\n{label}\n{parts[part - 1] or 'The page is empty.'}{more}", hidden
 
 
+def with_finding(heading: str, finding: str, hidden: list[str]) -> str:
+    return f"{heading}\n{hide(finding, hidden)}"[:LONGEST_TEXT]
+
+
 async def _read(session: Session, with_snapshot: bool) -> tuple[str, list[str]]:
     tab = await session.tabs.ready()
     hidden, _ = await asyncio.gather(secret_values(tab.page), tab.read_title())
@@ -47,7 +51,9 @@ def _heading(session: Session, hidden: list[str]) -> str:
     if state.dialog:
         lines.append(f"Dialog ({state.dialog.type}): {hide_in_cut(state.dialog.message, LONGEST_MESSAGE, hidden)}")
         lines.append("The page waits until you answer it with browser_handle_dialog.")
-    if state.file_chooser:
+    if state.file_chooser and session.pin:
+        lines.append("The page asks for a file. Give it with browser_file_upload.")
+    elif state.file_chooser:
         lines.append("The page asks for a file, which only a person can give. Use request_handoff if it is needed.")
     if len(state.tabs) > 1:
         lines.append("Tabs:")

@@ -9,7 +9,9 @@ from typing import Any, Self, TypeVar, cast
 from playwright.async_api import Browser, BrowserContext, StorageState
 
 from pilothouse.browser.host.errors import FAILURES
+from pilothouse.browser.host.logbook import Logbook
 from pilothouse.browser.host.ordering import Ordering
+from pilothouse.browser.host.pinning import Pinning
 from pilothouse.browser.host.proxy import Proxy
 from pilothouse.browser.host.recorder import Recorder
 from pilothouse.browser.host.screen import Screen
@@ -39,6 +41,12 @@ class Session:
         self.screen = Screen(lambda: self.tabs.current)
         self.tabs: Tabs = Tabs(context, self._changed, on_crash=self._crashed)
         self.recorder: Recorder | None = None
+        self.logbook = Logbook()
+        self.pin = saved.pin if saved else None
+        self.pinning = Pinning(self.pin.origin, self.tabs) if self.pin else None
+        if self.pin and self.pinning:
+            self.tabs.prepare, self.secrets.is_person_typing = self.pinning.hold, self.pin.is_headed
+            self.logbook.follow(context)
         self._origins = saved.storage.get("origins", []) if saved else []
         context.on("close", lambda _: self._end())
 
@@ -90,7 +98,7 @@ class Session:
         # A page that is blocked cannot give its storage, but the cookies are the browser's.
         whole: dict[str, Any] = dict(storage or {"cookies": await self.context.cookies(), "origins": self._origins})
         self._origins = whole["origins"]
-        return Saved(self.tabs.lasting_url, whole, self.secrets.typed)
+        return Saved(self.tabs.lasting_url, whole, self.secrets.typed, self.pin)
 
     async def _storage(self) -> StorageState:
         # Playwright may open a hidden page for this, which is left as a blank tab if the call is cancelled.

@@ -15,7 +15,8 @@ async def settle(session: Session, *, is_brief: bool) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(BRIEF_SECONDS if is_brief else MOST_SECONDS):
             was_quiet = False
-            while True:
+            # A tab that is closed for straying never ends its request.
+            while not (session.pinning and session.pinning.refusal):
                 tab = session.tabs.current
                 with suppress(*FAILURES):
                     await tab.page.wait_for_load_state("domcontentloaded")

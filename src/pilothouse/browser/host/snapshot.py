@@ -2,10 +2,11 @@
 
 import asyncio
 import re
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from playwright.async_api import Frame, Page
+from playwright.async_api import Frame, Locator, Page
 
 from pilothouse.browser.host.errors import FAILURES, Refusal
 from pilothouse.browser.host.screen import QUALITY
@@ -19,7 +20,7 @@ _FIELD = re.compile(
     r"""(?: "(?:[^"\\]|\\.)*"| /.*?/(?= \[))?((?: \[[^]]*])*)'?(?=:)"""
 )
 _REF = re.compile(r"\[ref=(\w+)]")
-_IS_SECRET = "field => __pilothouse.isSecret(field)"
+IS_SECRET = "field => __pilothouse.isSecret(field)"
 
 
 async def secret_values(page: Page) -> list[str]:
@@ -38,7 +39,30 @@ async def read_page(page: Page) -> str:
     return "\n".join(line for line in lines if line)
 
 
+async def element_of(page: Page, ref: str) -> Locator:
+    if re.fullmatch(r"(f\d+)?e\d+", ref):
+        with suppress(*FAILURES):
+            if await (element := page.locator(f"aria-ref={ref}")).count():
+                return element
+    raise Refusal(f"The ref {ref} is not on the page now. Use one from this fresh snapshot.")
+
+
 async def photograph(page: Page, secrets: list[str]) -> bytes:
+    async with _covered(page, secrets) as shown:
+        return await page.screenshot(type="jpeg", quality=QUALITY, mask=shown, mask_color="gray")
+
+
+async def print_pdf(page: Page, secrets: list[str]) -> bytes:
+    async with _covered(page, secrets) as shown:
+        # A PDF would hold the text under a cover too.
+        if await secret_values(page) or any([await each.count() for each in shown]):
+            raise Refusal("The page shows a secret, which a PDF cannot hide. Take a screenshot.")
+        return await page.pdf(print_background=True)
+
+
+@asynccontextmanager
+async def _covered(page: Page, secrets: list[str]) -> AsyncIterator[list[Locator]]:
+    """Covers the secret fields, and gives what else may show a secret."""
     try:
         frames = _loaded_frames(page)
         outcomes = await _in_frames(page, "window.__pilothouse?.cover()")
@@ -53,7 +77,7 @@ async def photograph(page: Page, secrets: list[str]) -> bytes:
         shown += [
             frame.locator("input, textarea") for frame, done in zip(frames, outcomes, strict=True) if done is None
         ]
-        return await page.screenshot(type="jpeg", quality=QUALITY, mask=shown, mask_color="gray")
+        yield shown
     finally:
         await asyncio.shield(in_background(_in_frames(page, "window.__pilothouse?.uncover()")))
 
@@ -71,7 +95,7 @@ async def _is_secret(page: Page, marks: str) -> bool:
     """A field that cannot be asked counts as one."""
     if ref := _REF.search(marks):
         with suppress(*FAILURES):
-            return bool(await page.locator(f"aria-ref={ref[1]}").evaluate(_IS_SECRET, timeout=FRAME_SECONDS * 1000))
+            return bool(await page.locator(f"aria-ref={ref[1]}").evaluate(IS_SECRET, timeout=FRAME_SECONDS * 1000))
     return True
 
 

@@ -1,7 +1,7 @@
 """One page, and what is known of it without asking it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -18,9 +18,11 @@ HUNG_SECONDS, DOWNLOAD_SECONDS, CATCH_UP_SECONDS = 3, 2, 1
 NO_CONTENT = (204, 205)
 SIZE = ViewportSize(width=protocol.VIEWPORT[0], height=protocol.VIEWPORT[1])
 
+Prepare = Callable[[Page, CDPSession], Awaitable[None]]
+
 
 class Tab:
-    def __init__(self, number: int, page: Page, changed: Callable[[], None]) -> None:
+    def __init__(self, number: int, page: Page, changed: Callable[[], None], prepare: Prepare | None) -> None:
         self.id, self.page, self._changed = number, page, changed
         self.title = ""
         self.is_popup = page.viewport_size != SIZE
@@ -35,7 +37,7 @@ class Tab:
         self.download_refused = asyncio.Event()
         self._sought_url = ""
         self._navigation: Request | None = None
-        self._connected = in_background(self._connect())
+        self.connected = in_background(self._connect(prepare))
         page.on("framenavigated", self._navigated)
         page.on("domcontentloaded", self._loaded)
         page.on("filechooser", self.set_chooser)
@@ -65,7 +67,7 @@ class Tab:
         return None if self.chooser is None else "many" if self.chooser.is_multiple() else "one"
 
     async def devtools(self) -> CDPSession:
-        return await asyncio.shield(self._connected)
+        return await asyncio.shield(self.connected)
 
     async def send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
         return await (await self.devtools()).send(method, parameters)
@@ -113,7 +115,7 @@ class Tab:
                 self.title = title
                 self._changed()
 
-    async def _connect(self) -> CDPSession:
+    async def _connect(self, prepare: Prepare | None) -> CDPSession:
         devtools = await self.page.context.new_cdp_session(self.page)
         devtools.on("Input.dragIntercepted", self.pointer.began_drag)
         in_background(devtools.send("Input.setInterceptDrags", {"enabled": True}))
@@ -123,6 +125,8 @@ class Tab:
         ):  # A popup's window has the size that it asked for, and frames would be cut to it.
             in_background(self.page.set_viewport_size(SIZE))
         self.refresh_title()
+        if prepare:
+            await prepare(self.page, devtools)
         return devtools
 
     def _requested(self, request: Request) -> None:

@@ -8,7 +8,7 @@ from playwright.async_api import BrowserContext, Dialog, Page
 
 from pilothouse.browser import protocol
 from pilothouse.browser.host.errors import Refusal
-from pilothouse.browser.host.tab import Tab
+from pilothouse.browser.host.tab import Prepare, Tab
 from pilothouse.browser.host.tasks import in_background
 
 MOST_TABS = 20
@@ -23,6 +23,7 @@ class Tabs:
         self._numbers = count(1)
         self._is_stopped = False
         self._replacing: asyncio.Task[Tab] | None = None
+        self.prepare: Prepare | None = None
         # Set while the current tab shows a dialog.
         self.blocked = asyncio.Event()
         context.on("page", self._add)
@@ -77,7 +78,7 @@ class Tabs:
         if len(self._open) >= MOST_TABS:
             in_background(page.close())
             return
-        self._open[page] = Tab(next(self._numbers), page, self._changed)
+        self._open[page] = Tab(next(self._numbers), page, self._changed, self.prepare)
         page.on("close", self._remove)
         page.on("crash", lambda _: self._on_crash())
         self._make_current(self._open[page])

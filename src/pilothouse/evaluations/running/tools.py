@@ -10,6 +10,8 @@ from pilothouse.agents.models import Agent, DeclaredTool
 from pilothouse.core.database import NO_TENANT
 from pilothouse.evaluations.run_schemas import ToolInReplay
 from pilothouse.evaluations.terms import Terms
+from pilothouse.runs.browsing.borrowing import planned_browser
+from pilothouse.runs.browsing.tools import sandbox_browser_tools
 from pilothouse.runs.engine.replay import MEMORY_TOOLS
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.naming import is_sandboxed
@@ -30,6 +32,7 @@ class Offered(NamedTuple):
 def offered_tools(runs: Runs, agent: Agent, sandbox_id: str | None = None) -> list[Offered]:
     """Blocks while it asks the agent's MCP servers. Raises RunFailure if one cannot be reached."""
     served = runs.loop.wait_for(sandbox_tools(runs, agent.tenant_id, agent.mcp_servers, sandbox_id))
+    served += sandbox_browser_tools(runs, planned_browser(runs, agent, sandbox_id))
     names = {tool.name for tool in served}
     own = [tool for tool in _own_tools(runs, agent) if not gives_way(tool.name, names)]
     return own + [Offered(tool.name, tool.read_only, server=tool.server) for tool in served]

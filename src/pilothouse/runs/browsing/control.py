@@ -9,19 +9,22 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.browser.client import BrowserRefused
 from pilothouse.browser.models import BrowserSession
+from pilothouse.browser.protocol import Saved
 from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, Overloaded
 from pilothouse.runs.answering import checked_answer, settle_request
+from pilothouse.runs.browsing.borrowing import EPOCHS_OF_A_DRIVER, mark
 from pilothouse.runs.ending import find_run
 from pilothouse.runs.engine.journal import HandedBack, append_page
 from pilothouse.runs.errors import AlreadySettled
 from pilothouse.runs.models import UNFINISHED, InputRequest, Run
+from pilothouse.sandboxes.browsing.models import SandboxBrowser
 
 if TYPE_CHECKING:
     from pilothouse.runs.feature import Runs
@@ -43,6 +46,7 @@ class Checkpoint:
 @dataclass(frozen=True)
 class Control:
     tenant_id: str
+    # Empty for a sandbox's browser that no run drives.
     run_id: str
     status: str
     intervention: str | None
@@ -69,11 +73,15 @@ class Control:
 def read_control(session: Session, run_id: str) -> Control | None:
     """None if there is no such run."""
     columns = (Run.tenant_id, Run.status, Run.intervention, Run.handovers, Run.holder, Run.held_until, BrowserSession)
-    own_browser = BrowserSession.owner_id == Run.id
-    row = session.execute(select(*columns).outerjoin(BrowserSession, own_browser).where(Run.id == run_id)).first()
-    if row is None:
+    query = (
+        select(*columns, SandboxBrowser.drivers)
+        .outerjoin_from(Run, SandboxBrowser, SandboxBrowser.driver_run_id == Run.id)
+        .outerjoin(BrowserSession, BrowserSession.owner_id == func.coalesce(SandboxBrowser.id, Run.id))
+    )
+    if (row := session.execute(query.where(Run.id == run_id)).first()) is None:
         return None
-    tenant_id, status, intervention, epoch, holder, held_until, browser = row
+    tenant_id, status, intervention, handovers, holder, held_until, browser, drivers = row
+    epoch = (drivers or 0) * EPOCHS_OF_A_DRIVER + handovers
     checkpoint = _checkpoint(session, run_id) if status == "awaiting_input" else None
     holder = holder if held_until and held_until > now() else None
     return Control(tenant_id, run_id, status, intervention, checkpoint, epoch, holder, held_until, browser)
@@ -93,7 +101,7 @@ def ensure_open(runs: "Runs", control: Control) -> BrowserSession:
     """For someone who comes to look. The browser of a waiting run opens again if it was freed or has died."""
     if control.has_ended:
         raise Conflict("This run has ended, and so has its browser.", code="RUN_ENDED")
-    if (record := control.browser) and control.is_waiting:
+    if (record := control.browser) and control.is_waiting and record.owner_id == control.run_id:
         try:
             return open_browser(runs, control.tenant_id, control.run_id)
         except BrowserRefused as refusal:
@@ -104,9 +112,17 @@ def ensure_open(runs: "Runs", control: Control) -> BrowserSession:
     raise Conflict("This run has no browser yet. Ask again when it has a session_id.", code="BROWSER_NOT_READY")
 
 
-def open_browser(runs: "Runs", tenant_id: str, run_id: str) -> BrowserSession:
-    record = runs.browsers.ensure_open(tenant_id, run_id)
+def open_browser(
+    runs: "Runs", tenant_id: str, run_id: str, first: Saved | None = None, parent_id: str | None = None
+) -> BrowserSession:
+    record = runs.browsers.ensure_open(tenant_id, run_id, first, parent_id)
     runs.keeper.wake()
+    return attach(runs, run_id, record)
+
+
+def attach(runs: "Runs", run_id: str, record: BrowserSession) -> BrowserSession:
+    """Names the session on the run, which tells its pages that there is a browser to show."""
+    tenant_id = record.tenant_id
     is_new = (Run.id == run_id) & Run.session_id.is_distinct_from(record.id)
     with runs.platform.database.write(tenant_id) as session:
         session.execute(update(BrowserSession).where(BrowserSession.owner_id == run_id).values(watched_at=now()))
@@ -122,8 +138,9 @@ def note_watched(runs: "Runs", control: Control, holder: str) -> None:
         runs.browsers.note_watched(record)
     if control.holder == holder and control.held_until and control.held_until - now() < HOLD * 0.8:
         with runs.platform.database.write(control.tenant_id) as session:
-            still_held = (Run.id == control.run_id) & (Run.holder == holder)
-            session.execute(update(Run).where(still_held).values(held_until=now() + HOLD))
+            held: type[Run | SandboxBrowser] = Run if control.run_id else SandboxBrowser
+            still_held = (held.id == (control.run_id or (record and record.owner_id))) & (held.holder == holder)
+            session.execute(update(held).where(still_held).values(held_until=now() + HOLD))
 
 
 def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnded, by: str | None) -> int:
@@ -133,10 +150,10 @@ def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnde
     with runs.platform.database.write(control.tenant_id) as session:
         run, control = _locked(session, control.run_id)
         if not control.is_with_a_person:
-            raise _not_paused()
-        is_taken = _hold(session, run, control, holder, has_ended)
+            raise not_paused()
+        is_taken = hold(session, run, control, holder, has_ended)
     if is_taken:
-        runs.recordings.mark(run, "control_taken", by)
+        mark(runs, run, "control_taken", by)
     return control.epoch
 
 
@@ -145,7 +162,7 @@ def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by:
         run, control = _locked(session, seen.run_id)
         if control.checkpoint and not control.checkpoint.is_answered:
             raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
-        is_taken = _hold(session, run, control, holder, has_ended)
+        is_taken = hold(session, run, control, holder, has_ended)
         if run.intervention != "paused":
             # A run that no process works on has nothing to finish first.
             run.intervention = "requested" if run.worker else "paused"
@@ -154,7 +171,7 @@ def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by:
         runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
     runs.dispatcher.interrupt(run.id)
     if is_taken:
-        runs.recordings.mark(run, "control_taken", by)
+        mark(runs, run, "control_taken", by)
 
 
 def hand_back(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, guidance: str, by: str | None) -> None:
@@ -164,15 +181,15 @@ def hand_back(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, gui
         if control.checkpoint and not control.checkpoint.is_answered:
             raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
         if run.intervention != "paused":
-            raise _not_paused()
-        _hold(session, run, control, holder, has_ended)
+            raise not_paused()
+        hold(session, run, control, holder, has_ended)
         append_page(runs.platform.vault, session, run, [HandedBack(at_ns=time.time_ns(), guidance=guidance, by=by)])
         run.intervention, run.handovers, run.holder = None, run.handovers + 1, None
         if run.status != "awaiting_input":
             run.intervention = "resuming"
             runs.dispatcher.make_due(run)
         runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
-    runs.recordings.mark(run, "control_returned", by)
+    mark(runs, run, "control_returned", by)
     if run.worker:
         runs.dispatcher.resume(run)
 
@@ -201,13 +218,13 @@ def _locked(session: Session, run_id: str) -> tuple[Run, Control]:
     return run, control
 
 
-def _hold(session: Session, run: Run, control: Control, holder: str, has_ended: HasEnded) -> bool:
+def hold(session: Session, held: Run | SandboxBrowser, control: Control, holder: str, has_ended: HasEnded) -> bool:
     """True if nobody has held the browser since the agent had it."""
     if control.holder not in (None, holder) and not has_ended(session, str(control.holder)):
         raise Conflict("Someone else has control of this browser. Wait until they hand it back.", code="CONTROL_HELD")
-    was_free, run.holder, run.held_until = run.holder is None, holder, now() + HOLD
+    was_free, held.holder, held.held_until = held.holder is None, holder, now() + HOLD
     return was_free
 
 
-def _not_paused() -> Conflict:
+def not_paused() -> Conflict:
     return Conflict("The agent has the browser. Interrupt it, and wait until it is paused.", code="NOT_PAUSED")

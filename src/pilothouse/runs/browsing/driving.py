@@ -10,9 +10,11 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.browser.client import Browser, BrowserRefused
+from pilothouse.browser.models import BrowserSession
 from pilothouse.browser.protocol import Act, Acted, Snapshot, Wait
-from pilothouse.runs.browsing.control import open_browser
-from pilothouse.runs.browsing.typed import without_typed
+from pilothouse.browser.recording import action_of
+from pilothouse.runs.browsing.borrowing import EPOCHS_OF_A_DRIVER, borrow, browser_stopped
+from pilothouse.runs.browsing.control import attach, open_browser
 from pilothouse.runs.engine.activity import activity
 from pilothouse.runs.engine.journal import BrowserOpened, Call, HandedBack, Masked, Note
 from pilothouse.runs.engine.segment import Segment
@@ -37,6 +39,7 @@ class Browsing:
         self._segment, self._journal, self._recorder = segment, segment.journal, segment.recorder
         self._checkpoints = {each["url_pattern"]: each["instructions"] for each in segment.journal.plan.checkpoints}
         self._browser: Browser
+        self._owner_id, self._epoch = segment.run.id, segment.run.handovers
         self._crashes = 0
         # A tool cannot end a run, so the loop raises this before its next step.
         self.failure: RunFailure | None = None
@@ -49,7 +52,7 @@ class Browsing:
             await self._recorder.save(self._acknowledge_resume)
 
     async def act(self, action: Any, call_id: str) -> Any:
-        command = Act(action=action, epoch=self._segment.run.handovers, checkpoints=list(self._checkpoints))
+        command = Act(action=action, epoch=self._epoch, checkpoints=list(self._checkpoints))
         call, began = self._journal.calls[call_id], time.time()
         try:
             with nullcontext() if isinstance(action, Wait) else self._segment.calls.not_to_be_cut_off():
@@ -69,17 +72,14 @@ class Browsing:
             raise Asked("checkpoint", self._checkpoints[acted.checkpoint], None, memo)
         if acted.error:
             raise ErrorWithResult(acted.error, {"text": acted.text})
-        return WithFiles({"text": acted.text}, [("image/jpeg", acted.image)]) if acted.image else {"text": acted.text}
+        files = [(kind, data) for kind, data in (("image/jpeg", acted.image), ("application/pdf", acted.pdf)) if data]
+        return WithFiles({"text": acted.text}, files) if files else {"text": acted.text}
 
     def _record(self, call: Call, began: float, acted: Acted) -> None:
         if not (recordings := self._segment.runs.recordings).is_on:
             return
-        error = acted.error if acted.was_done else "It was not done, since a person must see this page first."
-        arguments, text, error = without_typed(call.name, call.arguments, acted.text, error)
-        action = {"name": call.name, "arguments": arguments, "call_id": call.id}
-        action |= ({"result": {"text": text}} if text else {}) | ({"error": error} if error else {})
-        action["duration_ms"] = round((time.time() - began) * 1000, 1)
-        recordings.add_action(self._segment.run, began, scrubbed(action, self._recorder.scrubber))
+        action = scrubbed(action_of(call.name, call.arguments, acted, began), self._recorder.scrubber)
+        recordings.add_action(self._segment.run.tenant_id, self._owner_id, began, action | {"call_id": call.id})
 
     async def _ask(self, command: Act) -> Acted:
         acted = await self._browser.ask(command, Acted)
@@ -88,12 +88,10 @@ class Browsing:
         return acted
 
     async def _open(self) -> None:
-        runs, run, is_waiting = self._segment.runs, self._segment.run, False
-        if not self._journal.session_id:
-            await runs.in_worker(runs.recordings.begin, run)
+        runs, is_waiting = self._segment.runs, False
         while True:
             try:
-                record = await asyncio.to_thread(open_browser, runs, run.tenant_id, run.id)
+                record = await asyncio.to_thread(self._session, is_first_try=not is_waiting)
                 break
             except BrowserRefused as refusal:
                 if refusal.reason != "full":
@@ -110,6 +108,23 @@ class Browsing:
         self._browser = runs.browsers.reach(record)
         if record.id != self._journal.session_id:
             self._recorder.record(BrowserOpened(at_ns=time.time_ns(), session_id=record.id))
+
+    def _session(self, *, is_first_try: bool) -> BrowserSession:
+        """That of the sandbox's browser, a copy of it, or else one that goes anywhere."""
+        runs, run, plan, first = self._segment.runs, self._segment.run, self._journal.plan, None
+        is_new = is_first_try and not self._journal.session_id
+        if plan.browser:
+            borrowed = borrow(runs, run, plan.browser.id, may_drive=is_new and not plan.script)
+            if borrowed.driver_run_id == run.id:
+                self._owner_id, self._epoch = borrowed.id, borrowed.drivers * EPOCHS_OF_A_DRIVER + run.handovers
+                if (record := runs.browsers.find(run.tenant_id, borrowed.id)) is None:
+                    raise browser_stopped()
+                return attach(runs, run.id, record)
+            first = runs.browsers.unseal(borrowed.id, borrowed.sealed_start or b"")
+        if is_new:
+            links = {"agent_id": run.agent_id, "conversation_id": run.conversation_id, "actor_id": run.actor_id}
+            runs.recordings.begin(run.tenant_id, run.id, run_id=run.id, **links)
+        return open_browser(runs, run.tenant_id, run.id, first, plan.browser.id if plan.browser else None)
 
     async def _replace(self) -> None:
         self._crashes += 1
@@ -149,7 +164,7 @@ class Browsing:
     async def _read_page(self, clear: str | None) -> str:
         try:
             async with asyncio.timeout(LOOK_SECONDS):
-                acted = await self._ask(Act(action=Snapshot(), epoch=self._segment.run.handovers, clear=clear))
+                acted = await self._ask(Act(action=Snapshot(), epoch=self._epoch, clear=clear))
         except (BrowserRefused, TimeoutError):
             raise RunFailure("The browser stopped answering as the run went on.", "browser_died") from None
         return acted.text

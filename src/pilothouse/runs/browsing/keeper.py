@@ -17,6 +17,8 @@ from pilothouse.core.database import now
 from pilothouse.runs.browsing.control import Control, read_control
 from pilothouse.runs.ending import find_run
 from pilothouse.runs.models import Run
+from pilothouse.sandboxes.browsing import ending as sandbox_endings
+from pilothouse.sandboxes.browsing.models import SandboxBrowser
 
 if TYPE_CHECKING:
     from pilothouse.runs.feature import Runs
@@ -41,9 +43,14 @@ class Keeper:
                 self._thread.start()
 
     def close(self) -> None:
-        """Saves every session, so that its run finds its page and its sign-ins again after the restart."""
+        """Saves every session, so that its run finds its page and its sign-ins again after the restart.
+
+        A sandbox's browser stops."""
         self._stopping.set()
         for record in list(self._browsers.own.values()):
+            if record.owner_id in self._runs.sandbox_browsers.hosted:
+                sandbox_endings.end_with_console(self._runs.sandbox_browsers, record)
+                continue
             with suppress(BrowserRefused):
                 self._browsers.save(record)
             self._runs.recordings.collect(record, is_last=True)
@@ -56,9 +63,12 @@ class Keeper:
             for record in list(self._browsers.own.values()):
                 try:
                     self._runs.recordings.collect(record)
-                    self._tend(record)
+                    if record.owner_id in self._runs.sandbox_browsers.hosted:
+                        sandbox_endings.tend(self._runs.sandbox_browsers, record)
+                    else:
+                        self._tend(record)
                 except Exception:
-                    logger.exception("Cannot look after the browser of run %s.", record.owner_id)
+                    logger.exception("Cannot look after the browser of %s.", record.owner_id)
             self._runs.recordings.store_actions()
             self._waits = {id: wait for id, wait in self._waits.items() if id in self._browsers.own}
 
@@ -105,4 +115,5 @@ class Keeper:
 def forget_browsers_of_deleted_runs(platform: Platform, tenant_id: str) -> None:
     with platform.database.write(tenant_id) as session:
         owned = select(Run.id).where(Run.id == BrowserSession.owner_id).correlate(BrowserSession).exists()
-        session.execute(delete(BrowserSession).where(~owned))
+        of_a_sandbox = BrowserSession.owner_id.in_(select(SandboxBrowser.id))
+        session.execute(delete(BrowserSession).where(~owned, ~of_a_sandbox))

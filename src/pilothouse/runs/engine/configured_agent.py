@@ -9,7 +9,6 @@ from pilothouse.llm.asking import Watcher, ask_model
 from pilothouse.llm.messages import from_plain
 from pilothouse.llm.models import model_settings, request_parameters
 from pilothouse.runs.browsing.driving import Browsing
-from pilothouse.runs.browsing.tools import CAPABILITY
 from pilothouse.runs.engine.arguments import check_arguments
 from pilothouse.runs.engine.calls import CUT_OFF, Handling
 from pilothouse.runs.engine.journal import Call, CallEnded, Plain
@@ -48,7 +47,7 @@ class Driver:
         async def ask(watcher: Watcher) -> ModelResponse:
             return await on_loop(loop, ask_model(model, messages, settings, parameters, watcher))
 
-        if CAPABILITY in self._plan.tools:
+        if self._plan.browses:
             segment.browsing = Browsing(segment)
             await segment.browsing.begin()
         turns = Turns(segment)

@@ -167,8 +167,8 @@ class Execution:
         if ended and ended.status == "failed" and "agents" in self.plan.tools:
             await self._runs.in_worker(stop_called_runs, self._runs, self.run)
         await self._runs.in_worker(write_trace, self._runs.traces, self.run, self._journal)
-        if ended and "browser" in self.plan.tools:
-            await self._runs.in_worker(self._runs.recordings.complete, self.run)
+        if ended and self.plan.browses:
+            await self._runs.in_worker(self._runs.recordings.complete, self.run.tenant_id, self.run.id)
         if ended is None:
             await recorder.save(partial(self._raise_requests, segment), status="awaiting_input", **_RELEASED)
         else:

@@ -43,6 +43,14 @@ class Script(Struct, kw_only=True, omit_defaults=True):
     is_in_sandbox: bool = False
 
 
+class PlannedBrowser(msgspec.Struct, frozen=True):
+    """The browser that a run's sandbox had running, and those of its tools that the run is offered."""
+
+    id: str
+    server_key: str
+    tools: list[str]
+
+
 class Plan(Entry):
     """The agent and the conversation as they were when the run was made. Later edits do not reach it."""
 
@@ -68,6 +76,11 @@ class Plan(Entry):
     actor_is_object: bool = False
     script: Script | None = None
     sandbox_id: str | None = None
+    browser: PlannedBrowser | None = None
+
+    @property
+    def browses(self) -> bool:
+        return "browser" in self.tools or self.browser is not None
 
 
 class Began(Entry):

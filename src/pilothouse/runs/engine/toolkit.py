@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from pilothouse.runs.browsing.tools import sandbox_browser_tools
 from pilothouse.runs.engine.journal import Plan
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.sandboxed.tools import in_place_of, sandbox_tools
@@ -21,7 +22,7 @@ async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
         offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers, approvals=plan.approvals)
     served = await sandbox_tools(runs, tenant_id, plan.mcp_servers, plan.sandbox_id, plan.approvals)
     tools: dict[str, Tool] = {}
-    for tool in in_place_of(offered, served):
+    for tool in in_place_of(in_place_of(offered, served), sandbox_browser_tools(runs, plan.browser)):
         if tools.setdefault(tool.name, tool) is not tool:
             raise RunFailure(f"Two of the agent's tools are named {tool.name}. Turn one of them off.", "tool_clash")
     return tools

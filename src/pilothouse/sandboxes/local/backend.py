@@ -8,6 +8,7 @@ from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.backend import (
     BootFailed,
     BootStatus,
+    BrowserMode,
     Changes,
     LogPage,
     Runtime,
@@ -48,6 +49,9 @@ class LocalBackend:
         if not sandbox_id.isalnum():
             raise NotFound("There is no such sandbox.")
         return Workspace(self.root / sandbox_id)
+
+    def browser_modes(self) -> list[BrowserMode]:
+        return ["headless", "headed"]
 
     def create_sandbox(self, session: SandboxSession, boot_spec: BootSpec | None) -> Runtime:
         workspace, spec = self.workspace(session.id), boot_spec or NO_SPEC

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from pilothouse.browser.typed import without_typed
 from pilothouse.recordings.payloads import BROWSER_STATE_KEYS
-from pilothouse.runs.browsing.typed import without_typed
 from pilothouse.runs.schemas import ConversationMessage
 from pilothouse.sessions.timeline_schemas import Lanes, LlmEntry, MessageEntry, ToolEntry
 

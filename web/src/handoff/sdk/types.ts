@@ -60,6 +60,8 @@ export type Status = {
   file_chooser: "one" | "many" | null;
   /** Which grant has control. */
   control: "mine" | "other" | null;
+  /** Null while no run drives a sandbox's browser, which then counts as paused. */
+  run_id: string | null;
   allowed_tools: Tool[];
   expires_at: string;
 };

@@ -23,6 +23,7 @@ function standingOf(session: Session): Standing {
   const mine = status?.control === "mine" ? "You have control" : "Click the page to take control";
   const who = isHeldByOther ? "Someone else has control" : takesInput(session) ? mine : undefined;
   if (checkpoint) return ["warning", "Waiting for a person", who];
+  if (status?.run_id === null) return ["success", "Live", who ?? "No run drives it"];
   if (isPaused) return ["warning", "Paused", who];
   if (status?.intervention?.state === "requested") return ["warning", "Pausing", "The agent is finishing its action"];
   if (status?.intervention || status?.human_action) return ["accent", "Resuming"];
@@ -84,6 +85,18 @@ function Control({ session, labels }: Pick<Props, "session" | "labels">) {
             Send response
           </Button>
         </Message>
+      )
+    );
+  }
+  if (status?.run_id === null) {
+    return (
+      status.control === "mine" &&
+      has("resume") && (
+        <span className="ml-auto flex pointer-coarse:*:h-9">
+          <Button disabled={isBusy} onClick={() => command((browser) => browser.resume())}>
+            Release control
+          </Button>
+        </span>
       )
     );
   }

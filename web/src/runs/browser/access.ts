@@ -1,9 +1,8 @@
 import { queryOptions, useQuery, useQueryClient } from "@tanstack/react-query";
-import { ApiError, api, type Schemas } from "@/api/client";
+import { ApiError, type Schemas } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
 import type { Tool } from "@/handoff/sdk";
 import { recall, remember } from "@/handoff/storage";
-import { isInFlight } from "../detail/queries";
 
 type Grant = Schemas["BrowserGrant"];
 
@@ -26,13 +25,21 @@ const RENEW_AFTER_MS = (LIFE_SECONDS - 120) * 1000;
 const RETRY_MS = 1000;
 const RETRIES = 8;
 
+/** Whose browser it is. A grant is kept under `id`. */
+export type BrowserOwner = {
+  id: string;
+  issue: (body: Schemas["NewBrowserGrant"]) => Promise<Grant>;
+  revoke: (access_id: string) => Promise<unknown>;
+  hasEnded: () => Promise<boolean>;
+};
+
 type Kept = { grant: Grant; at: number };
 
 const mayPass = (error: Error) =>
   error instanceof ApiError && (error.body.code === "BROWSER_NOT_READY" || error.status === 0 || error.status >= 500);
 
 /** Control belongs to a grant, so the same one is kept across a reload. */
-const grantQuery = (runId: string, key: string, allowed_tools: Tool[]) =>
+const grantQuery = (owner: BrowserOwner, key: string, allowed_tools: Tool[]) =>
   queryOptions({
     queryKey: ["browser-grant", key],
     gcTime: 0,
@@ -42,27 +49,22 @@ const grantQuery = (runId: string, key: string, allowed_tools: Tool[]) =>
     async queryFn(): Promise<Kept> {
       const kept: Kept | null = JSON.parse(recall(key) ?? "null");
       if (kept && Date.now() - kept.at < RENEW_AFTER_MS) return kept;
-      const path = { run_id: runId };
-      const body = { allowed_tools, expires_in: LIFE_SECONDS, max_fps: 30 };
-      const grant = await api.post("/api/runs/{run_id}/browser-access", { path, body });
+      const grant = await owner.issue({ allowed_tools, expires_in: LIFE_SECONDS, max_fps: 30 });
       const fresh = { grant, at: Date.now() };
       remember(key, JSON.stringify(fresh));
       // The old one would keep control from the new. If this fails, it expires in a moment.
-      if (kept) {
-        const old = { ...path, access_id: kept.grant.access_id };
-        await api.delete("/api/runs/{run_id}/browser-access/{access_id}", { path: old }).catch(() => undefined);
-      }
+      if (kept) await owner.revoke(kept.grant.access_id).catch(() => undefined);
       return fresh;
     },
   });
 
-/** The console's own grant for a run's browser, with every tool that its viewer uses and this person may have. */
-export function useBrowserAccess(runId: string) {
+/** The console's own grant for a browser, with every tool that its viewer uses and this person may have. */
+export function useBrowserAccess(owner: BrowserOwner) {
   const client = useQueryClient();
   const { user } = useConsole();
   const maySteer = useCan("take_over_browser");
-  const key = `grant.${JSON.stringify([runId, user, maySteer])}`;
-  const query = grantQuery(runId, key, maySteer ? STEERING : WATCHING);
+  const key = `grant.${JSON.stringify([owner.id, user, maySteer])}`;
+  const query = grantQuery(owner, key, maySteer ? STEERING : WATCHING);
   const { data, error, isFetching } = useQuery(query);
 
   /** With a code, access has ended by itself. A revocation stands until a person asks. */
@@ -72,9 +74,8 @@ export function useBrowserAccess(runId: string) {
     // A grant that is refused as soon as it is issued must not be replaced in a loop.
     const isSpent = code === "ACCESS_ENDED" || code === "ACCESS_EXPIRED";
     if (code && !isSpent && data && Date.now() - data.at < RETRIES * RETRY_MS) return;
-    // The stream may hear of the run's end before the page does, and the page's own read may predate it.
-    const page = await api.get("/api/runs/{run_id}", { path: { run_id: runId } }).catch(() => undefined);
-    if (!page || isInFlight(page.run.status)) await client.resetQueries({ queryKey: query.queryKey });
+    // The stream may hear of the end before the page does, and the page's own read may predate it.
+    if (!(await owner.hasEnded().catch(() => false))) await client.resetQueries({ queryKey: query.queryKey });
   }
 
   return { grant: data?.grant, error: data ? null : error, renew };

@@ -1,12 +1,12 @@
 import { useConsole } from "@/api/console";
 import { Viewer } from "@/handoff/viewer/viewer";
-import { useBrowserAccess } from "./access";
+import { type BrowserOwner, useBrowserAccess } from "./access";
 
 const LABELS = { interrupt: "Take over", resume: "Hand back" };
 
-export default function LiveView({ runId }: { runId: string }) {
+export default function LiveView({ owner }: { owner: BrowserOwner }) {
   const { browser_problem } = useConsole();
-  const { grant, error, renew } = useBrowserAccess(runId);
+  const { grant, error, renew } = useBrowserAccess(owner);
   const problem = error
     ? { title: "The browser cannot be shown", message: browser_problem ?? error.message }
     : undefined;

@@ -1,4 +1,4 @@
-"""Keeps the recording of a run's browser, which has the run's id. Nothing here raises, so it cannot fail a run."""
+"""Keeps the recording of a browser, which has its owner's id. Nothing here raises, so it cannot fail a run."""
 
 import logging
 import threading
@@ -15,11 +15,11 @@ from pilothouse.access.platform import Platform
 from pilothouse.browser.client import BrowserRefused
 from pilothouse.browser.launcher import browser_problem
 from pilothouse.browser.models import BrowserSession
-from pilothouse.browser.protocol import Drain, Recorded
+from pilothouse.browser.protocol import Acted, Drain, Recorded
 from pilothouse.browser.sessions import Browsers
+from pilothouse.browser.typed import without_typed
 from pilothouse.core.errors import NotFound, TooLarge
 from pilothouse.recordings.storing import add_events, end_recording, open_recording
-from pilothouse.runs.models import Run
 
 logger = logging.getLogger(__name__)
 
@@ -33,35 +33,36 @@ class Recordings:
     def __init__(self, platform: Platform, browsers: Browsers) -> None:
         self._platform, self._browsers = platform, browsers
         self.is_on = platform.settings.capture_agent_browsers
-        # By tenant and run. They wait for the keeper's next round, so that an action costs its run no write.
+        # By tenant and owner. They wait for the keeper's next round, so that an action costs its run no write.
         self._actions: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
         self._adding = threading.Lock()
         self._locks = [threading.RLock() for _ in range(LOCKS)]
 
-    def begin(self, run: Run) -> None:
+    def begin(self, tenant_id: str, owner_id: str, **links: str | None) -> None:
         if self.is_on and not browser_problem(self._platform.settings):
-            links = {"agent_id": run.agent_id, "conversation_id": run.conversation_id, "actor_id": run.actor_id}
-            with self._working_on(run.id):
-                open_recording(self._platform, run.tenant_id, source="agent", id=run.id, run_id=run.id, **links)
+            with self._working_on(owner_id):
+                open_recording(self._platform, tenant_id, source="agent", id=owner_id, **links)
 
-    def add_action(self, run: Run, began: float, data: dict[str, Any]) -> None:
+    def add_action(self, tenant_id: str, owner_id: str, began: float, data: dict[str, Any]) -> None:
         if self.is_on:
             with self._adding:
-                self._actions[run.tenant_id, run.id].append(_event("action", data, began))
+                self._actions[tenant_id, owner_id].append(_event("action", data, began))
 
-    def mark(self, run: Run, type: Literal["control_taken", "control_returned"], by: str | None) -> None:
+    def mark(
+        self, tenant_id: str, owner_id: str, type: Literal["control_taken", "control_returned"], by: str | None
+    ) -> None:
         if self.is_on:
             marker = _event("marker", {"type": type, "by": by}, time.time())
-            with self._guarded(run.id):
-                add_events(self._platform, run.tenant_id, run.id, [marker])
+            with self._guarded(owner_id):
+                add_events(self._platform, tenant_id, owner_id, [marker])
 
     def store_actions(self) -> None:
         """Those of runs whose browser is on another server's host, or has died."""
         with self._adding:
             owners = list(self._actions)
-        for tenant_id, run_id in owners:
-            with self._working_on(run_id):
-                add_events(self._platform, tenant_id, run_id, self._take_actions(tenant_id, run_id))
+        for tenant_id, owner_id in owners:
+            with self._working_on(owner_id):
+                add_events(self._platform, tenant_id, owner_id, self._take_actions(tenant_id, owner_id))
 
     def collect(self, record: BrowserSession, *, is_last: bool = False) -> None:
         """Stores what the host holds. After the last time it records no more."""
@@ -78,15 +79,15 @@ class Recordings:
                     self._browsers.drain(record, Drain(afresh=True))
                 raise
 
-    def complete(self, run: Run) -> None:
+    def complete(self, tenant_id: str, owner_id: str) -> None:
         if not self.is_on:
             return
-        with self._working_on(run.id):
-            if (record := self._browsers.find(run.tenant_id, run.id)) and record.is_open:
+        with self._working_on(owner_id):
+            if (record := self._browsers.find(tenant_id, owner_id)) and record.is_open:
                 self.collect(record, is_last=True)
-            add_events(self._platform, run.tenant_id, run.id, self._take_actions(run.tenant_id, run.id))
-        with self._guarded(run.id):
-            end_recording(self._platform, run.tenant_id, run.id)
+            add_events(self._platform, tenant_id, owner_id, self._take_actions(tenant_id, owner_id))
+        with self._guarded(owner_id):
+            end_recording(self._platform, tenant_id, owner_id)
 
     def _store(self, record: BrowserSession, recorded: Recorded) -> None:
         def add(events: Sequence[Event]) -> None:
@@ -96,25 +97,33 @@ class Recordings:
         add(recorded.notes + self._take_actions(record.tenant_id, record.owner_id))
         add(msgspec.json.decode(recorded.film))
 
-    def _take_actions(self, tenant_id: str, run_id: str) -> list[Event]:
+    def _take_actions(self, tenant_id: str, owner_id: str) -> list[Event]:
         with self._adding:
-            return self._actions.pop((tenant_id, run_id), [])
+            return self._actions.pop((tenant_id, owner_id), [])
 
     @contextmanager
-    def _working_on(self, run_id: str) -> Iterator[None]:
+    def _working_on(self, owner_id: str) -> Iterator[None]:
         """One at a time, so that events are stored in order, and all of them before the end."""
-        with self._locks[hash(run_id) % LOCKS], self._guarded(run_id):
+        with self._locks[hash(owner_id) % LOCKS], self._guarded(owner_id):
             yield
 
     @contextmanager
-    def _guarded(self, run_id: str) -> Iterator[None]:
+    def _guarded(self, owner_id: str) -> Iterator[None]:
         try:
             yield
         except (NotFound, TooLarge):
             pass
         except Exception as error:  # Its message may quote the page, which has not been scrubbed.
             where = "".join(traceback.format_tb(error.__traceback__))
-            logger.warning("Cannot record the browser of run %s: %s.\n%s", run_id, type(error).__name__, where)
+            logger.warning("Cannot record the browser of %s: %s.\n%s", owner_id, type(error).__name__, where)
+
+
+def action_of(name: str, arguments: Any, acted: Acted, began: float) -> dict[str, Any]:
+    """A tool call as a recording holds it, without what it typed."""
+    error = acted.error if acted.was_done else "It was not done, since a person must see this page first."
+    arguments, text, error = without_typed(name, arguments, acted.text, error)
+    action = {"name": name, "arguments": arguments, "duration_ms": round((time.time() - began) * 1000, 1)}
+    return action | ({"result": {"text": text}} if text else {}) | ({"error": error} if error else {})
 
 
 def _event(kind: str, data: dict[str, Any], at: float) -> Event:

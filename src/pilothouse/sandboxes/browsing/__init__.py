@@ -1,0 +1,1 @@
+"""A sandbox's own browser, which is pinned to its app."""
