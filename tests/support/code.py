@@ -3,7 +3,10 @@
 import json
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from tests.support.processes import wait_for
 
@@ -51,6 +54,15 @@ class StandIn:
     def sessions(self):
         """Each has `prompt`, `arguments`, `env`, `cwd` and `pid`."""
         return [call for call in self.calls if "prompt" in call]
+
+
+def still_runs(call):
+    """The stand-in's process, or the child that it left."""
+    for pid in filter(None, [call["pid"], call.get("child")]):
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                return True
+    return False
 
 
 def connect(http, *runners):
