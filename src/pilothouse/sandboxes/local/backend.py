@@ -16,7 +16,8 @@ from pilothouse.sandboxes.backend import (
     SandboxStatus,
 )
 from pilothouse.sandboxes.boot_spec import BootSpec
-from pilothouse.sandboxes.local import files, processes
+from pilothouse.sandboxes.code.backend import CodeOutcome, CodeRequest, LoginFlow, MachineLogin, OnEvent
+from pilothouse.sandboxes.local import code, files, login, processes
 from pilothouse.sandboxes.local.boot import Boot
 from pilothouse.sandboxes.local.logs import read_page
 from pilothouse.sandboxes.local.manifest import knowing_the_token
@@ -44,6 +45,7 @@ class LocalBackend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.root = (settings.local_sandbox_root or settings.data_dir / "sandboxes").absolute()
+        self._machine = login.MachineStatus(settings)
 
     def workspace(self, sandbox_id: str) -> Workspace:
         if not sandbox_id.isalnum():
@@ -170,3 +172,27 @@ class LocalBackend:
 
     def base_reader(self, session: SandboxSession) -> AbstractContextManager[Callable[[str], bytes | None]]:
         return files.base_reader(self.workspace(session.id))
+
+    def code_runners(self) -> list[str]:
+        return ["claude_code", "codex"]
+
+    def run_code_session(self, session: SandboxSession, request: CodeRequest, on_event: OnEvent) -> CodeOutcome:
+        return code.run(self.settings, self.workspace(session.id), session.scrubber, request, on_event)
+
+    def cancel_code_session(self, session: SandboxSession, code_session_id: str) -> bool:
+        return code.cancel(self.workspace(session.id), code_session_id)
+
+    def machine_login(self) -> MachineLogin:
+        return self._machine.read()
+
+    def start_claude_login(self, session: SandboxSession, seconds: float) -> None:
+        login.start(self.settings, self.workspace(session.id), seconds)
+
+    def submit_claude_login_code(self, session: SandboxSession, code: str) -> bool:
+        return login.submit(self.workspace(session.id), code)
+
+    def claude_login_status(self, session: SandboxSession) -> LoginFlow:
+        return login.status(self.workspace(session.id))
+
+    def claude_logout(self, session: SandboxSession) -> None:
+        login.log_out(self.settings, self.workspace(session.id))

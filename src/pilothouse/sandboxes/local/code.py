@@ -1,6 +1,7 @@
 """Runs Claude Code or Codex in a checkout, and passes on what it prints."""
 
 import json
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +13,8 @@ from pilothouse.agents.providers.coding import base_url_of
 from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.code.backend import CodeOutcome, CodeRequest, OnEvent
 from pilothouse.sandboxes.code.recording import scrub_code_text
+from pilothouse.sandboxes.databases.providing import provided_variables
+from pilothouse.sandboxes.guest.environment import guest_variables
 from pilothouse.sandboxes.local import coding_clis, login, processes
 from pilothouse.sandboxes.local.environment import sanitized_environment
 from pilothouse.sandboxes.local.state import Terminated, read_state
@@ -20,6 +23,7 @@ from pilothouse.sandboxes.local.workspace import Workspace
 LONGEST_LINE = 8 * 2**20
 KEPT_ERRORS, QUOTED_ERRORS = 64 * 1024, 1500
 DRAIN_SECONDS = 30
+NAMES_A_DATABASE = re.compile(r"(\w+_)?(DATABASE|DB|POSTGRES)[_=]|PG|DJANGO_SETTINGS_MODULE=|\w+=(sqlite|postgres|mysql)")
 TOO_LONG = b"A line of over 8 MB was left out.\n"
 LOGGED_OUT = "The Claude login in this sandbox is no longer valid. Sign in again."
 
@@ -69,10 +73,10 @@ def _name(code_session_id: str) -> str:
 
 
 def _environment(settings: Settings, workspace: Workspace, request: CodeRequest) -> dict[str, str]:
-    state = read_state(workspace)
+    env, given = sanitized_environment(), read_state(workspace).variables
     # The rest of the checkout's `env` could send the key elsewhere, by a base URL or a proxy.
-    databases = {name: value for name, value in state.env.items() if name.endswith("DATABASE_URL")}
-    env = sanitized_environment() | (state.provided or {}) | databases
+    chosen = {name: value for name, value in given.items() if NAMES_A_DATABASE.match(f"{name}={value}")}
+    env |= guest_variables(workspace, env) | chosen | provided_variables(workspace)
     if request.runner == "codex":
         return env | request.environment | {"CODEX_HOME": str(coding_clis.emptied(workspace.path / "codex"))}
     if request.credential_mode == "sandbox_login":
