@@ -11,9 +11,9 @@ from tests.support.processes import client, wait_for
 
 
 @contextmanager
-def asgi_client(app, prefix=""):
-    """With no lifespan, as a mounted app gets none."""
-    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, proxy_headers=False))
+def asgi_client(app, prefix="", lifespan="off"):
+    """By default with no lifespan, as a mounted app gets none."""
+    server = uvicorn.Server(uvicorn.Config(app, lifespan=lifespan, log_config=None, proxy_headers=False))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}{prefix}"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -43,6 +43,7 @@ export const router = createRouter({
     page("/evaluations/new", () => import("./evaluations/new/page")),
     page("/evaluations/$evaluationId", () => import("./evaluations/suite/page")),
     page("/evaluations/$evaluationId/compare", () => import("./evaluations/compare/page")),
+    page("/evaluations/$evaluationId/fix", () => import("./fixing/page")),
     page("/evaluations/$evaluationId/report", () => import("./evaluations/report/page")),
     page("/live-scoring", () => import("./evaluations/live/page")),
     page("/catalogs", () => import("./catalogs/list/page")),

@@ -20,6 +20,14 @@ def sandbox_row(sandbox: Sandbox) -> SandboxRow:
     return row
 
 
+def backend_facts(sandboxes: Sandboxes) -> BackendFacts:
+    return BackendFacts(
+        name=sandboxes.platform.settings.sandbox_service,
+        isolates=sandboxes.backend.isolates,
+        unavailable_because=sandboxes.unavailable_because,
+    )
+
+
 def list_sandboxes(
     sandboxes: Sandboxes,
     caller: Caller,
@@ -40,11 +48,7 @@ def list_sandboxes(
             last = find_sandbox(session, before)
             query = query.where(tuple_(Sandbox.created_at, Sandbox.id) < (last.created_at, last.id))
         found = session.scalars(query.limit(limit + 1)).all()
-    backend = BackendFacts(
-        name=sandboxes.platform.settings.sandbox_service,
-        isolates=sandboxes.backend.isolates,
-        unavailable_because=sandboxes.unavailable_because,
-    )
+    backend = backend_facts(sandboxes)
     rows = [sandbox_row(sandbox) for sandbox in found[:limit]]
     next_before = rows[-1].id if len(found) > limit else None
     return SandboxList(sandboxes=rows, next_before=next_before, backend=backend, **dict(code_facts(sandboxes, caller)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Literal
 
 from pilothouse.scoring.formats.display import chance, rate
 from pilothouse.scoring.report import Change, Comparison, PairedTest, Tally
@@ -9,6 +10,9 @@ from pilothouse.scoring.results import Result
 from pilothouse.scoring.statistics import SIGNIFICANCE, paired_p_value
 from pilothouse.scoring.text import counted, natural_order
 from pilothouse.scoring.trials import Trials, by_model, tally
+
+# The worst first. Each is a field of `Comparison`.
+Outcome = Literal["regressed", "still_failing", "unscored", "fixed", "added", "removed", "still_passing"]
 
 
 def compare(before: Sequence[Result], after: Sequence[Result]) -> Comparison:
@@ -21,10 +25,10 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> Comparison:
         earlier, later = old.get(label, {}), new.get(label, {})
         for key in earlier.keys() | later.keys():
             was, now = (tally(side[key]) if key in side else None for side in (earlier, later))
-            if (changes := _list_for(comparison, was, now)) is None:
+            if (outcome := outcome_of(was, now)) == "still_passing":
                 comparison.still_passing += 1
             else:
-                changes.append(Change(scenario_key=key, label=label, before=was, after=now))
+                getattr(comparison, outcome).append(Change(scenario_key=key, label=label, before=was, after=now))
         if test := paired_test(earlier, later):
             comparison.tests[label] = test
     for _, changes in comparison:
@@ -33,16 +37,16 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> Comparison:
     return comparison
 
 
-def _list_for(comparison: Comparison, was: Tally | None, now: Tally | None) -> list[Change] | None:
+def outcome_of(was: Tally | None, now: Tally | None) -> Outcome:
     if was is None:
-        return comparison.added
+        return "added"
     if now is None:
-        return comparison.removed
+        return "removed"
     if now.status == "unscored" or (was.status, now.status) == ("unscored", "passed"):
-        return comparison.unscored
+        return "unscored"
     if now.status == "passed":
-        return None if was.status == "passed" else comparison.fixed
-    return comparison.regressed if was.status == "passed" else comparison.still_failing
+        return "still_passing" if was.status == "passed" else "fixed"
+    return "regressed" if was.status == "passed" else "still_failing"
 
 
 def paired_test(before: Trials, after: Trials) -> PairedTest | None:

@@ -46,6 +46,14 @@ def check_can_run(evaluations: Evaluations, caller: Caller, new: NewEvaluation) 
     _check(evaluations, caller, *_plan_new(evaluations, caller, new))
 
 
+def plan_checked_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection) -> Planned:
+    """For a run that will start later, on behalf of a caller who may start it now. Its problems are not raised."""
+    caller.require_scope("evals:write")
+    _, planned = _plan(evaluations, caller, evaluation_id, selection)
+    require_execution(evaluations.platform.settings, caller, planned.agent, "evals:write")
+    return planned
+
+
 def start_evaluation_run(
     evaluations: Evaluations,
     caller: Caller,

@@ -24,14 +24,16 @@ from pilothouse.sandboxes.reading import read_sandbox
 PREVIEW, MOST_LISTED = 300, 200
 
 
+def code_session_row(code_session: CodeSession) -> CodeSessionRow:
+    return CodeSessionRow.model_validate(code_session).model_copy(update={"prompt": code_session.prompt[:PREVIEW]})
+
+
 def list_code_sessions(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> CodeSessionList:
     sandbox = read_sandbox(sandboxes, caller, sandbox_id)
     query = select(CodeSession).where(CodeSession.sandbox_id == sandbox_id).options(defer(CodeSession.diff))
     with sandboxes.platform.database.read(caller.tenant_id) as session:
         found = session.scalars(query.order_by(CodeSession.created_at.desc()).limit(MOST_LISTED))
-        rows = [
-            CodeSessionRow.model_validate(each).model_copy(update={"prompt": each.prompt[:PREVIEW]}) for each in found
-        ]
+        rows = [code_session_row(each) for each in found]
     return CodeSessionList(code_sessions=rows, runners=runner_states(sandboxes, caller, sandbox))
 
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Response
 
 from pilothouse.access.authentication import CallerDep
 from pilothouse.sandboxes.code import logins, reading, starting
-from pilothouse.sandboxes.code.schemas import CodeSessionList, CodeSessionReply, LoginCode, LoginReply, NewCodeSession
+from pilothouse.sandboxes.code.schemas import CodeSessionList, CodeSessionReply, LoginCode, LoginReply
 from pilothouse.sandboxes.feature import SandboxesDep
 
 router = APIRouter(prefix="/api/sandboxes/{sandbox_id}", tags=["Sandboxes"])
@@ -14,15 +14,6 @@ router = APIRouter(prefix="/api/sandboxes/{sandbox_id}", tags=["Sandboxes"])
 def list_code_sessions(sandbox_id: str, sandboxes: SandboxesDep, caller: CallerDep) -> CodeSessionList:
     """Newest first, with what each runner would authenticate with."""
     return reading.list_code_sessions(sandboxes, caller, sandbox_id)
-
-
-@router.post("/code_sessions", status_code=201)
-def start_code_session(
-    sandbox_id: str, new: NewCodeSession, sandboxes: SandboxesDep, caller: CallerDep
-) -> CodeSessionReply:
-    """It runs in the background."""
-    started = starting.start_code_session(sandboxes, caller, sandbox_id, new.prompt, new.runner, new.model)
-    return reading.code_session_reply(sandboxes.platform, started)
 
 
 @router.get("/code_sessions/{code_session_id}")

@@ -23,8 +23,8 @@ def to_markdown(report: Report, comparison: Comparison | None = None, shortfalls
     """`shortfalls` are why a gate failed. An empty list says that it passed."""
     overview = Overview(report)
     blocks = [
-        f"## {_text(overview.title, 200)}: {display.passes(overview.passed, overview.results)} passed",
-        f"> **Incomplete.** {_text(overview.stopped)}" if overview.stopped else "",
+        f"## {escaped(overview.title, 200)}: {display.passes(overview.passed, overview.results)} passed",
+        f"> **Incomplete.** {escaped(overview.stopped)}" if overview.stopped else "",
         "" if shortfalls is None else _gate(shortfalls),
         _totals(overview),
         _models(report),
@@ -39,7 +39,7 @@ def to_markdown(report: Report, comparison: Comparison | None = None, shortfalls
 
 
 def _gate(shortfalls: Sequence[str]) -> str:
-    reasons = _as_many_as_fit((f"\n- {_text(each)}" for each in shortfalls), len(shortfalls), "")
+    reasons = _as_many_as_fit((f"\n- {escaped(each)}" for each in shortfalls), len(shortfalls), "")
     return f"❌ **The gate failed.**\n{reasons}" if shortfalls else "✅ **The gate passed.**"
 
 
@@ -47,12 +47,12 @@ def _totals(overview: Overview) -> str:
     apart = {"errored": overview.errored, "unscored": overview.unscored, "flaky": overview.flaky}
     judge_cost = overview.judge_usage and overview.judge_usage.cost
     parts = [
-        f"against {_text(overview.sandbox)}" if overview.sandbox else "",
+        f"against {escaped(overview.sandbox)}" if overview.sandbox else "",
         counted(len(overview.rows), "scenario"),
         f"mean score {display.percent(overview.score)}",
         *(f"**{count:,} {name}**" for name, count in apart.items() if count),
-        _text(f"cost {overview.cost}") if overview.cost != display.NOTHING else "",
-        _text(f"judge {display.money(judge_cost, estimated=True)}") if judge_cost else "",
+        escaped(f"cost {overview.cost}") if overview.cost != display.NOTHING else "",
+        escaped(f"judge {display.money(judge_cost, estimated=True)}") if judge_cost else "",
     ]
     return " · ".join(filter(None, parts))
 
@@ -60,13 +60,14 @@ def _totals(overview: Overview) -> str:
 def _models(report: Report) -> str:
     rows = (
         [
-            _text(label, 100),
+            escaped(label, 100),
             display.passes(model.passed, model.results),
             display.interval(model.interval),
             display.percent(model.avg_score),
             f"{display.duration(model.p50_ms)} / {display.duration(model.p95_ms)}",
-            _text(display.money(model.cost, model.estimated > 0)),
-            _text(", ".join(f"{display.words(fault)} × {count:,}" for fault, count in model.faults.items())) or "none",
+            escaped(display.money(model.cost, model.estimated > 0)),
+            escaped(", ".join(f"{display.words(fault)} × {count:,}" for fault, count in model.faults.items()))
+            or "none",
         ]
         for label, model in report.models.items()
     )
@@ -76,12 +77,12 @@ def _models(report: Report) -> str:
 def _verdict(report: Report) -> str:
     if not (verdict := report.verdict):
         return ""
-    return f"**Pick: {_text(verdict.winner)}** (by {_text(judged_by(report))}). {_text(verdict.rationale, 1000)}"
+    return f"**Pick: {escaped(verdict.winner)}** (by {escaped(judged_by(report))}). {escaped(verdict.rationale, 1000)}"
 
 
 def _changes(comparison: Comparison) -> Iterator[str]:
     yield "### Against the baseline"
-    lines = [f"- **{_text(label, 100)}**: {_text(test.summary)}" for label, test in comparison.tests.items()]
+    lines = [f"- **{escaped(label, 100)}**: {escaped(test.summary)}" for label, test in comparison.tests.items()]
     several = len(comparison.tests) > 1
     for name in ("regressed", "fixed", "still_failing", "unscored", "added", "removed"):
         if changes := getattr(comparison, name):
@@ -94,14 +95,14 @@ def _matrix(report: Report, overview: Overview) -> Iterator[str]:
     if short := [row for row in overview.rows if row.fell_short]:
         rows = (
             [
-                _text(row.scenario.key, 100),
-                _text(row.scenario.prompt, 80),
+                escaped(row.scenario.key, 100),
+                escaped(row.scenario.prompt, 80),
                 *(_cell(row.cells.get(m)) for m in report.models),
             ]
             for row in short
         )
         yield "### Scenarios that did not pass"
-        yield _table(["Scenario", "Prompt", *(_text(label, 60) for label in report.models)], rows, len(short))
+        yield _table(["Scenario", "Prompt", *(escaped(label, 60) for label in report.models)], rows, len(short))
 
 
 def _cell(cell: Cell | None) -> str:
@@ -120,8 +121,8 @@ def _cell(cell: Cell | None) -> str:
 def _answers(overview: Overview) -> Iterator[str]:
     results = [cell.telling for row in overview.rows for cell in row.cells.values() if cell.tally.status != "passed"]
     blocks = (
-        f"**{_text(result.scenario_key, 200)}** on {_text(result.label, 100)}: {_text(why_not_passed(result))}"
-        + (f"\n\n{_fenced(result.answer)}" if result.answer else "")
+        f"**{escaped(result.scenario_key, 200)}** on {escaped(result.label, 100)}: {escaped(why_not_passed(result))}"
+        + (f"\n\n{fenced(result.answer)}" if result.answer else "")
         for result in results
     )
     if results:
@@ -135,8 +136,8 @@ def _fixes(report: Report) -> Iterator[str]:
     for item in fix_items(report):
         title = display.words(item.fault or "instruction change").capitalize()
         lines = [
-            f"- **{title}** ({_text(scope_of(item, report))}). {_text(item.recommendation)}",
-            f"  - “{_text(item.quote)}”" if item.quote else "",
+            f"- **{title}** ({escaped(scope_of(item, report))}). {escaped(item.recommendation)}",
+            f"  - “{escaped(item.quote)}”" if item.quote else "",
             f"  - {item.tools_label}: {_keys([tool.name for tool in item.tools])}" if item.tools else "",
             f"  - Scenarios: {_keys(item.scenario_keys)}",
         ]
@@ -153,7 +154,7 @@ def _terms(report: Report, overview: Overview) -> str:
         f"Release: {report.release.label or report.release.digest}" if report.release else "",
         display.ESTIMATE_LEGEND if overview.has_estimate else "",
     ]
-    return " · ".join(_text(part) for part in parts if part)
+    return " · ".join(escaped(part) for part in parts if part)
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], count: int) -> str:
@@ -172,15 +173,15 @@ def _as_many_as_fit(parts: Iterable[str], count: int, separator: str) -> str:
 
 
 def _keys(keys: Sequence[str]) -> str:
-    return _text(listed(keys, most=MOST_KEYS), 800)
+    return escaped(listed(keys, most=MOST_KEYS), 800)
 
 
-def _text(text: str, length: int = 500) -> str:
-    escaped = _MARKUP.sub(r"\\\g<0>", printable(one_line(text, length)))
-    return _LINKED.sub(rf"\g<0>{_JOINER}", escaped)
+def escaped(text: str, length: int = 500) -> str:
+    plain = _MARKUP.sub(r"\\\g<0>", printable(one_line(text, length)))
+    return _LINKED.sub(rf"\g<0>{_JOINER}", plain)
 
 
-def _fenced(text: str) -> str:
-    text = printable(clipped(text.strip(), 600))
+def fenced(text: str, length: int = 600) -> str:
+    text = printable(clipped(text.strip(), length))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

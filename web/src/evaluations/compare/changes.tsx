@@ -69,7 +69,7 @@ function ChangeList({ comparison, changes, from }: ListProps) {
   );
 }
 
-function Side({ run, scenario, tally }: { run: RunSummary; scenario: string; tally: Schemas["Tally"] | null }) {
+export function Side({ run, scenario, tally }: { run: RunSummary; scenario: string; tally: Schemas["Tally"] | null }) {
   if (!tally) return <span className="px-1.5 text-muted text-sm">not in #{run.number}</span>;
   return (
     <Link

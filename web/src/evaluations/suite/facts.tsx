@@ -1,4 +1,5 @@
 import { Link } from "@tanstack/react-router";
+import { RepositoryFact } from "@/fixing/repository";
 import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { RunBadge } from "@/runs/detail/status";
@@ -21,6 +22,7 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
           {agent.name}
         </Link>
       </Fact>
+      {evaluation.kind === "scenario" && <RepositoryFact evaluationId={evaluation.id} />}
       {evaluation.kind === "scenario" ? (
         <Fact name="Scenarios">{formatCount(evaluation.scenario_count)}</Fact>
       ) : (

@@ -3,6 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { ArrowRight, CircleCheck, CircleHelp } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
+import { Implement } from "@/fixing/implement";
 import { formatCount, plural } from "@/lib/format";
 import { parseSearch, type Search, useUrlState } from "@/lib/search";
 import { detour } from "@/shell/detour";
@@ -66,6 +67,7 @@ export function Fixes({ evaluation, run }: { evaluation: Evaluation; run: Run })
                   onLeave={() => detour.set(<WayBack evaluation={evaluation} run={run} item={item} />)}
                 >
                   <CopyFixPrompt run={run} item={index} model={model} />
+                  <Implement evaluation={evaluation} run={run} item={item} />
                 </Fix>
               ))}
             </div>

@@ -6,6 +6,7 @@ import { useLayoutEffect, useState } from "react";
 import { isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
 import { AskAboutRun } from "@/assistant/ask-why";
+import { VerifiesFix } from "@/fixing/origin";
 import { useUrlState } from "@/lib/search";
 import { detour } from "@/shell/detour";
 import { Button } from "@/ui/button";
@@ -83,6 +84,7 @@ function Suite({ evaluation }: { evaluation: Evaluation }) {
             ) : (
               <>
                 {runId && !run && <Loaded query={query}>{() => null}</Loaded>}
+                {run && <VerifiesFix run={run} />}
                 {run && <RunState evaluation={evaluation} run={run} onRun={start} />}
                 {run && <Models run={run} />}
                 {run && evaluation.kind === "sampling" && (

@@ -1,0 +1,40 @@
+"""Finding a fix, and what stands between it and its checkout."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.access.platform import Platform
+from pilothouse.core.errors import Conflict, NotFound
+from pilothouse.core.text import storable
+from pilothouse.projects.fixing.models import Fix
+from pilothouse.sandboxes.code.models import CodeSession
+
+
+def find_fix(session: Session, code_session_id: str, sandbox_id: str | None = None) -> Fix:
+    """Changes to one are ordered by the lock on its sandbox."""
+    fix = session.get(Fix, storable(code_session_id))
+    if fix is None or sandbox_id not in (None, fix.sandbox_id):
+        raise NotFound("There is no such code session that was started from a fix item.")
+    return fix
+
+
+def is_outdated(session: Session, own: CodeSession) -> bool:
+    """A session that ended before it began has changed nothing."""
+    later = select(CodeSession.id).where(
+        CodeSession.sandbox_id == own.sandbox_id,
+        CodeSession.created_at > own.created_at,
+        CodeSession.started_at.is_not(None) | (CodeSession.status == "queued"),
+    )
+    return session.scalar(later.limit(1)) is not None
+
+
+def require_current(session: Session, own: CodeSession) -> None:
+    if is_outdated(session, own):
+        raise Conflict(
+            "A later session has worked in this checkout, so this one no longer speaks for it. Try the fix again.",
+            code="fix_outdated",
+        )
+
+
+def announce_fix(platform: Platform, session: Session, fix: Fix) -> None:
+    platform.events.publish(fix.tenant_id, "fix", fix.code_session_id, fix.status, session=session)

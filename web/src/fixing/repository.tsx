@@ -1,0 +1,69 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import type { Schemas } from "@/api/client";
+import { useCan } from "@/api/console";
+import { sandboxName } from "@/sandboxes/queries";
+import { RepositoryField } from "@/settings/integrations/repository-field";
+import { Button } from "@/ui/button";
+import { Dialog } from "@/ui/dialog";
+import { FACT_LINK, Fact } from "@/ui/fact";
+import { Actions, Field, Form } from "@/ui/field";
+import { linkQuery, useLink } from "./queries";
+
+type Link = Schemas["LinkedRepository"];
+
+export function RepositoryFact({ evaluationId }: { evaluationId: string }) {
+  const link = useQuery(linkQuery(evaluationId)).data;
+  const [isEditing, setEditing] = useState(false);
+  const mayEdit = useCan("edit_evaluations");
+  if (link === undefined || !(link || mayEdit)) return null;
+  const name = link ? sandboxName({ repository: link.repository, repository_ref: link.ref ?? null }) : "Link one";
+  return (
+    <Fact name="Repository" title={link?.repository}>
+      {mayEdit ? (
+        <button type="button" className={FACT_LINK} onClick={() => setEditing(true)}>
+          {name}
+        </button>
+      ) : (
+        name
+      )}
+      {isEditing && <LinkDialog evaluationId={evaluationId} link={link} onClose={() => setEditing(false)} />}
+    </Fact>
+  );
+}
+
+function LinkDialog({ evaluationId, link, onClose }: { evaluationId: string; link: Link | null; onClose: () => void }) {
+  const [repository, setRepository] = useState(link?.repository ?? "");
+  const save = useLink(evaluationId);
+  const done = { onSuccess: onClose };
+  return (
+    <Dialog
+      title="The evaluation's repository"
+      description="Where the agent's code is. A fix is made in a sandbox of it."
+      onClose={onClose}
+    >
+      <Form onSubmit={(values) => save.mutate({ repository, ref: String(values.get("ref")) }, done)} error={save.error}>
+        <RepositoryField value={repository} onChange={setRepository} />
+        <Field
+          label="Branch, tag or commit"
+          name="ref"
+          defaultValue={link?.ref ?? ""}
+          placeholder="The default branch"
+        />
+        <Actions>
+          {link && (
+            <span className="flex-1">
+              <Button disabled={save.isPending} onClick={() => save.mutate(null, done)}>
+                Unlink
+              </Button>
+            </span>
+          )}
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={save.isPending || !repository.trim()}>
+            Save
+          </Button>
+        </Actions>
+      </Form>
+    </Dialog>
+  );
+}
