@@ -34,6 +34,7 @@ def sandbox_settings() -> dict[str, Any]:
     # A sandbox is served over plain HTTP on loopback.
     settings["ALLOWED_HOSTS"] = [*settings.get("ALLOWED_HOSTS", []), "127.0.0.1", "localhost"]
     settings.update(SECURE_SSL_REDIRECT=False, SESSION_COOKIE_SECURE=False, CSRF_COOKIE_SECURE=False)
+    settings.update(SESSION_COOKIE_DOMAIN=None, CSRF_COOKIE_DOMAIN=None)
     mail = str(plan.workspace / "mail")
     if "MAILERS" in settings:  # Django refuses the older settings beside it.
         mailer = {"BACKEND": MAIL_BACKEND, "OPTIONS": {"file_path": mail}}
@@ -45,7 +46,6 @@ def _databases(plan: Plan, configured: dict[str, dict[str, Any]]) -> dict[str, d
     """An alias that mirrors another, or names the same database, reads what the other one becomes."""
     replaced: dict[str, dict[str, Any]] = {}
     writers: dict[tuple[str, str], str] = {}
-    migrated = []
     mirrors = {alias: (entry.get("TEST") or {}).get("MIRROR") for alias, entry in configured.items()}
     for alias in sorted(configured, key=lambda alias: (bool(mirrors[alias]), alias != "default")):
         entry = configured[alias]
@@ -60,7 +60,7 @@ def _databases(plan: Plan, configured: dict[str, dict[str, Any]]) -> dict[str, d
             replaced[alias] = _pointed_at(entry, django_database(replaced[writer]))
         else:
             replaced[alias] = _pointed_at(entry, _own_database(plan, alias, variable, database))
-            migrated += [alias] if alias != "default" else []
+    migrated = [alias for (kind, _), alias in writers.items() if kind != "dummy" and alias != "default"]
     (plan.folder / DJANGO_ALIASES).write_text(json.dumps(migrated), encoding="utf-8")
     return replaced
 
