@@ -30,6 +30,8 @@ class Sightings:
             # The console's own runs belong to an agent that has a record, or had one.
             if (summary.agent_id and summary.source != "app") or is_replay_id(summary.trace_id):
                 continue
+            if summary.source == "sandbox":  # A branch that is being tried is no agent's release.
+                continue
             # A nameless run may yet turn out to have a name, until its root has come.
             if summary.is_request and (summary.agent or summary.complete):
                 action = summary.action if summary.declared_action else None

@@ -50,8 +50,12 @@ def http(serve):
         stop_all(operator)
 
 
+def manifest_of(http, sandbox):
+    return json.loads((workspace_of(http, sandbox) / "runtime.json").read_text())
+
+
 def call(http, sandbox, tool, **arguments):
-    manifest = json.loads((workspace_of(http, sandbox) / "runtime.json").read_text())
+    manifest = manifest_of(http, sandbox)
     asking = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
     with client(sandbox["url"], manifest["mcp_token"]) as app:
         return app.post(manifest["mcp_path"], json=asking).json()["result"]["structuredContent"]
@@ -61,7 +65,7 @@ def test_the_shop_installs_and_boots_and_its_checkout_stays_clean(http, tmp_path
     sandbox = boot(http, new_repository(tmp_path / "shop", like=SHOP))
     with client(sandbox["url"]) as shop:
         assert "1042: 3 of Lantern, shipped" in shop.get("/").text
-    assert [model["table"] for model in sandbox["app_models"]] == ["orders"]
+    assert [model["table"] for model in manifest_of(http, sandbox)["models"]] == ["orders"]
     assert call(http, sandbox, "get_order", order_id=1042)["status"] == "shipped"
     workspace = workspace_of(http, sandbox)
     assert list(workspace.glob("venv/lib/*/site-packages/fastapi"))
@@ -75,7 +79,7 @@ def test_django_serves_on_its_own_database_and_sends_no_mail(http, tmp_path):
     with client(sandbox["url"]) as desk:
         assert (desk.get("/").text, desk.get("/static/desk.css").text) == ("0 users", "body {}")
     columns = {"owner_id": "integer", "subject": "string", "footprint": "float", "opened_at": "datetime"}
-    [model] = sandbox["app_models"]
+    [model] = manifest_of(http, sandbox)["models"]
     assert {each["name"]: each["type"] for each in model["columns"]} == columns
     assert "A visit." in next(workspace_of(http, sandbox).glob("mail/*")).read_text()
     assert not real.exists()
@@ -96,3 +100,4 @@ def test_a_console_inside_uses_a_lent_host_and_sends_its_traces_back(http, model
         assert desk.get("/").text == "Hello"
     [visit] = wait_for(lambda: http.get("/api/traces", params={"service": "desk"}).json()["traces"])
     assert visit["source"] == "sandbox"
+    assert http.get("/api/agents").json()["agents"] == []

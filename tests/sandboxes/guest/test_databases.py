@@ -65,6 +65,16 @@ def test_each_variable_that_the_app_reads_leads_to_a_database_of_the_sandboxs(tm
     assert "made-up-pw" not in str(guest.provided.log_lines) + (folder / "plan.json").read_text()
 
 
+def test_an_app_that_can_do_without_postgresql_needs_no_server(tmp_path):
+    settings = {
+        "or": 'URI = os.environ.get("DATABASE_URL", "").replace("postgres://", "postgresql://") or "sqlite:///" + path',
+        "if": 'if "DATABASE_URL" in os.environ: D = dj_database_url.config()\nelse: D = "django.db.backends.sqlite3"',
+    }
+    for name, text in settings.items():
+        guest = Guest(tmp_path / name, {"settings.py": text, "requirements.txt": "psycopg2-binary"})
+        assert guest.env["DATABASE_URL"] == f"sqlite:///{guest.workspace.databases}/default.sqlite3"
+
+
 def test_another_kind_of_database_is_refused_by_name(tmp_path):
     cases = {
         "MySQL": reading("mysql+pymysql://root@localhost/shop"),

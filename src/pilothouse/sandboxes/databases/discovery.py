@@ -16,6 +16,7 @@ URL_VARIABLE = re.compile(
 NAME_VARIABLE = re.compile(r"(POSTGRES(?:QL)?_|PG_?|DATABASE_|DB_|MYSQL_)(?:DB|NAME|DATABASE|DB_?NAME)")
 _LIKELY_FILE = re.compile(r"settings|conf|database|\bdb\b|session|engine|\benv\b|main|app\.py|[aw]sgi|models")
 _WORTH_PARSING = re.compile(r"(?i)database|db_|\.db\(|postgres|pg_|mysql|mongo")
+_SQLITE = re.compile(r"sqlite(\+\w+)?:///|backends\.sqlite3")
 _EXAMPLE_FILES = (".env.example", ".env.sample", ".env.template", ".env.dist", "env.example")
 _READERS = ("getenv", "env", "config", "str", "db", "db_url", "dj_db_url", "get", "setdefault")
 
@@ -34,18 +35,22 @@ class Variables:
 
 def discover_variables(sources: Sources, layout: Layout) -> Variables:
     home = layout.project.folder if layout.project else ROOT
-    files = sorted(sources.matching(r"[^/]+\.py", home), key=lambda path: not _LIKELY_FILE.search(str(path)))
+    files = sources.matching(r".+\.py", home, most=MOST_FILES, first=lambda path: not _LIKELY_FILE.search(path))
     read: dict[str, str] = {}
-    for file in files[:MOST_FILES]:
+    fallbacks: dict[str, str] = {}
+    for file in files:
         for name, default in _reads(sources.python(file)) if _WORTH_PARSING.search(sources.text(file)) else ():
             read[name] = read.get(name) or default
+            # An app with a PostgreSQL driver for production often does without the variable, on SQLite.
+            if URL_VARIABLE.fullmatch(name) and (sqlite := _SQLITE.search(sources.text(file))):
+                fallbacks[name] = f"sqlite{sqlite[1] or ''}://"
     folders = dict.fromkeys([ROOT, home, layout.folder])
 
     def values(*names: str) -> dict[str, str]:
         paths: list[PurePosixPath] = [folder / name for folder in folders for name in names]
         return {name: value for path in paths if path in sources for name, value in sources.dotenv(path).items()}
 
-    return Variables(read, values(".flaskenv", ".env"), values(*_EXAMPLE_FILES))
+    return Variables(read, values(".flaskenv", ".env"), fallbacks | values(*_EXAMPLE_FILES))
 
 
 def _reads(module: ast.Module) -> Iterator[tuple[str, str]]:
@@ -54,7 +59,7 @@ def _reads(module: ast.Module) -> Iterator[tuple[str, str]]:
     for node in ast.walk(module):
         if isinstance(node, ast.ClassDef) and any("Settings" in ast.unparse(base) for base in node.bases):
             yield from _settings_fields(node)
-        elif isinstance(node, ast.BoolOp) and (name := _variable_read(node.values[0])):
+        elif isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and (name := next(filter(None, map(_variable_read, ast.walk(node.values[0]))), None)):
             yield name, _text(node.values[-1])
         elif name := _variable_read(node):
             named = [each.value for each in getattr(node, "keywords", []) if each.arg == "default"]

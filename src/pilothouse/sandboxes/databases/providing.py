@@ -56,7 +56,7 @@ def _provide(workspace: Workspace, inherited: Mapping[str, str], env: Mapping[st
     layout = read_layout(sources)
     workspace.databases.mkdir(exist_ok=True)
     choices: list[Choice] = []
-    if sources.matching(r"[^/]+\.py"):
+    if sources.matching(r".+\.py", most=1):
         choices += Chooser(workspace, layout, discover_variables(sources, layout), inherited, env).choices()
     chosen = _chosen(env, by_name_too=layout.framework != "django")
     notes = [f"{name} is set by env, so it is left alone and never dropped" for name in chosen if _is_usual(name)]

@@ -14,6 +14,7 @@ Framework = Literal["fastapi", "django", "flask"]
 MOST_FILES = 24
 # The likeliest first.
 _FILE_NAMES = ("asgi", "wsgi", "main", "app", "server", "application", "api", "run", "web", "factory", "__init__")
+_PLACES = {f"{name}.py": place for place, name in enumerate(_FILE_NAMES)}
 _USUAL_NAMES = ("app", "application")
 _MAKERS: dict[str, Framework] = {
     "FastAPI": "fastapi",
@@ -45,7 +46,7 @@ class Entry:
 
 def find_entry(sources: Sources, folder: PurePosixPath) -> Entry | None:
     """The app that mounts the console, where one plainly does. An object goes before the factory that makes it."""
-    files = sorted(sources.matching(r"[A-Za-z_]\w*\.py", folder), key=lambda path: _rank(path, folder))[:MOST_FILES]
+    files = sources.matching(r"[A-Za-z_]\w*\.py", folder, most=MOST_FILES, first=_rank)
     found = [each for file in files for each in _entries_in(sources, file, folder)]
     factories = {each.name: each for each, _ in found if each.is_factory}
 
@@ -58,10 +59,11 @@ def find_entry(sources: Sources, folder: PurePosixPath) -> Entry | None:
     return max(found, key=merit)[0] if found else None
 
 
-def _rank(path: PurePosixPath, folder: PurePosixPath) -> tuple[int, int]:
-    depth = len(path.parts) - len(folder.parts) - ("src" in path.parts)
-    place = _FILE_NAMES.index(path.stem) if path.stem in _FILE_NAMES else len(_FILE_NAMES)
-    return depth + (0 if place < _FILE_NAMES.index("__init__") else 2), place
+def _rank(path: str) -> int:
+    """By depth, at which a file with no telling name counts as two folders deeper, and then by name."""
+    place = _PLACES.get(path.rpartition("/")[2], len(_PLACES))
+    depth = path.count("/") - ("src/" in path) + (0 if place < _PLACES["__init__.py"] else 2)
+    return depth * 100 + place
 
 
 def _entries_in(sources: Sources, file: PurePosixPath, folder: PurePosixPath) -> Iterator[tuple[Entry, str]]:

@@ -58,15 +58,15 @@ def read_layout(sources: Sources) -> Layout:
 
 def _django_script(sources: Sources, home: PurePosixPath) -> PurePosixPath | None:
     """Flask apps have a manage.py too."""
-    return next((path for path in sources.matching(r"manage\.py", home)[:3] if "django" in sources.text(path)), None)
+    return next((path for path in sources.matching(r"manage\.py", home, most=3) if "django" in sources.text(path)), None)
 
 
 def _flask_migrations(sources: Sources, home: PurePosixPath) -> PurePosixPath | None:
-    scripts = sources.matching(r"(?:migrations|alembic)/env\.py", home)[:2]
+    scripts = sources.matching(r"env\.py", home, inside="migrations|alembic", most=2)
     return next((path.parent for path in scripts if "current_app" in sources.text(path)), None)
 
 
 def _alembic_config(sources: Sources, home: PurePosixPath) -> PurePosixPath | None:
     pyproject = home / "pyproject.toml"
     own = pyproject if "[tool.alembic]" in sources.text(pyproject) else None
-    return next(iter(sources.matching(r"alembic\.ini", home)), own)
+    return next(iter(sources.matching(r"alembic\.ini", home, most=1)), own)

@@ -15,10 +15,12 @@ Manager = Literal["uv", "poetry", "pyproject", "requirements", "pipenv", "setupt
 FRAMEWORKS = frozenset(["fastapi", "starlette", "django", "flask", "wagtail"])
 MOST_FOLDERS = 6
 MOST_REQUIREMENTS_FILES = 6
-_DECLARING_FILE = r"pyproject\.toml|Pipfile|setup\.py|requirements[\w.-]*\.txt|requirements/[\w.-]+\.txt"
+_MOST_LISTED = 50
+_DECLARING_FILE = r"pyproject\.toml|Pipfile|setup\.py|requirements[\w.-]*\.txt"
 # A sandbox boots the development settings, which often import what only the development file lists.
-_BASE_FILES = ("requirements.txt", "requirements/base.txt", "requirements/common.txt", "requirements/prod.txt")
-_DEVELOPMENT_FILE = r"requirements[-_./](?:local|dev|development)\.txt"
+_BASE_FILES = ("requirements.txt", "requirements/base.txt", "requirements/common.txt")
+_PRODUCTION_FILES = [f"requirements{joint}{name}.txt" for name in ("production", "prod") for joint in "/-_."]
+_DEVELOPMENT_FILES = [f"requirements{joint}{name}.txt" for name in ("local", "dev", "development") for joint in "/-_."]
 _INCLUDE = re.compile(r"^\s*(?:-r|--requirement)[ =]*(\S+)", re.MULTILINE)
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?")
 
@@ -39,10 +41,11 @@ class Project:
 
 def find_project(sources: Sources) -> Project | None:
     """The one that depends on Pilothouse, or else on a web framework, or else the nearest to the root."""
-    holders = (path.parent for path in sources.matching(_DECLARING_FILE))
-    folders = dict.fromkeys(folder.parent if folder.name == "requirements" else folder for folder in holders)
+    split = sources.matching(r".+\.txt", inside="requirements", most=_MOST_LISTED)
+    holders = [path.parent for path in (*sources.matching(_DECLARING_FILE, most=_MOST_LISTED), *(p.parent for p in split))]
+    folders = sorted(set(holders), key=lambda folder: (len(folder.parts), folder))
     projects: list[Project] = []
-    for folder in list(folders)[:MOST_FOLDERS]:
+    for folder in folders[:MOST_FOLDERS]:
         try:
             projects += filter(None, [_project_in(sources, folder)])
         except Invalid:
@@ -123,12 +126,10 @@ def _with_extras(packages: dict[str, Any]) -> Iterator[str]:
 
 
 def _requirements_files(sources: Sources, folder: PurePosixPath) -> tuple[PurePosixPath, ...]:
-    def own(pattern: str) -> list[PurePosixPath]:
-        found = sources.matching(pattern, folder)
-        return [path for path in found if path.parent in (folder, folder / "requirements")][:1]
+    def first(names: Iterable[str]) -> list[PurePosixPath]:
+        return [folder / name for name in names if folder / name in sources][:1]
 
-    base = [folder / name for name in _BASE_FILES if folder / name in sources][:1]
-    return tuple([*base, *own(_DEVELOPMENT_FILE)] or own(r"requirements[\w./-]*\.txt"))
+    return tuple([*first(_BASE_FILES), *first(_DEVELOPMENT_FILES)] or first(_PRODUCTION_FILES))
 
 
 def _requirement_lines(sources: Sources, files: tuple[PurePosixPath, ...]) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """A repository's files, read and parsed but never run."""
 
 import ast
+import heapq
 import os
 import re
 import tomllib
 import warnings
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from functools import cached_property
 from io import StringIO
 from pathlib import Path, PurePosixPath
@@ -15,6 +17,8 @@ from dotenv import dotenv_values
 
 from pilothouse.core.errors import Invalid
 from pilothouse.github.trees import Tree
+
+Rank = Callable[[str], int]
 
 ROOT = PurePosixPath()
 DEEPEST = 6
@@ -56,16 +60,25 @@ class Sources:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._read: dict[PurePosixPath, bytes] = {}
-        self._listed = {path for path in tree.paths() if _is_searched(path)}
+        # The names in each folder. A repository has far fewer folders than files, and plain text is quicker than paths.
+        names = defaultdict(set)
+        for path in tree.paths():
+            folder, slash, name = path.rpartition("/")
+            names[folder + slash].add(name)
+        self._names = {folder: each for folder, each in names.items() if _is_searched(folder)}
 
     def __contains__(self, path: PurePosixPath) -> bool:
-        return str(path) in self._listed
+        return path.name in self._names.get(_prefix(path.parent), ())
 
-    def matching(self, pattern: str, under: PurePosixPath = ROOT) -> list[PurePosixPath]:
-        """Those whose path ends in whole parts that match, the shallowest first."""
-        prefix, ending = "" if under == ROOT else f"{under}/", re.compile(rf"(?:^|/)(?:{pattern})$")
-        paths = (path for path in self._listed if path.startswith(prefix) and ending.search(path))
-        return [PurePosixPath(path) for path in sorted(paths, key=lambda path: (path.count("/"), path))]
+    def matching(
+        self, name: str, under: PurePosixPath = ROOT, *, most: int, inside: str = ".*", first: Rank = lambda path: 0
+    ) -> list[PurePosixPath]:
+        """`name` and `inside` are patterns for a file's name and its folder's. By `first`, and then the shallowest."""
+        prefix, is_named, is_inside = _prefix(under), re.compile(name).fullmatch, re.compile(inside).fullmatch
+        folders = (each for each in self._names if each.startswith(prefix) and is_inside(each[:-1].rpartition("/")[2]))
+        paths = (folder + each for folder in folders for each in filter(is_named, self._names[folder]))
+        best = heapq.nsmallest(most, paths, key=lambda path: (first(path), path.count("/"), path))
+        return [PurePosixPath(path) for path in best]
 
     def text(self, path: PurePosixPath) -> str:
         """Empty where there is no such file. PowerShell's `pip freeze >` writes UTF-16."""
@@ -111,6 +124,10 @@ def _parsed(source: str | bytes) -> ast.Module | None:
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def _prefix(folder: PurePosixPath) -> str:
+    return "" if folder == ROOT else f"{folder}/"
 
 
 def _is_searched(path: str) -> bool:
