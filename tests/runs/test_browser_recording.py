@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from pilothouse.runs.browsing import recording
+from pilothouse.browser import recording
 from tests.runs.test_browsing import PASSWORD, does, go, on, operator, site, steps, take_over, thinking  # noqa: F401
 from tests.support.agents import answer, new_agent, run, settled, start
 from tests.support.model_server import Reply
