@@ -57,6 +57,7 @@ def test_a_sandbox_is_chosen_for_a_run_and_named_wherever_the_run_shows(world, v
     page.get_by_role("checkbox", name=f"Sandbox {name}").check()
     expect(page.get_by_role("list", name=f"Tools of Sandbox {name}")).to_contain_text("look_up")
     button(page, "Save changes").click()
-    assert wait_for(lambda: agent_named(http, "Configured")["mcp_servers"]) == [sandbox["runtime_server_key"]]
+    saved = wait_for(lambda: http.get(f"/api/agents/{configured['id']}").json()["agent"]["mcp_servers"])
+    assert saved == [sandbox["runtime_server_key"]]
     page.goto("/mcp-services")
     expect(page.get_by_role("link", name=name)).to_be_visible()
