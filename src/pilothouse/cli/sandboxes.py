@@ -42,12 +42,24 @@ def start(
     url: Url = None,
     profile: Profile = None,
 ) -> None:
-    """Boot a sandbox, wait until it is ready, and print its id."""
+    """Boot a sandbox, wait until it is ready, and print its id. The local backend does not isolate its code."""
     new = {"repository": repository_name(repository), "ref": ref, "lend_providers": lend or [], "keep_on_failure": True}
     with connect(url, None, profile) as client:
-        sandbox = follow_boot(client, client.post("/api/sandboxes", new)["sandbox"])
-    remark(f"It serves at {sandbox['url']} until {moment(sandbox['expires_at'])}.")
-    return print_json({"sandbox": sandbox}) if as_json else print(sandbox["id"])
+        _print_ready(follow_boot(client, client.post("/api/sandboxes", new)["sandbox"]), as_json)
+
+
+@commands.command()
+def resume(
+    sandbox_id: SandboxId,
+    step: Annotated[str | None, Option("--from", metavar="STEP", help="Default: the step that failed.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    profile: Profile = None,
+) -> None:
+    """Go on with a boot that failed, on the same checkout and databases."""
+    with connect(url, None, profile) as client:
+        resumed = client.post(f"/api/sandboxes/{segment(sandbox_id)}/resume_boot", {"from": step})
+        _print_ready(follow_boot(client, resumed["sandbox"]), as_json)
 
 
 @commands.command()
@@ -117,8 +129,15 @@ def follow_boot(client: Client, sandbox: Any) -> Any:
         named = len(steps)
     if sandbox["status"] != "ready":
         print(visible(sandbox["error_message"] or "It was stopped.", keep="\n\t"), file=sys.stderr)
-        raise CommandError(f"The sandbox {sandbox['id']} did not boot.")
+        is_kept = client.get(f"{path}/boot")["resumable"]
+        advice = f" To try that step again: pilothouse sandboxes resume {sandbox['id']}" if is_kept else ""
+        raise CommandError(f"The sandbox {sandbox['id']} did not boot.{advice}")
     return sandbox
+
+
+def _print_ready(sandbox: Any, as_json: bool) -> None:
+    remark(f"It serves at {sandbox['url']} until {moment(sandbox['expires_at'])}.")
+    return print_json({"sandbox": sandbox}) if as_json else print(sandbox["id"])
 
 
 def _begun_steps(client: Client, path: str) -> list[str]:

@@ -6,6 +6,8 @@ export type Sandbox = Schemas["SandboxRow"];
 export type BootStep = Schemas["BootStep"];
 
 export const BOOT_POLL_MS = 700;
+/** No event tells of a server's log, or that the server has died. */
+export const READY_POLL_MS = 2000;
 
 export const isBooting = ({ status }: Sandbox): boolean => status === "pending" || status === "provisioning";
 
@@ -44,7 +46,7 @@ export const bootQuery = (sandbox: Sandbox) =>
   queryOptions({
     queryKey: ["sandboxes", sandbox.id, "boot"],
     queryFn: ({ signal }) => api.get("/api/sandboxes/{sandbox_id}/boot", { path: { sandbox_id: sandbox.id }, signal }),
-    refetchInterval: isBooting(sandbox) && BOOT_POLL_MS,
+    refetchInterval: isBooting(sandbox) ? BOOT_POLL_MS : sandbox.status === "ready" && READY_POLL_MS,
     meta: refreshOn("sandbox"),
   });
 

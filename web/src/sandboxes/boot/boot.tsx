@@ -28,11 +28,18 @@ export function Boot({ sandbox }: { sandbox: Sandbox }) {
     <Loaded query={query}>
       {({ boot, resumable, logs }) => {
         const steps = boot?.steps ?? [];
-        const shown = steps.find(({ name }) => name === chosen) ?? steps.findLast((step) => step.started_at);
+        const begun = steps.filter((step) => step.started_at);
+        const shown = begun.find(({ name }) => name === chosen) ?? begun.at(-1);
+        const broken = sandbox.status === "ready" ? steps.find(({ status }) => status === "failed") : undefined;
         const from = resumable && shown && boot?.resumable_steps.includes(shown.name) ? shown.name : undefined;
         return (
           <div className="space-y-3">
             {sandbox.error_message && <Failure sandbox={sandbox} hasLog={Boolean(shown)} resumeFrom={from} />}
+            {broken && (
+              <Callout tone="warning" title="The app is not running">
+                <p className="text-sm">{broken.detail}</p>
+              </Callout>
+            )}
             {!steps.length && isBooting(sandbox) && <Progress label="Starting the boot" done={0} />}
             {!steps.length && sandbox.status === "expired" && (
               <p className="text-muted">It has stopped, and its logs went with it.</p>

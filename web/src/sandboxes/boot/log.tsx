@@ -3,10 +3,9 @@ import { useLayoutEffect, useRef } from "react";
 import { api, isMissing } from "@/api/client";
 import { CopyButton } from "@/ui/copy-button";
 import { Card, PaneHeader } from "@/ui/page";
-import { BOOT_POLL_MS, type BootStep, isBooting, type Sandbox } from "../queries";
+import { BOOT_POLL_MS, type BootStep, isBooting, READY_POLL_MS, type Sandbox } from "../queries";
 
 const MOST_SHOWN = 256 * 1024;
-const SERVER_POLL_MS = 2000;
 
 type Tail = { text: string; next: number; isCut: boolean };
 
@@ -38,12 +37,12 @@ export function StepLog({ sandbox, step }: { sandbox: Sandbox; step: BootStep })
     queryKey,
     queryFn: ({ client, signal }) =>
       readOn(sandbox.id, step.name, client.getQueryData<Tail>(queryKey) ?? { text: "", next: 0, isCut: false }, signal),
-    refetchInterval: isBooting(sandbox) ? BOOT_POLL_MS : sandbox.status === "ready" && SERVER_POLL_MS,
+    refetchInterval: isBooting(sandbox) ? BOOT_POLL_MS : sandbox.status === "ready" && READY_POLL_MS,
   });
   const box = useRef<HTMLPreElement>(null);
   const follows = useRef(true);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the last lines come as the step ends
-  useLayoutEffect(() => void refetch({ cancelRefetch: false }), [step.status]);
+  useLayoutEffect(() => void refetch(), [step.status]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: new text moves the end
   useLayoutEffect(() => {
     if (follows.current) box.current?.scrollTo(0, box.current.scrollHeight);

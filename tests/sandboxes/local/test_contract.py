@@ -1,0 +1,7 @@
+import sys
+
+from pilothouse.sandboxes.contract import BackendContract
+
+
+class TestLocalBackend(BackendContract):
+    python = sys.executable
