@@ -35,7 +35,7 @@ class NewCodeSession(BaseModel):
 
 
 class CodeSessionRow(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
+    model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
 
     id: str
     sandbox_id: str

@@ -29,7 +29,11 @@ export function StartBrowser({ sandbox, offer, isStarting }: Props) {
       capabilities: GROUPS.map(([group]) => group).filter((group) => values.has(group)),
     });
   return (
-    <EmptyState icon={AppWindow} title="No browser is running" description={<ServerMessage text={hindrance ?? PURPOSE} />}>
+    <EmptyState
+      icon={AppWindow}
+      title="No browser is running"
+      description={<ServerMessage text={hindrance ?? PURPOSE} />}
+    >
       {!hindrance && (
         <div className="w-full max-w-xs text-left">
           <Form onSubmit={submit} error={start.error}>
@@ -41,7 +45,9 @@ export function StartBrowser({ sandbox, offer, isStarting }: Props) {
                 </CheckField>
               ))}
             </fieldset>
-            {offer.modes.includes("headed") && <CheckField name="headed">Open a window where the console runs</CheckField>}
+            {offer.modes.includes("headed") && (
+              <CheckField name="headed">Open a window where the console runs</CheckField>
+            )}
             <div className="grid">
               <Button type="submit" variant="primary" icon={Play} disabled={start.isPending || isStarting}>
                 Start browser

@@ -73,7 +73,9 @@ function Row({ label, badge, about, actions, children }: RowProps) {
 
 function MachineLogin({ facts }: { facts: Facts }) {
   const login = facts.claude_code_login;
-  const badge = <Badge tone={login?.logged_in ? "success" : "neutral"}>{login?.logged_in ? "Logged in" : "Not logged in"}</Badge>;
+  const badge = (
+    <Badge tone={login?.logged_in ? "success" : "neutral"}>{login?.logged_in ? "Logged in" : "Not logged in"}</Badge>
+  );
   const about = login?.logged_in
     ? `Sessions run on this machine’s own login (${login.auth_method}). The console never reads it.`
     : "Sessions run on this machine’s own login. Run this as the console’s user, and reload within a minute or two.";
@@ -155,7 +157,12 @@ function SandboxLogins({ logins }: { logins: Schemas["LoginState"][] }) {
   }
   return logins.map(({ sandbox_id: sandboxId, repository }) => (
     <div key={sandboxId} className="space-y-2 rounded-lg border bg-sunken px-3 py-2.5">
-      <Link to="/sandboxes/$sandboxId" params={{ sandboxId }} search={{ tab: "code" }} className={`block text-sm ${LINK}`}>
+      <Link
+        to="/sandboxes/$sandboxId"
+        params={{ sandboxId }}
+        search={{ tab: "code" }}
+        className={`block text-sm ${LINK}`}
+      >
         {repositoryName(repository)} · {sandboxId.slice(-8)}
       </Link>
       <ClaudeLogin sandboxId={sandboxId} />
@@ -166,5 +173,7 @@ function SandboxLogins({ logins }: { logins: Schemas["LoginState"][] }) {
 function Unsupported({ runner, facts }: { runner: Runner; facts: Facts }) {
   if (facts.code_runners.includes(runner)) return null;
   const { name, unavailable_because: reason } = facts.backend;
-  return <p className="text-sm text-soft">{reason ?? `The backend ${name} cannot run it as this console is set up.`}</p>;
+  return (
+    <p className="text-sm text-soft">{reason ?? `The backend ${name} cannot run it as this console is set up.`}</p>
+  );
 }

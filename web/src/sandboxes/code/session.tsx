@@ -33,7 +33,9 @@ export function CodeSessionView({ sandboxId, id, showsDiff = true }: Props) {
           </div>
           <Transcript entries={session.transcript} isLive={session.diff_pending} />
           {session.dropped_events > 0 && (
-            <p className="text-sm text-muted">Past the limit of 1,000 events, {formatCount(session.dropped_events)} were not kept.</p>
+            <p className="text-sm text-muted">
+              Past the limit of 1,000 events, {formatCount(session.dropped_events)} were not kept.
+            </p>
           )}
           {session.error_message && <Failure session={session} />}
           <p role="status" className="flex items-center gap-2 text-sm text-soft">

@@ -34,7 +34,12 @@ export function Transcript({ entries, isLive }: { entries: Entry[]; isLive: bool
           {entry.kind === "call" && <Call call={entry} result={result} isLive={isLive && !result} />}
           {entry.kind === "text" && <Markdown text={entry.text} />}
           {(entry.kind === "thinking" || entry.kind === "notice") && (
-            <p className={clsx("whitespace-pre-wrap text-sm text-muted wrap-anywhere", entry.kind === "thinking" && "italic")}>
+            <p
+              className={clsx(
+                "whitespace-pre-wrap text-sm text-muted wrap-anywhere",
+                entry.kind === "thinking" && "italic",
+              )}
+            >
               {entry.text}
             </p>
           )}
