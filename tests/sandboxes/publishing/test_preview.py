@@ -7,11 +7,12 @@ import zlib
 import pytest
 
 from pilothouse.github.git import git_environment
+from pilothouse.sandboxes.local.backend import LocalBackend
 from pilothouse.sandboxes.publishing.diffs import CUT, checkout_diff
 from pilothouse.sandboxes.records import load_sandbox, session_of
 from tests.sandboxes.publishing.conftest import BASE, LEAKED
 from tests.support.publishing import change, preview, route, ticked
-from tests.support.sandboxes import TINY_TOKEN, boot, git, workspace_of
+from tests.support.sandboxes import TINY_TOKEN, boot, commit, git, new_repository, workspace_of
 
 
 def backend_and_session(http, sandbox):
@@ -136,6 +137,43 @@ def test_a_file_that_changed_since_its_preview_is_refused(http, sandbox):
     reply = http.post(route(sandbox, "/patch"), json={"files": files})
     assert (reply.status_code, reply.json()["code"]) == (422, "files_changed")
     assert ": a, b, c." in reply.json()["error"]
+
+
+def test_another_backend_needs_only_to_read_the_base(http, sandbox, monkeypatch):
+    class Plain(LocalBackend):
+        base_reader = None
+
+    class WithoutBase(Plain):
+        def read_file(self, session, path):
+            return super().read_file(session, path)
+
+    change(http, sandbox, {"run.sh": "echo ho\n"})
+    expected, sandboxes = preview(http, sandbox), http.console._api.state.sandboxes
+    monkeypatch.setattr(sandboxes, "_local", Plain(sandboxes.platform.settings))
+    assert preview(http, sandbox) == expected
+    monkeypatch.setattr(sandboxes, "_local", WithoutBase(sandboxes.platform.settings))
+    assert http.post(route(sandbox, "/preview")).json()["code"] == "unsupported_backend"
+    assert not http.get(route(sandbox)).json()["patch_available"]
+
+
+@pytest.mark.slow
+def test_a_submodules_setup_never_runs_and_converted_line_ends_go_as_they_are(http, tmp_path):
+    folder = new_repository(tmp_path / "outer", {".gitattributes": "*.bat eol=crlf", "a.bat": "a\n", "b.bat": "b\n"})
+    inner = new_repository(folder / "inner", {".gitattributes": "* filter=x"})
+    commit(folder, {})
+    sandbox = boot(http, folder)
+    app = change(http, sandbox, {"a.bat": "a\r\n", "b.bat": "c\r\n"})
+    shutil.copytree(inner, app / "inner", dirs_exist_ok=True)
+    for name in ("filter.x.clean", "core.fsmonitor"):
+        git(app / "inner", "config", name, f"touch {tmp_path / 'ran'}; cat")
+    files = preview(http, sandbox)
+    assert list(files) == ["b.bat"]
+    assert files["b.bat"]["diff"].endswith("-b\n+c\r\n")
+    (app / "inner/.git/refs/heads/main").write_text(commit(inner, {}))
+    assert refusals(preview(http, sandbox)) == {"b.bat": None, "inner": "submodule"}
+    assert not (tmp_path / "ran").exists()
+    git(folder, "am", input=http.get(route(sandbox, "/patch")).text)
+    assert (folder / "b.bat").read_bytes() == b"c\r\n"
 
 
 @pytest.mark.slow

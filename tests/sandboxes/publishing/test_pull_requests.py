@@ -36,9 +36,8 @@ def installation(http, github, bare):
 
 def age(http, **by):
     with http.console.platform.database.write(DEFAULT_TENANT) as session:
-        for column, minutes in by.items():
-            found = session.query(PullRequest).order_by(PullRequest.moved_at.desc()).all()
-            for row in found:
+        for row in session.query(PullRequest):
+            for column, minutes in by.items():
                 if getattr(row, column):
                     setattr(row, column, getattr(row, column) - timedelta(minutes=minutes))
 

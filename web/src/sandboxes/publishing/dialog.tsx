@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import type { Schemas } from "@/api/client";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Snippet } from "@/ui/code";
@@ -36,26 +35,27 @@ export function PublishDialog({ sandbox, ...options }: Options & { sandbox: Sand
 /** With no `mode`: an update if a pull request is open, else a new one, or the patch where nothing can write. */
 export function PublisherDialog({ publisher, ...options }: Options & { publisher: Publisher }) {
   const query = useQuery(publishingQuery(publisher));
-  if (query.data) return <Steps publisher={publisher} state={query.data} {...options} />;
-  return (
-    <Dialog title="Review the changes" layout="review" onClose={options.onClose}>
-      <Loaded query={query}>{() => null}</Loaded>
-    </Dialog>
-  );
-}
-
-function Steps({ publisher, state, ...options }: Options & { publisher: Publisher; state: Schemas["Publishing"] }) {
   const { onClose, codeSessionId, suggested = {} } = options;
-  const usual = takesUpdates(state.published) ? "update" : "create";
-  const [mode, setMode] = useState<Mode>(options.mode ?? (state.available ? usual : "patch"));
+  const [mode, setMode] = useState(options.mode);
   const [publish, patch] = [usePublish(publisher), useSavePatch(publisher)];
+  const state = query.data;
+  if (state && !mode) setMode(!state.available ? "patch" : takesUpdates(state.published) ? "update" : "create");
+
+  // Every step is the same Dialog, so that focus stays inside it.
+  if (!state || !mode) {
+    return (
+      <Dialog title="Review the changes" layout="review" onClose={onClose}>
+        <Loaded query={query}>{() => null}</Loaded>
+      </Dialog>
+    );
+  }
   const sent = mode !== "patch" && state.pull_request?.id === publish.data?.pull_request.id ? state.pull_request : null;
   const isKept = sent && lacksPullRequest(sent) && (sent.status === "failed" || sent.operation !== "create");
 
   if (patch.data || sent?.status === "published" || isKept) {
     const title = patch.data ? "The patch is saved" : isKept ? "The branch is published" : "Published";
     return (
-      <Dialog key="done" title={title} layout="wide" onClose={onClose}>
+      <Dialog title={title} layout="wide" onClose={onClose}>
         {sent ? (
           <PullRequestStatus publisher={publisher} pull={sent} />
         ) : (
