@@ -1,6 +1,7 @@
 """A sandbox's boot beside its commands run by hand, and what a noisy step costs: `python benchmarks/boots.py`.
 
 The app is the example shop, with a real install. Its first boot fills an empty package cache, and so needs an index.
+It runs with an empty home: set UV_DEFAULT_INDEX to use a mirror.
 """
 
 import argparse
@@ -134,7 +135,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        env = sanitized_environment() | {"UV_CACHE_DIR": str(home / "cache")}
+        env = sanitized_environment() | {"HOME": folder, "UV_CACHE_DIR": str(home / "cache")}
         own = {"PYTHONPATH": str(ROOT / "src"), "PILOTHOUSE_OPERATOR_TOKEN": TOKEN}
         own |= {"PILOTHOUSE_DATA_DIR": str(home / "data"), "PILOTHOUSE_LOCAL_SANDBOX_ROOT": str(home / "sandboxes")}
         with listening(["-m", "pilothouse", "serve", "--port"], env | own) as (port, console):

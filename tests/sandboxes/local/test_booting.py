@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import psutil
 import pytest
 
+from pilothouse.access.scrubber import Scrubber
 from pilothouse.sandboxes.local import processes
 from pilothouse.sandboxes.local.state import ProcessRecord, changing
 from pilothouse.sandboxes.local.workspace import Workspace
@@ -55,6 +56,18 @@ def test_planted_secrets_reach_no_environment_file_or_log(operating, tmp_path, m
     stored = b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file() and not path.is_symlink())
     assert [word for word in (MARK, "vault-5507", "b3BlbmFpLXZhdWx0") if word.encode() in stored] == []
     assert [(workspace / name).stat().st_mode & 0o77 for name in ("", "runtime.json", "state.json")] == [0, 0, 0]
+
+
+def test_githubs_token_is_used_for_the_fetch_alone(operating, github, tmp_path):
+    http = operating(**github.settings)
+    github.add_repository("acme/shop", repository_with(tmp_path, ["env > ../seen"]))
+    token = github.connect_oauth(http, "acme/shop")
+    for ref in None, "main":
+        sandbox = boot(http, "acme/shop", ref=ref)
+        files = [path for path in workspace_of(http, sandbox).rglob("*") if path.is_file() and not path.is_symlink()]
+        assert not any(Scrubber([token]).spans(path.read_bytes()) for path in files if path.name != "seen")
+        seen = (workspace_of(http, sandbox) / "seen").read_text()
+        assert (sandbox["branch"], token in seen, "Basic" in seen) == ("main", False, False)
 
 
 def test_a_checkout_runs_nothing_of_its_git_and_has_a_repository_of_its_own(operator, tmp_path):

@@ -20,7 +20,7 @@ export function NoIsolation() {
   return (
     <Callout tone="warning" title="This runs the repository's code on the console's machine">
       <p className="text-sm">
-        It gets none of the console's variables or databases, but it is not isolated: it can read any file that the
+        It gets none of the console's secrets or databases, but it is not isolated: it can read any file that the
         console can. Boot only code that you trust.
       </p>
     </Callout>
