@@ -66,10 +66,12 @@ def test_the_shop_installs_and_boots_and_its_checkout_stays_clean(http, tmp_path
     with client(sandbox["url"]) as shop:
         assert "1042: 3 of Lantern, shipped" in shop.get("/").text
     assert [model["table"] for model in manifest_of(http, sandbox)["models"]] == ["orders"]
-    assert call(http, sandbox, "get_order", order_id=1042)["status"] == "shipped"
+    assert call(http, sandbox, "get_order", order_id=1042)["value"]["status"] == "shipped"
     workspace = workspace_of(http, sandbox)
     assert list(workspace.glob("venv/lib/*/site-packages/fastapi"))
-    assert [line for line in git(workspace / "app", "status", "-s", "--ignored").splitlines() if "cache" not in line] == []
+    assert [
+        line for line in git(workspace / "app", "status", "-s", "--ignored").splitlines() if "cache" not in line
+    ] == []
 
 
 def test_django_serves_on_its_own_database_and_sends_no_mail(http, tmp_path):

@@ -95,7 +95,10 @@ def test_postgresql_databases_are_made_beside_the_apps_and_only_they_are_dropped
     server = {"PGHOST": url.host, "PGPORT": str(url.port), "PGUSER": url.username, "PGPASSWORD": url.password}
     moved = Guest(tmp_path / "moved", reading("postgresql+psycopg://app:app@db/Moved-Shop"), server)
     assert moved.env["DATABASE_URL"] == f"postgresql+psycopg://pilothouse@127.0.0.1:{url.port}/moved_shop{SUFFIX}"
-    dotenv = "".join(f"POSTGRES_{name[2:]}={value}\n" for name, value in server.items()) + "A=pa\nPOSTGRES_DB=${A}${HOME:-rts}"
+    dotenv = (
+        "".join(f"POSTGRES_{name[2:]}={value}\n" for name, value in server.items())
+        + "A=pa\nPOSTGRES_DB=${A}${HOME:-rts}"
+    )
     parts = Guest(tmp_path / "parts", {"config.py": "class S(BaseSettings):\n  POSTGRES_DB: str", ".env": dotenv})
     assert parts.env["POSTGRES_DB"] == f"parts{SUFFIX}"
     assert sandbox_databases(real) == [name + SUFFIX for name in ("moved_shop", "parts", url.database)]

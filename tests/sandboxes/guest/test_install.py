@@ -36,7 +36,9 @@ def index(tmp_path_factory):
     """Empty stand-ins for what the console requires, and a stranger's package by its name."""
     folder = tmp_path_factory.mktemp("index")
     for requirement in map(Requirement, requires("pilothouse")):
-        write_wheel(folder, requirement.name, next((s.version for s in requirement.specifier if s.operator == ">="), "1"))
+        write_wheel(
+            folder, requirement.name, next((s.version for s in requirement.specifier if s.operator == ">="), "1")
+        )
     for name, version in [("pilothouse", "9.0"), ("left-pad", "1.0"), ("left-pad", "1.5"), ("fastapi", "0.1")]:
         write_wheel(folder, name, version)
     write_wheel(folder, "plugin", "1.0", ["pilothouse>=9"])
@@ -81,5 +83,7 @@ def test_what_cannot_be_installed_is_named(tmp_path, index):
         "There is no pyproject.toml": {"main.py": ""},
     }
     for number, (reason, files) in enumerate(refusals.items()):
-        said = Guest(tmp_path / str(number), files, inherited=index).run("pilothouse sandbox install", fails=True).stderr
+        said = (
+            Guest(tmp_path / str(number), files, inherited=index).run("pilothouse sandbox install", fails=True).stderr
+        )
         assert reason in " ".join(said.split())

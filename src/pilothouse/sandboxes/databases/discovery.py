@@ -59,7 +59,11 @@ def _reads(module: ast.Module) -> Iterator[tuple[str, str]]:
     for node in ast.walk(module):
         if isinstance(node, ast.ClassDef) and any("Settings" in ast.unparse(base) for base in node.bases):
             yield from _settings_fields(node)
-        elif isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and (name := next(filter(None, map(_variable_read, ast.walk(node.values[0]))), None)):
+        elif (
+            isinstance(node, ast.BoolOp)
+            and isinstance(node.op, ast.Or)
+            and (name := next(filter(None, map(_variable_read, ast.walk(node.values[0]))), None))
+        ):
             yield name, _text(node.values[-1])
         elif name := _variable_read(node):
             named = [each.value for each in getattr(node, "keywords", []) if each.arg == "default"]

@@ -13,13 +13,12 @@ from pilothouse.sandboxes.databases.choosing import Choice, Chooser
 from pilothouse.sandboxes.databases.discovery import NAME_VARIABLE, URL_VARIABLE, discover_variables
 from pilothouse.sandboxes.databases.inside.plan import PLAN, POSTGRESQL, Plan, label_of, parse_url
 from pilothouse.sandboxes.databases.postgres import create_database
-from pilothouse.sandboxes.guest.environment import link
+from pilothouse.sandboxes.guest.environment import GUARD_IMPORT, link, modules_of
 from pilothouse.sandboxes.guest.layout import read_layout
 from pilothouse.sandboxes.guest.sources import FolderTree, Sources
 from pilothouse.sandboxes.local.workspace import Workspace
 
 SETTINGS_MODULE = "pilothouse_sandbox_settings"
-GUARD_IMPORT = "import pilothouse_sandbox.hooks"
 _MODULES = {
     "sitecustomize": f"{GUARD_IMPORT}\n",
     SETTINGS_MODULE: (
@@ -33,10 +32,6 @@ class Provided:
     # They go over `env`, whose PYTHONPATH and DJANGO_SETTINGS_MODULE they take in.
     variables: dict[str, str] = field(repr=False)
     log_lines: list[str]
-
-
-def modules_of(workspace: Workspace) -> Path:
-    return workspace.path / "python"
 
 
 def provide(workspace: Workspace, inherited: Mapping[str, str], env: Mapping[str, str]) -> Provided:

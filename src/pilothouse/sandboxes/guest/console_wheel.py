@@ -11,8 +11,7 @@ from zipfile import ZipFile
 from packaging.requirements import Requirement
 
 from pilothouse.core.version import __version__
-from pilothouse.sandboxes.databases.providing import GUARD_IMPORT, modules_of
-from pilothouse.sandboxes.guest.environment import console_code_of
+from pilothouse.sandboxes.guest.environment import GUARD_IMPORT, console_code_of, modules_of
 from pilothouse.sandboxes.local.workspace import Workspace
 
 
@@ -22,7 +21,7 @@ def write_console_wheel(workspace: Workspace, folder: Path, import_roots: Iterab
     headers += [f"{name}: {value}" for name in ("Requires-Python", "Provides-Extra") for value in own.get_all(name, [])]
     # A sandbox uses the console's uv.
     headers += [f"Requires-Dist: {each}" for each in own.get_all("Requires-Dist", []) if Requirement(each).name != "uv"]
-    files: dict[str, list[str] | list[Path | str]] = {
+    files: dict[str, Iterable[object]] = {
         # The guard is imported here too, for a command that sets a PYTHONPATH of its own.
         "pilothouse.pth": [console_code_of(workspace), modules_of(workspace), *import_roots, GUARD_IMPORT],
         f"{info}/METADATA": headers,

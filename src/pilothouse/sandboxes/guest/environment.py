@@ -11,6 +11,7 @@ from shlex import quote
 from pilothouse.core.in_sandbox import WORKSPACE_VARIABLE
 from pilothouse.sandboxes.local.workspace import Workspace
 
+GUARD_IMPORT = "import pilothouse_sandbox.hooks"
 _MAIN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from pilothouse.cli.main import main; main()"
 _LAUNCHER = """#!/bin/sh
 case "$1 $2" in
@@ -33,6 +34,11 @@ def venv_of(workspace: Workspace) -> Path:
 def console_code_of(workspace: Workspace) -> Path:
     """A folder in which the running console's own package, and nothing else of its environment, can be imported."""
     return workspace.path / "console"
+
+
+def modules_of(workspace: Workspace) -> Path:
+    """What each Python process of the sandbox has on its path: the guard, and Django's settings."""
+    return workspace.path / "python"
 
 
 def launcher_of(workspace: Workspace) -> Path:

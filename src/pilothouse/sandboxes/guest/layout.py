@@ -58,7 +58,9 @@ def read_layout(sources: Sources) -> Layout:
 
 def _django_script(sources: Sources, home: PurePosixPath) -> PurePosixPath | None:
     """Flask apps have a manage.py too."""
-    return next((path for path in sources.matching(r"manage\.py", home, most=3) if "django" in sources.text(path)), None)
+    return next(
+        (path for path in sources.matching(r"manage\.py", home, most=3) if "django" in sources.text(path)), None
+    )
 
 
 def _flask_migrations(sources: Sources, home: PurePosixPath) -> PurePosixPath | None:

@@ -42,7 +42,9 @@ class Project:
 def find_project(sources: Sources) -> Project | None:
     """The one that depends on Pilothouse, or else on a web framework, or else the nearest to the root."""
     split = sources.matching(r".+\.txt", inside="requirements", most=_MOST_LISTED)
-    holders = [path.parent for path in (*sources.matching(_DECLARING_FILE, most=_MOST_LISTED), *(p.parent for p in split))]
+    holders = [
+        path.parent for path in (*sources.matching(_DECLARING_FILE, most=_MOST_LISTED), *(p.parent for p in split))
+    ]
     folders = sorted(set(holders), key=lambda folder: (len(folder.parts), folder))
     projects: list[Project] = []
     for folder in folders[:MOST_FOLDERS]:

@@ -11,12 +11,14 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from io import StringIO
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dotenv import dotenv_values
 
 from pilothouse.core.errors import Invalid
-from pilothouse.github.trees import Tree
+
+if TYPE_CHECKING:  # It brings the database and an HTTP client, which a boot's steps should not wait for.
+    from pilothouse.github.trees import Tree
 
 Rank = Callable[[str], int]
 
@@ -37,9 +39,9 @@ class FolderTree:
     def paths(self) -> Collection[str]:
         return self._paths
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, largest: int = LARGEST_FILE) -> bytes | None:
         file = self._folder / path
-        return file.read_bytes() if path in self._paths and file.stat().st_size <= LARGEST_FILE else None
+        return file.read_bytes() if path in self._paths and file.stat().st_size <= largest else None
 
     @cached_property
     def _paths(self) -> set[str]:
@@ -57,7 +59,7 @@ class FolderTree:
 class Sources:
     """Each file is read at most once, as a read may be a call to GitHub."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: "Tree") -> None:
         self._tree = tree
         self._read: dict[PurePosixPath, bytes] = {}
         # The names in each folder. A repository has far fewer folders than files, and plain text is quicker than paths.
