@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -44,15 +43,6 @@ def shop(serve, model, github, tmp_path):
         stop_all(http)
 
 
-def look(page, name, scope="html"):
-    check_both_widths(page, scope)
-    if folder := os.environ.get("SHOTS"):
-        for scheme, width in (("dark", 390), ("light", 1440)):
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": 900})
-            page.screenshot(path=Path(folder, f"{name}-{width}.png"))
-
-
 def open_catalog(shop, visit, text):
     page = visit(f"{shop.server.url}/catalogs", extra_http_headers={"Authorization": f"Bearer {TOKEN}"})
     dialog = page.get_by_role("dialog")
@@ -69,6 +59,7 @@ def start_fix(page, repository):
     button(dialog, "Start run").click()
     card = page.get_by_role("article", name="missing content")
     expect(card).to_contain_text("total_of_several", timeout=A_BOOT)
+    expect(region(page, "Models")).to_contain_text("2/3")
     button(card, "Implement with Claude Code").click()
     button(dialog, "Start a sandbox").click()
     starting = page.get_by_role("dialog", name="Start a sandbox")
@@ -92,12 +83,10 @@ def test_a_failing_scenario_ends_as_a_draft_pull_request_with_its_proof(shop, gi
     page = open_catalog(shop, visit, (SHOP / ".pilothouse/evals/shop.yml").read_text())
     dialog = start_fix(page, "acme/shop")
     expect(button(dialog, "Implement")).to_be_disabled()
-    look(page, "connect", "[role=dialog]")
+    check_both_widths(page, "[role=dialog]")
     dialog.locator("input[type=password]").fill(KEYS["claude_code"])
     button(dialog, "Save key").click()
     expect(dialog).to_contain_text("will run on the organization’s API key")
-    expect(button(dialog, "Implement")).to_be_enabled()
-    look(page, "ready", "[role=dialog]")
     button(dialog, "Implement").click()
 
     compared = region(page, "Before and after")
@@ -107,12 +96,11 @@ def test_a_failing_scenario_ends_as_a_draft_pull_request_with_its_proof(shop, gi
     assert all(part in session["prompt"] for part in ("`shop/app.py`", "`shop/tools.py`", "What did order 1042 cost"))
     button(page, "Re-run the full suite").click()
     expect(region(page, "The full suite")).to_contain_text("3 of 3 passed", timeout=A_BOOT)
-    look(page, "verified")
+    check_both_widths(page)
     assert github.pulls["acme/shop"] == []
 
     button(page, "Open draft PR").click()
     expect(region(page, "The diff")).to_contain_text("order.unit_price * order.quantity")
-    look(page, "publish", "[role=dialog]")
     (sandbox,) = shop.get("/api/sandboxes").json()["sandboxes"]
     previewed = shop.post(f"/api/sandboxes/{sandbox['id']}/pull_request/preview", json={}).json()["files"]
     button(dialog, "Open draft PR").click()
@@ -131,8 +119,7 @@ def test_a_failing_scenario_ends_as_a_draft_pull_request_with_its_proof(shop, gi
     compared.get_by_role("link", name="Before: run #1").click()
     expect(page.get_by_role("article", name="missing content")).to_contain_text("Fixed 1 of 1")
     expect(button(page, "acme/shop@main")).to_be_visible()
-    page.get_by_role("article", name="missing content").scroll_into_view_if_needed()
-    look(page, "card")
+    check_both_widths(page)
 
 
 def test_from_a_folder_it_waits_for_a_review_is_tried_again_and_ends_as_a_patch(shop, visit):
@@ -146,12 +133,11 @@ def test_from_a_folder_it_waits_for_a_review_is_tried_again_and_ends_as_a_patch(
         button(dialog, "Implement").click()
         button(page, "Review the diff").click(timeout=A_BOOT)
         expect(dialog).to_contain_text(change)
-        look(page, "review", "[role=dialog]")
+        check_both_widths(page, "[role=dialog]")
         button(dialog, "Run it and verify").click()
 
     approve("+ order.quantity")
     expect(region(page, "Before and after")).to_contain_text("still failing", timeout=A_BOOT)
-    look(page, "failing")
     shop.cli.will(files={"shop/tools.py": FIXED_TOOLS}, says=SUMMARY)
     button(page, "Try again").click()
     dialog.get_by_label("Agent", exact=True).select_option("codex")

@@ -6,6 +6,7 @@ import type { Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import type { RunPath } from "@/evaluations/suite/queries";
 import { plural } from "@/lib/format";
+import { shortId } from "@/sandboxes/against";
 import { RunnerFields, useRunnerChoice } from "@/sandboxes/code/choice";
 import { RunnerConnection } from "@/sandboxes/code/connection";
 import { isBooting, sandboxName, sandboxQuery } from "@/sandboxes/queries";
@@ -25,8 +26,8 @@ export default function ImplementDialog(props: Props) {
   const query = useQuery(fixesQuery(path));
   const scope = `${plural(item.scenario_keys.length, "scenario")} on ${item.models.join(", ")}`;
   const description = previous
-    ? `A new session gets the same brief, the last diff and how it fared. Then ${scope} will be replayed.`
-    : `A coding agent changes a checkout. Then the app restarts, and ${scope} will be replayed on it.`;
+    ? `A new session gets the same brief, the last diff and how it fared. Then the console replays ${scope}.`
+    : `A coding agent changes a checkout. Then the console restarts the app, and replays ${scope}.`;
   return (
     <Dialog
       layout="wide"
@@ -68,7 +69,7 @@ function Choices({ path, item, previous, list, onClose }: Props & { list: FixLis
             <SelectField label="Sandbox" value={sandbox.id} onChange={(event) => choose(event.target.value)}>
               {list.sandboxes.map((each) => (
                 <option key={each.id} value={each.id}>
-                  {sandboxName(each)} · {each.id.slice(-8)}
+                  {sandboxName(each)} · {shortId(each.id)}
                 </option>
               ))}
             </SelectField>

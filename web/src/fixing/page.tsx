@@ -21,7 +21,7 @@ import { Comparison } from "./comparison";
 import ImplementDialog from "./dialog";
 import { FixProgress } from "./progress";
 import { attemptsAt, type Fix, fixesQuery, isBusy, titleOf } from "./queries";
-import { FixStatus } from "./status";
+import { FixStatus, isProved } from "./status";
 
 export default function FixPage() {
   const { evaluationId } = useParams({ from: "/evaluations/$evaluationId/fix" });
@@ -125,7 +125,11 @@ function Commands({ evaluation, run, fix, attempts }: Props) {
         </Button>
       )}
       {may && isPublishable && (
-        <Button variant="primary" icon={isFolder ? FileDiff : GitPullRequestDraft} onClick={() => setAsking("publish")}>
+        <Button
+          variant={isProved(fix) ? "primary" : "secondary"}
+          icon={isFolder ? FileDiff : GitPullRequestDraft}
+          onClick={() => setAsking("publish")}
+        >
           {isFolder ? "Download patch" : "Open draft PR"}
         </Button>
       )}
