@@ -167,7 +167,13 @@ def test_the_machines_login_is_asked_about_and_never_read(operating, cli, tmp_pa
     sandbox = boot(http, new_repository(tmp_path / "tiny"))
     connection = http.get("/api/dashboard_assistant").json()["connections"]["claude_code"]
     login = {"logged_in": True, "auth_method": "claude.ai"}
-    assert connection == {"supported": True, "connected": True, "auth": "local_login", "login": login, "sandboxes": None}
+    assert connection == {
+        "supported": True,
+        "connected": True,
+        "auth": "local_login",
+        "login": login,
+        "sandboxes": None,
+    }
     assert run_session(http, sandbox)["credential_mode"] == "local_login"
     ran = cli.sessions[-1]
     assert ran["env"]["HOME"] == str(tmp_path)

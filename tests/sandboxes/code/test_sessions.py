@@ -111,7 +111,12 @@ def test_secrets_show_nowhere(bench):
 
 
 def test_events_and_the_diff_are_bounded(bench):
-    odd = ['{"type": "assistant", "message": 7, "n": NaN, "text": "\\u0000\\ud800"}', '{"a":' * 5000, "[1]", "x" * 2**23]
+    odd = [
+        '{"type": "assistant", "message": 7, "n": NaN, "text": "\\u0000\\ud800"}',
+        '{"a":' * 5000,
+        "[1]",
+        "x" * 2**23,
+    ]
     wide = json.dumps({"type": "user", "all": ["y" * 200] * 5000})
     bench.cli.will(prints=[*odd, wide, *[saying("Again")] * 1100], files={"big.txt": "A line of text.\n" * 40_000})
     session = run_session(bench, bench.sandbox)
