@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_path
 
 from pilothouse import LocalOnly, Pilothouse
 from tests.support.github import GitHubServer
@@ -30,6 +31,9 @@ def _no_real_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in filter(PROVIDER_VARIABLE.match, list(os.environ)):
             patch.delenv(name)
+        # Sandboxes inherit the home. Only the cache of packages is kept.
+        patch.setenv("UV_CACHE_DIR", os.environ.get("UV_CACHE_DIR") or str(user_cache_path("uv")))
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("user-data")))
         yield
 
