@@ -1,7 +1,6 @@
 """How Claude Code and Codex are started: their arguments, and their environment."""
 
 import json
-import os
 import shutil
 import subprocess
 from functools import lru_cache
@@ -40,8 +39,8 @@ class NotInstalled(Exception):
 def executable(settings: Settings, runner: str) -> str:
     """From the console's PATH, on which nothing of a checkout lies."""
     command = settings.codex_command if runner == "codex" else settings.claude_code_command
-    if found := shutil.which(os.path.expanduser(command)):
-        return os.path.abspath(found)
+    if found := shutil.which(Path(command).expanduser() if command.startswith("~") else command):
+        return str(Path(found).absolute())
     raise NotInstalled(
         f"The command {command} was not found on the console's machine. "
         f"Run `npm install -g {PACKAGES[runner]}`, or set {runner}_command."
@@ -56,7 +55,7 @@ def claude_arguments(settings: Settings, request: CodeRequest) -> list[str]:
     argv += ["--setting-sources", "user", "--append-system-prompt", READ_THE_GUIDE]
     if request.credential_mode != "local_login":
         argv.append("--strict-mcp-config")
-    if "--permission-prompts" in _help(program, os.stat(program).st_mtime):
+    if "--permission-prompts" in _help(program, Path(program).stat().st_mtime):
         argv += ["--permission-prompts", "none"]
     if settings.claude_code_max_turns:
         argv += ["--max-turns", str(settings.claude_code_max_turns)]

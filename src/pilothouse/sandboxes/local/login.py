@@ -95,7 +95,7 @@ def submit(workspace: Workspace, code: str) -> bool:
     if attempt is None or status(workspace).status != "awaiting_code":
         return False
     try:
-        with open(os.open(attempt / PIPE, os.O_WRONLY | os.O_NONBLOCK), "wb") as pipe:
+        with os.fdopen(os.open(attempt / PIPE, os.O_WRONLY | os.O_NONBLOCK), "wb") as pipe:
             (attempt / PIPE).unlink()  # Of two that come at once, one fails here.
             _report(attempt, LoginFlow(status="verifying"))
             pipe.write(f"{code}\n".encode())

@@ -84,7 +84,7 @@ function Changes({ session }: { session: CodeSession }) {
   if (session.diff === null && !session.diff_error) return null;
   return (
     <section aria-label="Changes" className="space-y-2 border-t pt-3">
-      <h3 className="text-sm font-medium text-muted">All that the checkout had changed by then</h3>
+      <h2 className="text-sm font-medium text-muted">All that the checkout had changed by then</h2>
       {session.diff === null ? <p className="text-muted">{session.diff_error}</p> : <DiffView diff={session.diff} />}
       {session.diff_truncated && (
         <p className="text-sm text-muted">The diff is cut at 500 KB. The Pull request tab reads the checkout itself.</p>
