@@ -6,7 +6,7 @@ import traceback
 from typing import Any
 
 from anyio import to_thread
-from pydantic_ai.messages import ModelResponse
+from pydantic_ai import ModelResponse
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pydantic import Field
-from pydantic_ai.tools import ToolDefinition
+from pydantic_ai import ToolDefinition
 
 from pilothouse.agents.configuration import Instructions, Name, ToolNames
 from pilothouse.agents.providers.credentials import provider_names

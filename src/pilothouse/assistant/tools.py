@@ -4,7 +4,7 @@ import json
 from functools import cache
 from typing import Any
 
-from pydantic_ai.messages import ToolCallPart
+from pydantic_ai import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from pilothouse.assistant import drafting

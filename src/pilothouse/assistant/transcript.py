@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
+from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
 
 from pilothouse.access.scrubber import Scrubber
 from pilothouse.assistant.schemas import AssistantQuestion, AssistantTurn, EvidenceReference

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Protocol
 
+from pydantic_ai import ModelAPIError, UserError
 from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.exceptions import ModelAPIError, UserError
 from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.models.function import FunctionModel

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 import httpx2
-from pydantic_ai.exceptions import ModelConnectionError, ModelHTTPError
+from pydantic_ai import ModelConnectionError, ModelHTTPError
 
 from pilothouse.llm import clients
 from pilothouse.llm.advice import IN_SETTINGS, explain

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from pydantic_ai.messages import (
+from pydantic_ai import (
     BinaryContent,
     FilePart,
     ModelMessage,

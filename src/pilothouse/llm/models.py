@@ -7,10 +7,10 @@ from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import httpx2
+from pydantic_ai import ModelSettings
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.openai import OpenAIModelProfile
-from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from pilothouse.llm import clients

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mcp.shared.exceptions import MCPError
+from mcp import MCPError
 
 from pilothouse.core.errors import Forbidden, Invalid, PilothouseError, QuotaExceeded
 from pilothouse.core.text import storable

@@ -7,9 +7,9 @@ from typing import Any
 
 import mcp_types as types
 from anyio import to_thread
+from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.shared.exceptions import MCPError
 
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__

@@ -36,7 +36,7 @@ class _Asker:
     async def ask(self, instructions: str, prompt: str) -> JudgeReply:
         if not self._loaded:
             await asyncio.to_thread(self._load)
-        from pydantic_ai.messages import ModelRequest
+        from pydantic_ai import ModelRequest
         from pydantic_ai.models import ModelRequestParameters
 
         from pilothouse.llm.asking import ask_model

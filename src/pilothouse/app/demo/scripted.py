@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import AsyncIterator
 
-from pydantic_ai.messages import ModelMessage
+from pydantic_ai import ModelMessage
 from pydantic_ai.models.function import AgentInfo, DeltaToolCall, DeltaToolCalls, FunctionModel
 
 from pilothouse.app.demo.models import Call, Script

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart
+from pydantic_ai import ModelRequest, ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from pilothouse.llm.asking import Watcher, ask_model

@@ -1,5 +1,6 @@
 """The model that a run talks to."""
 
+import pydantic_ai  # noqa: F401  Whole first, as another thread may be importing it too.
 from pydantic_ai.models import Model
 
 from pilothouse.agents.providers.credentials import resolve_endpoint

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from typing import Any
 
+import mcp  # noqa: F401  Whole first, as another thread may be importing it too.
 from mcp.types import CallToolResult, EmbeddedResource, ImageContent, ResourceLink, TextContent, TextResourceContents
 
 from pilothouse.runs.tools.tool import ToolError, WithFiles

@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from functools import partial
 
-from pydantic_ai.messages import ModelResponse
+from pydantic_ai import ModelResponse
 from pydantic_ai.tools import ToolDefinition
 
 from pilothouse.access.caller import Caller
