@@ -24,7 +24,10 @@ const LINK = "font-medium text-accent hover:underline";
 export function CodingAgentConnections() {
   const [facts, keys] = [useQuery(codeFactsQuery), useQuery(codingKeysQuery)];
   return (
-    <Section title="Coding agents" description="They edit a sandbox’s checkout. No agent of yours runs on these keys.">
+    <Section
+      title="Claude Code and Codex"
+      description="They edit a sandbox’s checkout. No other agent gets these keys."
+    >
       <Loaded query={facts}>
         {(known) => (
           <Loaded query={keys}>
