@@ -4,9 +4,6 @@ import os
 import re
 
 from pilothouse.access.environment import credentials_in
-from pilothouse.sandboxes.local.processes import SESSION_ID
-from pilothouse.sandboxes.local.state import read_state
-from pilothouse.sandboxes.local.workspace import Workspace
 
 DROPPED_NAME = re.compile(
     r"""
@@ -40,8 +37,3 @@ def sanitized_environment() -> dict[str, str]:
         for name, value in inherited.items()
         if not (DROPPED_NAME.fullmatch(name) or URL_WITH_USER.search(value) or any(c in value for c in credentials))
     }
-
-
-def checkout_environment(workspace: Workspace) -> dict[str, str]:
-    """With the sandbox's Python, its databases and its `env`, but no lent key and no secret of a boot spec."""
-    return sanitized_environment() | read_state(workspace).variables | {SESSION_ID: workspace.sandbox_id}
