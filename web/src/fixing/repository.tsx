@@ -10,7 +10,7 @@ import { FACT_LINK, Fact } from "@/ui/fact";
 import { Actions, Field, Form } from "@/ui/field";
 import { linkQuery, useLink } from "./queries";
 
-type Link = Schemas["LinkedRepository"];
+type Link = Schemas["LinkedRepository-Output"];
 
 export function RepositoryFact({ evaluationId }: { evaluationId: string }) {
   const link = useQuery(linkQuery(evaluationId)).data;
