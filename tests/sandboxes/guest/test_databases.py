@@ -124,6 +124,13 @@ def test_an_engine_on_another_database_is_stopped_at_the_line_to_change(tmp_path
     assert not real.exists()
 
 
+def test_the_apps_own_sitecustomize_runs_beside_the_guard(tmp_path):
+    guest = Guest(tmp_path, {"lib/sitecustomize.py": "WHOSE = 'own'\nprint('ran')"}, {"PYTHONPATH": "lib"})
+    show = "import sys, sitecustomize; print(sitecustomize.WHOSE, 'pilothouse_sandbox.hooks' in sys.modules)"
+    done = guest.run(f'{PYTHON} -c "{show}"')
+    assert (done.stdout, done.stderr) == ("ran\nown True\n", "")
+
+
 @pytest.mark.slow
 def test_alembic_leaves_a_hard_coded_database_untouched_unless_env_chooses_it(tmp_path, postgres_url):
     real = postgres_url()

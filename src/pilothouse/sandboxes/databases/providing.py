@@ -20,7 +20,7 @@ from pilothouse.sandboxes.local.workspace import Workspace
 
 SETTINGS_MODULE = "pilothouse_sandbox_settings"
 _MODULES = {
-    "sitecustomize": f"{GUARD_IMPORT}\n",
+    "sitecustomize": f"{GUARD_IMPORT}\n\npilothouse_sandbox.hooks.run_hidden_module(__name__, __file__)\n",
     SETTINGS_MODULE: (
         "from pilothouse_sandbox.django_settings import sandbox_settings\n\nglobals().update(sandbox_settings())\n"
     ),

@@ -34,4 +34,17 @@ class _Finder:
         return spec  # type: ignore[no-any-return]
 
 
+def run_hidden_module(name: str, ours: str) -> None:
+    """Python imports only the first `sitecustomize` on its path, and the app or the machine may have its own."""
+    from importlib.machinery import PathFinder
+
+    folder = ours.rpartition("/")[0]
+    spec = PathFinder.find_spec(name, [each for each in sys.path[sys.path.index(folder) :] if each != folder])
+    if spec and spec.loader:
+        from importlib.util import module_from_spec
+
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+
+
 sys.meta_path.insert(0, _Finder())
