@@ -269,6 +269,7 @@ ROUTES = [
     Route(f"GET {SANDBOX}/boot_log?step=setup", RUNS, answers=404),
     Route("POST /api/sandboxes", RUN, "run_commands", {"json": {"repository": "acme/none"}}),
     Route(f"POST {SANDBOX}/resume_boot", RUN, "run_commands"),
+    Route(f"POST {SANDBOX}/restart", RUN, "run_commands"),
     Route(f"GET {SANDBOX}/pull_request", RUNS),
     Route(f"POST {SANDBOX}/pull_request", RUN, "publish_pull_request", {"json": {"open": True}}),
     Route(f"POST {SANDBOX}/pull_request/preview", RUNS, "run_commands"),

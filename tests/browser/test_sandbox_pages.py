@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from pilothouse.sandboxes.local.server import stop_server
+from pilothouse.sandboxes.local.workspace import Workspace
 from tests.browser.accessibility import PHONE, check
 from tests.browser.screens import button, confirm, region
 from tests.support.sandboxes import TINY_BOOT, new_repository, workspace_of
@@ -42,6 +44,13 @@ def test_a_boot_is_followed_resumed_and_stopped(operating, visit, tmp_path):
     expect(region(page, "Log of start")).to_contain_text('"GET /mcp HTTP/1.1" 405')
     page.set_viewport_size(PHONE)
     check(page)
+
+    assert stop_server(Workspace(checkout.parent))
+    expect(page.get_by_text("App stopped", exact=True)).to_be_visible()
+    expect(page.get_by_text("The app is not running")).to_be_visible()
+    check(page)
+    button(page, "Restart the app").click()
+    expect(page.get_by_text("Ready", exact=True)).to_be_visible()
 
     button(page, "Stop").click()
     confirm(page, "Stop sandbox")

@@ -63,6 +63,13 @@ def resume(
 
 
 @commands.command()
+def restart(sandbox_id: SandboxId, as_json: AsJson = False, url: Url = None, profile: Profile = None) -> None:
+    """Start a ready sandbox's app again, on its checkout as it is now."""
+    with connect(url, None, profile) as client:
+        _print_ready(client.post(f"/api/sandboxes/{segment(sandbox_id)}/restart", {})["sandbox"], as_json)
+
+
+@commands.command()
 def logs(
     sandbox_id: SandboxId,
     step: Annotated[str | None, Option(help="Default: the last step that began.")] = None,
@@ -146,6 +153,7 @@ def _begun_steps(client: Client, path: str) -> list[str]:
 
 
 def _row(sandbox: Any) -> list[Cell]:
-    status = (sandbox["status"], COLOURS.get(sandbox["status"], "yellow"))
+    word = "app stopped" if sandbox["app_has_stopped"] else sandbox["status"]
+    status = (word, COLOURS.get(word, "yellow"))
     ref = sandbox["repository_ref"] or sandbox["branch"] or ""
     return [sandbox["id"], status, sandbox["repository"], ref, sandbox["url"] or "", moment(sandbox["created_at"])]

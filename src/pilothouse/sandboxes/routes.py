@@ -39,7 +39,7 @@ def start_sandbox(new: NewSandbox, request: Request, sandboxes: SandboxesDep, ca
 
 @router.get("/{sandbox_id}")
 def get_sandbox(sandbox_id: str, sandboxes: SandboxesDep, caller: CallerDep) -> SandboxReply:
-    return SandboxReply(sandbox=sandbox_row(reading.read_sandbox(sandboxes, caller, sandbox_id)))
+    return SandboxReply(sandbox=reading.checked_row(sandboxes, reading.read_sandbox(sandboxes, caller, sandbox_id)))
 
 
 @router.delete("/{sandbox_id}")
@@ -73,3 +73,9 @@ def resume_boot(
 ) -> SandboxReply:
     from_step = resumption.from_step if resumption else None
     return SandboxReply(sandbox=sandbox_row(starting.resume_boot(sandboxes, caller, sandbox_id, from_step)))
+
+
+@router.post("/{sandbox_id}/restart")
+def restart_app(sandbox_id: str, sandboxes: SandboxesDep, caller: CallerDep) -> SandboxReply:
+    """Starts a ready sandbox's app again, on its checkout as it is now, and answers once it serves."""
+    return SandboxReply(sandbox=sandbox_row(starting.restart_app(sandboxes, caller, sandbox_id)))

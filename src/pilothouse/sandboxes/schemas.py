@@ -45,6 +45,7 @@ class SandboxRow(BaseModel):
     commit: str | None
     branch: str | None
     status: Status
+    app_has_stopped: bool = Field(False, description="It is ready, but its server is not running. Restart it.")
     error_message: str | None
     url: str | None
     lent_providers: list[str]
@@ -74,6 +75,7 @@ class SandboxList(CodeFacts):
 class BootReply(BaseModel):
     boot: BootStatus | None
     resumable: bool
+    restartable: bool
     logs: bool
 
 

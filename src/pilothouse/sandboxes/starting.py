@@ -1,4 +1,4 @@
-"""Asks for a boot, or for a failed one to go on. A job then does it."""
+"""Asks for a boot, or for a failed one to go on, which a job then does. Restarts a booted app."""
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -9,8 +9,9 @@ from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Conflict, Invalid
 from pilothouse.github.repositories import find_repository
 from pilothouse.llm.failures import ModelFailure
+from pilothouse.sandboxes.backend import BootFailed
 from pilothouse.sandboxes.boot_spec import BootSpec
-from pilothouse.sandboxes.booting import BOOT_JOB
+from pilothouse.sandboxes.booting import BOOT_JOB, refresh_runtime
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import lent_endpoints
 from pilothouse.sandboxes.models import LIVE, Sandbox
@@ -76,6 +77,18 @@ def resume_boot(sandboxes: Sandboxes, caller: Caller, sandbox_id: str, from_step
         platform.jobs.enqueue(session, BOOT_JOB, sandbox_id=sandbox.id, **arguments)
         announce(platform, session, sandbox)
     return sandbox
+
+
+def restart_app(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> Sandbox:
+    caller.require_scope("workflows:run")
+    sandbox = load_sandbox(sandboxes.platform, caller.tenant_id, sandbox_id)
+    sandboxes.require_running(caller, sandbox)
+    if sandbox.held_because:
+        raise Conflict(sandbox.held_because, code="sandbox_held")
+    try:
+        return refresh_runtime(sandboxes, caller.tenant_id, sandbox_id)
+    except BootFailed as failure:
+        raise Invalid(str(failure), code="restart_failed") from None
 
 
 def _require_room(sandboxes: Sandboxes, session: Session, tenant_id: str) -> None:

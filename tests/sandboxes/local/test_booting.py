@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
+import psycopg
 import pytest
 
 from pilothouse.access.scrubber import Scrubber
@@ -14,7 +15,17 @@ from pilothouse.sandboxes.local import processes
 from pilothouse.sandboxes.local.state import ProcessRecord, changing
 from pilothouse.sandboxes.local.workspace import Workspace
 from tests.support.processes import run_pilothouse, wait_for
-from tests.support.sandboxes import TINY_BOOT, TINY_TOKEN, boot, git, new_repository, settled, start, workspace_of
+from tests.support.sandboxes import (
+    TINY_BOOT,
+    TINY_SERVER,
+    TINY_TOKEN,
+    boot,
+    git,
+    new_repository,
+    settled,
+    start,
+    workspace_of,
+)
 
 MARK = "planted-8841"
 PLANTED = """PILOTHOUSE_OTHER OTEL_SERVICE_NAME DATABASE_URL QUEUE_DATABASE_URL REDIS_URL PYTHONSTARTUP SSH_AUTH_SOCK
@@ -96,8 +107,47 @@ def test_stopping_reaches_a_daemon_and_spares_a_process_that_has_a_recorded_id(o
     finally:
         bystander.kill()
         bystander.wait()
-    last = operator.get(f"/api/sandboxes/{sandbox['id']}/boot").json()["boot"]["steps"][-1]
-    assert "has stopped since" in last["detail"]
+
+
+def test_an_app_that_died_is_shown_so_and_restarts_on_its_changed_checkout(operator, tmp_path):
+    sandbox = boot(operator, new_repository(tmp_path / "tiny"))
+    path, workspace = f"/api/sandboxes/{sandbox['id']}", Workspace(workspace_of(operator, sandbox))
+    assert sandbox["app_has_stopped"] is False
+    assert processes.stop(workspace, "server")
+    assert operator.get("/api/sandboxes").json()["sandboxes"][0]["app_has_stopped"]
+    assert "has stopped since" in operator.get(f"{path}/boot").json()["boot"]["steps"][-1]["detail"]
+    (workspace.app / "server.py").write_text("raise SystemExit('It is broken.')")
+    refused = operator.post(f"{path}/restart")
+    assert (refused.status_code, refused.json()["error"].endswith("It is broken.")) == (422, True)
+    (workspace.app / "server.py").write_text(TINY_SERVER.replace("Tiny", "Mended"))
+    operator.post(f"{path}/restart").raise_for_status()
+    assert (settled(operator, sandbox)["app_has_stopped"], "Mended" in operator.get(sandbox["url"]).text) == (
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("without", "with_token", "status"), [(401, 200, "ready"), (401, 401, "failed"), (200, 200, "failed")]
+)
+def test_where_the_system_hides_a_ports_owner_a_ping_decides(
+    operator, tmp_path, monkeypatch, without, with_token, status
+):
+    def hidden(*_):
+        raise psutil.AccessDenied
+
+    monkeypatch.setattr(psutil.Process, "net_connections", hidden)
+    pings = f"""
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        with open("{tmp_path}/pings", "a") as seen:
+            print(self.headers["Authorization"], file=seen)
+        self.send_response({with_token} if self.headers["Authorization"] else {without})
+        self.end_headers()
+    def do_GET"""
+    repository = new_repository(tmp_path / "tiny", {"server.py": TINY_SERVER.replace("\n    def do_GET", pings)})
+    assert settled(operator, start(operator, repository))["status"] == status
+    assert (tmp_path / "pings").read_text().splitlines() == ["None", *[f"Bearer {TINY_TOKEN}"] * (without == 401)]
 
 
 def test_another_process_on_the_port_is_not_taken_for_the_app(operator, tmp_path):
@@ -126,19 +176,29 @@ def test_a_boot_past_its_time_ends_even_if_it_ignores_the_signal(operating, tmp_
 
 
 @pytest.mark.slow
-def test_after_kill_9_a_ready_sandbox_is_found_and_a_booting_one_is_cleaned_up(serve, tmp_path):
+def test_after_kill_9_a_ready_sandbox_is_found_and_a_booting_one_is_cleaned_up(serve, tmp_path, postgres_url):
+    def databases():
+        with psycopg.connect(real) as connection:
+            found = connection.execute("SELECT datname FROM pg_database WHERE starts_with(datname, current_database())")
+            return sorted(name.removeprefix(connection.info.dbname) for (name,) in found if "_sandbox_" in name)
+
+    real = postgres_url()
+    settings = {"settings.py": f"import os\nURL = os.environ.get('DATABASE_URL', {real!r})\n"}
     server = serve(env={"PILOTHOUSE_OPERATOR_TOKEN": f"made-up-operator-{MARK}", "PILOTHOUSE_JOB_LEASE": "2s"})
     with server.client(server.env["PILOTHOUSE_OPERATOR_TOKEN"]) as http:
         http.server = server
         ready = boot(http, new_repository(tmp_path / "tiny"))
-        cut = start(http, repository_with(tmp_path, ["setsid sleep 600 & env -i sleep 600 & echo began; wait"]))
+        setup = ["setsid sleep 600 & env -i sleep 600 & echo began; wait"]
+        cut = start(http, repository_with(tmp_path, setup, files=settings))
         wait_for(lambda: "\nbegan" in log_of(http, cut, "setup"))
         started = [each.pid for each in psutil.Process(server.process.pid).children(recursive=True)]
         server.kill()
         assert (len(started) >= 5, all(map(is_alive, started))) == (True, True)
+        assert databases() == [f"_sandbox_{cut['id'][-8:]}"]
         server.restart()
         assert "console stopped" in settled(http, cut)["error_message"]
         wait_for(lambda: not workspace_of(http, cut).exists())
+        assert databases() == []
         assert http.get(f"{ready['url']}/after-the-restart").status_code == 200
         wait_for(lambda: "/after-the-restart" in log_of(http, ready, "start"))
         http.delete(f"/api/sandboxes/{ready['id']}").raise_for_status()
@@ -160,5 +220,6 @@ def test_the_command_starts_resumes_lists_and_stops(operator, tmp_path):
     assert run("logs", sandbox_id).stdout.endswith("\nnot yet\n")
     assert run("resume", sandbox_id).stdout == f"{sandbox_id}\n"
     assert [sandbox_id, "ready"] in [line.split()[:2] for line in run("list").stdout.splitlines()]
+    assert run("restart", sandbox_id).stdout == f"{sandbox_id}\n"
     assert run("stop", sandbox_id).returncode == 0
     assert operator.get(f"/api/sandboxes/{sandbox_id}").json()["sandbox"]["status"] == "expired"

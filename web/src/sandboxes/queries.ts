@@ -70,3 +70,6 @@ export const useResumeBoot = (sandbox_id: string) =>
   useSandboxMutation((from: string | null) =>
     api.post("/api/sandboxes/{sandbox_id}/resume_boot", { path: { sandbox_id }, body: { from } }),
   );
+
+export const useRestartApp = (sandbox_id: string) =>
+  useSandboxMutation<void, unknown>(() => api.post("/api/sandboxes/{sandbox_id}/restart", { path: { sandbox_id } }));

@@ -11,7 +11,8 @@ const LOOKS: Record<Sandbox["status"], [Tone, string]> = {
   expired: ["neutral", "Stopped"],
 };
 
-export function SandboxStatus({ sandbox }: { sandbox: Pick<Sandbox, "status"> }) {
+export function SandboxStatus({ sandbox }: { sandbox: Pick<Sandbox, "status" | "app_has_stopped"> }) {
+  if (sandbox.app_has_stopped) return <Badge tone="warning">App stopped</Badge>;
   const [tone, label] = LOOKS[sandbox.status];
   return <Badge tone={tone}>{label}</Badge>;
 }

@@ -120,7 +120,7 @@ class LocalBackend:
             if step.status == "running":
                 step.status, step.detail, boot.failed_step = "failed", "The console stopped meanwhile.", step.name
             elif (step.name, step.status) == (START, "succeeded") and not processes.is_running(workspace, SERVER):
-                step.status, step.detail = "failed", "The app's server has stopped since. Start a new sandbox."
+                step.status, step.detail = "failed", "The app's server has stopped since. Its log may say why."
         return BootStatus(
             mode=boot.mode,
             kind=boot.spec.kind if boot.spec and boot.mode == "spec" else None,

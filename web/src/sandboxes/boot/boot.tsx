@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import clsx from "clsx";
-import { Circle, CircleCheck, CircleMinus, CircleX, LoaderCircle, Play } from "lucide-react";
+import { Circle, CircleCheck, CircleMinus, CircleX, LoaderCircle, Play, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { useCan } from "@/api/console";
 import { formatDuration } from "@/lib/format";
@@ -9,7 +9,7 @@ import { Callout } from "@/ui/callout";
 import { FormError } from "@/ui/field";
 import { Loaded, Progress } from "@/ui/states";
 import { TONE_TEXT } from "@/ui/tone";
-import { type BootStep, bootQuery, isBooting, type Sandbox, useResumeBoot } from "../queries";
+import { type BootStep, bootQuery, isBooting, type Sandbox, useRestartApp, useResumeBoot } from "../queries";
 import { StepLog } from "./log";
 
 const LOOKS = {
@@ -26,20 +26,16 @@ export function Boot({ sandbox }: { sandbox: Sandbox }) {
   const [chosen, choose] = useState<string>();
   return (
     <Loaded query={query}>
-      {({ boot, resumable, logs }) => {
+      {({ boot, resumable, restartable, logs }) => {
         const steps = boot?.steps ?? [];
         const begun = steps.filter((step) => step.started_at);
         const shown = begun.find(({ name }) => name === chosen) ?? begun.at(-1);
-        const broken = sandbox.status === "ready" ? steps.find(({ status }) => status === "failed") : undefined;
+        const broken = steps.find(({ status }) => status === "failed");
         const from = resumable && shown && boot?.resumable_steps.includes(shown.name) ? shown.name : undefined;
         return (
           <div className="space-y-3">
             {sandbox.error_message && <Failure sandbox={sandbox} hasLog={Boolean(shown)} resumeFrom={from} />}
-            {broken && (
-              <Callout tone="warning" title="The app is not running">
-                <p className="text-sm">{broken.detail}</p>
-              </Callout>
-            )}
+            {sandbox.app_has_stopped && <AppStopped sandbox={sandbox} why={broken?.detail} restartable={restartable} />}
             {!steps.length && isBooting(sandbox) && <Progress label="Starting the boot" done={0} />}
             {!steps.length && sandbox.status === "expired" && (
               <p className="text-muted">It has stopped, and its logs went with it.</p>
@@ -73,6 +69,21 @@ function Failure({ sandbox, hasLog, resumeFrom }: { sandbox: Sandbox; hasLog: bo
       {resumeFrom && may && (
         <Button icon={Play} disabled={resume.isPending} onClick={() => resume.mutate(resumeFrom)}>
           Resume from {resumeFrom}
+        </Button>
+      )}
+    </Callout>
+  );
+}
+
+function AppStopped({ sandbox, why, restartable }: { sandbox: Sandbox; why?: string | null; restartable: boolean }) {
+  const [restart, may] = [useRestartApp(sandbox.id), useCan("run_commands")];
+  return (
+    <Callout tone="warning" title="The app is not running">
+      <p className="text-sm">{why} The checkout and its changes are still here.</p>
+      {restart.error && <FormError error={restart.error} />}
+      {restartable && may && (
+        <Button icon={RotateCw} disabled={restart.isPending} onClick={() => restart.mutate()}>
+          Restart the app
         </Button>
       )}
     </Callout>

@@ -20,7 +20,7 @@ import { Boot } from "../boot/boot";
 import { SandboxBrowser } from "../browser/panel";
 import { CodeSessions } from "../code/panel";
 import { Publishing } from "../publishing/panel";
-import { bootQuery, type Sandbox, sandboxName, sandboxQuery, useStopSandbox } from "../queries";
+import { bootQuery, READY_POLL_MS, type Sandbox, sandboxName, sandboxQuery, useStopSandbox } from "../queries";
 import { StartSandboxDialog } from "../start-dialog";
 import { SandboxStatus } from "../status";
 
@@ -28,7 +28,10 @@ const CRUMB = <Crumb to="/sandboxes">Sandboxes</Crumb>;
 
 export default function SandboxPage() {
   const { sandboxId } = useParams({ from: "/sandboxes/$sandboxId" });
-  const query = useQuery(sandboxQuery(sandboxId));
+  const query = useQuery({
+    ...sandboxQuery(sandboxId),
+    refetchInterval: ({ state }) => state.data?.status === "ready" && READY_POLL_MS,
+  });
   if (query.data) return <SandboxView key={sandboxId} sandbox={query.data} />;
   return (
     <Page title="Sandbox" before={CRUMB}>
@@ -78,7 +81,7 @@ function Facts({ sandbox }: { sandbox: Sandbox }) {
       <Fact name="Commit">
         <span className="font-mono text-sm">{sandbox.commit?.slice(0, 8) ?? NONE}</span>
       </Fact>
-      {isReady && sandbox.url && (
+      {isReady && !sandbox.app_has_stopped && sandbox.url && (
         <Fact name="App">
           <a href={sandbox.url} target="_blank" rel="noreferrer" className={FACT_LINK}>
             {sandbox.url.replace(/^https?:\/\//, "")}
@@ -104,7 +107,7 @@ function Facts({ sandbox }: { sandbox: Sandbox }) {
 function Commands({ sandbox }: { sandbox: Sandbox }) {
   const [asking, setAsking] = useState<"stop" | "start">();
   const [stop, navigate] = [useStopSandbox(sandbox.id), useNavigate()];
-  const isKept = useQuery(bootQuery(sandbox)).data?.resumable;
+  const isKept = useQuery(bootQuery(sandbox)).data?.boot && sandbox.status === "failed";
   const close = () => setAsking(undefined);
   if (!useCan("run_commands")) return null;
   const isOver = sandbox.status === "expired" || sandbox.status === "failed";
