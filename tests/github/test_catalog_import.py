@@ -43,6 +43,13 @@ def refusal(http, repository, **fields):
     return reply.json()["error"]
 
 
+def test_with_no_ref_the_source_names_the_branch_that_is_the_default_now(admin, github, folder):
+    git(github.add_repository("acme/shop", folder), "symbolic-ref", "HEAD", "refs/heads/feature/more")
+    github.link_app(admin, "acme/shop")
+    github.repositories["acme/shop"].default_branch = "feature/more"
+    assert imported(admin, "acme/shop", path=f"{EVALS}/desk.yml") == {f"acme/shop@feature/more:{EVALS}/desk.yml": 2}
+
+
 def test_every_document_directly_in_the_folder_is_imported_at_the_ref(admin, github, folder):
     github.add_repository("acme/shop", folder)
     github.link_app(admin, "acme/shop")

@@ -32,6 +32,15 @@ def test_the_choice_keeps_only_what_github_lists_and_an_installation_comes_first
     assert admin.get(f"{CONNECTION}/repositories").status_code == 404
 
 
+def test_opening_the_list_brings_what_was_chosen_up_to_date(admin, github):
+    github.add_repository("acme/shop")
+    github.connect_oauth(admin, "acme/shop")
+    vars(github.repositories["acme/shop"]).update(default_branch="trunk", private=False)
+    admin.get(f"{CONNECTION}/repositories").raise_for_status()
+    [chosen] = admin.get("/api/repositories").json()["repositories"]
+    assert (chosen["default_branch"], chosen["is_private"]) == ("trunk", False)
+
+
 @pytest.mark.slow
 def test_a_long_list_is_read_in_pages_and_one_past_its_end_is_chosen_by_name(admin, github):
     for number in range(520):

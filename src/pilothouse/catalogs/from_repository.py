@@ -7,7 +7,8 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.catalogs.schemas import CatalogImport
 from pilothouse.core.errors import Invalid
-from pilothouse.github.repositories import look_up_repository
+from pilothouse.github.choosing import refresh_repository
+from pilothouse.github.repositories import look_up_repository, reading_client
 from pilothouse.github.trees import Tree, open_tree, resolve_commit
 from pilothouse.scoring.scenarios import ScoringError
 from pilothouse.scoring.suites.catalog import Catalog
@@ -24,6 +25,9 @@ def read_repository(
 ) -> list[tuple[Catalog, str]]:
     """Each with its `repository@ref:path`. `name` is the key of a lone file that has none."""
     repository = look_up_repository(platform, caller, given.repository or "")
+    if not given.ref and repository.source != "local":
+        github = reading_client(platform, caller.tenant_id, repository)
+        repository = refresh_repository(platform, caller.tenant_id, repository, github)
     place = f"{repository.name}@{given.ref or repository.default_branch or 'HEAD'}"
     commit = resolve_commit(platform, caller.tenant_id, repository, given.ref)
     if commit is None:

@@ -1,6 +1,8 @@
 """Which of a link's repositories the tenant may use. Each function takes an installation's id, or None for OAuth."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
@@ -8,18 +10,21 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Invalid
+from pilothouse.github.client import GitHub, GitHubError
 from pilothouse.github.hosts import web_url
 from pilothouse.github.listing import Link, fetch_repository, list_repositories, listing_client
-from pilothouse.github.records import find_connection, find_installation
+from pilothouse.github.records import connection_of, find_connection, find_installation, installations_of
 from pilothouse.github.repositories import Repository
 from pilothouse.github.schemas import NAME, ListedRepository, OfferedRepository, RepositoryListing
 
 MOST_LOOKED_UP = 20
+SELECTING = "github:selection"
 
 
 def offer_repositories(platform: Platform, caller: Caller, installation_id: str | None) -> RepositoryListing:
     link = _managed(platform, caller, installation_id)
     listed, has_more = list_repositories(listing_client(platform, link), link)
+    _keep_current(platform, caller.tenant_id, listed)
     chosen = {each["id"] for each in link.repositories}
     if has_more:
         unlisted = chosen - {each.id for each in listed}
@@ -36,6 +41,7 @@ def choose_repositories(
     known = _confirmed(platform, link, names) if names else {}
     chosen = {listed.id: listed.model_dump() for name in sorted(names) if (listed := known.get(name.lower()))}
     with platform.database.write(caller.tenant_id) as session:
+        take_turn(session.connection(), SELECTING)
         link = _find(platform, session, installation_id)
         link.repositories = list(chosen.values())
     return link, [name for name in names if name.lower() not in known]
@@ -45,7 +51,7 @@ def select_repository(platform: Platform, session: Session, repository: Reposito
     """Adds one that `look_up_repository` gave, which has checked the permission."""
     if repository.github_id is None:
         return
-    take_turn(session.connection(), "github:selection")
+    take_turn(session.connection(), SELECTING)
     link = _find(platform, session, repository.installation_id)
     listed = ListedRepository(
         id=repository.github_id,
@@ -55,6 +61,26 @@ def select_repository(platform: Platform, session: Session, repository: Reposito
         html_url=web_url(platform.settings, repository.name),
     )
     link.repositories = [*(each for each in link.repositories if each["id"] != listed.id), listed.model_dump()]
+
+
+def refresh_repository(platform: Platform, tenant_id: str, repository: Repository, github: GitHub) -> Repository:
+    """With the default branch and the visibility that GitHub gives now, or as it was if GitHub does not say."""
+    try:
+        listed = ListedRepository.model_validate(github.get(f"/repos/{repository.name}"))
+    except GitHubError:
+        return repository
+    _keep_current(platform, tenant_id, [listed])
+    return replace(repository, default_branch=listed.default_branch, is_private=listed.private)
+
+
+def _keep_current(platform: Platform, tenant_id: str, listed: Iterable[ListedRepository]) -> None:
+    """A name is left as it was chosen, since sandboxes and evaluations know a repository by it."""
+    facts = {each.id: each.model_dump(include={"default_branch", "private"}) for each in listed}
+    with platform.database.write(tenant_id) as session:
+        take_turn(session.connection(), SELECTING)
+        links: list[Link | None] = [*installations_of(platform, session), connection_of(platform, session)]
+        for link in filter(None, links):
+            link.repositories = [each | facts.get(each["id"], {}) for each in link.repositories]
 
 
 def _confirmed(platform: Platform, link: Link, names: list[str]) -> dict[str, ListedRepository]:

@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 from pilothouse.core.database import now
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.text import storable
-from pilothouse.github.repositories import checkout_of
+from pilothouse.github.choosing import refresh_repository
+from pilothouse.github.client import GitHub
+from pilothouse.github.repositories import Checkout, checkout_of
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.sandboxes.backend import BootFailed, RefreshesRuntime, ResumesBoots, Runtime
 from pilothouse.sandboxes.boot_spec import BootSpec
@@ -72,8 +74,7 @@ def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job:
     try:
         backend, endpoints = sandboxes.backend_of(sandbox), lent_endpoints(platform, sandbox)
         is_first = not (job.get("resumes") or job.get("refreshes"))
-        repository = sandbox.as_repository()
-        checkout = checkout_of(platform, sandbox.tenant_id, repository, sandbox.repository_ref) if is_first else None
+        checkout = _checkout(sandboxes, sandbox) if is_first else None
         secrets = filter(None, [checkout.token if checkout else None, *(each.api_key for each in endpoints)])
         given = session_of(platform, sandbox, secrets)
         given = replace(given, checkout=checkout, environment=traces | provider_variables(endpoints))
@@ -91,6 +92,18 @@ def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job:
             logger.error("The sandbox %s did not boot. %s", sandbox.id, message)
         raise BootFailed(message) from None
     _record(sandboxes, sandbox, runtime)
+
+
+def _checkout(sandboxes: Sandboxes, sandbox: Sandbox) -> Checkout:
+    """The default branch is read anew, as a pull request from a tag or a commit is opened against it."""
+    platform, tenant_id, known = sandboxes.platform, sandbox.tenant_id, sandbox.as_repository()
+    checkout = checkout_of(platform, tenant_id, known, sandbox.repository_ref)
+    if checkout.token:
+        current = refresh_repository(platform, tenant_id, known, GitHub(platform.settings, checkout.token))
+        with platform.database.write(tenant_id) as session:
+            row = find_sandbox(session, sandbox.id, lock=True)
+            row.default_branch, row.is_private = current.default_branch, current.is_private
+    return checkout
 
 
 def _record(sandboxes: Sandboxes, booted: Sandbox, runtime: Runtime) -> None:

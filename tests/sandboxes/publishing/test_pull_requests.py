@@ -52,6 +52,17 @@ def push_to(bare, branch):
     return commit
 
 
+def test_a_tag_is_published_against_the_branch_that_is_the_default_now(http, github, bare, installation):
+    git(bare, "tag", "v1")
+    git(bare, "branch", "--move", "main", "trunk")
+    github.repositories[SHOP].default_branch = "trunk"
+    sandbox = boot(http, SHOP, ref="v1")
+    change(http, sandbox, {"new.txt": "new\n"})
+    done = publish(http, sandbox)
+    assert (done["status"], done["base_branch"]) == ("published", "trunk")
+    assert [each["default_branch"] for each in http.get("/api/repositories").json()["repositories"]] == ["trunk"]
+
+
 def test_a_draft_holds_the_previewed_diff_and_updates_go_forward(http, github, bare, installation):
     sandbox = boot(http, SHOP)
     app = change(http, sandbox, {"app/old.py": None, "app/new.py": "né\r\n", "run.sh": "echo ho", "left": "out"})
