@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from pilothouse.core.database import now
+from pilothouse.evaluations.running import work
 from pilothouse.sandboxes.booting import refresh_runtime
 from pilothouse.sandboxes.models import Sandbox
 from tests.support import agents, facade
@@ -200,6 +201,28 @@ def test_a_sandbox_that_cannot_list_its_tools_fails_the_run_with_no_fallback(wor
     assert "could not list its tools" in failed["error"]
     suite = new_suite(http, support, [{"prompt": "Hi"}])
     assert "could not list its tools" in refused(http.post(f"{suite}/run", json={"sandbox_id": id}))
+
+
+@pytest.mark.slow
+def test_a_queued_run_whose_sandbox_has_stopped_fails_before_the_model_is_called(world, http, monkeypatch):
+    id = boot(http, world.repository)["id"]
+    direct, with_tools = agent_named(http, "Support"), new_agent(http, "Queued", model="stand-in-small")
+    stopped, prepare = threading.Event(), work.replayer_for
+    monkeypatch.setattr(work, "replayer_for", lambda *given: stopped.wait(60) and prepare(*given))
+    monkeypatch.setattr(http.console.evaluations.runs.declarations, "lacks", lambda needs: not stopped.is_set())
+    try:
+        queued = agents.start(http, with_tools, sandbox_id=id)
+        suites = [new_suite(http, agent, [{"prompt": "Hi"}]) for agent in (direct, with_tools)]
+        paths = [start_suite(http, suite, sandbox_id=id) for suite in suites]
+        assert queued["status"] == "pending"
+        http.delete(f"/api/sandboxes/{id}").raise_for_status()
+    finally:
+        stopped.set()
+    for done in (settled(http, queued), *(finished(http, path) for path in paths)):
+        assert (done["status"], done["error_code"]) == ("failed", "sandbox_refused")
+        assert "has stopped" in (done.get("error") or done["error_message"])
+        assert not done.get("results")
+    assert world.model.prompts == []
 
 
 def test_an_evaluation_fails_once_its_sandbox_has_stopped(world, http):
