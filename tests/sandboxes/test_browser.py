@@ -38,6 +38,9 @@ BOARD = """<title>Board</title><ul aria-label="Lanes"><li>Open<li>Done</ul>
     <input type="file" aria-label="Sheet" onchange="files[0].text().then((text) => { said.textContent = text })">
     <button style="position: fixed; left: 600px; top: 400px" onclick="said.textContent = 'Hit'">Far</button>
     <p id="said"></p><script>console.warn("Low stock"); console.log("Loaded"); fetch("/missing")</script>"""
+PAD = """<p id="said" style="user-select: none"></p><script>
+    for (const kind of ["mousemove", "mousedown", "mouseup", "click", "auxclick", "contextmenu"])
+        addEventListener(kind, (e) => said.append(` ${kind}/${e.buttons}@${e.clientX},${e.clientY}`))</script>"""
 
 
 @pytest.fixture(scope="module")
@@ -208,6 +211,26 @@ def test_the_other_tools(place, drive):
     assert "Hit" in drive("mouse_click_xy", x=610, y=410).text
     assert "browser_file_upload" in drive("click", ref=drive.ref("Sheet")).text
     assert "sku,count" in drive("file_upload", files=[{"name": "stock.csv", "text": "sku,count"}]).text
+
+
+@pytest.mark.slow
+def test_the_coordinate_tools_act_at_the_point_and_refuse_one_off_the_screen(place, drive):
+    place.app.pages["/pad"] = PAD
+
+    def heard(tool, **arguments):
+        drive("navigate", url="/pad")
+        assert drive(tool, **arguments).error is None
+        return re.findall(r"(\w+)/(\d)@(\d+),(\d+)", drive("snapshot").text)
+
+    assert heard("mouse_move_xy", x=300, y=200)[-1] == ("mousemove", "0", "300", "200")
+    for button, held, kind in (("left", "0", "click"), ("middle", "0", "auxclick"), ("right", "2", "contextmenu")):
+        assert (kind, held, "40", "500") in heard("mouse_click_xy", x=40, y=500, button=button)
+    dragged = [each for each in heard("mouse_drag_xy", startX=100, startY=300, endX=500, endY=400) if each[1] == "1"]
+    assert (dragged[0], dragged[-1]) == (("mousedown", "1", "100", "300"), ("mousemove", "1", "500", "400"))
+    assert "mouseup/0@500,400" in drive.text
+    for x in (-1, 1280):
+        assert "off the screen" in drive("mouse_click_xy", x=x, y=10).error
+    assert "off the screen" in drive("mouse_drag_xy", startX=1, startY=1, endX=1, endY=720).error
 
 
 @pytest.mark.slow

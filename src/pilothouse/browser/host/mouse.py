@@ -14,6 +14,10 @@ STEPS = 8
 
 async def use_mouse(tab: Tab, mouse: protocol.Mouse) -> None:
     start = mouse.x, mouse.y
+    width, height = protocol.VIEWPORT
+    for x, y in filter(None, [start, mouse.to]):
+        if not (0 <= x < width and 0 <= y < height):
+            raise Refusal(f"The point {x:g}, {y:g} is off the screen, which is {width} by {height} pixels.")
     events = [_event("move", start)]
     if mouse.button:
         way = _moves(start, mouse.to) if mouse.to else []
