@@ -9,7 +9,7 @@ from tests.support.sandboxes import TINY_BOOT, boot, git, new_repository, stop_a
 
 TOKEN = "made-up-operator-token-for-code"
 # Were a session to get these, its key would go elsewhere.
-OWN_ENV = "env: {ANTHROPIC_BASE_URL: 'http://127.0.0.1:1', HTTPS_PROXY: 'http://127.0.0.1:1'}\n"
+OWN_ENV = "env: {ANTHROPIC_BASE_URL: 'http://127.0.0.1:1', HTTPS_PROXY: 'postgres.invalid:1'}\n"
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def test_claude_code_edits_the_checkout(bench, monkeypatch):
     assert (env["ANTHROPIC_API_KEY"], env["DISABLE_TELEMETRY"]) == (KEYS["claude_code"], "1")
     assert env["CLAUDE_CONFIG_DIR"] == str(bench.workspace / "claude")
     assert env["DATABASE_URL"].startswith(f"sqlite:///{bench.workspace}")
-    assert not {"of-the-console", "http://127.0.0.1:1", KEYS["codex"]} & set(env.values())
+    assert not {"of-the-console", "http://127.0.0.1:1", "postgres.invalid:1", KEYS["codex"]} & set(env.values())
 
 
 def test_codex_edits_the_checkout(bench):

@@ -24,7 +24,7 @@ LONGEST_LINE = 8 * 2**20
 KEPT_ERRORS, QUOTED_ERRORS = 64 * 1024, 1500
 DRAIN_SECONDS = 30
 NAMES_A_DATABASE = re.compile(
-    r"(\w+_)?(DATABASE|DB|POSTGRES)[_=]|PG|DJANGO_SETTINGS_MODULE=|\w+=(sqlite|postgres|mysql)"
+    r"(\w+_)?(DATABASE|DB|POSTGRES)[_=]|PG|DJANGO_SETTINGS_MODULE=|\w+=(sqlite|postgres|mysql)[\w+]*://"
 )
 TOO_LONG = b"A line of over 8 MB was left out.\n"
 LOGGED_OUT = "The Claude login in this sandbox is no longer valid. Sign in again."
