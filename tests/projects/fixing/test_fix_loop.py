@@ -3,8 +3,9 @@ import re
 
 import pytest
 
+from tests.projects.fixing.conftest import SCENARIOS
 from tests.support.processes import wait_for
-from tests.support.sandboxes import new_repository
+from tests.support.sandboxes import boot, new_repository
 
 
 def prices(tent=240, lantern=75, rope=36):
@@ -110,6 +111,21 @@ def test_text_from_a_trace_is_quoted_and_nothing_runs_until_a_person_has_seen_th
     assert loop.backend.restarts == 0
     assert trusted.verify(fix, diff_seen=True).status_code == 202
     assert trusted.settled(fix)["verification"]["fixed"] == 2
+
+
+def test_text_from_a_trace_that_only_a_retry_quotes_waits_for_a_person_too(new_loop):
+    tent, *trusted = SCENARIOS
+    loop = new_loop([tent | {"from_trace": "a" * 32}, *trusted])
+    first = loop.start(prices(tent=0))
+    assert loop.settled(first)["status"] == "verified"
+    loop.verify(first, full_suite=True).raise_for_status()
+    assert loop.settled(first)["full_suite"]["regressed"] == 1
+    second = loop.start(prices(), previous_code_session_id=first)
+    assert loop.settled(second)["status"] == "awaiting_review"
+    assert "`tent` did not pass" in loop.backend.prompts[-1]
+
+    loop.sessions = f"/api/sandboxes/{boot(loop.http, loop.http.repository)['id']}/code_sessions"
+    assert loop.settled(loop.start(prices(), previous_code_session_id=second))["status"] == "awaiting_review"
 
 
 @pytest.mark.slow

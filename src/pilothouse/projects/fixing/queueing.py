@@ -1,6 +1,6 @@
 """Decides when a fix is verified: as its session ends, or when a person asks."""
 
-from sqlalchemy import select, update
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
@@ -10,7 +10,7 @@ from pilothouse.evaluations.running.starting import plan_checked_run
 from pilothouse.projects.fixing.acting import remember_caller
 from pilothouse.projects.fixing.feature import Fixing
 from pilothouse.projects.fixing.models import Fix
-from pilothouse.projects.fixing.records import announce_fix, find_fix, require_current
+from pilothouse.projects.fixing.records import announce_fix, find_fix, holds_unseen_work, require_current
 from pilothouse.projects.fixing.sameness import (
     require_same_scenarios,
     require_same_scoring,
@@ -36,7 +36,7 @@ def after_code_session(fixing: Fixing, session: Session, sandbox: Sandbox, code_
         fix.error_message = code_session.error_message
     elif not code_session.diff:
         fix.status, fix.error_message = "failed", code_session.diff_error or NOTHING_CHANGED
-    elif _holds_unseen_work(session, sandbox):
+    elif holds_unseen_work(session, sandbox.id):
         fix.status = "awaiting_review"
     else:
         _queue(fixing, session, sandbox, fix, "verifying")
@@ -58,7 +58,7 @@ def ask_to_verify(fixing: Fixing, caller: Caller, sandbox_id: str, code_session_
             raise Invalid("Only a session that succeeded and changed something can be verified.")
         if asked.full_suite and fix.status != "verified":
             raise Invalid("The full suite runs once the fix has been verified.")
-        if _holds_unseen_work(session, sandbox):
+        if holds_unseen_work(session, sandbox.id):
             _note_review(session, code_session, asked)
         remember_caller(fixing, fix, caller)
         _queue(fixing, session, sandbox, fix, "running_suite" if asked.full_suite else "verifying")
@@ -78,12 +78,6 @@ def _check(fixing: Fixing, caller: Caller, sandbox_id: str, code_session_id: str
     require_ready(sandbox)
     selection = selection_for(base, fix.fix_item, sandbox.id, is_full=asked.full_suite)
     require_same_scoring(base, plan_checked_run(fixing.evaluations, caller, fix.evaluation_id, selection).terms)
-
-
-def _holds_unseen_work(session: Session, sandbox: Sandbox) -> bool:
-    """A restart runs all that is in the checkout, including what an earlier session left, however that one ended."""
-    unseen = select(Fix.code_session_id).where(Fix.sandbox_id == sandbox.id, Fix.needs_review)
-    return session.scalar(unseen.limit(1)) is not None
 
 
 def _note_review(session: Session, code_session: CodeSession, asked: Verification) -> None:

@@ -36,5 +36,11 @@ def require_current(session: Session, own: CodeSession) -> None:
         )
 
 
+def holds_unseen_work(session: Session, sandbox_id: str) -> bool:
+    """A restart runs all that is in the checkout, including what an earlier session left, however that one ended."""
+    unseen = select(Fix.code_session_id).where(Fix.sandbox_id == sandbox_id, Fix.needs_review)
+    return session.scalar(unseen.limit(1)) is not None
+
+
 def announce_fix(platform: Platform, session: Session, fix: Fix) -> None:
     platform.events.publish(fix.tenant_id, "fix", fix.code_session_id, fix.status, session=session)

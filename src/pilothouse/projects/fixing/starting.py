@@ -1,5 +1,7 @@
 """Starts a code session on a fix item, or on a fix that is tried again."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -15,7 +17,7 @@ from pilothouse.projects.fixing.feature import Fixing
 from pilothouse.projects.fixing.linking import require_linked
 from pilothouse.projects.fixing.models import Fix
 from pilothouse.projects.fixing.places import likely_places
-from pilothouse.projects.fixing.records import announce_fix, find_fix
+from pilothouse.projects.fixing.records import announce_fix, find_fix, holds_unseen_work
 from pilothouse.projects.fixing.sameness import (
     require_same_scenarios,
     require_same_scoring,
@@ -71,10 +73,7 @@ def _drafted(fixing: Fixing, caller: Caller, sandbox: Sandbox, new: NewSession) 
             raise Invalid(reason, code="fix_unavailable")
         item = previous.fix_item if previous else _item(fixing, opened, new.fix_item or 0)
         require_same_scenarios(opened.session, run, item, scenarios_now(opened.session, run.evaluation_id))
-        keys, tools = set(item.scenario_keys), tools_involved(opened, item)
-        is_outside = any(
-            each.key in keys and each.metadata.keys() & OUTSIDE_ORIGINS for each in opened.figures.scenarios
-        )
+        tools, is_outside = tools_involved(opened, item), _is_from_outside(opened, item.scenario_keys)
     # Better refused now than after the session. But the attempt before may have left the app unable to answer.
     planned = plan_checked_run(fixing.evaluations, caller, run.evaluation_id, selection_for(run, item, sandbox.id))
     if planned.problems and not (previous and previous.sandbox_id == sandbox.id):
@@ -92,11 +91,18 @@ def _drafted(fixing: Fixing, caller: Caller, sandbox: Sandbox, new: NewSession) 
     )
     if previous:
         fix.brief = previous.brief
-        return fix, _second_brief(fixing, caller, previous, sandbox)
+        prompt, adds_outside_text = _second_brief(fixing, caller, previous, sandbox)
+        fix.needs_review |= adds_outside_text and not backend.isolates
+        return fix, prompt
     places = likely_places(fixing.sandboxes, sandbox, planned.agent, tools)
     with open_run(fixing.evaluations, caller, run.evaluation_id, run.id) as opened:
         fix.brief = fixing.platform.vault.scrubber(caller.tenant_id).scrub(first_brief(opened, item, places))
     return fix, fix.brief
+
+
+def _is_from_outside(opened: OpenRun, keys: Iterable[str]) -> bool:
+    outside = {each.key for each in opened.figures.scenarios if each.metadata.keys() & OUTSIDE_ORIGINS}
+    return not outside.isdisjoint(keys)
 
 
 def _origin(fixing: Fixing, caller: Caller, new: NewSession) -> tuple[Fix | None, EvaluationRun]:
@@ -130,13 +136,17 @@ def _is_named(item: FixItem, named: NamedItem) -> bool:
     return item.kind == named.kind and is_same and all(not given or set(given) == set(own) for given, own in lists)
 
 
-def _second_brief(fixing: Fixing, caller: Caller, previous: Fix, sandbox: Sandbox) -> str:
+def _second_brief(fixing: Fixing, caller: Caller, previous: Fix, sandbox: Sandbox) -> tuple[str, bool]:
+    """With whether it adds text from outside: a diff that nobody has seen, or another scenario that failed."""
     with fixing.platform.database.read(caller.tenant_id) as session:
         diff = session.get_one(CodeSession, previous.code_session_id).diff
+        is_unseen = holds_unseen_work(session, previous.sandbox_id)
     outcome = None if previous.status == "verified" else previous.error_message
     is_in_checkout = previous.sandbox_id == sandbox.id
     # The full run also tells of what the attempt broke.
     if not (run_id := previous.full_run_id or previous.verification_run_id):
-        return retry_brief(previous.brief, diff, outcome, None, is_in_checkout=is_in_checkout)
+        return retry_brief(previous.brief, diff, outcome, None, is_in_checkout=is_in_checkout), is_unseen
     with open_run(fixing.evaluations, caller, previous.evaluation_id, run_id) as verification:
-        return retry_brief(previous.brief, diff, outcome, verification, is_in_checkout=is_in_checkout)
+        failed = (result.scenario_key for result in verification.figures.results if result.status != "passed")
+        brief = retry_brief(previous.brief, diff, outcome, verification, is_in_checkout=is_in_checkout)
+        return brief, is_unseen or _is_from_outside(verification, failed)
