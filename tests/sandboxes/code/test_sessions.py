@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import code
 from tests.support.code import KEYS, SUBSCRIPTION_TOKEN, ask_for, finished, read_session, run_session, start_session
+from tests.support.facade import key_with
 from tests.support.processes import wait_for
 
 
@@ -108,6 +109,17 @@ def test_secrets_show_nowhere(bench):
     shown = json.dumps(session) + (bench.workspace / "logs" / f"claude-{session['id']}.log").read_text()
     assert not [secret for secret in [*secrets, key[:15], "a-copied-login"] if secret in shown]
     assert all("[REDACTED]" in session[field] for field in ("diff", "error_message", "prompt"))
+
+
+def test_a_key_that_only_reads_runs_sees_none_of_the_code(bench):
+    bench.cli.will(files={"private.py": "the_private_code\n"}, says="It now reads the_private_code.")
+    session = run_session(bench, bench.sandbox)
+    made = key_with(bench, "runs:read")
+    reader = {"Authorization": f"Bearer {made['token']}"}
+    assert bench.get(code.path_of(session), headers=reader).status_code == 403
+    listed = bench.get(f"/api/sandboxes/{bench.sandbox['id']}/code_sessions", headers=reader)
+    assert listed.json()["code_sessions"][0]["status"] == "succeeded"
+    assert "the_private_code" not in listed.text
 
 
 def test_events_and_the_diff_are_bounded(bench):

@@ -14,6 +14,7 @@ from pilothouse.projects.fixing.reading import fix_row
 from pilothouse.projects.fixing.sameness import covers_suite
 from pilothouse.projects.fixing.schemas import ComparedResult, FixRow, Proof
 from pilothouse.sandboxes.backend import ReadsFiles
+from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.records import session_of
 from pilothouse.scoring.formats import display
@@ -34,6 +35,7 @@ def evidence(fixing: Fixing, caller: Caller, sandbox: Sandbox, code_session_id: 
         row, base = fix_row(fixing, session, fix), find_run(session, fix.evaluation_id, fix.run_id)
         name = find_evaluation(session, fix.evaluation_id).name
         is_whole = covers_suite(session, base, fix.fix_item)
+        code_session = session.get_one(CodeSession, fix.code_session_id)
     if row.status != "verified" or row.verification is None:
         raise _refusal("That session's fix has not been verified, or is being run again.")
     if row.outdated:
@@ -43,7 +45,7 @@ def evidence(fixing: Fixing, caller: Caller, sandbox: Sandbox, code_session_id: 
         *_verification(row.verification, base, sandbox),
         *_full_suite(row, sandbox, is_whole),
         *_differences(fixing, sandbox, fix, paths),
-        *_summary(row),
+        *_summary(code_session),
     ]
     return "\n\n".join(blocks)
 
@@ -86,8 +88,7 @@ def _differences(fixing: Fixing, sandbox: Sandbox, fix: Fix, paths: Sequence[str
         yield f"**Changed since it was verified:** {escaped(listed(changed))}."
 
 
-def _summary(row: FixRow) -> Iterator[str]:
-    session = row.code_session
+def _summary(session: CodeSession) -> Iterator[str]:
     facts = [
         escaped(session.model, 100) if session.model else "",
         counted(session.num_turns, "turn") if session.num_turns else "",

@@ -20,6 +20,7 @@ from pilothouse.sandboxes.code.schemas import (
 from pilothouse.sandboxes.code.streams import Event, entries_of
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.reading import read_sandbox
+from pilothouse.sandboxes.records import load_sandbox
 
 PREVIEW, MOST_LISTED = 300, 200
 
@@ -40,7 +41,9 @@ def list_code_sessions(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) ->
 def read_code_session(
     platform: Platform, caller: Caller, sandbox_id: str, code_session_id: str, after: int
 ) -> CodeSessionReply:
+    """Its events and its diff hold the repository's code, so they take what a preview of the checkout does."""
     caller.require_scope("runs:read")
+    caller.require("run_commands", load_sandbox(platform, caller.tenant_id, sandbox_id), scope="runs:read")
     with platform.database.read(caller.tenant_id) as session:
         code_session = find_code_session(session, sandbox_id, code_session_id)
     return code_session_reply(platform, code_session, after)

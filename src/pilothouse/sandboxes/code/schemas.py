@@ -35,6 +35,8 @@ class NewCodeSession(BaseModel):
 
 
 class CodeSessionRow(BaseModel):
+    """For anyone who reads runs, so it has nothing that the coding agent read or wrote."""
+
     model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
 
     id: str
@@ -45,7 +47,6 @@ class CodeSessionRow(BaseModel):
     prompt: str = Field(description="In a list, its first 300 characters.")
     status: CodeStatus
     error_message: str | None
-    result: str | None
     exit_status: int | None
     num_turns: int | None
     duration_ms: float | None
@@ -71,6 +72,7 @@ class TranscriptEntry(BaseModel):
 
 
 class CodeSessionDetail(CodeSessionRow):
+    result: str | None
     events_offset: int = 0
     events: list[dict[str, Any]] = Field([], description="As the CLI printed them, from `after` on.")
     transcript: list[TranscriptEntry] = Field([], description="The same events, in one form for both runners.")

@@ -21,8 +21,17 @@ type Props = { sandboxId: string; id: string; showsDiff?: boolean };
 
 /** A session as it goes: its prompt, each event, how it ended, and the checkout's diff. */
 export function CodeSessionView({ sandboxId, id, showsDiff = true }: Props) {
+  const may = useCan("run_commands");
+  const query = useQuery({ ...codeSessionQuery(sandboxId, id), enabled: may });
+  if (!may) {
+    return (
+      <p className="text-muted">
+        A session's steps and diff show the repository's code, so reading them needs the permission run_commands.
+      </p>
+    );
+  }
   return (
-    <Loaded query={useQuery(codeSessionQuery(sandboxId, id))}>
+    <Loaded query={query}>
       {(session) => (
         <article key={id} aria-label="Code session" className="min-w-0 space-y-3">
           <Heading session={session} />
@@ -50,7 +59,7 @@ export function CodeSessionView({ sandboxId, id, showsDiff = true }: Props) {
 }
 
 function Heading({ session }: { session: CodeSession }) {
-  const [cancel, may] = [useCancelCodeSession(session.sandbox_id, session.id), useCan("run_commands")];
+  const cancel = useCancelCodeSession(session.sandbox_id, session.id);
   return (
     <>
       <div className="flex min-h-7 flex-wrap items-center gap-x-2 gap-y-1">
@@ -60,7 +69,7 @@ function Heading({ session }: { session: CodeSession }) {
           <Time at={session.created_at} format={formatDayMinute} />
           {session.started_by && ` · ${session.started_by}`}
         </span>
-        {may && (session.status === "queued" || session.status === "running") && (
+        {(session.status === "queued" || session.status === "running") && (
           <Button icon={Square} disabled={cancel.isPending} onClick={() => cancel.mutate()}>
             Cancel
           </Button>
