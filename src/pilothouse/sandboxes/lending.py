@@ -36,7 +36,7 @@ def lend_trace_key(platform: Platform, session: Session, sandbox: Sandbox) -> di
     """Replaces the sandbox's key, and gives the variables by which any OpenTelemetry exporter uses the new one."""
     revoke_trace_key(platform, session, sandbox)
     token, sandbox.trace_key_id = tokens.new_token(), new_id()
-    key = ApiKey(id=sandbox.trace_key_id, name=f"Sandbox {sandbox.id[-8:]}", scopes=["traces:write"], actions=[])
+    key = ApiKey(id=sandbox.trace_key_id, name=f"Sandbox {sandbox.id[:8]}", scopes=["traces:write"], actions=[])
     key.digest, key.masked_token = tokens.digest(token), tokens.masked(token)
     session.add(key)
     return {

@@ -88,5 +88,5 @@ def _patch(
 ) -> Response:
     patch = patch_of(sandboxes, caller, sandbox, Terms(sandbox.server_key), digests, asked)
     return PatchResponse(
-        patch, headers={"Content-Disposition": f'attachment; filename="sandbox-{sandbox.id[-8:]}.patch"'}
+        patch, headers={"Content-Disposition": f'attachment; filename="sandbox-{sandbox.id[:8]}.patch"'}
     )

@@ -166,7 +166,7 @@ function SandboxLogins({ logins }: { logins: Schemas["LoginState"][] }) {
         search={{ tab: "code" }}
         className={`block text-sm ${LINK}`}
       >
-        {repositoryName(repository)} · {sandboxId.slice(-8)}
+        {repositoryName(repository)} · {sandboxId.slice(0, 8)}
       </Link>
       <ClaudeLogin sandboxId={sandboxId} />
     </div>
