@@ -1401,6 +1401,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sandboxes/{sandbox_id}/browser-access": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Issue Sandbox Browser Grant
+         * @description The browser counts as paused while no run drives it.
+         */
+        post: operations["issue_sandbox_browser_grant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/browser-access/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Sandbox Browser Audit
+         * @description Newest first.
+         */
+        get: operations["list_sandbox_browser_audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/browser-access/{access_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke Sandbox Browser Grant */
+        delete: operations["revoke_sandbox_browser_grant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/evaluations": {
         parameters: {
             query?: never;
@@ -2174,6 +2231,595 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/github_connection/connect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Start Connecting */
+        get: operations["start_connecting"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_connection/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Finish Connecting */
+        get: operations["finish_connecting"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_installations/install": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Start Installing */
+        get: operations["start_installing"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_installations/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Finish Installing */
+        get: operations["finish_installing"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_app_manifest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Creating App */
+        post: operations["start_creating_app"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_app_manifest/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Finish Creating App */
+        get: operations["finish_creating_app"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/repositories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Usable Repositories */
+        get: operations["list_usable_repositories"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_connection": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show Github Connection */
+        get: operations["show_github_connection"];
+        put?: never;
+        post?: never;
+        /** Disconnect Github */
+        delete: operations["disconnect_github"];
+        options?: never;
+        head?: never;
+        /** Choose Connection Repositories */
+        patch: operations["choose_connection_repositories"];
+        trace?: never;
+    };
+    "/api/github_connection/repositories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Connection Repositories */
+        get: operations["list_connection_repositories"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_installations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Github Installations */
+        get: operations["list_github_installations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_installations/{installation_id}/repositories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Installation Repositories */
+        get: operations["list_installation_repositories"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/github_installations/{installation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Unlink Github Installation */
+        delete: operations["unlink_github_installation"];
+        options?: never;
+        head?: never;
+        /** Choose Installation Repositories */
+        patch: operations["choose_installation_repositories"];
+        trace?: never;
+    };
+    "/api/github_installations/{installation_id}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check Github Installation */
+        post: operations["check_github_installation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Sandboxes */
+        get: operations["list_sandboxes"];
+        put?: never;
+        /**
+         * Start Sandbox
+         * @description It boots in the background.
+         */
+        post: operations["start_sandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Sandbox */
+        get: operations["get_sandbox"];
+        put?: never;
+        post?: never;
+        /**
+         * Stop Sandbox
+         * @description Its processes, databases and checkout go, with any change that was not published.
+         */
+        delete: operations["stop_sandbox"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/boot": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Boot */
+        get: operations["get_boot"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/boot_log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Boot Log
+         * @description Read on from `next_offset` until `eof`. A page has at most 1 MB.
+         */
+        get: operations["get_boot_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/resume_boot": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume Boot */
+        post: operations["resume_boot"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restart App
+         * @description Starts a ready sandbox's app again, on its checkout as it is now, and answers once it serves.
+         */
+        post: operations["restart_app"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/browser": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Sandbox Browser */
+        get: operations["get_sandbox_browser"];
+        put?: never;
+        /**
+         * Start Sandbox Browser
+         * @description It answers once the browser runs.
+         */
+        post: operations["start_sandbox_browser"];
+        /**
+         * Stop Sandbox Browser
+         * @description Its cookies and storage go. Its recording is completed, and its minutes are reported.
+         */
+        delete: operations["stop_sandbox_browser"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/code_sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Code Sessions
+         * @description Newest first, with what each runner would authenticate with.
+         */
+        get: operations["list_code_sessions"];
+        put?: never;
+        /**
+         * Start Code Session
+         * @description It runs in the background. One that was started from a fix item is then verified.
+         */
+        post: operations["start_code_session"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/code_sessions/{code_session_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Code Session
+         * @description Read on from `event_count` while `diff_pending` is true.
+         */
+        get: operations["get_code_session"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/code_sessions/{code_session_id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel Code Session */
+        post: operations["cancel_code_session"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/claude_login": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Claude Login */
+        get: operations["get_claude_login"];
+        put?: never;
+        /**
+         * Start Claude Login
+         * @description Read the status until it has an `authorize_url`.
+         */
+        post: operations["start_claude_login"];
+        /**
+         * End Claude Login
+         * @description Cancels the caller's sign-in, or logs them out.
+         */
+        delete: operations["end_claude_login"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/claude_login/code": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Submit Claude Login Code
+         * @description The code goes to the CLI once, and is kept nowhere.
+         */
+        post: operations["submit_claude_login_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/pull_request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Pull Request
+         * @description Its state is read from GitHub at most once a minute.
+         */
+        get: operations["get_pull_request"];
+        put?: never;
+        /**
+         * Publish Pull Request
+         * @description It is published in the background. While one is under way, another answers 409.
+         */
+        post: operations["publish_pull_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/pull_request/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Preview Pull Request */
+        post: operations["preview_pull_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/pull_request/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Patch
+         * @description Of these paths as they are now, or of every file that may be published.
+         */
+        get: operations["get_patch"];
+        put?: never;
+        /**
+         * Make Patch
+         * @description Of these files, if they are still as they were previewed.
+         */
+        post: operations["make_patch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/repository": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Evaluation Repository */
+        get: operations["get_evaluation_repository"];
+        /** Link Evaluation Repository */
+        put: operations["link_evaluation_repository"];
+        post?: never;
+        /** Unlink Evaluation Repository */
+        delete: operations["unlink_evaluation_repository"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/evaluations/{evaluation_id}/runs/{run_id}/fixes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Fixes */
+        get: operations["list_fixes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sandboxes/{sandbox_id}/code_sessions/{code_session_id}/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Verify Fix */
+        post: operations["verify_fix"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/dashboard_assistant": {
         parameters: {
             query?: never;
@@ -2691,6 +3337,8 @@ export interface components {
             agent_id: string;
             /** Agent Version */
             agent_version?: number | null;
+            /** Sandbox Id */
+            sandbox_id?: string | null;
             /** Instructions Digest */
             instructions_digest?: string | null;
             /** Instructions Codename */
@@ -2995,8 +3643,7 @@ export interface components {
         AssistantConnections: {
             /** Github */
             github: boolean;
-            /** Claude Code */
-            claude_code: boolean;
+            claude_code: components["schemas"]["ClaudeCodeConnection"];
         };
         /** AssistantConsent */
         AssistantConsent: {
@@ -3149,10 +3796,65 @@ export interface components {
              */
             created_at: string;
         };
+        /** BackendFacts */
+        BackendFacts: {
+            /** Name */
+            name: string;
+            /** Isolates */
+            isolates: boolean;
+            /** Unavailable Because */
+            unavailable_because: string | null;
+        };
         /** BatchReply */
         BatchReply: {
             /** Stored */
             stored: number;
+        };
+        /** BootReply */
+        BootReply: {
+            boot: components["schemas"]["BootStatus"] | null;
+            /** Resumable */
+            resumable: boolean;
+            /** Restartable */
+            restartable: boolean;
+            /** Logs */
+            logs: boolean;
+        };
+        /** BootStatus */
+        BootStatus: {
+            /**
+             * Mode
+             * @enum {string}
+             */
+            mode: "sandbox_yml" | "spec";
+            /** Kind */
+            kind: string | null;
+            /** Failed Step */
+            failed_step: string | null;
+            /** Kept */
+            kept: boolean;
+            /** Resumable Steps */
+            resumable_steps: string[];
+            /** Steps */
+            steps: components["schemas"]["BootStep"][];
+        };
+        /** BootStep */
+        BootStep: {
+            /** Name */
+            name: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "succeeded" | "failed" | "skipped";
+            /** Started At */
+            started_at: string | null;
+            /** Finished At */
+            finished_at: string | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Detail */
+            detail: string | null;
         };
         /** BrowserDialog */
         BrowserDialog: {
@@ -3203,8 +3905,13 @@ export interface components {
              * Format: date-time
              */
             expires_at: string;
-            /** Run Id */
-            run_id: string;
+            /**
+             * Run Id
+             * @description Null in a grant to a sandbox's browser
+             */
+            run_id: string | null;
+            /** Sandbox Id */
+            sandbox_id: string | null;
             /** Session Id */
             session_id: string;
             /** Allowed Tools */
@@ -3255,6 +3962,11 @@ export interface components {
             human_action: components["schemas"]["HumanAction"] | null;
             /** Control */
             control: ("mine" | "other") | null;
+            /**
+             * Run Id
+             * @description Null while no run drives a sandbox's browser
+             */
+            run_id: string | null;
             /** Url */
             url: string;
             /** Title */
@@ -3579,6 +4291,12 @@ export interface components {
             name?: string | null;
             /** From Storage */
             from_storage?: string | null;
+            /** Repository */
+            repository?: string | null;
+            /** Ref */
+            ref?: string | null;
+            /** Path */
+            path?: string | null;
         };
         /** CatalogList */
         CatalogList: {
@@ -3732,6 +4450,12 @@ export interface components {
             name?: string | null;
             /** From Storage */
             from_storage?: string | null;
+            /** Repository */
+            repository?: string | null;
+            /** Ref */
+            ref?: string | null;
+            /** Path */
+            path?: string | null;
             /** Catalog Id */
             catalog_id?: string | null;
         };
@@ -3769,6 +4493,19 @@ export interface components {
             before: components["schemas"]["Tally"] | null;
             after: components["schemas"]["Tally"] | null;
         };
+        /** ChangesPreview */
+        ChangesPreview: {
+            /** Base Commit */
+            base_commit: string;
+            /** Base Branch */
+            base_branch: string | null;
+            /** Files */
+            files: components["schemas"]["PreviewedFile"][];
+            /** Unlisted */
+            unlisted: number;
+            /** Evidence */
+            evidence: string | null;
+        };
         /**
          * Checkpoint
          * @description A page on which a browsing run does nothing until a person has answered.
@@ -3779,10 +4516,213 @@ export interface components {
             /** Instructions */
             instructions: string;
         };
+        /** ChosenFile */
+        ChosenFile: {
+            /** Path */
+            path: string;
+            /** Digest */
+            digest: string;
+        };
+        /** ClaudeCodeConnection */
+        ClaudeCodeConnection: {
+            /** Supported */
+            supported: boolean;
+            /** Connected */
+            connected: boolean;
+            /**
+             * Auth
+             * @enum {string}
+             */
+            auth: "api_key" | "local_login" | "sandbox_login";
+            login: components["schemas"]["MachineLogin"] | null;
+            /** Sandboxes */
+            sandboxes: components["schemas"]["LoginState"][] | null;
+        };
+        /** CodeSessionDetail */
+        CodeSessionDetail: {
+            /** Id */
+            id: string;
+            /** Sandbox Id */
+            sandbox_id: string;
+            /**
+             * Runner
+             * @enum {string}
+             */
+            runner: "claude_code" | "codex";
+            /** Model */
+            model: string | null;
+            /**
+             * Credential Mode
+             * @enum {string}
+             */
+            credential_mode: "api_key" | "local_login" | "sandbox_login";
+            /**
+             * Prompt
+             * @description In a list, its first 300 characters.
+             */
+            prompt: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+            /** Error Message */
+            error_message: string | null;
+            /** Exit Status */
+            exit_status: number | null;
+            /** Num Turns */
+            num_turns: number | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Total Cost Usd */
+            total_cost_usd: number | null;
+            /** Input Tokens */
+            input_tokens: number | null;
+            /** Output Tokens */
+            output_tokens: number | null;
+            /** Event Count */
+            event_count: number;
+            /** Dropped Events */
+            dropped_events: number;
+            /**
+             * Diff Pending
+             * @description True until the CLI has stopped, which is later than a cancel.
+             */
+            diff_pending: boolean;
+            /** Started By */
+            started_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Started At */
+            started_at: string | null;
+            /** Finished At */
+            finished_at: string | null;
+            /** Result */
+            result: string | null;
+            /**
+             * Events Offset
+             * @default 0
+             */
+            events_offset: number;
+            /**
+             * Events
+             * @description As the CLI printed them, from `after` on.
+             * @default []
+             */
+            events: {
+                [key: string]: unknown;
+            }[];
+            /**
+             * Transcript
+             * @description The same events, in one form for both runners.
+             * @default []
+             */
+            transcript: components["schemas"]["TranscriptEntry"][];
+            /** Diff */
+            diff: string | null;
+            /** Diff Truncated */
+            diff_truncated: boolean;
+            /** Diff Error */
+            diff_error: string | null;
+        };
+        /** CodeSessionList */
+        CodeSessionList: {
+            /** Code Sessions */
+            code_sessions: components["schemas"]["CodeSessionRow"][];
+            /** Runners */
+            runners: components["schemas"]["RunnerState"][];
+        };
+        /** CodeSessionReply */
+        CodeSessionReply: {
+            code_session: components["schemas"]["CodeSessionDetail"];
+        };
+        /**
+         * CodeSessionRow
+         * @description For anyone who reads runs, so it has nothing that the coding agent read or wrote.
+         */
+        CodeSessionRow: {
+            /** Id */
+            id: string;
+            /** Sandbox Id */
+            sandbox_id: string;
+            /**
+             * Runner
+             * @enum {string}
+             */
+            runner: "claude_code" | "codex";
+            /** Model */
+            model: string | null;
+            /**
+             * Credential Mode
+             * @enum {string}
+             */
+            credential_mode: "api_key" | "local_login" | "sandbox_login";
+            /**
+             * Prompt
+             * @description In a list, its first 300 characters.
+             */
+            prompt: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+            /** Error Message */
+            error_message: string | null;
+            /** Exit Status */
+            exit_status: number | null;
+            /** Num Turns */
+            num_turns: number | null;
+            /** Duration Ms */
+            duration_ms: number | null;
+            /** Total Cost Usd */
+            total_cost_usd: number | null;
+            /** Input Tokens */
+            input_tokens: number | null;
+            /** Output Tokens */
+            output_tokens: number | null;
+            /** Event Count */
+            event_count: number;
+            /** Dropped Events */
+            dropped_events: number;
+            /**
+             * Diff Pending
+             * @description True until the CLI has stopped, which is later than a cancel.
+             */
+            diff_pending: boolean;
+            /** Started By */
+            started_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Started At */
+            started_at: string | null;
+            /** Finished At */
+            finished_at: string | null;
+        };
         /** CommandReply */
         CommandReply: {
             /** Result */
             result: components["schemas"]["BrowserStatus"] | components["schemas"]["Handover"] | components["schemas"]["BrowserScreenshot"] | components["schemas"]["GestureDone"];
+        };
+        /** ComparedResult */
+        ComparedResult: {
+            /** Scenario Key */
+            scenario_key: string;
+            /** Label */
+            label: string;
+            before: components["schemas"]["Tally"] | null;
+            after: components["schemas"]["Tally"] | null;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "regressed" | "still_failing" | "unscored" | "fixed" | "added" | "removed" | "still_passing";
         };
         /**
          * ComparisonEvent
@@ -3803,6 +4743,22 @@ export interface components {
             text?: string | null;
             answer?: components["schemas"]["ModelAnswer"] | null;
         };
+        /** ConnectionReply */
+        ConnectionReply: {
+            /** Configured */
+            configured: boolean;
+            /** Connected */
+            connected: boolean;
+            /** Callback Url */
+            callback_url: string;
+            connection: components["schemas"]["ConnectionView"] | null;
+            /**
+             * Ignored
+             * @description Names that GitHub does not list, which were not selected.
+             * @default []
+             */
+            ignored?: string[];
+        };
         /** ConnectionTest */
         ConnectionTest: {
             /** Ok */
@@ -3813,6 +4769,20 @@ export interface components {
             latency_ms: number;
             /** Tools */
             tools: components["schemas"]["ServedTool"][];
+        };
+        /** ConnectionView */
+        ConnectionView: {
+            /** Login */
+            login: string;
+            /** Scopes */
+            scopes: string[];
+            /** Repositories */
+            repositories: components["schemas"]["ListedRepository"][];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
         };
         /** ConsoleInfo */
         ConsoleInfo: {
@@ -4206,6 +5176,8 @@ export interface components {
             tools: components["schemas"]["ToolInReplay"][];
             /** Target */
             target: string | null;
+            /** Direct */
+            direct: boolean;
             /** Problems */
             problems: string[];
             /** Warnings */
@@ -4488,6 +5460,7 @@ export interface components {
             selection: {
                 [key: string]: unknown;
             };
+            sandbox: components["schemas"]["UsedSandbox"] | null;
             /** Scenario Count */
             scenario_count: number;
             /** Expected Results */
@@ -4573,6 +5546,7 @@ export interface components {
             selection: {
                 [key: string]: unknown;
             };
+            sandbox: components["schemas"]["UsedSandbox"] | null;
             /** Scenario Count */
             scenario_count: number;
             /** Expected Results */
@@ -4794,10 +5768,51 @@ export interface components {
             note: string | null;
             action: components["schemas"]["FixAction"] | null;
         };
+        /** FixList */
+        FixList: {
+            link: components["schemas"]["LinkedRepository-Output"] | null;
+            /** Sandboxes */
+            sandboxes: components["schemas"]["SandboxForFix"][];
+            backend: components["schemas"]["BackendFacts"];
+            /** Unavailable Because */
+            unavailable_because: string | null;
+            /** Fixes */
+            fixes: components["schemas"]["FixRow"][];
+        };
         /** FixPrompt */
         FixPrompt: {
             /** Markdown */
             markdown: string;
+        };
+        /** FixReply */
+        FixReply: {
+            fix: components["schemas"]["FixRow"];
+        };
+        /** FixRow */
+        FixRow: {
+            code_session: components["schemas"]["CodeSessionRow"];
+            sandbox: components["schemas"]["SandboxRow"];
+            fix_item: components["schemas"]["FixItem"];
+            /** Previous Code Session Id */
+            previous_code_session_id: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "implementing" | "awaiting_review" | "verifying" | "verified" | "running_suite" | "failed" | "cancelled";
+            /** Error Message */
+            error_message: string | null;
+            /** Can Verify */
+            can_verify: boolean;
+            /** Outdated */
+            outdated: boolean;
+            verification: components["schemas"]["Proof"] | null;
+            full_suite: components["schemas"]["Proof"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
         };
         /** FixServer */
         FixServer: {
@@ -4902,6 +5917,11 @@ export interface components {
             human_action: components["schemas"]["HumanAction"] | null;
             /** Control */
             control: ("mine" | "other") | null;
+            /**
+             * Run Id
+             * @description Null while no run drives a sandbox's browser
+             */
+            run_id: string | null;
         };
         /** Health */
         Health: {
@@ -4999,6 +6019,56 @@ export interface components {
             expires_at: string | null;
             /** Settled At */
             settled_at: string | null;
+        };
+        /** InstallationList */
+        InstallationList: {
+            /** Configured */
+            configured: boolean;
+            /** Missing Settings */
+            missing_settings: string[];
+            /** Can Create App */
+            can_create_app: boolean;
+            /** Callback Url */
+            callback_url: string;
+            /** Installations */
+            installations: components["schemas"]["InstallationView"][];
+        };
+        /** InstallationReply */
+        InstallationReply: {
+            installation: components["schemas"]["InstallationView"];
+            /**
+             * Ignored
+             * @description Names that GitHub does not list, which were not selected.
+             * @default []
+             */
+            ignored?: string[];
+        };
+        /** InstallationView */
+        InstallationView: {
+            /** Id */
+            id: string;
+            /** Github Id */
+            github_id: number;
+            /** Account Login */
+            account_login: string;
+            /** Account Type */
+            account_type: string;
+            /** Html Url */
+            html_url: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "active" | "suspended" | "removed";
+            /** Can Write */
+            can_write: boolean;
+            /** Repositories */
+            repositories: components["schemas"]["ListedRepository"][];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
         };
         /** InteractionDetail */
         InteractionDetail: {
@@ -5268,6 +6338,49 @@ export interface components {
              */
             max_cost?: number | null;
         };
+        /** LinkReply */
+        LinkReply: {
+            link: components["schemas"]["LinkedRepository-Output"] | null;
+        };
+        /** LinkedRepository */
+        "LinkedRepository-Input": {
+            /**
+             * Repository
+             * @description `owner/name`, or a folder's absolute path on a local console.
+             */
+            repository: string;
+            /**
+             * Ref
+             * @description What a new sandbox checks out. By default, the default branch.
+             */
+            ref?: string | null;
+        };
+        /** LinkedRepository */
+        "LinkedRepository-Output": {
+            /**
+             * Repository
+             * @description `owner/name`, or a folder's absolute path on a local console.
+             */
+            repository: string;
+            /**
+             * Ref
+             * @description What a new sandbox checks out. By default, the default branch.
+             */
+            ref?: string | null;
+        };
+        /** ListedRepository */
+        ListedRepository: {
+            /** Id */
+            id: number;
+            /** Full Name */
+            full_name: string;
+            /** Private */
+            private: boolean;
+            /** Default Branch */
+            default_branch?: string | null;
+            /** Html Url */
+            html_url: string;
+        };
         /** LiveEvent */
         LiveEvent: {
             /** Type */
@@ -5350,6 +6463,59 @@ export interface components {
             /** Cost */
             cost: number | null;
         };
+        /** LogPage */
+        LogPage: {
+            /** Step */
+            step: string;
+            /** Offset */
+            offset: number;
+            /** Next Offset */
+            next_offset: number;
+            /** Size */
+            size: number;
+            /** Eof */
+            eof: boolean;
+            /** Text */
+            text: string;
+        };
+        /** LoginCode */
+        LoginCode: {
+            /** Claude Login Code */
+            claude_login_code: string;
+        };
+        /** LoginReply */
+        LoginReply: {
+            login: components["schemas"]["LoginState"];
+        };
+        /** LoginState */
+        LoginState: {
+            /** Sandbox Id */
+            sandbox_id: string;
+            /** Repository */
+            repository: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "disconnected" | "starting" | "awaiting_code" | "verifying" | "connected" | "failed" | "expired" | "cancelled";
+            /** Logged In */
+            logged_in: boolean;
+            /** Owned By You */
+            owned_by_you: boolean;
+            /** Held By Another */
+            held_by_another: boolean;
+            /** Credential Mode */
+            credential_mode: ("api_key" | "local_login" | "sandbox_login") | null;
+            /**
+             * Authorize Url
+             * @description Only for the person who is signing in.
+             */
+            authorize_url?: string | null;
+            /** Expires At */
+            expires_at?: string | null;
+            /** Error Message */
+            error_message?: string | null;
+        };
         /** LowTrace */
         LowTrace: {
             /** Trace Id */
@@ -5377,6 +6543,13 @@ export interface components {
             /** Output Preview */
             output_preview: string | null;
         };
+        /** MachineLogin */
+        MachineLogin: {
+            /** Logged In */
+            logged_in: boolean;
+            /** Auth Method */
+            auth_method: string | null;
+        };
         /** Manifest */
         Manifest: {
             /** Name */
@@ -5398,6 +6571,19 @@ export interface components {
             config: {
                 [key: string]: unknown;
             };
+        };
+        /** ManifestForm */
+        ManifestForm: {
+            /**
+             * Url
+             * @description Where the browser posts the form.
+             */
+            url: string;
+            /**
+             * Manifest
+             * @description The value of the form's one field, `manifest`.
+             */
+            manifest: string;
         };
         /** Marker */
         Marker: {
@@ -5863,6 +7049,32 @@ export interface components {
              */
             expose_as_tool?: boolean;
         };
+        /**
+         * NamedItem
+         * @description One of a run's `fix_items`. It only says which: the brief is built from the run.
+         */
+        NamedItem: {
+            /**
+             * Kind
+             * @default fault
+             * @enum {string}
+             */
+            kind?: "fault" | "instruction";
+            /** Fault */
+            fault?: ("run_error" | "tool_error" | "missing_capability" | "expected_tool_not_called" | "ungrounded_answer" | "forbidden_content" | "missing_content" | "low_quality") | null;
+            /** Quote */
+            quote?: string | null;
+            /**
+             * Scenario Keys
+             * @default []
+             */
+            scenario_keys?: string[];
+            /**
+             * Models
+             * @default []
+             */
+            models?: string[];
+        };
         /** NamedSchema */
         NamedSchema: {
             /**
@@ -6078,6 +7290,11 @@ export interface components {
         NewEvaluationBody: {
             evaluation: components["schemas"]["NewEvaluation"];
         };
+        /** NewGitHubApp */
+        NewGitHubApp: {
+            /** Organization */
+            organization?: string | null;
+        };
         /** NewIngestToken */
         NewIngestToken: {
             /**
@@ -6143,7 +7360,7 @@ export interface components {
         NewProviderKey: {
             /**
              * Provider
-             * @description A built-in provider, or a name for an OpenAI-compatible host.
+             * @description A built-in provider, claude_code, codex, or a name for an OpenAI-compatible host.
              */
             provider: string;
             /**
@@ -6212,6 +7429,58 @@ export interface components {
         NewRuleBody: {
             rule: components["schemas"]["NewRule"];
         };
+        /** NewSandbox */
+        NewSandbox: {
+            /**
+             * Sandbox Type
+             * @default app_runtime
+             * @constant
+             */
+            sandbox_type?: "app_runtime";
+            /**
+             * Repository
+             * @description `owner/name`, or a folder's absolute path on a local console.
+             */
+            repository: string;
+            /** Ref */
+            ref?: string | null;
+            /**
+             * Start Url
+             * @description A path of the app that must not answer 5xx.
+             */
+            start_url?: string | null;
+            /**
+             * Keep On Failure
+             * @default false
+             */
+            keep_on_failure?: boolean;
+            /**
+             * Lend Providers
+             * @description Consent that the checkout's code may read the keys of these providers.
+             * @default []
+             */
+            lend_providers?: string[];
+        };
+        /** NewSandboxBrowser */
+        NewSandboxBrowser: {
+            /**
+             * Mode
+             * @default headless
+             * @enum {string}
+             */
+            mode?: "headless" | "headed";
+            /**
+             * Capabilities
+             * @description Groups of tools, beside the core ones.
+             * @default []
+             */
+            capabilities?: ("testing" | "vision" | "pdf")[];
+            /**
+             * Start Url
+             * @description A path of the app. Default: the sandbox's own, or /.
+             */
+            start_url?: string | null;
+        };
         /** NewScore */
         NewScore: {
             /** Name */
@@ -6262,6 +7531,37 @@ export interface components {
             key: string;
         };
         /**
+         * NewSession
+         * @description A prompt, or a fix item for the console to write one from.
+         */
+        NewSession: {
+            /** Prompt */
+            prompt?: string | null;
+            /**
+             * Runner
+             * @default claude_code
+             * @enum {string}
+             */
+            runner?: "claude_code" | "codex";
+            /**
+             * Model
+             * @description An alias or a full id. Default: the CLI's own choice.
+             */
+            model?: string | null;
+            /** Evaluation Run Id */
+            evaluation_run_id?: string | null;
+            /**
+             * Fix Item
+             * @description One of the run's `fix_items`, or its place among them.
+             */
+            fix_item?: components["schemas"]["NamedItem"] | number | null;
+            /**
+             * Previous Code Session Id
+             * @description An earlier attempt, to try its fix again.
+             */
+            previous_code_session_id?: string | null;
+        };
+        /**
          * NewTarget
          * @description Saved headers that it does not name stay as they are, and null removes one.
          */
@@ -6275,6 +7575,21 @@ export interface components {
             headers?: {
                 [key: string]: string | null;
             };
+        };
+        /** OfferedRepository */
+        OfferedRepository: {
+            /** Id */
+            id: number;
+            /** Full Name */
+            full_name: string;
+            /** Private */
+            private: boolean;
+            /** Default Branch */
+            default_branch?: string | null;
+            /** Html Url */
+            html_url: string;
+            /** Selected */
+            selected: boolean;
         };
         /** OutputMetadata */
         OutputMetadata: {
@@ -6385,6 +7700,30 @@ export interface components {
             /** Total */
             total: number;
         };
+        /** PatchRequest */
+        PatchRequest: {
+            /**
+             * Files
+             * @description Each with its digest from the preview.
+             * @default []
+             */
+            files?: components["schemas"]["ChosenFile"][];
+            /**
+             * Title
+             * @default
+             */
+            title?: string;
+            /**
+             * Body
+             * @default
+             */
+            body?: string;
+            /**
+             * Code Session Id
+             * @description A verified one adds its evidence.
+             */
+            code_session_id?: string | null;
+        };
         /**
          * Pooled
          * @description The headline runs of the evaluations that describe their agent as it is now.
@@ -6446,6 +7785,41 @@ export interface components {
             input: string | null;
             /** Output */
             output: string | null;
+        };
+        /** PreviewRequest */
+        PreviewRequest: {
+            /**
+             * Allowlist
+             * @description Read only these, such as `app/**`.
+             */
+            allowlist?: string[] | null;
+            /** Code Session Id */
+            code_session_id?: string | null;
+        };
+        /** PreviewedFile */
+        PreviewedFile: {
+            /** Path */
+            path: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "added" | "modified" | "deleted";
+            /** Size */
+            size: number | null;
+            /**
+             * Required
+             * @default false
+             */
+            required?: boolean;
+            /** Refusal */
+            refusal?: string | null;
+            /** Refusal Code */
+            refusal_code?: ("github_folder" | "symlink" | "submodule" | "too_large" | "secret" | "credentials" | "bad_name" | "unreadable" | "not_allowed" | "not_read") | null;
+            /** Digest */
+            digest?: string | null;
+            /** Diff */
+            diff?: string | null;
         };
         /** Price */
         Price: {
@@ -6615,6 +7989,25 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        /**
+         * Proof
+         * @description A run on the changed checkout, against the one that found the fault. It counts each scenario on each model.
+         */
+        Proof: {
+            run: components["schemas"]["EvaluationRunSummary"];
+            /** Passed */
+            passed: number;
+            /** Total */
+            total: number;
+            /** Fixed */
+            fixed: number;
+            /** Regressed */
+            regressed: number;
+            /** Still Failing */
+            still_failing: number;
+            /** Rows */
+            rows: components["schemas"]["ComparedResult"][];
+        };
         /** ProviderKeyList */
         ProviderKeyList: {
             /**
@@ -6645,9 +8038,10 @@ export interface components {
             host_based: boolean;
             /**
              * Kind
+             * @description A connection is a coding agent's, not a provider.
              * @enum {string}
              */
-            kind: "key" | "host";
+            kind: "key" | "host" | "connection";
             /**
              * Scope
              * @enum {string}
@@ -6731,6 +8125,128 @@ export interface components {
             latency_ms: number | null;
             /** Error */
             error: string | null;
+        };
+        /** PublishRequest */
+        PublishRequest: {
+            /**
+             * Files
+             * @description Each with its digest from the preview.
+             * @default []
+             */
+            files?: components["schemas"]["ChosenFile"][];
+            /**
+             * Title
+             * @default
+             */
+            title?: string;
+            /**
+             * Body
+             * @default
+             */
+            body?: string;
+            /**
+             * Code Session Id
+             * @description A verified one adds its evidence.
+             */
+            code_session_id?: string | null;
+            /** Branch */
+            branch?: string | null;
+            /**
+             * Message
+             * @description The commit's. An update needs one; else the title serves.
+             * @default
+             */
+            message?: string;
+            /**
+             * Update
+             * @description Publish `files` onto the last pull request's branch.
+             * @default false
+             */
+            update?: boolean;
+            /**
+             * Open
+             * @description Open a draft pull request for a branch that was published without one.
+             * @default false
+             */
+            open?: boolean;
+            /**
+             * Regular
+             * @description The same, but not as a draft.
+             * @default false
+             */
+            regular?: boolean;
+        };
+        /** Publishing */
+        Publishing: {
+            pull_request: components["schemas"]["PullRequestRow"] | null;
+            published: components["schemas"]["PullRequestRow"] | null;
+            /** Available */
+            available: boolean;
+            /** Unavailable Because */
+            unavailable_because: string | null;
+            /** Patch Available */
+            patch_available: boolean;
+        };
+        /** PullRequestReply */
+        PullRequestReply: {
+            pull_request: components["schemas"]["PullRequestRow"];
+        };
+        /** PullRequestRow */
+        PullRequestRow: {
+            /** Id */
+            id: string;
+            /** Sandbox Id */
+            sandbox_id: string;
+            /** Code Session Id */
+            code_session_id: string | null;
+            /** Repository */
+            repository: string;
+            /** Branch */
+            branch: string;
+            /** Base Branch */
+            base_branch: string;
+            /** Title */
+            title: string;
+            /** Body */
+            body: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "published" | "failed";
+            /**
+             * Operation
+             * @enum {string}
+             */
+            operation: "create" | "update" | "open" | "regular";
+            /** Error Code */
+            error_code: string | null;
+            /** Error Message */
+            error_message: string | null;
+            /** Head Commit */
+            head_commit: string | null;
+            /** Base Commit */
+            base_commit: string | null;
+            /** Compare Url */
+            compare_url: string | null;
+            /** Paths */
+            paths: string[];
+            /** Number */
+            number: number | null;
+            /** Url */
+            url: string | null;
+            /** State */
+            state: ("draft" | "open" | "closed" | "merged") | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Moved At
+             * Format: date-time
+             */
+            moved_at: string;
         };
         Rates: [
             number,
@@ -6932,6 +8448,24 @@ export interface components {
             /** Url */
             url: string;
         };
+        /** RepositoryListing */
+        RepositoryListing: {
+            /** Repositories */
+            repositories: components["schemas"]["OfferedRepository"][];
+            /**
+             * Truncated
+             * @description GitHub has more. One of those can still be chosen by its name.
+             */
+            truncated: boolean;
+        };
+        /** RepositorySelection */
+        RepositorySelection: {
+            /**
+             * Repositories
+             * @description Each as owner/name. They replace the selection.
+             */
+            repositories: string[];
+        };
         /** RequestedCall */
         RequestedCall: {
             /** Id */
@@ -7117,6 +8651,11 @@ export interface components {
              */
             judge_estimated: boolean;
             overruling: components["schemas"]["Overruling"] | null;
+        };
+        /** Resumption */
+        Resumption: {
+            /** From */
+            from?: string | null;
         };
         /** Roster */
         Roster: {
@@ -7409,6 +8948,11 @@ export interface components {
              */
             error_code: string | null;
             /**
+             * Sandbox Id
+             * @description The sandbox that it ran against
+             */
+            sandbox_id: string | null;
+            /**
              * Session Id
              * @description Of its browser
              */
@@ -7548,6 +9092,11 @@ export interface components {
              */
             error_code: string | null;
             /**
+             * Sandbox Id
+             * @description The sandbox that it ran against
+             */
+            sandbox_id: string | null;
+            /**
              * Session Id
              * @description Of its browser
              */
@@ -7562,6 +9111,223 @@ export interface components {
              * @description Set while no process has what the run needs
              */
             waiting_for: string | null;
+        };
+        /** RunnerState */
+        RunnerState: {
+            /**
+             * Runner
+             * @enum {string}
+             */
+            runner: "claude_code" | "codex";
+            /** Label */
+            label: string;
+            /**
+             * Credential Mode
+             * @description What the caller's next session would run on.
+             */
+            credential_mode: ("api_key" | "local_login" | "sandbox_login") | null;
+            /**
+             * Refusal
+             * @description Why it cannot run, and what to do.
+             */
+            refusal?: string | null;
+            /** Code */
+            code?: ("unsupported" | "not_connected" | "login_held") | null;
+        };
+        /** SandboxBrowserReply */
+        SandboxBrowserReply: {
+            /** @description The latest. Null if the sandbox has had none. */
+            browser: components["schemas"]["SandboxBrowserRow"] | null;
+            /** Modes */
+            modes: ("headless" | "headed")[];
+            /** Unavailable Because */
+            unavailable_because: string | null;
+        };
+        /** SandboxBrowserRow */
+        SandboxBrowserRow: {
+            /**
+             * Mode
+             * @enum {string}
+             */
+            mode: "headless" | "headed";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "starting" | "running" | "stopped" | "failed";
+            /** Error Message */
+            error_message: string | null;
+            /** Server Key */
+            server_key: string;
+            /**
+             * Live Url
+             * @description The console's page that shows it, while it runs.
+             */
+            live_url?: string | null;
+            /** Recording Id */
+            recording_id?: string | null;
+            /** Capabilities */
+            capabilities: ("testing" | "vision" | "pdf")[];
+            /** Tools */
+            tools: string[];
+            /**
+             * Minutes
+             * @description Once it has stopped, rounded up.
+             */
+            minutes: number | null;
+            /** Started At */
+            started_at: string | null;
+            /**
+             * Stops At
+             * Format: date-time
+             */
+            stops_at: string;
+            /** Stopped At */
+            stopped_at: string | null;
+        };
+        /** SandboxForFix */
+        SandboxForFix: {
+            /** Id */
+            id: string;
+            /** Session Id */
+            session_id: string;
+            /** Runtime Server Key */
+            runtime_server_key: string;
+            /** Backend */
+            backend: string;
+            /** Repository */
+            repository: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "installation" | "oauth" | "local";
+            /** Repository Ref */
+            repository_ref: string | null;
+            /** Commit */
+            commit: string | null;
+            /** Branch */
+            branch: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "provisioning" | "ready" | "failed" | "expired";
+            /**
+             * App Has Stopped
+             * @description It is ready, but its server is not running. Restart it.
+             * @default false
+             */
+            app_has_stopped?: boolean;
+            /** Error Message */
+            error_message: string | null;
+            /** Url */
+            url: string | null;
+            /** Lent Providers */
+            lent_providers: string[];
+            /** Held Because */
+            held_because: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Ready At */
+            ready_at: string | null;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /** Runners */
+            runners: components["schemas"]["RunnerState"][];
+        };
+        /** SandboxList */
+        SandboxList: {
+            /**
+             * Claude Code Auth
+             * @enum {string}
+             */
+            claude_code_auth: "api_key" | "local_login" | "sandbox_login";
+            /** Claude Code Connected */
+            claude_code_connected: boolean;
+            /** @description In local_login mode. */
+            claude_code_login: components["schemas"]["MachineLogin"] | null;
+            /**
+             * Claude Code Sandboxes
+             * @description In sandbox_login mode.
+             */
+            claude_code_sandboxes: components["schemas"]["LoginState"][] | null;
+            /** Code Sessions Supported */
+            code_sessions_supported: boolean;
+            /** Codex Connected */
+            codex_connected: boolean;
+            /** Code Runners */
+            code_runners: ("claude_code" | "codex")[];
+            /** Sandboxes */
+            sandboxes: components["schemas"]["SandboxRow"][];
+            /** Next Before */
+            next_before: string | null;
+            backend: components["schemas"]["BackendFacts"];
+        };
+        /** SandboxReply */
+        SandboxReply: {
+            sandbox: components["schemas"]["SandboxRow"];
+        };
+        /** SandboxRow */
+        SandboxRow: {
+            /** Id */
+            id: string;
+            /** Session Id */
+            session_id: string;
+            /** Runtime Server Key */
+            runtime_server_key: string;
+            /** Backend */
+            backend: string;
+            /** Repository */
+            repository: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "installation" | "oauth" | "local";
+            /** Repository Ref */
+            repository_ref: string | null;
+            /** Commit */
+            commit: string | null;
+            /** Branch */
+            branch: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "provisioning" | "ready" | "failed" | "expired";
+            /**
+             * App Has Stopped
+             * @description It is ready, but its server is not running. Restart it.
+             * @default false
+             */
+            app_has_stopped?: boolean;
+            /** Error Message */
+            error_message: string | null;
+            /** Url */
+            url: string | null;
+            /** Lent Providers */
+            lent_providers: string[];
+            /** Held Because */
+            held_because: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Ready At */
+            ready_at: string | null;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
         };
         /** SavedServer */
         SavedServer: {
@@ -8019,6 +9785,8 @@ export interface components {
             max_cost?: number | null;
             /** Concurrency */
             concurrency?: number | null;
+            /** Sandbox Id */
+            sandbox_id?: string | null;
         };
         /** ServedTool */
         ServedTool: {
@@ -8324,6 +10092,8 @@ export interface components {
             max_cost?: number | null;
             /** Concurrency */
             concurrency?: number | null;
+            /** Sandbox Id */
+            sandbox_id?: string | null;
             /** Agent Id */
             agent_id?: string | null;
             /**
@@ -8785,6 +10555,11 @@ export interface components {
             harmless_tools: string[];
             /** Tools */
             tools: string[] | null;
+            /**
+             * Direct
+             * @default false
+             */
+            direct: boolean;
             /** Likely Cost */
             likely_cost: number | null;
             /**
@@ -8878,7 +10653,7 @@ export interface components {
              * Handling
              * @enum {string}
              */
-            handling: "read_only" | "live" | "stubbed" | "blocked";
+            handling: "read_only" | "live" | "sandbox" | "stubbed" | "blocked";
             /** Server */
             server: string | null;
             /**
@@ -9282,6 +11057,32 @@ export interface components {
              */
             notes: string[];
         };
+        /** TranscriptEntry */
+        TranscriptEntry: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "text" | "thinking" | "call" | "result" | "notice";
+            /**
+             * Text
+             * @description For a call, what it acts on.
+             */
+            text: string;
+            /** Name */
+            name?: string | null;
+            /** Call Id */
+            call_id?: string | null;
+            /** Arguments */
+            arguments?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Is Error
+             * @default false
+             */
+            is_error?: boolean;
+        };
         /** Turn */
         Turn: {
             /**
@@ -9291,6 +11092,44 @@ export interface components {
             role: "user" | "assistant";
             /** Content */
             content: string;
+        };
+        /** UsableRepositories */
+        UsableRepositories: {
+            /** Repositories */
+            repositories: components["schemas"]["UsableRepository"][];
+            /**
+             * Allows Folders
+             * @description Whether the caller may name a repository by its path.
+             */
+            allows_folders: boolean;
+        };
+        /** UsableRepository */
+        UsableRepository: {
+            /** Name */
+            name: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "installation" | "oauth" | "local";
+            /** Default Branch */
+            default_branch: string | null;
+            /** Is Private */
+            is_private: boolean;
+        };
+        /**
+         * UsedSandbox
+         * @description What a run keeps of its sandbox.
+         */
+        UsedSandbox: {
+            /** Session Id */
+            session_id: string;
+            /** Server Key */
+            server_key: string;
+            /** Repository */
+            repository: string;
+            /** Repository Ref */
+            repository_ref: string | null;
         };
         /** Verdict */
         Verdict: {
@@ -9306,6 +11145,21 @@ export interface components {
              * @default pass rate
              */
             judge: string;
+        };
+        /** Verification */
+        Verification: {
+            /**
+             * Diff Seen
+             * @description A person has read the session's diff.
+             * @default false
+             */
+            diff_seen?: boolean;
+            /**
+             * Full Suite
+             * @description Run every enabled scenario on a fix that is verified.
+             * @default false
+             */
+            full_suite?: boolean;
         };
         /** VersionList */
         VersionList: {
@@ -11370,6 +13224,11 @@ export interface operations {
                      * @description The conversation whose turns the model gets before this one
                      */
                     context_id?: string | null;
+                    /**
+                     * Sandbox Id
+                     * @description A ready sandbox, whose tools this run alone gets
+                     */
+                    sandbox_id?: string | null;
                     /** RunParams */
                     params?: {
                         /** Provider Override */
@@ -11393,6 +13252,11 @@ export interface operations {
                      * @description The conversation whose turns the model gets before this one
                      */
                     context_id?: string | null;
+                    /**
+                     * Sandbox Id
+                     * @description A ready sandbox, whose tools this run alone gets
+                     */
+                    sandbox_id?: string | null;
                     /** RunParams */
                     params?: {
                         /** Provider Override */
@@ -11451,6 +13315,11 @@ export interface operations {
                      * @description The conversation whose turns the model gets before this one
                      */
                     context_id?: string | null;
+                    /**
+                     * Sandbox Id
+                     * @description A ready sandbox, whose tools this run alone gets
+                     */
+                    sandbox_id?: string | null;
                     /** RunParams */
                     params?: {
                         /** Provider Override */
@@ -11474,6 +13343,11 @@ export interface operations {
                      * @description The conversation whose turns the model gets before this one
                      */
                     context_id?: string | null;
+                    /**
+                     * Sandbox Id
+                     * @description A ready sandbox, whose tools this run alone gets
+                     */
+                    sandbox_id?: string | null;
                     /** RunParams */
                     params?: {
                         /** Provider Override */
@@ -12613,6 +14487,106 @@ export interface operations {
             header?: never;
             path: {
                 run_id: string;
+                access_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    issue_sandbox_browser_grant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewBrowserGrant"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrowserGrant"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_sandbox_browser_audit: {
+        parameters: {
+            query?: {
+                /** @description The last page's next_before */
+                before?: number | null;
+                per_page?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    revoke_sandbox_browser_grant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
                 access_id: string;
             };
             cookie?: never;
@@ -14643,6 +16617,1450 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["BatchReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_connecting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    finish_connecting: {
+        parameters: {
+            query?: {
+                code?: string | null;
+                state?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_installing: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    finish_installing: {
+        parameters: {
+            query?: {
+                installation_id?: string;
+                setup_action?: string | null;
+                code?: string | null;
+                state?: string | null;
+                error?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_creating_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewGitHubApp"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManifestForm"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    finish_creating_app: {
+        parameters: {
+            query?: {
+                code?: string | null;
+                state?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The App's credentials */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": unknown;
+                };
+            };
+            /** @description Successful Response */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_usable_repositories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsableRepositories"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    show_github_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    disconnect_github: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    choose_connection_repositories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RepositorySelection"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_connection_repositories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RepositoryListing"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_github_installations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InstallationList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_installation_repositories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                installation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RepositoryListing"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    unlink_github_installation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                installation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    choose_installation_repositories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                installation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RepositorySelection"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InstallationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    check_github_installation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                installation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InstallationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_sandboxes: {
+        parameters: {
+            query?: {
+                status?: ("pending" | "provisioning" | "ready" | "failed" | "expired") | null;
+                repository?: string | null;
+                per_page?: number;
+                before?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_sandbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSandbox"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_sandbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    stop_sandbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_boot: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BootReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_boot_log: {
+        parameters: {
+            query: {
+                step: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    resume_boot: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Resumption"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    restart_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_sandbox_browser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxBrowserReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_sandbox_browser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewSandboxBrowser"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxBrowserReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    stop_sandbox_browser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SandboxBrowserReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_code_sessions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeSessionList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_code_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSession"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeSessionReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_code_session: {
+        parameters: {
+            query?: {
+                after?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+                code_session_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeSessionReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    cancel_code_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                code_session_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeSessionReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_claude_login: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_claude_login: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    end_claude_login: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    submit_claude_login_code: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LoginCode"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_pull_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Publishing"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    publish_pull_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PublishRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PullRequestReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preview_pull_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PreviewRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangesPreview"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_patch: {
+        parameters: {
+            query?: {
+                "paths[]"?: string[] | null;
+                paths?: string[] | null;
+                title?: string;
+                code_session_id?: string | null;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/x-patch": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    make_patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PatchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/x-patch": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_evaluation_repository: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    link_evaluation_repository: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkedRepository-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    unlink_evaluation_repository: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_fixes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                evaluation_id: string;
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FixList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    verify_fix: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                code_session_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Verification"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FixReply"];
                 };
             };
             /** @description An error */
