@@ -14,6 +14,7 @@ from pilothouse.evaluations.stored import result_columns
 from pilothouse.evaluations.terms import Terms
 from pilothouse.github.models import Installation
 from pilothouse.handoff.models import Grant
+from pilothouse.projects.models import Project
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.scoring.results import Result
@@ -78,6 +79,7 @@ NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 RECORDING = "/api/session_recordings/{recording}"
 SANDBOX = "/api/sandboxes/{sandbox}"
+PROJECT = "/api/projects/{project}"
 CODE_SESSION = SANDBOX + "/code_sessions/{code_session}"
 INSTALLATION = "/api/github_installations/{installation}"
 BATCH = {"json": {"sent_at": 0, "recording_events": []}}
@@ -288,6 +290,9 @@ ROUTES = [
     Route(f"POST {SANDBOX}/browser-access", READ_AND_RUN, "take_over_browser", CONTROL),
     Route(f"DELETE {SANDBOX}/browser-access/{{sandbox_grant}}", READ_AND_RUN, "take_over_browser"),
     Route(f"DELETE {SANDBOX}", RUN, "run_commands"),
+    Route("POST /api/projects", EVALS, "edit_evaluations", {"json": {"repository": "acme/none"}}),
+    Route(f"GET {PROJECT}", READ_EVALS),
+    Route(f"POST {PROJECT}/boot", RUN, "run_commands"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
 GATEWAY = [
@@ -343,6 +348,7 @@ def fill_with_agents(http, model):
         "live_rule": rule["id"],
         "installation": stored_installation(http),
         "sandbox": (sandbox := stored_sandbox(http)),
+        "project": stored_project(http),
         "code_session": stored_code_session(http, sandbox),
         "sandbox_grant": stored_grant(http, sandbox_id=sandbox),
         "scenario_catalog": catalog["id"],
@@ -404,6 +410,13 @@ def stored_code_session(http, sandbox_id):
     with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
         session.add(code_session)
     return code_session.id
+
+
+def stored_project(http):
+    project = Project(name=MARK, repository=f"acme/{MARK}", source="oauth", console_url="")
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        session.add(project)
+    return project.id
 
 
 def stored_sandbox(http):

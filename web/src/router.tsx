@@ -48,6 +48,7 @@ export const router = createRouter({
     page("/live-scoring", () => import("./evaluations/live/page")),
     page("/catalogs", () => import("./catalogs/list/page")),
     page("/catalogs/$catalogId", () => import("./catalogs/detail/page")),
+    page("/projects/$projectId", () => import("./projects/detail/page")),
     page("/sandboxes", () => import("./sandboxes/list/page")),
     page("/sandboxes/$sandboxId", () => import("./sandboxes/detail/page")),
     page("/tools", () => import("./tools/list/page")),

@@ -36,6 +36,7 @@ from pilothouse.mcp import routes as mcp_routes
 from pilothouse.metrics import routes as metric_routes
 from pilothouse.metrics.agents import routes as agent_figure_routes
 from pilothouse.metrics.tools import routes as tool_routes
+from pilothouse.projects.assembly import PROJECT_ROUTERS
 from pilothouse.projects.fixing import routes as fix_routes
 from pilothouse.runs import routes as run_routes
 from pilothouse.runs.conversations import routes as conversation_routes
@@ -92,6 +93,7 @@ OTHER_ROUTERS = [
     code_routes.router,
     publishing_routes.router,
     fix_routes.router,
+    *PROJECT_ROUTERS,
     assistant_routes.router,
     mcp_routes.router,
 ]

@@ -28,6 +28,8 @@ from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
 from pilothouse.evaluations.running.runner import Runner
 from pilothouse.handoff.feature import Handoff
+from pilothouse.projects.assembly import assemble_projects
+from pilothouse.projects.feature import Projects
 from pilothouse.projects.fixing.feature import Fixing
 from pilothouse.projects.fixing.jobs import register_fix_loop
 from pilothouse.recordings.abandoned import schedule_ending_visits
@@ -206,6 +208,8 @@ class Pilothouse(Declaring):
                 schedule_ending_visits(self.platform)
                 sandboxes.find_actor = partial(find_actor, runs)
                 register_sandbox_jobs(sandboxes)
+                projects = self._api.state.projects = Projects(evaluations)
+                assemble_projects(projects)
                 register_fix_loop(Fixing(evaluations, sandboxes))
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()

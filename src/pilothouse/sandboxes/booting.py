@@ -19,7 +19,7 @@ from pilothouse.sandboxes.ending import fail, release_soon
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import lend_trace_key, lent_endpoints, provider_variables
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of
+from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of, tell_project
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job:
         secrets = filter(None, [checkout.token if checkout else None, *(each.api_key for each in endpoints)])
         given = session_of(platform, sandbox, secrets)
         given = replace(given, checkout=checkout, environment=traces | provider_variables(endpoints))
-        spec = BootSpec.model_validate(sandbox.boot_spec) if sandbox.boot_spec else None
+        spec = _spec_of(sandboxes, sandbox)
         if job.get("resumes") and isinstance(backend, ResumesBoots):
             runtime = backend.resume_boot(given, spec, job["from_step"])
         elif job.get("refreshes") and isinstance(backend, RefreshesRuntime):
@@ -106,6 +106,12 @@ def _checkout(sandboxes: Sandboxes, sandbox: Sandbox) -> Checkout:
     return checkout
 
 
+def _spec_of(sandboxes: Sandboxes, sandbox: Sandbox) -> BootSpec | None:
+    if sandbox.project_id and sandboxes.project_spec:
+        return sandboxes.project_spec(sandbox)
+    return BootSpec.model_validate(sandbox.boot_spec) if sandbox.boot_spec else None
+
+
 def _record(sandboxes: Sandboxes, booted: Sandbox, runtime: Runtime) -> None:
     platform = sandboxes.platform
     with platform.database.write(booted.tenant_id) as session:
@@ -119,4 +125,5 @@ def _record(sandboxes: Sandboxes, booted: Sandbox, runtime: Runtime) -> None:
         sandbox.generation += 1
         if runtime.mcp_token:
             platform.vault.put(session, sandbox.token_name, runtime.mcp_token)
+        tell_project(platform, session, sandbox)
         return announce(platform, session, sandbox)

@@ -11,7 +11,7 @@ from pilothouse.core.database import now
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import revoke_trace_key
 from pilothouse.sandboxes.models import LIVE, Sandbox
-from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox
+from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, tell_project
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ def expire(platform: Platform, session: Session, sandbox: Sandbox) -> None:
     """One that failed stays failed, so that its error can still be read."""
     if sandbox.status in LIVE:
         sandbox.status = "expired"
+        tell_project(platform, session, sandbox)
     revoke_trace_key(platform, session, sandbox)
     announce(platform, session, sandbox)
     if not sandbox.is_released:
@@ -41,6 +42,7 @@ def expire(platform: Platform, session: Session, sandbox: Sandbox) -> None:
 
 def fail(platform: Platform, session: Session, sandbox: Sandbox, message: str, *, is_kept: bool = False) -> None:
     sandbox.status, sandbox.error_message = "failed", message
+    tell_project(platform, session, sandbox)
     revoke_trace_key(platform, session, sandbox)
     announce(platform, session, sandbox)
     if not is_kept:

@@ -15,6 +15,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Forbidden, Invalid, Misconfigured
 from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.backend import SandboxBackend
+from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
 
@@ -32,6 +33,8 @@ class Sandboxes:
         self.platform = platform
         # What other features must end before a sandbox goes. Each may be called more than once for one.
         self.before_release: list[Callable[[Sandbox], None]] = []
+        # A project's spec as it is now, with its secrets. Asked each time that the app of one of its sandboxes starts.
+        self.project_spec: Callable[[Sandbox], BootSpec] | None = None
         # From a code session's id and the paths being published, the proof for a description. It may raise `Invalid`.
         self.evidence: Callable[[Caller, Sandbox, str, Sequence[str]], str] | None = None
         # From a tenant's id and a user's, the host's user if they still belong. For a publish's job.

@@ -20,6 +20,7 @@ class Sandbox(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     backend: Mapped[str]
+    project_id: Mapped[str | None]
     repository: Mapped[str]
     source: Mapped[str]
     installation_id: Mapped[str | None]

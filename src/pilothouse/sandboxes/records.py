@@ -11,6 +11,8 @@ from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.sandboxes.backend import SandboxSession
 from pilothouse.sandboxes.models import Sandbox
 
+SETTLED_JOB = "projects.sandbox_settled"
+
 
 class RuntimeAddress(NamedTuple):
     mcp_url: str
@@ -54,3 +56,9 @@ def session_of(platform: Platform, sandbox: Sandbox, secrets: Iterable[str] = ()
 
 def announce(platform: Platform, session: Session, sandbox: Sandbox) -> None:
     platform.events.publish(sandbox.tenant_id, "sandbox", sandbox.id, sandbox.status, session=session)
+
+
+def tell_project(platform: Platform, session: Session, sandbox: Sandbox) -> None:
+    """That its sandbox is ready, has failed or has stopped."""
+    if sandbox.project_id:
+        platform.jobs.enqueue(session, SETTLED_JOB, sandbox_id=sandbox.id, status=sandbox.status)

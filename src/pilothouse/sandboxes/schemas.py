@@ -39,6 +39,7 @@ class SandboxRow(BaseModel):
     session_id: str = Field(validation_alias=AliasChoices("id"))
     runtime_server_key: str = Field(validation_alias="server_key")
     backend: str
+    project_id: str | None
     repository: str
     source: Source
     repository_ref: str | None

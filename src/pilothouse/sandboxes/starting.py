@@ -7,7 +7,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.core.database import new_id, now
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Conflict, Invalid
-from pilothouse.github.repositories import find_repository
+from pilothouse.github.repositories import Repository, find_repository
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.sandboxes.backend import BootFailed
 from pilothouse.sandboxes.boot_spec import BootSpec
@@ -21,11 +21,30 @@ from pilothouse.sandboxes.schemas import NewSandbox
 
 
 def start_sandbox(sandboxes: Sandboxes, caller: Caller, new: NewSandbox, console_url: str) -> Sandbox:
-    platform, settings = sandboxes.platform, sandboxes.platform.settings
+    platform = sandboxes.platform
     sandboxes.require_running(caller)
     repository = find_repository(platform, caller, new.repository)
     spec = BootSpec(apply="never", start_url=new.start_url, keep_on_failure=new.keep_on_failure)
-    sandbox = Sandbox(
+    sandbox = draft_sandbox(sandboxes, caller, repository, new.ref, console_url)
+    sandbox.boot_spec = spec.model_dump() if new.start_url or new.keep_on_failure else None
+    sandbox.lent_providers = sorted(set(new.lend_providers))
+    if sandbox.lent_providers:
+        caller.require("manage_credentials", sandbox)
+        try:
+            lent_endpoints(platform, sandbox)
+        except ModelFailure as failure:
+            raise Invalid(str(failure)) from None
+    with platform.database.write(caller.tenant_id) as session:
+        queue_boot(sandboxes, session, sandbox)
+    caller.record_usage("execution")
+    return sandbox
+
+
+def draft_sandbox(
+    sandboxes: Sandboxes, caller: Caller, repository: Repository, ref: str | None, console_url: str
+) -> Sandbox:
+    settings = sandboxes.platform.settings
+    return Sandbox(
         id=new_id(),
         tenant_id=caller.tenant_id,
         backend=settings.sandbox_service,
@@ -34,27 +53,20 @@ def start_sandbox(sandboxes: Sandboxes, caller: Caller, new: NewSandbox, console
         installation_id=repository.installation_id,
         default_branch=repository.default_branch,
         is_private=repository.is_private,
-        repository_ref=new.ref,
-        boot_spec=spec.model_dump() if new.start_url or new.keep_on_failure else None,
-        lent_providers=sorted(set(new.lend_providers)),
+        repository_ref=ref,
+        lent_providers=[],
         console_url=console_url,
         actor_id=caller.actor_id,
         expires_at=now() + settings.sandbox_lifetime,
     )
-    if sandbox.lent_providers:
-        caller.require("manage_credentials", sandbox)
-        try:
-            lent_endpoints(platform, sandbox)
-        except ModelFailure as failure:
-            raise Invalid(str(failure)) from None
-    with platform.database.write(caller.tenant_id) as session:
-        _require_room(sandboxes, session, caller.tenant_id)
-        session.add(sandbox)
-        session.flush()
-        platform.jobs.enqueue(session, BOOT_JOB, sandbox_id=sandbox.id)
-        announce(platform, session, sandbox)
-    caller.record_usage("execution")
-    return sandbox
+
+
+def queue_boot(sandboxes: Sandboxes, session: Session, sandbox: Sandbox) -> None:
+    _require_room(sandboxes, session, sandbox.tenant_id)
+    session.add(sandbox)
+    session.flush()
+    sandboxes.platform.jobs.enqueue(session, BOOT_JOB, sandbox_id=sandbox.id)
+    announce(sandboxes.platform, session, sandbox)
 
 
 def resume_boot(sandboxes: Sandboxes, caller: Caller, sandbox_id: str, from_step: str | None) -> Sandbox:

@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("tenant_id", sa.Text, nullable=False),
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("backend", sa.Text, nullable=False),
+        sa.Column("project_id", sa.Text),
         sa.Column("repository", sa.Text, nullable=False),
         sa.Column("source", sa.Text, nullable=False),
         sa.Column("installation_id", sa.Text),

@@ -1,0 +1,1 @@
+"""A project's agent, and its runs against the sandbox."""

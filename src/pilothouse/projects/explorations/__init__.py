@@ -1,0 +1,1 @@
+"""Candidate scenarios, and their review."""

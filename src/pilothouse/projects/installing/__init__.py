@@ -1,0 +1,1 @@
+"""The pull request that puts the console into a repository."""

@@ -1,0 +1,1 @@
+"""What is checked and read before a repository becomes a project."""

@@ -1,0 +1,1 @@
+"""The assistant that tries to get a failed boot going."""

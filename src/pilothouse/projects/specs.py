@@ -1,0 +1,19 @@
+"""How a project boots, by its settings as they are now."""
+
+from pilothouse.access.platform import Platform
+from pilothouse.projects.models import Project
+from pilothouse.projects.records import load_project
+from pilothouse.projects.secrets.environment import boot_variables
+from pilothouse.sandboxes.boot_spec import BootSpec
+from pilothouse.sandboxes.models import Sandbox
+
+
+def spec_of_sandbox(platform: Platform, sandbox: Sandbox) -> BootSpec:
+    project = load_project(platform, sandbox.tenant_id, sandbox.project_id or "")
+    env, secrets = boot_variables(platform, project)
+    return spec_of(platform, project, sandbox.repository_ref).model_copy(update={"env": env, "secrets": secrets})
+
+
+def spec_of(platform: Platform, project: Project, ref: str | None) -> BootSpec:
+    """Less its variables."""
+    return BootSpec(apply="never", start_url=project.start_url, keep_on_failure=True)

@@ -1,0 +1,5 @@
+import type { Project } from "../queries";
+
+export function AppTools(_: { project: Project }) {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { Project } from "../queries";
+
+export function Evaluating(_: { project: Project }) {
+  return null;
+}

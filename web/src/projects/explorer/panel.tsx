@@ -1,0 +1,5 @@
+import type { Project } from "../queries";
+
+export function Explorer(_: { project: Project }) {
+  return null;
+}

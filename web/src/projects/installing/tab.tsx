@@ -1,0 +1,5 @@
+import type { Project } from "../queries";
+
+export function Installing(_: { project: Project }) {
+  return null;
+}
