@@ -6,6 +6,7 @@ from pilothouse.projects import routes
 from pilothouse.projects.app_tools import routes as app_tools_routes
 from pilothouse.projects.booting import on_settled
 from pilothouse.projects.evaluating import routes as evaluating_routes
+from pilothouse.projects.evaluating.target import follow_sandbox
 from pilothouse.projects.explorations import routes as explorations_routes
 from pilothouse.projects.explorer import routes as explorer_routes
 from pilothouse.projects.feature import Projects
@@ -32,3 +33,4 @@ PROJECT_ROUTERS = [
 def assemble_projects(projects: Projects) -> None:
     projects.sandboxes.project_spec = partial(spec_of_sandbox, projects.platform)
     projects.platform.jobs.register(SETTLED_JOB, partial(on_settled, projects))
+    projects.on_new_sandbox.append(follow_sandbox)

@@ -27,6 +27,8 @@ class Offered(NamedTuple):
     harmless: bool
     capability: str | None = None
     server: str | None = None
+    # Of a tool that a sandbox serves.
+    description: str = ""
 
 
 def offered_tools(runs: Runs, agent: Agent, sandbox_id: str | None = None) -> list[Offered]:
@@ -35,7 +37,7 @@ def offered_tools(runs: Runs, agent: Agent, sandbox_id: str | None = None) -> li
     served += sandbox_browser_tools(runs, planned_browser(runs, agent, sandbox_id))
     names = {tool.name for tool in served}
     own = [tool for tool in _own_tools(runs, agent) if not gives_way(tool.name, names)]
-    return own + [Offered(tool.name, tool.read_only, server=tool.server) for tool in served]
+    return own + [Offered(tool.name, tool.read_only, None, tool.server, tool.description) for tool in served]
 
 
 def _own_tools(runs: Runs, agent: Agent) -> list[Offered]:

@@ -1,6 +1,9 @@
 """Which sandbox a run may use."""
 
+from collections.abc import Iterable
+
 from pydantic import BaseModel
+from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Invalid, NotFound
@@ -43,3 +46,11 @@ def ready_sandbox(platform: Platform, tenant_id: str, id_or_key: str) -> Sandbox
         raise refusal(NO_SUCH_SANDBOX) from None
     require_ready(sandbox)
     return sandbox
+
+
+def replaced_by(platform: Platform, tenant_id: str, chosen_id: str, kept_ids: Iterable[str]) -> list[str]:
+    """A project's sandbox stands for its app, so another of that repository takes its place, with the same tools."""
+    with platform.database.read(tenant_id) as session:
+        repository = session.scalar(select(Sandbox.repository).where(Sandbox.id == chosen_id))
+        kept = select(Sandbox.id).where(Sandbox.id.in_(list(kept_ids)), Sandbox.project_id.is_not(None))
+        return list(session.scalars(kept.where(Sandbox.repository == repository)))

@@ -1,5 +1,6 @@
 """A sandbox's tools as the agent loop sees them. Each takes the place of the agent's own of that name."""
 
+import asyncio
 from base64 import b64decode
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.loop import on_loop
 from pilothouse.runs.mcp.naming import choice_of, offered_name, split_name
 from pilothouse.runs.mcp.schemas import ServedTool
+from pilothouse.runs.sandboxed.choosing import replaced_by
 from pilothouse.runs.sandboxed.protocol import META, CallContext, CallOutcome, ToolMarks
 from pilothouse.runs.tools.context import Asked, ToolContext
 from pilothouse.runs.tools.tool import ErrorWithResult, Tool, ToolError, WithFiles
@@ -34,8 +36,10 @@ async def sandbox_tools(
     saved = {key: chosen for key, chosen in map(choice_of, entries) if key.startswith(KEY_PREFIX) and chosen != []}
     choices = {key.removeprefix(KEY_PREFIX): chosen for key, chosen in saved.items()}
     if sandbox_id:
+        replaced = await asyncio.to_thread(replaced_by, runs.platform, tenant_id, sandbox_id, choices) if saved else []
+        narrowed = [choices.pop(id) for id in replaced]
         choices.pop(sandbox_id, None)
-        choices[sandbox_id] = None
+        choices[sandbox_id] = narrowed[0] if narrowed else None
     tools: dict[str, Tool] = {}
     for id, chosen in choices.items():
         for served in await on_loop(runs.loop.loop, runs.runtimes.list_tools(tenant_id, id)):
