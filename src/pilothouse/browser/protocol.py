@@ -265,7 +265,7 @@ class Pin(Struct, frozen=True):
 class Saved(Tagged):
     url: str
     storage: dict[str, Any]
-    # What a person has typed into password, one-time-code and card fields.
+    # What a person has typed into password, one-time-code and card fields, and what else is to be hidden.
     secrets: list[str]
     pin: Pin | None = None
 
@@ -328,10 +328,27 @@ class Drain(Tagged):
     afresh: bool = False
 
 
+class Hide(Tagged):
+    """From now on these are hidden as what a person types into a password field is. -> Done"""
+
+    values: list[str]
+
+
+class SignIn(Tagged):
+    """Sends the login form at a path of the pinned app. The fields are CSS selectors. -> SignInResult"""
+
+    url: str
+    login: str
+    password: str
+    login_field: str | None = None
+    password_field: str | None = None
+    submit_field: str | None = None
+
+
 class Request(Struct):
     token: str
     session_id: str
-    command: Open | Close | Save | Look | Capture | Watch | Act | Steer | Drain
+    command: Open | Close | Save | Look | Capture | Watch | Act | Steer | Drain | Hide | SignIn
 
 
 # Replies.
@@ -398,6 +415,13 @@ class Recorded(Tagged):
     secrets: list[str] = []
 
 
+class SignInResult(Tagged):
+    """The password field is left empty."""
+
+    status: Literal["signed_in", "failed", "unsupported"]
+    message: str
+
+
 class Refused(Tagged):
     """gone: there is no such session, or the token is wrong. full: `most_sessions` are open. stale: the epoch is over.
     failed: the message says what, such as a selector that matches nothing or a Chromium that does not start."""
@@ -406,7 +430,7 @@ class Refused(Tagged):
     message: str
 
 
-Reply = Done | Saved | PageState | Frame | Acted | Recorded | Refused
+Reply = Done | Saved | PageState | Frame | Acted | Recorded | SignInResult | Refused
 
 _encode = msgspec.msgpack.Encoder().encode
 decode_request = msgspec.msgpack.Decoder(Request).decode

@@ -9,6 +9,7 @@ from pilothouse.projects.evaluating import routes as evaluating_routes
 from pilothouse.projects.evaluating.target import follow_sandbox
 from pilothouse.projects.explorations import routes as explorations_routes
 from pilothouse.projects.explorer import routes as explorer_routes
+from pilothouse.projects.explorer.jobs import register_explorer
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing import routes as installing_routes
 from pilothouse.projects.picking import routes as picking_routes
@@ -34,3 +35,4 @@ def assemble_projects(projects: Projects) -> None:
     projects.sandboxes.project_spec = partial(spec_of_sandbox, projects.platform)
     projects.platform.jobs.register(SETTLED_JOB, partial(on_settled, projects))
     projects.on_new_sandbox.append(follow_sandbox)
+    register_explorer(projects)

@@ -16,12 +16,17 @@ UNFINISHED_SECONDS = 20
 class Secrets:
     def __init__(self, earlier: list[str]) -> None:
         self.is_person_typing = False
-        self._entries = {f"earlier {index}": value for index, value in enumerate(earlier)}
+        self._known: list[str] = []
+        self._entries: dict[str, str] = {}
         self._edits: deque[tuple[float, str]] = deque(maxlen=200)
+        self.add(earlier)
+
+    def add(self, values: list[str]) -> None:
+        self._known = list(dict.fromkeys(value for value in self._known + values if len(value) <= LONGEST))
 
     @property
     def typed(self) -> list[str]:
-        values = [value for value in self._entries.values() if len(value) >= SHORTEST]
+        values = [value for value in [*self._known, *self._entries.values()] if len(value) >= SHORTEST]
         digits = [re.sub(r"\D", "", value) for value in values if re.fullmatch(r"[\d -]{6,}", value)]
         return list(dict.fromkeys(values + [each for each in digits if len(each) >= SHORTEST]))
 

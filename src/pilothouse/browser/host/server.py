@@ -14,6 +14,7 @@ from pilothouse.browser.host.acts import act
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
 from pilothouse.browser.host.gestures import steer
 from pilothouse.browser.host.pool import Pool
+from pilothouse.browser.host.signing_in import sign_in
 from pilothouse.browser.host.tasks import in_background, unless
 from pilothouse.browser.host.watching import hang_up, stream_to
 
@@ -84,6 +85,10 @@ async def _answer(
                 return await act(session, command)
             case protocol.Steer():
                 await steer(session, command)
+            case protocol.Hide():
+                session.secrets.add(command.values)
+            case protocol.SignIn():
+                return await sign_in(session, command)
             case protocol.Watch():
                 await stream_to(session, reader, writer)
         return protocol.Done()

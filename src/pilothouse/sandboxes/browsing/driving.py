@@ -4,7 +4,7 @@ import time
 from typing import Any, TypeVar
 
 from pilothouse.browser.client import BrowserRefused
-from pilothouse.browser.protocol import Act, Acted, Save, Saved
+from pilothouse.browser.protocol import Act, Acted, Done, Hide, Save, Saved, SignIn, SignInResult
 from pilothouse.browser.recording import action_of
 from pilothouse.browser.tools import TOOLS
 from pilothouse.core.errors import Conflict, Invalid
@@ -36,6 +36,14 @@ def call_tool(
 def read_storage_state(browsers: SandboxBrowsers, browser: SandboxBrowser) -> StorageState:
     """The app's own, as `start_browser` takes it. It is a credential."""
     return of_app(_ask(browsers, browser, Save(), Saved).storage, browser.origin)
+
+
+def hide_from_models(browsers: SandboxBrowsers, browser: SandboxBrowser, values: list[str]) -> None:
+    _ask(browsers, browser, Hide(values), Done)
+
+
+def send_login_form(browsers: SandboxBrowsers, browser: SandboxBrowser, form: SignIn) -> SignInResult:
+    return _ask(browsers, browser, form, SignInResult)
 
 
 def no_browser() -> Conflict:

@@ -47,8 +47,12 @@ def start_browser(
     capabilities: Collection[Group] = (),
     start_url: str | None = None,
     storage_state: StorageState | None = None,
+    hidden: Collection[str] = (),
 ) -> SandboxBrowser:
-    """Blocks until it runs. `start_url` is a path. `storage_state` may be from any sandbox of the same app."""
+    """Blocks until it runs. `start_url` is a path. `storage_state` may be from any sandbox of the same app.
+
+    No snapshot, screenshot or recording shows a value of `hidden`.
+    """
     platform = browsers.platform
     caller.require_scope("workflows:run")
     sandbox = load_sandbox(platform, caller.tenant_id, sandbox_id)
@@ -69,8 +73,8 @@ def start_browser(
         origin=origin,
         stops_at=sandbox.expires_at - BEFORE_EXPIRY,
     )
-    storage = moved_to(storage_state or {}, origin)
-    browser.sealed_start = browsers.sessions.seal(browser.id, Saved(url, storage, [], Pin(origin)))
+    storage, secrets = moved_to(storage_state or {}, origin), list(hidden)
+    browser.sealed_start = browsers.sessions.seal(browser.id, Saved(url, storage, secrets, Pin(origin)))
     with platform.database.write(caller.tenant_id) as session:
         require_ready(find_sandbox(session, sandbox.id, lock=True))
         if (before := latest_browser(session, sandbox.id)) and before.status in LIVE:
@@ -80,7 +84,7 @@ def start_browser(
         platform.jobs.enqueue_at(session, browser.stops_at, STOP_JOB, browser_id=browser.id)
         announce(platform, session, browser)
     try:
-        return _open(browsers, caller, browser, Saved(url, storage, [], Pin(origin, is_headed=mode == "headed")))
+        return _open(browsers, caller, browser, Saved(url, storage, secrets, Pin(origin, mode == "headed")))
     except BrowserRefused as refusal:
         end(browsers, browser, "failed", refusal.message)
         raise Invalid(refusal.message, code="browser_unavailable") from None
