@@ -293,6 +293,17 @@ ROUTES = [
     Route("POST /api/projects", EVALS, "edit_evaluations", {"json": {"repository": "acme/none"}}),
     Route(f"GET {PROJECT}", READ_EVALS),
     Route(f"POST {PROJECT}/boot", RUN, "run_commands"),
+    Route("POST /api/projects/check_secrets", FULL_KEY, "manage_project_secrets", {"json": {"secrets": []}}),
+    Route("POST /api/projects/read_dotenv", FULL_KEY, "manage_project_secrets", {"json": {"text": ""}}),
+    Route(f"GET {PROJECT}/secrets", READ_EVALS),
+    Route(f"PUT {PROJECT}/secrets", FULL_KEY, "manage_project_secrets", {"json": {"secrets": []}}),
+    Route(
+        f"PUT {PROJECT}/secrets/{{unknown_name}}",
+        FULL_KEY,
+        "manage_project_secrets",
+        {"json": {"value": "made-up-value"}},
+    ),
+    Route(f"DELETE {PROJECT}/secrets/{{unknown_name}}", FULL_KEY, "manage_project_secrets"),
 ]
 # No key or sign-in counts here. A POST needs a browser grant, and the rest is public.
 GATEWAY = [

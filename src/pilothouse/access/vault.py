@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 NONCE_BYTES = 12
 PASSING_SECONDS = 600
 FRESH_SECONDS = 1.0  # So a secret that another process saved is masked here within this long.
+# Ends the name of a secret that is so short that masking it would hide ordinary text.
+UNMASKED = "#unmasked"
 
 
 class _Cached(NamedTuple):
@@ -81,7 +83,7 @@ class Vault:
         if cached and max(started, self._changed_at.get(tenant_id, 0) + FRESH_SECONDS) < cached.fresh_until:
             return cached.scrubber
         with self._database.read(tenant_id) as session:
-            secrets = list(session.scalars(select(Secret)))
+            secrets = [secret for secret in session.scalars(select(Secret)) if not secret.name.endswith(UNMASKED)]
         passing = self._passing_of(tenant_id)
         sealed = {secret.sealed for secret in secrets} | passing
         if cached and cached.sealed == sealed:

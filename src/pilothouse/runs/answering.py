@@ -44,6 +44,8 @@ class RequestSubject:
 
 def answer_request(runs: "Runs", caller: Caller, request_id: str, answer: Any) -> InputRequestReply:
     request = _open_request(runs, caller, request_id)
+    for check in runs.before_secret_answer if request.kind == "secret" else ():
+        check(caller, request)
     return settle_request(runs, request, checked_answer(runs, request, answer), caller.label)
 
 
@@ -134,6 +136,8 @@ def settle_request(runs: "Runs", seen: InputRequest, answer: str | bool | None, 
         run.logs = [*run.logs, activity(request.id, "person", _decision(request), "done", request.prompt)]
         if answer is not None:
             keep_answer(platform, session, request, answer)
+            for keep in runs.on_secret_answer if request.kind == "secret" else ():
+                keep(session, request, str(answer))
         was_held = request.kind == "checkpoint" and run.holder is not None
         if request.kind == "checkpoint":
             run.handovers, run.holder = run.handovers + 1, None

@@ -3,15 +3,17 @@
 import asyncio
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated, ParamSpec, TypeVar
 
 from anyio import to_thread
 from fastapi import Depends, Request
+from sqlalchemy.orm import Session
 
 from pilothouse.access.authentication import CallerDep
+from pilothouse.access.caller import Caller
 from pilothouse.agents.editing import AGENT_DELETED_JOB
 from pilothouse.browser.recording import Recordings
 from pilothouse.browser.sessions import Browsers
@@ -22,13 +24,16 @@ from pilothouse.runs.costs import reprice_runs
 from pilothouse.runs.declarations import Declarations
 from pilothouse.runs.dispatch import Dispatcher
 from pilothouse.runs.drafts import Drafts
+from pilothouse.runs.engine.journal import Plan
 from pilothouse.runs.host import Host
 from pilothouse.runs.loop import RunLoop
 from pilothouse.runs.mcp.clients import McpClients
+from pilothouse.runs.models import InputRequest
 from pilothouse.runs.paces import Paces
 from pilothouse.runs.sandboxed.runtimes import Runtimes
 from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.call_agent import agents_toolset
+from pilothouse.runs.tools.tool import Tool
 from pilothouse.sandboxes.browsing.ending import register_browser_endings
 from pilothouse.sandboxes.browsing.feature import SandboxBrowsers
 from pilothouse.sandboxes.feature import Sandboxes
@@ -60,6 +65,12 @@ class Runs:
         register_browser_endings(self.sandbox_browsers)
         toolsets = [*toolbox(self.platform), agents_toolset(self), browser_toolset(self)]
         self.toolsets = {toolset.name: toolset for toolset in toolsets}
+        # From a tenant's id and a plan, all the tools of a run that has an owner. Each may block.
+        self.owned_toolsets: dict[str, Callable[[str, Plan], Sequence[Tool]]] = {}
+        # Each may refuse one who answers a request for a secret.
+        self.before_secret_answer: list[Callable[[Caller, InputRequest], None]] = []
+        # In the transaction that keeps such an answer.
+        self.on_secret_answer: list[Callable[[Session, InputRequest, str], None]] = []
         self.dispatcher = Dispatcher(self)
         self._workers = ThreadPoolExecutor(8, "pilothouse-run-step")
         platform = self.platform

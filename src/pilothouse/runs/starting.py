@@ -1,7 +1,7 @@
 """Makes a run. The process that takes the request starts on it at once, if it has the run's tools."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
@@ -65,18 +65,18 @@ def begin_run(
     _check(agent, new, uploads)
     sandbox_id = called.parent.sandbox_id if called else _chosen_sandbox(runs, agent, new)
     scrub = platform.vault.scrubber(caller.tenant_id).scrub
-    run = _new_run(runs, caller, agent, new.action_name or pinned_action, called)
+    run = draft_run(runs, caller, agent, new.action_name or pinned_action, called)
     run.provider, run.model = new.params.provider_override or run.provider, new.params.model_override or run.model
     run.sandbox_id = sandbox_id
     run.input_params = new.params.model_dump(exclude_none=True)
     run.input_prompt, run.conversation_id = scrub(new.prompt), context_id or _default_conversation_id(run)
     files = read_uploads(uploads, run.id, scrub)
     run.attachments = [file.entry for file in files]
-    plan = _plan(runs, caller.actor, agent, [*history, turn("user", run.input_prompt, run.attachments)], called)
+    plan = draft_plan(runs, caller.actor, agent, [*history, turn("user", run.input_prompt, run.attachments)], called)
     plan.sandbox_id, plan.browser = sandbox_id, planned_browser(runs, agent, sandbox_id)
     if called and called.script:
         plan.script, run.conversation_id = called.script, run.id
-    _store(runs, run, plan, files, is_default=not context_id)
+    store_run(runs, run, plan, files, is_default=not context_id)
     if run.worker:
         runs.dispatcher.launch(run, Journal([plan]), caller.actor)
     caller.record_usage("execution")
@@ -103,16 +103,16 @@ class Replayed(NamedTuple):
 def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed) -> None:
     """The evaluation has checked that the caller may. `agent` is the version that it is pinned to."""
     prompt = runs.platform.vault.scrubber(caller.tenant_id).scrub(replayed.prompt)
-    run = _new_run(runs, caller, agent, None, None)
+    run = draft_run(runs, caller, agent, None, None)
     run.id, run.conversation_id, run.source = replayed.run_id, replayed.conversation_id, "evaluation"
     run.provider, run.model, run.actor_id = replayed.provider, replayed.model, replayed.actor_id
     run.input_prompt, run.attachments = prompt, []
-    plan = _plan(runs, replayed.actor, agent, [*replayed.history, turn("user", prompt)], None)
+    plan = draft_plan(runs, replayed.actor, agent, [*replayed.history, turn("user", prompt)], None)
     run.sandbox_id = plan.sandbox_id = replayed.sandbox_id
     plan.browser = None if replayed.script.is_direct else planned_browser(runs, agent, replayed.sandbox_id)
     run.trace_id = replayed.trace_id or run.trace_id
     plan.script, plan.max_cost = replayed.script, min(plan.max_cost, replayed.script.max_cost or plan.max_cost)
-    _store(runs, run, plan, [], is_default=False)
+    store_run(runs, run, plan, [], is_default=False)
     if run.worker:
         runs.dispatcher.launch(run, Journal([plan]), replayed.actor)
     caller.record_usage("execution")
@@ -143,7 +143,7 @@ def _chosen_sandbox(runs: "Runs", agent: Agent, new: NewRun) -> str | None:
     return sandbox.id
 
 
-def _new_run(runs: "Runs", caller: Caller, agent: Agent, action: str | None, called: Called | None) -> Run:
+def draft_run(runs: "Runs", caller: Caller, agent: Agent, action: str | None, called: Called | None) -> Run:
     action_name, instructions = compose(agent, action)
     needs = [f"tool {name}" for name in agent.tools if name not in runs.toolsets]
     if agent.declared_as:
@@ -183,7 +183,7 @@ def _default_conversation_id(run: Run) -> str:
     return sha256(f"{run.agent_id} {run.action_name}".encode()).hexdigest()[:24]
 
 
-def _plan(runs: "Runs", actor: Any, agent: Agent, messages: list[Plain], called: Called | None) -> Plan:
+def draft_plan(runs: "Runs", actor: Any, agent: Agent, messages: list[Plain], called: Called | None) -> Plan:
     settings, plain_actor = runs.platform.settings, is_plain_data(actor)
     return Plan(
         at_ns=time.time_ns(),
@@ -207,7 +207,15 @@ def _plan(runs: "Runs", actor: Any, agent: Agent, messages: list[Plain], called:
     )
 
 
-def _store(runs: "Runs", run: Run, plan: Plan, files: list[File], *, is_default: bool) -> None:
+def store_run(
+    runs: "Runs",
+    run: Run,
+    plan: Plan,
+    files: list[File],
+    *,
+    is_default: bool,
+    alongside: Callable[[Session, Run], None] | None = None,
+) -> None:
     platform = runs.platform
     run.started_at = run.created_at if run.worker else None
     row: dict[str, Any] = {name: getattr(run, name) for name in writes.RUN_COLUMNS}
@@ -220,11 +228,16 @@ def _store(runs: "Runs", run: Run, plan: Plan, files: list[File], *, is_default:
             connection = session.connection()
             if plan.script and run.conversation_id == run.id:
                 writes.open_replay(connection, run, plan.script.evaluation_run_id)
+            if plan.owner:
+                session.add(Conversation(id=run.conversation_id, agent_id=run.agent_id, action_name=run.action_name))
+                session.flush()
             if not writes.add_to_conversation(connection, run, [said]) and is_default:
                 _open_default_conversation(session, run)
                 writes.add_to_conversation(connection, run, [said])
             connection.execute(writes.INSERT_RUN, row)
             connection.execute(writes.INSERT_STEP, page | {"sealed": seal_page(platform.vault, run.id, 0, [plan])})
+            if alongside:
+                alongside(session, run)
             if not plan.script:
                 platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
     except Exception as error:

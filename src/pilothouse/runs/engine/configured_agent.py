@@ -64,11 +64,17 @@ class Driver:
 
     async def _settle_all(self, parts: list[ToolCallPart]) -> list[CallEnded] | None:
         """Every call that can run does, before the run pauses for those that cannot."""
-        outcomes = await asyncio.gather(*map(self._settle, parts, range(len(parts))), return_exceptions=True)
-        if raised := next((outcome for outcome in outcomes if isinstance(outcome, BaseException)), None):
-            raise raised
-        ended = [outcome for outcome in outcomes if isinstance(outcome, CallEnded)]
-        return ended if len(ended) == len(parts) else None
+        last = {name for name, tool in self._tools.items() if tool.goes_last}
+        ended: dict[int, CallEnded] = {}
+        for is_last in False, True:
+            due = {at: part for at, part in enumerate(parts) if (part.tool_name in last) is is_last}
+            outcomes = await asyncio.gather(*map(self._settle, due.values(), due), return_exceptions=True)
+            if raised := next((outcome for outcome in outcomes if isinstance(outcome, BaseException)), None):
+                raise raised
+            if None in outcomes:
+                return None
+            ended |= {at: each for at, each in zip(due, outcomes, strict=True) if isinstance(each, CallEnded)}
+        return [ended[at] for at in range(len(parts))]
 
     async def _settle(self, part: ToolCallPart, position: int) -> CallEnded | None:
         segment, calls = self._segment, self._segment.calls

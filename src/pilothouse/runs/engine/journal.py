@@ -51,6 +51,13 @@ class PlannedBrowser(msgspec.Struct, frozen=True):
     tools: list[str]
 
 
+class Owner(msgspec.Struct, frozen=True):
+    """Of a run that another feature started: the name of its toolset, and the id of what the tools work on."""
+
+    toolset: str
+    subject: str
+
+
 class Plan(Entry):
     """The agent and the conversation as they were when the run was made. Later edits do not reach it."""
 
@@ -77,6 +84,7 @@ class Plan(Entry):
     script: Script | None = None
     sandbox_id: str | None = None
     browser: PlannedBrowser | None = None
+    owner: Owner | None = None
 
     @property
     def browses(self) -> bool:

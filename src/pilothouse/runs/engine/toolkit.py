@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 
 async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
+    if plan.owner:
+        owned = await runs.in_worker(runs.owned_toolsets[plan.owner.toolset], tenant_id, plan)
+        return {tool.name: tool for tool in owned}
     offered: list[Tool] = []
     for name in dict.fromkeys(plan.tools):
         functions = runs.toolsets[name].tools if name in runs.toolsets else [runs.declarations.tools[name]]

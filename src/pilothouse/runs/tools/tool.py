@@ -46,6 +46,8 @@ class Tool:
     approval: bool = False
     # Such calls are made one at a time, in the model's order.
     uses_browser: bool = False
+    # Such a call is made once the others of its turn have ended.
+    goes_last: bool = False
     timeout_seconds: float | None = None
     # The key of the MCP server that serves it, or the name of the model that a schema tool reads.
     server: str | None = None
