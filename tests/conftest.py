@@ -7,6 +7,7 @@ from hypothesis import settings
 from platformdirs import user_cache_path
 
 from pilothouse import LocalOnly, Pilothouse
+from tests.support.apps import borrowing_packages
 from tests.support.github import GitHubServer
 from tests.support.hosting import asgi_client
 from tests.support.model_server import ModelServer
@@ -183,3 +184,10 @@ def operator(_operators_console):
     """The operator of a local console that the session's tests share, as `api` may not reach the machine."""
     yield _operators_console
     stop_all(_operators_console)
+
+
+@pytest.fixture(scope="module")
+def no_install(tmp_path_factory):
+    """For the rest of the module, a sandbox's install takes the tests' own packages and downloads nothing."""
+    with borrowing_packages(tmp_path_factory.mktemp("programs")):
+        yield
