@@ -80,6 +80,8 @@ SUITE_RUN = SUITE + "/runs/{evaluation_run}"
 RECORDING = "/api/session_recordings/{recording}"
 SANDBOX = "/api/sandboxes/{sandbox}"
 PROJECT = "/api/projects/{project}"
+EXPLORATION = "/api/explorations/{exploration}"
+CANDIDATES = {"json": {"candidate_ids": [1], "state": "rejected"}}
 CODE_SESSION = SANDBOX + "/code_sessions/{code_session}"
 INSTALLATION = "/api/github_installations/{installation}"
 BATCH = {"json": {"sent_at": 0, "recording_events": []}}
@@ -292,6 +294,15 @@ ROUTES = [
     Route(f"DELETE {SANDBOX}", RUN, "run_commands"),
     Route("POST /api/projects", EVALS, "edit_evaluations", {"json": {"repository": "acme/none"}}),
     Route(f"GET {PROJECT}", READ_EVALS),
+    Route("GET /api/explorations", READ_EVALS),
+    Route("POST /api/explorations", EVALS, "edit_evaluations", {"json": {"candidates": [{"prompt": "Hi"}]}}),
+    Route(f"GET {EXPLORATION}", READ_EVALS),
+    *(
+        Route(f"PATCH {EXPLORATION}/candidates{one}", EVALS, "edit_evaluations", {"json": {}} if one else CANDIDATES)
+        for one in ("", "/{candidate}")
+    ),
+    Route(f"POST {EXPLORATION}/accept", EVALS, "replace_scenarios", CANDIDATES),
+    *(Route(f"POST {EXPLORATION}/{act}", EVALS, "edit_evaluations") for act in ("stop", "verify")),
     Route(f"POST {PROJECT}/boot", RUN, "run_commands"),
     Route("POST /api/projects/check_secrets", FULL_KEY, "manage_project_secrets", {"json": {"secrets": []}}),
     Route("POST /api/projects/read_dotenv", FULL_KEY, "manage_project_secrets", {"json": {"text": ""}}),
@@ -360,6 +371,7 @@ def fill_with_agents(http, model):
         "installation": stored_installation(http),
         "sandbox": (sandbox := stored_sandbox(http)),
         "project": stored_project(http),
+        **stored_exploration(http),
         "code_session": stored_code_session(http, sandbox),
         "sandbox_grant": stored_grant(http, sandbox_id=sandbox),
         "scenario_catalog": catalog["id"],
@@ -437,3 +449,9 @@ def stored_sandbox(http):
     with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
         session.add(sandbox)
     return sandbox.id
+
+
+def stored_exploration(http):
+    given = {"project_id": stored_project(http), "candidates": [{"prompt": MARK}]}
+    made = http.post("/api/explorations", json=given).raise_for_status().json()
+    return {"exploration": made["exploration"]["id"], "candidate": 1}

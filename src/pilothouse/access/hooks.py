@@ -25,9 +25,11 @@ _CALLED_IN_THREADS = (
     "permission_checker",
     "quota_checker",
     "usage_recorder",
+    "usage_resolver",
     "provider_credentials_resolver",
     "scenario_evaluation_adapter_resolver",
     "trace_retention",
+    "exploration_preselect_limit",
 )
 
 
@@ -39,9 +41,11 @@ class Hooks:
     permission_checker: Callable[[Any, str, Any], Any] | None = None
     quota_checker: Callable[[str, str], bool | str | None] | None = None
     usage_recorder: Callable[[str, str, int], None] | None = None
+    usage_resolver: Callable[[str], Mapping[str, Any] | None] | None = None
     provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None
     scenario_evaluation_adapter_resolver: Callable[[Any], Any] | None = None
     trace_retention: Callable[[str], timedelta | None] | None = None
+    exploration_preselect_limit: Callable[[str], int | None] | None = None
     sandbox_backends: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:

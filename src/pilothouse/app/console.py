@@ -77,6 +77,7 @@ class Pilothouse(Declaring):
         run_max_cost: float | None = None,
         evaluation_max_cost: float | None = None,
         evaluation_concurrency: int | None = None,
+        exploration_preselect_limit: int | Callable[[str], int | None] | None = None,
         tool_timeout: timedelta | str | float | None = None,
         allow_private_hosts: Sequence[str] | str | None = None,
         search_url: str | None = None,
@@ -123,6 +124,7 @@ class Pilothouse(Declaring):
         permission_checker: Callable[[Any, str, Any], Any] | None = None,
         quota_checker: Callable[[str, str], bool | str | None] | None = None,
         usage_recorder: Callable[[str, str, int], None] | None = None,
+        usage_resolver: Callable[[str], Mapping[str, Any] | None] | None = None,
         provider_credentials_resolver: Callable[[str, str, Any], Any] | None = None,
         scenario_evaluation_adapter_resolver: Callable[[Any], Any] | None = None,
         sandbox_backends: Mapping[str, SandboxBackend] | None = None,
@@ -130,10 +132,11 @@ class Pilothouse(Declaring):
         given: dict[str, Any] = locals() | {
             "data_dir": data_dir or os.environ.get("PILOTHOUSE_DATA_DIR") or _own_data_dir(sys._getframe(1).f_globals),
             "multi_tenant": True if multi_tenant is None and tenant_resolver else multi_tenant,
-            "trace_retention": None if callable(trace_retention) else trace_retention,
         }
-        settings = load_settings(**{name: given[name] for name in Settings.model_fields})
-        given["trace_retention"] = trace_retention if callable(trace_retention) else None
+        # A keyword that is both a setting and a hook is the hook when it is given a function.
+        values = {name: given[name] for name in Settings.model_fields}
+        settings = load_settings(**{name: None if callable(value) else value for name, value in values.items()})
+        given |= {name: None for name, value in values.items() if not callable(value)}
         hooks = Hooks(**{hook.name: given[hook.name] for hook in fields(Hooks)})
         check_backend_name(settings, hooks)
         self.platform = open_platform(settings, hooks)

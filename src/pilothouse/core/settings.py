@@ -84,6 +84,7 @@ class Settings(BaseSettings):
     run_max_cost: float = Field(5.0, gt=0, allow_inf_nan=False)
     evaluation_max_cost: float = Field(10.0, gt=0, allow_inf_nan=False)
     evaluation_concurrency: int = Field(16, ge=1, le=200)
+    exploration_preselect_limit: int | None = Field(None, ge=0)
     tool_timeout: Duration = timedelta(seconds=60)
     allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
     search_url: str = Field("https://api.duckduckgo.com/", pattern=ADDRESS)
