@@ -21,8 +21,10 @@ from pilothouse.app.api import Api
 from pilothouse.app.declaring import Declaring
 from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
+from pilothouse.app.tool_files import run_tool_files
 from pilothouse.app.warming import warm_up
 from pilothouse.core.data_dir import user_data_root
+from pilothouse.core.in_sandbox import TOOLS_FOLDER, sandbox_workspace
 from pilothouse.core.settings import Settings, load_settings
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
@@ -148,6 +150,10 @@ class Pilothouse(Declaring):
         self._declarations = Declarations(self.platform, lambda: self._runs[os.getpid()].host)
         self._locks: dict[int, threading.Lock] = {}
         self._instrumentations: set[Instrumentation] = set()
+        # Each with whether its files have run.
+        self._tool_folders: dict[Path, bool] = {}
+        if workspace := sandbox_workspace():
+            self.load_tools(workspace / "app" / TOOLS_FOLDER)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -169,6 +175,13 @@ class Pilothouse(Declaring):
 
     def wrap_wsgi(self, host: WSGIApplication, prefix: str = "/pilothouse") -> WSGIApplication:
         return beside_wsgi(host, self.wsgi, prefix)
+
+    def load_tools(self, folder: str | Path) -> None:
+        """Calls `add_tools(console)` of each `*_tools.py` there as the console starts, when the app is imported."""
+        with self._lock():
+            self._tool_folders.setdefault(Path(folder).resolve(), False)
+            if os.getpid() in self._traces:
+                self._run_tool_files()
 
     def instrument(
         self, *, capture_bodies: bool = True, tenant: str | None = None, **options: "Unpack[Options]"
@@ -200,6 +213,7 @@ class Pilothouse(Declaring):
         """Opens the trace store and starts taking runs and jobs, once in each process."""
         with self._lock():
             if os.getpid() not in self._traces:
+                self._run_tool_files()
                 traces = self._api.state.traces = Traces(self.platform)
                 sandboxes = self._api.state.sandboxes = Sandboxes(self.platform)
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, sandboxes, self._declarations)
@@ -234,6 +248,11 @@ class Pilothouse(Declaring):
             if traces := self._traces.pop(os.getpid(), None):
                 traces.close()
             self.platform.database.close()
+
+    def _run_tool_files(self) -> None:
+        for folder in [folder for folder, has_run in self._tool_folders.items() if not has_run]:
+            self._tool_folders[folder] = True
+            run_tool_files(folder, self)
 
     def _lock(self) -> threading.Lock:
         return self._locks.setdefault(os.getpid(), threading.Lock())

@@ -5,6 +5,8 @@ from hashlib import sha256
 from pathlib import Path
 
 WORKSPACE_VARIABLE = "PILOTHOUSE_SANDBOX_WORKSPACE"
+# From a checkout's root: the files that declare what the App assistant may read.
+TOOLS_FOLDER = ".pilothouse/tools"
 
 
 def sandbox_workspace() -> Path | None:

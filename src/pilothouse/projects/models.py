@@ -39,6 +39,8 @@ class Project(Base):
     app_models: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
     # Each has `model`, `filterable` and `returns`.
     schema_tools: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    # None until a choice is saved. Until then boots leave the repository's tools files alone.
+    tools_chosen_at: Mapped[datetime | None]
     # Set while the install pull request is open, and then boots check it out.
     install_branch: Mapped[str | None]
     actor_id: Mapped[str | None]

@@ -40,6 +40,11 @@ class AppModel(BaseModel):
     name: str
     table: str
     columns: list[AppColumn]
+    # With these two it can be given to a project's App assistant.
+    module: str | None = None
+    orm: Literal["django", "sqlalchemy"] | None = None
+    # None where it has no column `id`.
+    id_type: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,3 +170,9 @@ class ReadsFiles(Protocol):
 class ReadsBaseQuickly(Protocol):
     def base_reader(self, session: SandboxSession) -> AbstractContextManager[Callable[[str], bytes | None]]:
         """Gives `read_file` with `base`, for a backend that can serve many reads more cheaply together."""
+
+
+@runtime_checkable
+class ReadsMail(Protocol):
+    def last_mail(self, session: SandboxSession, to: str) -> bytes | None:
+        """The newest message that the app sent to this address, in any letter case, as it was sent."""

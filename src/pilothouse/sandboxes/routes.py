@@ -8,6 +8,8 @@ from pilothouse.core.text import Text
 from pilothouse.sandboxes import ending, reading, starting
 from pilothouse.sandboxes.backend import LogPage
 from pilothouse.sandboxes.feature import SandboxesDep
+from pilothouse.sandboxes.mail.messages import MailReply
+from pilothouse.sandboxes.mail.reading import last_mail
 from pilothouse.sandboxes.reading import sandbox_row
 from pilothouse.sandboxes.schemas import BootReply, NewSandbox, Resumption, SandboxList, SandboxReply, Status
 
@@ -65,6 +67,12 @@ def get_boot_log(
     """Read on from `next_offset` until `eof`. A page has at most 1 MB."""
     sandbox = reading.read_sandbox(sandboxes, caller, sandbox_id)
     return reading.boot_log(sandboxes, sandbox, step, offset, min(limit, LARGEST_LOG_PAGE))
+
+
+@router.get("/{sandbox_id}/mail")
+def get_last_mail(sandbox_id: str, to: Text, sandboxes: SandboxesDep, caller: CallerDep) -> MailReply:
+    """The newest message that the app sent to an address."""
+    return MailReply(mail=last_mail(sandboxes, reading.read_sandbox(sandboxes, caller, sandbox_id), to))
 
 
 @router.post("/{sandbox_id}/resume_boot", status_code=202)

@@ -83,7 +83,8 @@ def test_django_serves_on_its_own_database_and_sends_no_mail(http, tmp_path):
     columns = {"owner_id": "integer", "subject": "string", "footprint": "float", "opened_at": "datetime"}
     [model] = manifest_of(http, sandbox)["models"]
     assert {each["name"]: each["type"] for each in model["columns"]} == columns
-    assert "A visit." in next(workspace_of(http, sandbox).glob("mail/*")).read_text()
+    mail = http.get(f"/api/sandboxes/{sandbox['id']}/mail", params={"to": "staff@example.com"}).json()["mail"]
+    assert mail["text"] == "A visit."
     assert not real.exists()
 
 

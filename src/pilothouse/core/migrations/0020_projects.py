@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("replays_at_once", sa.Integer, nullable=False),
         sa.Column("app_models", sa.JSON),
         sa.Column("schema_tools", sa.JSON, nullable=False),
+        sa.Column("tools_chosen_at", INSTANT),
         sa.Column("install_branch", sa.Text),
         sa.Column("actor_id", sa.Text),
         sa.Column("created_at", INSTANT, nullable=False),

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic_core import to_jsonable_python
 
 from pilothouse.runs.schema_tools.filters import any_of, read_filters
+from pilothouse.runs.schema_tools.finding import NoEngine
 from pilothouse.runs.schema_tools.source import BadScope, Column, Condition, Source
 from pilothouse.runs.tools.context import ToolContext
 from pilothouse.runs.tools.tool import ToolError
@@ -61,6 +62,8 @@ class Reader:
         try:
             scope = await self._scope_of(actor)
             return None if scope is None else await read(scope)
+        except NoEngine:
+            raise
         except BadScope as error:
             logger.exception("The scope of %s cannot be used.", self.source.name)
             raise ScopeRefusal(f"Nothing was read. The scope of {self.source.name} cannot be used: {error}.") from None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -15,7 +15,10 @@ from sqlalchemy.orm import MANYTOONE, Mapper
 
 from pilothouse.core.errors import Misconfigured
 from pilothouse.runs.schema_tools.connecting import Connector
+from pilothouse.runs.schema_tools.finding import AUTO, find_connector
 from pilothouse.runs.schema_tools.source import BadScope, Column, Condition, Kind
+
+T = TypeVar("T")
 
 _KINDS: dict[type, Kind] = {
     str: "text",
@@ -36,18 +39,19 @@ class SqlAlchemySource:
         found = model if isinstance(model, str) else sa.inspect(model, raiseerr=False)
         if not isinstance(found, str | Mapper | sa.Table):
             raise Misconfigured(f"{model!r} is no SQLAlchemy or Django model, Table or table's name.")
-        self._connector = Connector(engine)
+        self._connector = None if engine == AUTO else Connector(engine)
         self._aliases: dict[str, str] = {}
         self._columns: dict[str, Any]
+        self._table: Any
         if isinstance(found, Mapper):
-            self._from, self.name = model, model.__name__
+            self._from, self.name, self._table = model, model.__name__, found.tables[0]
             self._columns = {each.key: getattr(model, each.key) for each in found.column_attrs}
             self._key_names = [found.get_property_by_column(column).key for column in found.primary_key]
             for relation in found.relationships:
                 if relation.direction is MANYTOONE and len(relation.local_columns) == 1:
                     self._aliases[relation.key] = found.get_property_by_column(*relation.local_columns).key
         else:
-            self._from = table = self._reflect(found) if isinstance(found, str) else found
+            self._from = self._table = table = self._reflect(found) if isinstance(found, str) else found
             self._columns, self.name = dict(table.columns.items()), table.name
             # A view has no primary key.
             self._key_names = [each.key for each in table.primary_key] or ["id"] * ("id" in self._columns)
@@ -55,6 +59,8 @@ class SqlAlchemySource:
 
     def _reflect(self, name: str) -> sa.Table:
         schema, _, table = name.rpartition(".")
+        if self._connector is None:
+            raise Misconfigured(f"The columns of {name!r} are read at once, so engine= must be the engine itself.")
 
         def reflect(connection: sa.Connection) -> sa.Table:
             return sa.Table(table, sa.MetaData(), schema=schema or None, autoload_with=connection, resolve_fks=False)
@@ -92,11 +98,15 @@ class SqlAlchemySource:
         self, scope: Any, conditions: Sequence[Condition], columns: Sequence[str], limit: int
     ) -> Sequence[Sequence[Any]]:
         statement = self._select(scope, conditions, *(self._columns[name] for name in columns)).limit(limit)
-        return await self._connector.run(lambda connection: connection.execute(statement).all())
+        return await self._run(lambda connection: connection.execute(statement).all())
 
     async def count(self, scope: Any, conditions: Sequence[Condition]) -> int:
         statement = self._select(scope, conditions, sa.func.count())
-        return int(await self._connector.run(lambda connection: connection.execute(statement).scalar_one()))
+        return int(await self._run(lambda connection: connection.execute(statement).scalar_one()))
+
+    async def _run(self, work: Callable[[sa.Connection], T]) -> T:
+        self._connector = self._connector or await asyncio.to_thread(find_connector, self._table)
+        return await self._connector.run(work)
 
     def _select(self, scope: Any, conditions: Sequence[Condition], *shown: Any) -> sa.Select[Any]:
         everything: sa.Select[Any] = sa.select(*shown).select_from(self._from)

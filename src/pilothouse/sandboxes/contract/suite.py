@@ -74,7 +74,7 @@ class BackendContract:
         session = new_session()
         runtime = backend.create_sandbox(session, None)
         assert (runtime.commit, runtime.branch, runtime.mcp_token) == (repository[1]["main"], "main", app.MCP_TOKEN)
-        assert [model.model_dump() for model in runtime.app_models] == app.MODELS
+        assert [model.model_dump(exclude_none=True) for model in runtime.app_models] == app.MODELS
         assert _get(runtime.mcp_url)[0] == 405
         seen = _get(runtime.url)[1]
         assert seen["files"] == {"branch.txt": "main", "setup.txt": "first\nsecond\n"}

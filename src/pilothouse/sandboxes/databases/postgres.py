@@ -2,7 +2,12 @@
 
 import json
 import logging
+import os
+import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pilothouse.core.errors import Invalid
@@ -16,6 +21,9 @@ logger = logging.getLogger(__name__)
 
 RECORD = ".postgres.json"
 WAIT_SECONDS = 60
+# Beside the workspaces: a file for each database that could not be dropped, whose time is that of the last try.
+LEFTOVERS = ".undropped"
+TRYING_DAYS, LONGEST_PAUSE_SECONDS = 7, 3600
 
 
 def create_database(workspace: Workspace, name: str, server: Mapping[str, str]) -> None:
@@ -48,9 +56,37 @@ def drop_databases(workspace: Workspace) -> None:
             continue
         try:
             _drop(name, json.loads(record.read_text(encoding="utf-8")))
-            record.unlink(missing_ok=True)
         except Exception as error:
-            logger.warning("The sandbox's database %s could not be dropped. Drop it by hand. %s", name, error)
+            logger.warning("The sandbox's database %s could not be dropped. The reaper will try again. %s", name, error)
+            leftover = workspace.path.with_name(LEFTOVERS) / f"{name}.{int(time.time())}"
+            leftover.parent.mkdir(0o700, exist_ok=True)
+            record.replace(leftover)
+            os.utime(leftover)
+        record.unlink(missing_ok=True)
+
+
+def drop_leftovers(root: Path) -> None:
+    """Each pause is half the time since the first failure. A call ends at its first, as one can take seconds."""
+    for leftover in (root / LEFTOVERS).glob("*"):
+        with suppress(FileNotFoundError):  # Another of the console's processes was quicker.
+            if named := re.fullmatch(r"(\w+_sandbox_\w{1,8})\.(\d+)", leftover.name):
+                age, pause = time.time() - int(named[2]), time.time() - leftover.stat().st_mtime
+                if pause >= min(age / 2 - 1, LONGEST_PAUSE_SECONDS) and not _try_again(leftover, named[1], age):
+                    return
+
+
+def _try_again(leftover: Path, name: str, age: float) -> bool:
+    """False if it is to be tried once more."""
+    server = leftover.read_bytes()
+    try:
+        _drop(name, json.loads(server))
+    except Exception as error:
+        if age < TRYING_DAYS * 86400:
+            os.utime(leftover)
+            return False
+        logger.warning("The database %s could not be dropped in %d days. Drop it by hand. %s", name, TRYING_DAYS, error)
+    leftover.unlink()
+    return True
 
 
 def _drop(name: str, server: Mapping[str, str]) -> None:

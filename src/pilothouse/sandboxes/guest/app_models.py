@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pilothouse.sandboxes.backend import AppColumn, AppModel
 
@@ -55,7 +55,7 @@ def _django_models(classes: set[type]) -> Iterator[AppModel]:
         if model in classes and not model._meta.proxy:
             fields = model._meta.concrete_fields
             columns = ((each.attname, getattr(each, "target_field", each).get_internal_type()) for each in fields)
-            yield _model(model, model._meta.db_table, columns)
+            yield _model(model, "django", model._meta.db_table, dict(columns))
 
 
 def _sqlalchemy_models(classes: set[type]) -> Iterator[AppModel]:
@@ -66,14 +66,13 @@ def _sqlalchemy_models(classes: set[type]) -> Iterator[AppModel]:
         if isinstance(table := getattr(mapper, "local_table", None), Table):
             stored = ((key, each.type) for key, each in mapper.columns.items() if isinstance(each, Column))
             columns = ((key, type(getattr(kind, "impl_instance", kind)).__name__) for key, kind in stored)
-            yield _model(model, table.name, columns)
+            yield _model(model, "sqlalchemy", table.name, dict(columns))
 
 
-def _model(model: type, table: str, columns: Iterable[tuple[str, str]]) -> AppModel:
-    shown = [
-        AppColumn(name=name, type=_type(kind)) for name, kind in columns if name != "id" and not looks_secret(name)
-    ]
-    return AppModel(name=model.__name__, table=table, columns=shown)
+def _model(model: type, orm: Literal["django", "sqlalchemy"], table: str, columns: dict[str, str]) -> AppModel:
+    id_type = _type(columns.pop("id")) if "id" in columns else None
+    shown = [AppColumn(name=name, type=_type(kind)) for name, kind in columns.items() if not looks_secret(name)]
+    return AppModel(name=model.__name__, table=table, columns=shown, module=model.__module__, orm=orm, id_type=id_type)
 
 
 def _type(class_name: str) -> str:

@@ -17,6 +17,7 @@ from pilothouse.sandboxes.backend import (
 )
 from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.code.backend import CodeOutcome, CodeRequest, LoginFlow, MachineLogin, OnEvent
+from pilothouse.sandboxes.databases.postgres import drop_leftovers
 from pilothouse.sandboxes.local import code, files, login, processes
 from pilothouse.sandboxes.local.boot import Boot
 from pilothouse.sandboxes.local.logs import read_page
@@ -35,6 +36,7 @@ from pilothouse.sandboxes.local.state import (
     write_state,
 )
 from pilothouse.sandboxes.local.workspace import Workspace
+from pilothouse.sandboxes.mail.local import newest_message
 
 NO_SPEC = BootSpec(apply="never")
 
@@ -154,6 +156,7 @@ class LocalBackend:
         return [self.status(sandbox_id) for sandbox_id, _ in self._states()]
 
     def cleanup_expired(self) -> int:
+        drop_leftovers(self.root)
         return sum(
             self.terminate(each) for each, state in self._states() if state.is_ending or state.expires_at <= now()
         )
@@ -172,6 +175,9 @@ class LocalBackend:
 
     def base_reader(self, session: SandboxSession) -> AbstractContextManager[Callable[[str], bytes | None]]:
         return files.base_reader(self.workspace(session.id))
+
+    def last_mail(self, session: SandboxSession, to: str) -> bytes | None:
+        return newest_message(self.workspace(session.id), to)
 
     def code_runners(self) -> list[str]:
         return ["claude_code", "codex"]

@@ -17,6 +17,7 @@ from pilothouse.sandboxes.local.server import HOST, free_port, serve
 from pilothouse.sandboxes.local.state import changing, read_state
 from pilothouse.sandboxes.local.steps import Deadline, RunningStep, running_step
 from pilothouse.sandboxes.local.workspace import Workspace
+from pilothouse.sandboxes.mail.local import ensure_sink
 
 
 class Boot:
@@ -84,9 +85,10 @@ class Boot:
         provided = provide(self.workspace, inherited, env | secrets)
         for line in *provided.log_lines, *plan.remarks:
             step.log.say(line)
+        mail = ensure_sink(self.workspace)
         with changing(self.workspace) as state:
-            state.variables = own | env | provided.variables
-        fixed = provided.variables | {MANIFEST_PATH: str(self.workspace.manifest)}
+            state.variables = own | env | provided.variables | mail
+        fixed = provided.variables | mail | {MANIFEST_PATH: str(self.workspace.manifest)}
         return inherited | own | dict(self.session.environment) | env | secrets | fixed
 
     def _record(self, plan: Plan, names: list[str], first: int) -> None:

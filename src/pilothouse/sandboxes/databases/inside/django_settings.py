@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from .guard import ForeignDatabase, django_database
+from .mail import HOST, sink_port
 from .plan import (
     DJANGO_ALIASES,
     POSTGRESQL,
@@ -23,7 +24,7 @@ from .plan import (
     server_in,
 )
 
-MAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+MAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 _NAMING_OPTIONS = ("dbname", "database", "db")
 
 
@@ -35,11 +36,11 @@ def sandbox_settings() -> dict[str, Any]:
     settings["ALLOWED_HOSTS"] = [*settings.get("ALLOWED_HOSTS", []), "127.0.0.1", "localhost"]
     settings.update(SECURE_SSL_REDIRECT=False, SESSION_COOKIE_SECURE=False, CSRF_COOKIE_SECURE=False)
     settings.update(SESSION_COOKIE_DOMAIN=None, CSRF_COOKIE_DOMAIN=None)
-    mail = str(plan.workspace / "mail")
     if "MAILERS" in settings:  # Django refuses the older settings beside it.
-        mailer = {"BACKEND": MAIL_BACKEND, "OPTIONS": {"file_path": mail}}
+        mailer = {"BACKEND": MAIL_BACKEND, "OPTIONS": {"host": HOST, "port": sink_port()}}
         return {**settings, "MAILERS": dict.fromkeys(settings["MAILERS"], mailer)}
-    return {**settings, "EMAIL_BACKEND": MAIL_BACKEND, "EMAIL_FILE_PATH": mail}
+    settings.update(EMAIL_BACKEND=MAIL_BACKEND, EMAIL_HOST=HOST, EMAIL_PORT=sink_port())
+    return {**settings, "EMAIL_USE_TLS": False, "EMAIL_USE_SSL": False}
 
 
 def _databases(plan: Plan, configured: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Puts the guard into SQLAlchemy and Django as they are imported. A process that uses neither pays for no more."""
+"""Guards database and mail libraries as they are imported. A process that uses none pays for no more."""
 
 from __future__ import annotations
 
@@ -10,17 +10,22 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-_GUARDS = {"sqlalchemy.engine.interfaces": "guard_sqlalchemy", "django.db.backends.base.base": "guard_django"}
+_GUARDS = {
+    "sqlalchemy.engine.interfaces": (".guard", "guard_sqlalchemy"),
+    "django.db.backends.base.base": (".guard", "guard_django"),
+    "smtplib": (".mail", "redirect_smtplib"),
+    "aiosmtplib.smtp": (".mail", "redirect_aiosmtplib"),
+}
 
 
 class _Finder:
     def find_spec(self, name: str, path: Any, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in _GUARDS:
             return None
+        from importlib import import_module
         from importlib.machinery import PathFinder
 
-        from . import guard
-
+        guard = getattr(import_module(_GUARDS[name][0], __package__), _GUARDS[name][1])
         spec: Any = PathFinder.find_spec(name, path)
         if spec is None:
             return None
@@ -28,7 +33,7 @@ class _Finder:
 
         def execute_and_guard(module: ModuleType) -> None:
             execute(module)
-            getattr(guard, _GUARDS[name])(module)
+            guard(module)
 
         spec.loader.exec_module = execute_and_guard
         return spec  # type: ignore[no-any-return]
