@@ -53,7 +53,7 @@ def by_hand(source: Path, workspace: Workspace, inherited: dict[str, str]) -> fl
     began = time.perf_counter()
     subprocess.run(["git", "clone", "--quiet", "--depth=1", source.as_uri(), workspace.app], check=True)
     paused = time.perf_counter()
-    plan, port = plan_boot(workspace.app, NO_SPEC), free_port()
+    plan, port = plan_boot(workspace.app, NO_SPEC, applies=False), free_port()
     env = inherited | guest_variables(workspace, inherited) | plan.env
     env |= provide(workspace, inherited, plan.env).variables | {"PORT": str(port)}
     env |= {"PILOTHOUSE_SANDBOX_MANIFEST": str(workspace.manifest), "PILOTHOUSE_SANDBOX_SESSION_ID": "byhand"}

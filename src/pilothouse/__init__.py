@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pilothouse.access.frameworks import django_auth, flask_auth
     from pilothouse.access.hooks import KeysOnly, LocalOnly
     from pilothouse.app.console import Pilothouse
+    from pilothouse.app.lazy import LazyConsole
     from pilothouse.core.errors import PilothouseError
     from pilothouse.evaluations.standalone import aevaluate, cases, evaluate
     from pilothouse.handoff.client import BrowserAccess
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BrowserAccess",
     "KeysOnly",
+    "LazyConsole",
     "LocalOnly",
     "Pilothouse",
     "PilothouseError",
@@ -41,6 +43,7 @@ __all__ = [
 _HOMES = {
     "BrowserAccess": "pilothouse.handoff.client",
     "KeysOnly": "pilothouse.access.hooks",
+    "LazyConsole": "pilothouse.app.lazy",
     "LocalOnly": "pilothouse.access.hooks",
     "Pilothouse": "pilothouse.app.console",
     "PilothouseError": "pilothouse.core.errors",

@@ -110,6 +110,7 @@ class Pilothouse(Declaring):
         local_sandbox_boot_timeout: timedelta | str | float | None = None,
         sandbox_lifetime: timedelta | str | float | None = None,
         max_sandboxes: int | None = None,
+        bootstrap_requirement: str | None = None,
         claude_code_command: str | None = None,
         claude_code_base_url: str | None = None,
         claude_code_auth: Literal["api_key", "local_login", "sandbox_login"] | None = None,

@@ -14,8 +14,10 @@ from pilothouse.app.failures import as_our_error, error_response
 from pilothouse.app.headers import with_default_headers
 from pilothouse.app.mounting import own_scope
 from pilothouse.app.pages import is_page, refusal_page
-from pilothouse.core.errors import Forbidden, PilothouseError
+from pilothouse.core.errors import Forbidden, NotFound, PilothouseError, Unauthorized
+from pilothouse.core.in_sandbox import serves_mcp_only
 from pilothouse.core.requests import route_path
+from pilothouse.sandboxes.guest.manifest import KEY_NAME
 from pilothouse.sessions.recording_ingest import is_batch
 
 LARGEST_BODY = 1024 * 1024
@@ -32,6 +34,7 @@ class Gate:
         self._app = app
         self._platform = platform
         self._ensure_started = ensure_started
+        self._is_mcp_only = serves_mcp_only()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope = own_scope(scope, self._platform.settings.public_url)
@@ -43,7 +46,8 @@ class Gate:
         try:
             _refuse_agents(connection)
             check_address(connection, self._platform)
-            is_welcome = route_path(connection) == STREAM and not self._platform.settings.traces_only
+            has_stream = not (self._platform.settings.traces_only or self._is_mcp_only)
+            is_welcome = has_stream and route_path(connection) == STREAM
         except PilothouseError:
             is_welcome = False
         if is_welcome:
@@ -56,6 +60,8 @@ class Gate:
         request, send = Request(scope), with_default_headers(send)
         try:
             _refuse_agents(request)
+            if self._is_mcp_only:
+                await _require_manifest_key(request)
             # Both kinds of ingest authenticate and limit bodies themselves, so as to keep count of what they refuse.
             if is_batch(request) and not self._platform.settings.traces_only:
                 check_address(request, self._platform)
@@ -67,7 +73,7 @@ class Gate:
                     await authenticate(request)
             await self._ensure_started()
         except Exception as raised:
-            if is_page(request):
+            if is_page(request) and not self._is_mcp_only:
                 response = refusal_page(as_our_error(request, raised), self._platform)
             else:
                 response = await error_response(request, raised)
@@ -79,6 +85,14 @@ class Gate:
 def _refuse_agents(connection: HTTPConnection) -> None:
     if MARK_HEADER in connection.headers:
         raise Forbidden("An agent's tools may not reach a console.", code="agent_request")
+
+
+async def _require_manifest_key(request: Request) -> None:
+    if route_path(request) != "/mcp":
+        raise NotFound("The console of a bootstrapped sandbox serves /mcp alone.")
+    caller = await authenticate(request)
+    if caller.key is None or caller.label != KEY_NAME:
+        raise Unauthorized("The console of a bootstrapped sandbox takes its manifest's token alone.")
 
 
 def _largest_body(path: str) -> int:

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from pilothouse.access.caller import Caller
 from pilothouse.app.console import Pilothouse
+from pilothouse.app.lazy import LazyConsole
 from pilothouse.core.database import DEFAULT_TENANT
 from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.guest.manifest import SCOPES, manifest_text, replace_key
 from pilothouse.sandboxes.guest.mounts import find_mount
 
 NOT_MOUNTED = (
-    "Pilothouse is not mounted in this app's routes. Mount it, or name the app that does with --app MODULE:NAME."
+    "Pilothouse is not mounted in this app's routes. Mount it, as `pilothouse init` or the bootstrap `always` does, "
+    "or name the app that does with --app MODULE:NAME."
 )
 NO_TENANT = (
     "This console has many tenants, and nothing says whose the sandbox is. No agents were synced, and the key "
@@ -23,9 +25,7 @@ NO_ACTOR = "This app's permission_checker lets nobody run agents without a user.
 def make_manifest(
     app: object, checkout: Path, tenant_id: str | None, actor_id: str | None, warn: Callable[[str], None]
 ) -> str:
-    if (found := find_mount(app, Pilothouse)) is None:
-        raise Invalid(NOT_MOUNTED)
-    mount, console = found
+    mount, console = _mounted_in(app)
     platform = console.platform
     if tenant_id is not None and not platform.settings.multi_tenant:
         raise Invalid("--tenant is for a multi-tenant console, which this is not.")
@@ -36,6 +36,14 @@ def make_manifest(
     if actor_id is None and not Caller(platform.policy, tenant_id).may("run_agents"):
         warn(NO_ACTOR)
     return manifest_text(mount, replace_key(platform, tenant_id, actor_id, SCOPES), checkout)
+
+
+def _mounted_in(app: object) -> tuple[str, Pilothouse]:
+    if found := find_mount(app, Pilothouse):
+        return found
+    if lazy := find_mount(app, LazyConsole):
+        return lazy[0], lazy[1].load()
+    raise Invalid(NOT_MOUNTED)
 
 
 def _only_tenant(console: Pilothouse) -> str | None:

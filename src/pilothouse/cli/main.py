@@ -12,6 +12,7 @@ from pilothouse.cli import agents, catalogs, code_sessions, keys, login, request
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
+from pilothouse.cli.init import init
 from pilothouse.cli.serve import serve
 from pilothouse.cli.terminal import remark
 from pilothouse.cli.traces import commands as traces
@@ -24,6 +25,7 @@ SHARED_WITH_VALUES = ("--url", "--profile", "--app", "--output", "-o", "--key", 
 commands = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 commands.command()(serve)
 commands.command()(demo)
+commands.command()(init)
 commands.command()(login.login)
 commands.command()(login.logout)
 commands.command()(login.status)

@@ -41,6 +41,14 @@ def migrate(app: HostApp = None) -> None:
 
 
 @commands.command()
+def mount(requirement: Annotated[str, Option(help="The dependency to add: a version or a git URL.")]) -> None:
+    """Add Pilothouse to the checkout's dependencies, and mount the console in its app."""
+    from pilothouse.sandboxes.bootstrap.in_sandbox import mount
+
+    mount(_workspace(), Path.cwd(), requirement)
+
+
+@commands.command()
 def manifest(
     app: HostApp = None,
     tenant: Annotated[str | None, Option(help="On a multi-tenant console, whose agents the key reaches.")] = None,

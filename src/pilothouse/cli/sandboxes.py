@@ -2,6 +2,7 @@
 
 import sys
 import time
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,10 @@ POLL_SECONDS = 0.2
 COLOURS = {"ready": "green", "failed": "red", "expired": "dim"}
 
 
+class Bootstrap(StrEnum):
+    AUTO, ALWAYS, NEVER = "auto", "always", "never"
+
+
 @commands.command("list")
 def list_(limit: Limit = 50, as_json: AsJson = False, url: Url = None, profile: Profile = None) -> None:
     """List the sandboxes, newest first."""
@@ -38,12 +43,16 @@ def start(
     lend: Annotated[
         list[str] | None, Option(metavar="PROVIDER", help="Let the checkout's code read this provider's key.")
     ] = None,
+    bootstrap: Annotated[
+        Bootstrap, Option(case_sensitive=False, help="Add Pilothouse to the checkout: if it has none, always or never.")
+    ] = Bootstrap.AUTO,
     as_json: AsJson = False,
     url: Url = None,
     profile: Profile = None,
 ) -> None:
     """Boot a sandbox, wait until it is ready, and print its id. The local backend does not isolate its code."""
     new = {"repository": repository_name(repository), "ref": ref, "lend_providers": lend or [], "keep_on_failure": True}
+    new["bootstrap"] = bootstrap.value
     with connect(url, None, profile) as client:
         _print_ready(follow_boot(client, client.post("/api/sandboxes", new)["sandbox"]), as_json)
 

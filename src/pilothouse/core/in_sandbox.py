@@ -7,11 +7,16 @@ from pathlib import Path
 WORKSPACE_VARIABLE = "PILOTHOUSE_SANDBOX_WORKSPACE"
 # From a checkout's root: the files that declare what the App assistant may read.
 TOOLS_FOLDER = ".pilothouse/tools"
+MCP_ONLY_VARIABLE = "PILOTHOUSE_SANDBOX_MCP_ONLY"
 
 
 def sandbox_workspace() -> Path | None:
     path = os.environ.get(WORKSPACE_VARIABLE)
     return Path(path).resolve() if path else None
+
+
+def serves_mcp_only() -> bool:
+    return bool(os.environ.get(MCP_ONLY_VARIABLE))
 
 
 def data_dir_in(workspace: Path, asked_for: str | Path | None) -> Path:

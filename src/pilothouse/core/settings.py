@@ -116,6 +116,7 @@ class Settings(BaseSettings):
     local_sandbox_boot_timeout: Duration = timedelta(minutes=10)
     sandbox_lifetime: Duration = timedelta(hours=2)
     max_sandboxes: int = Field(10, ge=1)
+    bootstrap_requirement: str | None = Field(None, repr=False)
     claude_code_command: str = "claude"
     claude_code_base_url: str | None = Field(None, pattern=ADDRESS)
     claude_code_auth: Literal["api_key", "local_login", "sandbox_login"] = "api_key"

@@ -1,10 +1,13 @@
 """How a project boots, by its settings as they are now."""
 
+from typing import Any
+
 from pilothouse.access.platform import Platform
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import load_project
 from pilothouse.projects.secrets.environment import boot_variables
 from pilothouse.sandboxes.boot_spec import BootSpec
+from pilothouse.sandboxes.bootstrap.specs import bootstrap_spec, installed_spec
 from pilothouse.sandboxes.models import Sandbox
 
 
@@ -16,4 +19,7 @@ def spec_of_sandbox(platform: Platform, sandbox: Sandbox) -> BootSpec:
 
 def spec_of(platform: Platform, project: Project, ref: str | None) -> BootSpec:
     """Less its variables."""
-    return BootSpec(apply="never", start_url=project.start_url, keep_on_failure=True)
+    fields: dict[str, Any] = {"steps": [], "start_url": project.start_url, "keep_on_failure": True}
+    if ref and ref == project.install_branch:
+        return installed_spec(**fields)
+    return bootstrap_spec(platform.settings, "without_console", **fields)

@@ -26,6 +26,8 @@ class Step(Command):
     name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,49}$")]
     # It runs even where the spec does not apply, after the setup of the checkout's `sandbox.yml`.
     always: bool = False
+    # The `setup` of the checkout's `sandbox.yml`, if it has one, runs in place of such steps.
+    unless_setup: bool = False
 
 
 class BootSpec(BaseModel):
@@ -35,6 +37,12 @@ class BootSpec(BaseModel):
     # A checkout that has the console already boots as it would without a `without_console` spec, but for the spec's
     # `env`, `secrets` and `always` steps.
     apply: Literal["always", "without_console", "never"] = "always"
+    # Refuses a checkout that is no app to bootstrap, before any of its commands runs.
+    preflight: bool = False
+    # A `manifest` or `start` in the checkout's `sandbox.yml` goes before the spec's.
+    yields: bool = False
+    # The app's console serves `/mcp` alone, to the manifest's token alone.
+    mcp_only: bool = False
     steps: list[Step] = []
     env: dict[str, str] = {}
     # They travel in memory only.
@@ -50,6 +58,8 @@ class BootSpec(BaseModel):
         names = [*RESERVED_STEPS, *(step.name for step in self.steps)]
         if taken := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"the step name {taken} is taken")
+        if both := next((step.name for step in self.steps if step.always and step.unless_setup), None):
+            raise ValueError(f"the step {both} runs always, so it cannot have unless_setup")
         for name in *self.env, *self.secrets:
             if not re.fullmatch(VARIABLE_NAME, name):
                 raise ValueError(f"{name!r} cannot name a variable")

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StringConstraints
 
 from pilothouse.core.text import Text
 from pilothouse.github.refs import Ref
@@ -25,7 +25,10 @@ class NewSandbox(BaseModel):
     sandbox_type: Literal["app_runtime"] = "app_runtime"
     repository: RepositoryName = Field(description="`owner/name`, or a folder's absolute path on a local console.")
     ref: OptionalRef = Field(None, validation_alias=AliasChoices("ref", "repository_ref"))
-    start_url: StartUrl | None = Field(None, description="A path of the app that must not answer 5xx.")
+    bootstrap: Literal["auto", "always", "never"] | StrictBool = Field(
+        "auto", description="Whether Pilothouse is added to the checkout. `auto`: if it has none."
+    )
+    start_url: StartUrl | None = Field(None, description="A path that must not answer 5xx. For a bootstrap, `/`.")
     keep_on_failure: bool = False
     lend_providers: list[Annotated[Text, Field(max_length=100)]] = Field(
         [], max_length=20, description="Consent that the checkout's code may read the keys of these providers."

@@ -1,5 +1,7 @@
 """Asks for a boot, or for a failed one to go on, which a job then does. Restarts a booted app."""
 
+from typing import Any
+
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -7,11 +9,13 @@ from pilothouse.access.caller import Caller
 from pilothouse.core.database import new_id, now
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Conflict, Invalid
+from pilothouse.core.settings import Settings
 from pilothouse.github.repositories import Repository, find_repository
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.sandboxes.backend import BootFailed
 from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.booting import BOOT_JOB, refresh_runtime
+from pilothouse.sandboxes.bootstrap.specs import bootstrap_spec
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import lent_endpoints
 from pilothouse.sandboxes.models import LIVE, Sandbox
@@ -24,9 +28,9 @@ def start_sandbox(sandboxes: Sandboxes, caller: Caller, new: NewSandbox, console
     platform = sandboxes.platform
     sandboxes.require_running(caller)
     repository = find_repository(platform, caller, new.repository)
-    spec = BootSpec(apply="never", start_url=new.start_url, keep_on_failure=new.keep_on_failure)
+    spec = _spec_for(platform.settings, new)
     sandbox = draft_sandbox(sandboxes, caller, repository, new.ref, console_url)
-    sandbox.boot_spec = spec.model_dump() if new.start_url or new.keep_on_failure else None
+    sandbox.boot_spec = spec.model_dump() if spec else None
     sandbox.lent_providers = sorted(set(new.lend_providers))
     if sandbox.lent_providers:
         caller.require("manage_credentials", sandbox)
@@ -38,6 +42,13 @@ def start_sandbox(sandboxes: Sandboxes, caller: Caller, new: NewSandbox, console
         queue_boot(sandboxes, session, sandbox)
     caller.record_usage("execution")
     return sandbox
+
+
+def _spec_for(settings: Settings, new: NewSandbox) -> BootSpec | None:
+    fields: dict[str, Any] = {"start_url": new.start_url, "keep_on_failure": new.keep_on_failure}
+    if new.bootstrap in ("never", False):
+        return BootSpec(apply="never", **fields) if any(fields.values()) else None
+    return bootstrap_spec(settings, "without_console" if new.bootstrap == "auto" else "always", **fields)
 
 
 def draft_sandbox(

@@ -16,7 +16,7 @@ MOST_FILES = 24
 _FILE_NAMES = ("asgi", "wsgi", "main", "app", "server", "application", "api", "run", "web", "factory", "__init__")
 _PLACES = {f"{name}.py": place for place, name in enumerate(_FILE_NAMES)}
 _USUAL_NAMES = ("app", "application")
-_MAKERS: dict[str, Framework] = {
+MAKERS: dict[str, Framework] = {
     "FastAPI": "fastapi",
     "Starlette": "fastapi",
     "Flask": "flask",
@@ -46,8 +46,7 @@ class Entry:
 
 def find_entry(sources: Sources, folder: PurePosixPath) -> Entry | None:
     """The app that mounts the console, where one plainly does. An object goes before the factory that makes it."""
-    files = sources.matching(r"[A-Za-z_]\w*\.py", folder, most=MOST_FILES, first=_rank)
-    found = [each for file in files for each in _entries_in(sources, file, folder)]
+    found = _candidates(sources, folder)
     factories = {each.name: each for each, _ in found if each.is_factory}
 
     def merit(candidate: tuple[Entry, str]) -> tuple[bool, ...]:
@@ -57,6 +56,17 @@ def find_entry(sources: Sources, folder: PurePosixPath) -> Entry | None:
         return mounts, maker in _WRAPPERS, not entry.is_factory, entry.name in _USUAL_NAMES, entry.file.stem == "wsgi"
 
     return max(found, key=merit)[0] if found else None
+
+
+def find_factory(sources: Sources, folder: PurePosixPath, name: str, used_in: PurePosixPath) -> Entry | None:
+    """The one in the same file, or else the only one of that name."""
+    named = [each for each, _ in _candidates(sources, folder) if each.is_factory and each.name == name]
+    return next((each for each in named if each.file == used_in or len(named) == 1), None)
+
+
+def _candidates(sources: Sources, folder: PurePosixPath) -> list[tuple[Entry, str]]:
+    files = sources.matching(r"[A-Za-z_]\w*\.py", folder, most=MOST_FILES, first=_rank)
+    return [each for file in files for each in _entries_in(sources, file, folder)]
 
 
 def _rank(path: str) -> int:
@@ -75,7 +85,8 @@ def _entries_in(sources: Sources, file: PurePosixPath, folder: PurePosixPath) ->
     for node in module.body:
         if isinstance(node, ast.Assign | ast.AnnAssign):
             target, maker = node.targets[0] if isinstance(node, ast.Assign) else node.target, called_name(node.value)
-            is_app = maker in (*_MAKERS, *_WRAPPERS, *factories) or _FACTORY.fullmatch(maker)
+            wraps_django = _framework_made_in(node) == "django"  # Such as WhiteNoise(get_wsgi_application()).
+            is_app = maker in (*MAKERS, *_WRAPPERS, *factories) or _FACTORY.fullmatch(maker) or wraps_django
             if is_app and isinstance(target, ast.Name):
                 yield Entry(file, root, dotted, target.id, False, _framework_made_in(module)), maker
     for function in functions:
@@ -84,7 +95,7 @@ def _entries_in(sources: Sources, file: PurePosixPath, folder: PurePosixPath) ->
 
 
 def _framework_made_in(node: ast.AST) -> Framework | None:
-    return next((_MAKERS[name] for name in map(called_name, ast.walk(node)) if name in _MAKERS), None)
+    return next((MAKERS[name] for name in map(called_name, ast.walk(node)) if name in MAKERS), None)
 
 
 def _importing(sources: Sources, file: PurePosixPath, folder: PurePosixPath) -> tuple[PurePosixPath, str]:

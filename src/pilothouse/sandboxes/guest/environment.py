@@ -15,7 +15,7 @@ GUARD_IMPORT = "import pilothouse_sandbox.hooks"
 _MAIN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from pilothouse.cli.main import main; main()"
 _LAUNCHER = """#!/bin/sh
 case "$1 $2" in
-  "sandbox install" | "sandbox create-database") ;;
+  "sandbox install" | "sandbox mount" | "sandbox create-database") ;;
   *) if [ -x {python} ]; then exec {python} -P -m pilothouse "$@"; fi ;;
 esac
 exec {console_python} -P -c {main} {code} "$@"

@@ -1,26 +1,22 @@
 """`pilothouse sandbox install`: the app's packages and the running console, in the sandbox's own environment."""
 
-import platform
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable
 from pathlib import Path
-
-from packaging.specifiers import SpecifierSet
 
 from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.guest.console_wheel import write_console_wheel
 from pilothouse.sandboxes.guest.environment import venv_of
-from pilothouse.sandboxes.guest.layout import read_layout
+from pilothouse.sandboxes.guest.layout import Layout, read_layout
 from pilothouse.sandboxes.guest.programs import run_program
 from pilothouse.sandboxes.guest.project import Project, table
-from pilothouse.sandboxes.guest.requirements import locked_versions, specifier, translated_requirements
+from pilothouse.sandboxes.guest.pythons import python_for
+from pilothouse.sandboxes.guest.requirements import read_lock, translated_requirements
 from pilothouse.sandboxes.guest.sources import FolderTree, Sources
 from pilothouse.sandboxes.local.workspace import Workspace
 
-OLDEST_PYTHON = (3, 11)
 NO_PROJECT = (
     "There is no pyproject.toml, requirements.txt, Pipfile or setup.py to install from. "
     "Add one, or give this app's own setup in .pilothouse/sandbox.yml."
@@ -36,47 +32,58 @@ def install(workspace: Workspace, checkout: Path) -> None:
     layout = read_layout(sources)
     if (project := layout.project) is None:
         raise Invalid(NO_PROJECT)
-    folder, venv, scratch = checkout / project.folder, venv_of(workspace), workspace.path / "install"
-    scratch.mkdir(exist_ok=True)
+    folder, venv = checkout / project.folder, venv_of(workspace)
     if not (venv / "bin/python").exists():
         command: list[str | Path] = ["uv", "venv", "--no-project", "--python", python_for(project), venv]
         run_program(command, folder, "uv found no Python for this app. Install the one that it names above.")
-    wheel = write_console_wheel(workspace, scratch, [checkout / root for root in layout.import_roots])
-    extras = ",".join(sorted(project.dependencies.get("pilothouse", ())))
-    console = _listed(scratch / "console.txt", [f"pilothouse{f'[{extras}]' if extras else ''} @ {wheel.as_uri()}"])
     leftovers = _egg_infos(folder)
     try:
         wanted: list[str | Path]
         if project.manager == "uv":
             wanted, pins = [], _sync(venv, folder)
         else:
-            pins, wanted = _pins(project, checkout), _wanted(sources, project, checkout, scratch)
-        pins = [pin for pin in pins if not pin.startswith("pilothouse==")]
-        command = ["uv", "pip", "install", "--python", venv, "--overrides", console, "-r", console, *wanted]
-        command += ["--constraints", _listed(scratch / "locked.txt", pins)] if pins else []
-        run_program(command, folder, NOT_INSTALLED)
+            pins = [f"{name}=={version}" for name, version in read_lock(project, checkout).items()]
+            wanted = _wanted(sources, project, checkout, _scratch(workspace))
+        _install_with_console(workspace, checkout, layout, wanted, pins)
     finally:
         for path in _egg_infos(folder) - leftovers:  # setuptools leaves one, which would show as a change.
             shutil.rmtree(path)
 
 
-def python_for(project: Project) -> str:
-    """What to ask uv for: the console's own Python wherever that will do, as it is here and warm."""
-    bounds = SpecifierSet(specifier(project.requires_python or ""))
-    bounds &= SpecifierSet(f"=={project.python_version}.*" if project.python_version else "")
-    if bounds.contains(platform.python_version(), prereleases=True):
-        return sys.executable
-    oldest = ".".join(map(str, OLDEST_PYTHON))
-    newer = (f"3.{minor}.{patch}" for minor in range(OLDEST_PYTHON[1], 40) for patch in range(40))
-    if not any(map(bounds.contains, newer)):
-        raise Invalid(f"This app asks for Python {bounds}, and Pilothouse needs {oldest} or later.")
-    return str(bounds & f">={oldest}")
+def install_console(workspace: Workspace, checkout: Path) -> None:
+    """Into an environment that the checkout's own setup has made, whose versions all stay."""
+    venv = venv_of(workspace)
+    if (venv / "bin/python").exists() and not any(venv.glob("lib/*/site-packages/pilothouse.pth")):
+        _install_with_console(workspace, checkout, read_layout(Sources(FolderTree(checkout))), [], _installed(venv))
+
+
+def _install_with_console(
+    workspace: Workspace, checkout: Path, layout: Layout, wanted: list[str | Path], pins: list[str]
+) -> None:
+    scratch = _scratch(workspace)
+    wheel = write_console_wheel(workspace, scratch, [checkout / root for root in layout.import_roots])
+    extras = ",".join(sorted(layout.project.dependencies.get("pilothouse", ()) if layout.project else ()))
+    console = _listed(scratch / "console.txt", [f"pilothouse{f'[{extras}]' if extras else ''} @ {wheel.as_uri()}"])
+    pins = [pin for pin in pins if not pin.startswith("pilothouse==")]
+    command: list[str | Path] = ["uv", "pip", "install", "--python", venv_of(workspace)]
+    command += ["--overrides", console, "-r", console, *wanted]
+    command += ["--constraints", _listed(scratch / "locked.txt", pins)] if pins else []
+    run_program(command, checkout / (layout.project.folder if layout.project else ""), NOT_INSTALLED)
+
+
+def _scratch(workspace: Workspace) -> Path:
+    (folder := workspace.path / "install").mkdir(exist_ok=True)
+    return folder
 
 
 def _sync(venv: Path, folder: Path) -> list[str]:
     """Installs what uv.lock says, from where it says, and gives the versions that must then stay."""
     command = ["uv", "sync", "--frozen", "--inexact", "--no-install-package", "pilothouse", "--python", str(venv)]
     run_program(command, folder, "uv could not install what uv.lock lists, and says why above.")
+    return _installed(venv)
+
+
+def _installed(venv: Path) -> list[str]:
     frozen = subprocess.check_output(["uv", "pip", "freeze", "--quiet", "--python", venv], text=True)
     return re.findall(r"^[\w.-]+==\S+$", frozen, re.MULTILINE)
 
@@ -91,13 +98,6 @@ def _wanted(sources: Sources, project: Project, checkout: Path, scratch: Path) -
     pyproject = sources.toml(project.files[0])
     itself = ["--editable", "."] if "build-system" in pyproject else ["-r", "pyproject.toml"]
     return [*itself, *(["--group", "dev"] if "dev" in table(pyproject, "dependency-groups") else [])]
-
-
-def _pins(project: Project, checkout: Path) -> list[str]:
-    try:
-        return [f"{name}=={version}" for name, version in locked_versions(project, checkout).items()]
-    except (ValueError, KeyError, TypeError) as error:
-        raise Invalid(f"{project.lock} cannot be read: {error}. Lock the project again.") from None
 
 
 def _listed(path: Path, lines: Iterable[str]) -> Path:

@@ -102,7 +102,7 @@ def _declared(
     if standard:
         return "pyproject", own, present("pdm.lock"), standard
     if files := _requirements_files(sources, folder):
-        return "requirements", files, None, _requirement_lines(sources, files)
+        return "requirements", files, None, requirement_lines(sources, files)
     if pipfile := present("Pipfile"):
         return "pipenv", (pipfile,), present("Pipfile.lock"), _with_extras(table(sources.toml(pipfile), "packages"))
     if setup := present("setup.py"):
@@ -134,7 +134,7 @@ def _requirements_files(sources: Sources, folder: PurePosixPath) -> tuple[PurePo
     return tuple([*first(_BASE_FILES), *first(_DEVELOPMENT_FILES)] or first(_PRODUCTION_FILES))
 
 
-def _requirement_lines(sources: Sources, files: tuple[PurePosixPath, ...]) -> Iterator[str]:
+def requirement_lines(sources: Sources, files: tuple[PurePosixPath, ...]) -> Iterator[str]:
     queue = list(files)
     for file in queue:
         yield from sources.text(file).splitlines()

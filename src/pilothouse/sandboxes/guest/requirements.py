@@ -10,15 +10,16 @@ from typing import Any
 
 from packaging.version import Version
 
+from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.guest.project import Project, normalised, table
-from pilothouse.sandboxes.guest.sources import Sources
+from pilothouse.sandboxes.guest.sources import Sources, decoded
 
 _DEVELOPMENT_GROUPS = ("dev", "development", "local")
 _CLAUSE = re.compile(r"(\^|~=|~|===|[<>=!]=|[<>=])?\s*(\d[\w.*+!-]*)")
 
 
 def translated_requirements(sources: Sources, project: Project, checkout: Path) -> list[str]:
-    document, locked = sources.toml(project.files[0]), locked_versions(project, checkout)
+    document, locked = sources.toml(project.files[0]), read_lock(project, checkout)
     if project.manager == "pipenv":
         tables = [table(document, "packages"), table(document, "dev-packages")]
     else:
@@ -31,19 +32,27 @@ def translated_requirements(sources: Sources, project: Project, checkout: Path) 
     return [*table(document, "project").get("dependencies", []), *translated]
 
 
-def locked_versions(project: Project, checkout: Path) -> dict[str, str]:
+def locked_versions(project: Project, lock: str | None) -> dict[str, str]:
     """A package that is locked at several versions, for different platforms, is left to the resolver."""
-    if project.lock is None:
+    if lock is None:
         return {}
-    text = (checkout / project.lock).read_text(encoding="utf-8-sig")
-    if project.manager == "pipenv":
-        document = json.loads(text)
-        packages = (table(document, "develop") | table(document, "default")).items()
-        pins = {(name, each["version"].lstrip("=")) for name, each in packages if "version" in each}
-    else:
-        pins = {(each["name"], each["version"]) for each in tomllib.loads(text).get("package", []) if "version" in each}
-    counts = Counter(name for name, _ in pins)
-    return {normalised(name): version for name, version in pins if counts[name] == 1}
+    try:
+        if project.manager == "pipenv":
+            document = json.loads(lock)
+            packages = (table(document, "develop") | table(document, "default")).items()
+            pins = {(name, each["version"].lstrip("=")) for name, each in packages if "version" in each}
+        else:
+            listed = tomllib.loads(lock).get("package", [])
+            pins = {(each["name"], each["version"]) for each in listed if "version" in each}
+        counts = Counter(name for name, _ in pins)
+        return {normalised(name): str(version) for name, version in pins if counts[name] == 1}
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise Invalid(f"{project.lock} cannot be read: {error}. Lock the project again.") from None
+
+
+def read_lock(project: Project, checkout: Path) -> dict[str, str]:
+    """Straight from the disk, as it may be larger than `Sources` reads."""
+    return locked_versions(project, decoded((checkout / project.lock).read_bytes()) if project.lock else None)
 
 
 def specifier(constraint: str) -> str:

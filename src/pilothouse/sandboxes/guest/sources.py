@@ -23,6 +23,8 @@ if TYPE_CHECKING:  # It brings the database and an HTTP client, which a boot's s
 Rank = Callable[[str], int]
 
 ROOT = PurePosixPath()
+# Its files can be read by name, and no search finds them.
+OWN_FOLDER = ".pilothouse/"
 DEEPEST = 6
 LARGEST_FILE = 1024 * 1024
 LONGEST_VALUE = 2000
@@ -51,7 +53,7 @@ class FolderTree:
                 for entry in entries:
                     if entry.is_file(follow_symlinks=False):
                         found.add(folder + entry.name)
-                    elif entry.is_dir(follow_symlinks=False) and _is_searched(f"{folder}{entry.name}/"):
+                    elif entry.is_dir(follow_symlinks=False) and _is_listed(f"{folder}{entry.name}/"):
                         folders.append(f"{folder}{entry.name}/")
         return found
 
@@ -62,15 +64,18 @@ class Sources:
     def __init__(self, tree: "Tree") -> None:
         self._tree = tree
         self._read: dict[PurePosixPath, bytes] = {}
+        self._modules: dict[PurePosixPath, ast.Module] = {}
         # The names in each folder. A repository has far fewer folders than files, and plain text is quicker than paths.
         names = defaultdict(set)
         for path in tree.paths():
             folder, slash, name = path.rpartition("/")
             names[folder + slash].add(name)
         self._names = {folder: each for folder, each in names.items() if _is_searched(folder)}
+        self._own_names = names[OWN_FOLDER]
 
     def __contains__(self, path: PurePosixPath) -> bool:
-        return path.name in self._names.get(_prefix(path.parent), ())
+        folder = _prefix(path.parent)
+        return path.name in (self._own_names if folder == OWN_FOLDER else self._names.get(folder, ()))
 
     def matching(
         self, name: str, under: PurePosixPath = ROOT, *, most: int, inside: str = ".*", first: Rank = lambda path: 0
@@ -83,9 +88,8 @@ class Sources:
         return [PurePosixPath(path) for path in best]
 
     def text(self, path: PurePosixPath) -> str:
-        """Empty where there is no such file. PowerShell's `pip freeze >` writes UTF-16."""
-        content = self._bytes(path)
-        return content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace")
+        """Empty where there is no such file."""
+        return decoded(self.content(path))
 
     def toml(self, path: PurePosixPath) -> dict[str, Any]:
         try:
@@ -103,15 +107,19 @@ class Sources:
 
     def python(self, path: PurePosixPath) -> ast.Module:
         """Of a file that this Python cannot parse whole, the top-level statements that it can."""
-        if module := _parsed(self._bytes(path)):
-            return module
-        statements = re.split(r"\n(?=[A-Za-z_])", self.text(path))
-        return ast.Module([node for part in filter(None, map(_parsed, statements)) for node in part.body], [])
+        if path not in self._modules:
+            self._modules[path] = _parsed(self.content(path)) or _parsed_in_parts(self.text(path))
+        return self._modules[path]
 
-    def _bytes(self, path: PurePosixPath) -> bytes:
+    def content(self, path: PurePosixPath) -> bytes:
         if path not in self._read:
             self._read[path] = (self._tree.read(str(path)) if path in self else None) or b""
         return self._read[path]
+
+
+def decoded(content: bytes) -> str:
+    """PowerShell's `pip freeze >` writes UTF-16."""
+    return content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace")
 
 
 def called_name(node: ast.AST | None) -> str:
@@ -128,8 +136,21 @@ def _parsed(source: str | bytes) -> ast.Module | None:
         return None
 
 
+def _parsed_in_parts(text: str) -> ast.Module:
+    body, line = [], 0
+    for part in re.split(r"\n(?=[A-Za-z_@])", text):
+        if module := _parsed(part):
+            body += ast.increment_lineno(module, line).body
+        line += part.count("\n") + 1
+    return ast.Module(body, [])
+
+
 def _prefix(folder: PurePosixPath) -> str:
     return "" if folder == ROOT else f"{folder}/"
+
+
+def _is_listed(folder: str) -> bool:
+    return folder == OWN_FOLDER or _is_searched(folder)
 
 
 def _is_searched(path: str) -> bool:

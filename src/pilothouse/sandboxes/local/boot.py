@@ -7,12 +7,23 @@ from pilothouse.access.scrubber import Scrubber
 from pilothouse.github.repositories import Checkout
 from pilothouse.sandboxes.backend import BootFailed, BootStep, Runtime, SandboxSession
 from pilothouse.sandboxes.boot_spec import BootSpec
+from pilothouse.sandboxes.bootstrap.preflight import preflight
 from pilothouse.sandboxes.databases.providing import provide
 from pilothouse.sandboxes.guest.environment import guest_variables
+from pilothouse.sandboxes.guest.sources import FolderTree, Sources
 from pilothouse.sandboxes.local.checkout import check_out
 from pilothouse.sandboxes.local.environment import sanitized_environment
 from pilothouse.sandboxes.local.manifest import MANIFEST_PATH, read_manifest
-from pilothouse.sandboxes.local.plan import CHECKOUT, MANIFEST, START, Plan, PlannedStep, plan_boot
+from pilothouse.sandboxes.local.plan import (
+    CHECKOUT,
+    MANIFEST,
+    PREFLIGHT,
+    START,
+    Plan,
+    PlannedStep,
+    plan_boot,
+    spec_applies,
+)
 from pilothouse.sandboxes.local.server import HOST, free_port, serve
 from pilothouse.sandboxes.local.state import changing, read_state
 from pilothouse.sandboxes.local.steps import Deadline, RunningStep, running_step
@@ -34,12 +45,26 @@ class Boot:
             state.boot.steps = [_pending(CHECKOUT)]
         with self._step(CHECKOUT) as step:
             check_out(step, checkout)
-            plan = plan_boot(self.workspace.app, self.spec)
+            plan = plan_boot(self.workspace.app, self.spec, spec_applies(self.workspace.app, self.spec))
+        if plan.follows_spec and self.spec.preflight:
+            self._preflight()
         return self._run(plan, plan.steps[0].name)
 
     def from_step(self, name: str) -> Runtime:
         """By the `sandbox.yml` as it is now."""
-        return self._run(plan_boot(self.workspace.app, self.spec), name)
+        applies = read_state(self.workspace).boot.mode == "spec"
+        return self._run(plan_boot(self.workspace.app, self.spec, applies), name)
+
+    def _preflight(self) -> None:
+        with changing(self.workspace) as state:
+            state.boot.mode = "spec"
+            state.boot.steps.append(_pending(PREFLIGHT))
+        with self._step(PREFLIGHT) as step:
+            report = preflight(Sources(FolderTree(self.workspace.app)))
+            if report.verdict == "unsupported":
+                step.log.say(f"# Any app can boot by a file of its own. One to start from:\n{report.sandbox_yml}")
+                raise BootFailed(report.reason)
+            step.log.say(f"# {report.reason}")
 
     def _run(self, plan: Plan, first: str) -> Runtime:
         names = [step.name for step in plan.steps]
@@ -68,7 +93,8 @@ class Boot:
                 state.port = free_port(state.port)
             self._env["PORT"] = str(state.port)
         if planned.name == START:
-            serve(step, planned.commands[0], self._env, read_manifest(self.workspace), self.spec.start_url)
+            start_url = self.spec.start_url or ("/" if self._follows_spec and self.spec.preflight else None)
+            serve(step, planned.commands[0], self._env, read_manifest(self.workspace), start_url)
             return
         if planned.name == MANIFEST:
             self.workspace.manifest.unlink(missing_ok=True)
@@ -102,7 +128,7 @@ class Boot:
 
     def _step(self, name: str, timeout: float | None = None) -> AbstractContextManager[RunningStep]:
         seconds = (self.spec.timeout if self._follows_spec else None) or self._usual_seconds
-        if self.spec.kind == "bootstrap":
+        if self.spec.kind in ("bootstrap", "installed"):
             seconds = max(seconds, self._usual_seconds)
         deadline = Deadline(self._began + seconds, f"The boot ran out of its {seconds:g} seconds.")
         if timeout and time.monotonic() + timeout < deadline.at:

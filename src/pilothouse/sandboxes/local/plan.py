@@ -1,16 +1,18 @@
 """Which steps follow the checkout, by its `sandbox.yml` or by a boot spec."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pilothouse.sandboxes.boot_spec import BootSpec, Command
+from pilothouse.core.errors import Invalid
+from pilothouse.core.in_sandbox import MCP_ONLY_VARIABLE
+from pilothouse.sandboxes.boot_spec import BootSpec
+from pilothouse.sandboxes.bootstrap.preflight import has_console
 from pilothouse.sandboxes.guest import defaults
+from pilothouse.sandboxes.guest.layout import read_layout
+from pilothouse.sandboxes.guest.sources import FolderTree, Sources
 from pilothouse.sandboxes.local.sandbox_file import SandboxFile, read_sandbox_file
 
-CHECKOUT, SETUP, MANIFEST, START = "checkout", "setup", "manifest", "start"
-DEPENDENCY_FILES = ("uv.lock", "poetry.lock", "pyproject.toml", "requirements.txt")
-NAMES_CONSOLE = re.compile(rb"""(^|["'])pilothouse(?![\w.-])""", re.MULTILINE | re.IGNORECASE)
+CHECKOUT, PREFLIGHT, SETUP, MANIFEST, START = "checkout", "preflight", "setup", "manifest", "start"
 
 
 @dataclass(frozen=True)
@@ -30,21 +32,31 @@ class Plan:
     remarks: list[str]
 
 
-def plan_boot(app: Path, spec: BootSpec) -> Plan:
+def spec_applies(app: Path, spec: BootSpec) -> bool:
+    """To the checkout as it was fetched. A bootstrap then gives it a console."""
     file = read_sandbox_file(app)
-    applies = spec.apply == "always" or (spec.apply == "without_console" and not _has_console(app, file))
-    steps = [] if applies else [PlannedStep(SETUP, list(defaults.SETUP) if file.setup is None else file.setup)]
-    steps += [_planned(step.name, step, "") for step in spec.steps if applies or step.always]
-    steps.append(_planned(MANIFEST, spec.manifest if applies else None, file.manifest or defaults.MANIFEST))
-    steps.append(_planned(START, spec.start if applies else None, file.start or defaults.START))
+    if spec.apply != "without_console" or file.manifest:
+        return spec.apply == "always"
+    sources = Sources(FolderTree(app))
+    try:
+        layout = read_layout(sources)
+    except Invalid:
+        return file.setup is None
+    return not has_console(sources, layout) if layout.project else file == SandboxFile()
+
+
+def plan_boot(app: Path, spec: BootSpec, applies: bool) -> Plan:
+    file = read_sandbox_file(app)
+    own_setup = not applies or (file.setup is not None and any(step.unless_setup for step in spec.steps))
+    steps = [PlannedStep(SETUP, list(defaults.SETUP) if file.setup is None else file.setup)] if own_setup else []
+    wanted = (step for step in spec.steps if step.always or (applies and not (own_setup and step.unless_setup)))
+    steps += [PlannedStep(step.name, [step.command], step.timeout) for step in wanted]
+    for name, given, own, usual in (
+        (MANIFEST, spec.manifest if applies else None, file.manifest, defaults.MANIFEST),
+        (START, spec.start if applies else None, file.start, defaults.START),
+    ):
+        command = given.command if given and not (own and spec.yields) else own or usual
+        steps.append(PlannedStep(name, [command], given.timeout if given else None))
     remarks = [f"# sandbox.yml: the key `{key[:60]}` is unknown, and ignored" for key in file.unknown_keys]
-    return Plan(applies, steps, file.env | spec.env, remarks)
-
-
-def _planned(name: str, given: Command | None, otherwise: str) -> PlannedStep:
-    return PlannedStep(name, [given.command], given.timeout) if given else PlannedStep(name, [otherwise])
-
-
-def _has_console(app: Path, file: SandboxFile) -> bool:
-    paths = [path for name in DEPENDENCY_FILES if (path := app / name).is_file() and not path.is_symlink()]
-    return file.manifest is not None or any(NAMES_CONSOLE.search(path.read_bytes()) for path in paths)
+    closing = {MCP_ONLY_VARIABLE: "1"} if applies and spec.mcp_only else {}
+    return Plan(applies, steps, file.env | spec.env | closing, remarks)

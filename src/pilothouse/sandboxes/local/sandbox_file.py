@@ -2,17 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pilothouse.sandboxes.backend import BootFailed
 from pilothouse.sandboxes.boot_spec import VARIABLE_NAME
+from pilothouse.sandboxes.guest.sources import Sources
 from pilothouse.scoring.scenarios import ScoringError
 from pilothouse.scoring.suites.reading import yaml_document
 from pilothouse.scoring.suites.values import Misread, fields_of, is_null, mapping_of, optional_text, text_of, texts_of
 
 NAME = ".pilothouse/sandbox.yml"
-KEYS = ("env", "setup", "manifest", "start")
+KEYS = ("env", "setup", "manifest", "start", "secrets")
 LARGEST = 256 * 1024
 
 
@@ -36,8 +37,21 @@ def read_sandbox_file(app: Path) -> SandboxFile:
         raise BootFailed(f"{name} is a link that leads out of the checkout. Commit the file itself.")
     if not path.is_file() or path.stat().st_size > LARGEST:
         raise BootFailed(f"{name} must be a file of at most {LARGEST // 1024} KB.")
+    return parse_sandbox_file(str(name), path.read_bytes())
+
+
+def sandbox_file_in(sources: Sources) -> SandboxFile | None:
+    names = (PurePosixPath(NAME), PurePosixPath(NAME).with_suffix(".yaml"))
+    if (path := next((each for each in names if each in sources), None)) is None:
+        return None
+    if len(content := sources.content(path)) > LARGEST:
+        raise BootFailed(f"{path} must be a file of at most {LARGEST // 1024} KB.")
+    return parse_sandbox_file(str(path), content)
+
+
+def parse_sandbox_file(name: str, content: bytes) -> SandboxFile:
     try:
-        with yaml_document(path.read_bytes()) as document:
+        with yaml_document(content) as document:
             return _sandbox_file(document)
     except ScoringError as error:
         raise BootFailed(f"{name} is malformed. {error}") from None

@@ -1,0 +1,1 @@
+"""Adds Pilothouse to a FastAPI, Django or Flask checkout that has never heard of it."""
