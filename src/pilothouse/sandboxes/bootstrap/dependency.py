@@ -72,7 +72,7 @@ def _adding(sources: Sources, project: Project, file: Document, wanted: Requirem
     line = f"pilothouse{extras}{f' @ {wanted.url}' if wanted.url else wanted.specifier}"
     line += f"{' ' if wanted.url else ''}; {marker}" if marker else ""
     if project.manager == "requirements":
-        return file.appending(f"{line}\n")
+        return file.appending("".join(f"{each}\n" for each in (*project.implied, line)))
     if project.manager == "setuptools":
         if not (found := re.search(r"\binstall_requires\s*=\s*\[", file.text)):
             raise Invalid(f"{file.path} has no plain list `install_requires` to add Pilothouse to.")

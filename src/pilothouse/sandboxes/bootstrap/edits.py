@@ -22,14 +22,14 @@ class Edit:
 @dataclass(frozen=True)
 class Document:
     path: PurePosixPath
-    original: bytes
+    original: bytes | None
     # Less its byte-order mark.
     text: str
 
     @classmethod
     def read(cls, sources: Sources, path: PurePosixPath) -> Self:
         content = sources.content(path)
-        return cls(path, content, content.decode(*_codec(content)).removeprefix(_BOM))
+        return cls(path, content if path in sources else None, content.decode(*_codec(content)).removeprefix(_BOM))
 
     @property
     def lines(self) -> list[str]:
@@ -51,8 +51,8 @@ class Document:
         return self.after_line(len(self.lines), text)
 
     def as_edit(self) -> Edit:
-        codec = _codec(self.original)
-        mark = _BOM if self.original.startswith(_BOM.encode(*codec)) else ""
+        codec = _codec(content := self.original or b"")
+        mark = _BOM if content.startswith(_BOM.encode(*codec)) else ""
         return Edit(self.path, self.original, (mark + self.text).encode(*codec))
 
 

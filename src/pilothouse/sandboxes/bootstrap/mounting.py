@@ -31,7 +31,6 @@ from pathlib import Path
 from pilothouse import {names}
 
 {making}
-console.load_tools(Path(__file__).parent / "{root}.pilothouse/tools")
 '''
 _FOR_SUPERUSERS = """# Signed-in superusers get in, and so do the console's own API keys. Nobody else does.
 console = Pilothouse(auth=django_auth(lambda request: request.user.is_superuser))"""

@@ -91,6 +91,8 @@ def _installed(venv: Path) -> list[str]:
 def _wanted(sources: Sources, project: Project, checkout: Path, scratch: Path) -> list[str | Path]:
     if project.manager in ("poetry", "pipenv"):
         return ["-r", _listed(scratch / "app.txt", translated_requirements(sources, project, checkout))]
+    if project.implied:
+        return list(project.implied)
     if project.manager == "setuptools":
         return ["--editable", "."]
     if project.manager == "requirements":

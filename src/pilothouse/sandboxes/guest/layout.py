@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from pilothouse.sandboxes.guest.entries import Entry, Framework, find_entry
-from pilothouse.sandboxes.guest.project import Project, find_project
+from pilothouse.sandboxes.guest.project import Project, find_project, implied_project
 from pilothouse.sandboxes.guest.sources import ROOT, Sources
 
 _SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']\]?\s*[,=]\s*["']([\w.]+)["']""")
@@ -34,6 +34,7 @@ def read_layout(sources: Sources) -> Layout:
     project = find_project(sources)
     home = project.folder if project else ROOT
     manage_py = _django_script(sources, home)
+    project = project or (manage_py and implied_project(sources, manage_py))
     entry = find_entry(sources, manage_py.parent if manage_py else home)
     declared = next((name for name in _FRAMEWORKS if project and name in project.dependencies), None)
     framework = "django" if manage_py else (entry and entry.framework) or declared

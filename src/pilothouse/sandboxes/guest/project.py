@@ -22,6 +22,7 @@ _BASE_FILES = ("requirements.txt", "requirements/base.txt", "requirements/common
 _PRODUCTION_FILES = [f"requirements{joint}{name}.txt" for name in ("production", "prod") for joint in "/-_."]
 _DEVELOPMENT_FILES = [f"requirements{joint}{name}.txt" for name in ("local", "dev", "development") for joint in "/-_."]
 _INCLUDE = re.compile(r"^\s*(?:-r|--requirement)[ =]*(\S+)", re.MULTILINE)
+_MADE_BY = re.compile(r"using Django (\d+\.\d+)")
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?")
 
 
@@ -37,6 +38,8 @@ class Project:
     # As pyproject.toml bounds it, in its own notation, and as .python-version pins it.
     requires_python: str | None
     python_version: str | None
+    # What it is taken to need, where its requirements file does not exist yet.
+    implied: tuple[str, ...] = ()
 
 
 def find_project(sources: Sources) -> Project | None:
@@ -60,6 +63,15 @@ def find_project(sources: Sources) -> Project | None:
     )
 
 
+def implied_project(sources: Sources, manage_py: PurePosixPath) -> Project:
+    """`django-admin startproject` lists no dependency, but its settings say which Django made them."""
+    folder = manage_py.parent
+    made_by = (_MADE_BY.search(sources.text(file)) for file in sources.matching(r"settings\.py", folder, most=1))
+    django = next((f"Django~={found[1]}.0" for found in made_by if found), "Django")
+    files, version = (folder / "requirements.txt",), _pinned_python(sources, folder)
+    return Project(folder, "requirements", files, None, {"django": set()}, None, version, (django,))
+
+
 def normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
@@ -81,9 +93,13 @@ def _project_in(sources: Sources, folder: PurePosixPath) -> Project | None:
         dependencies.setdefault(normalised(match[1]), set()).update(re.findall(r"[\w-]+", match[2] or ""))
     bound = table(pyproject, "project").get("requires-python")
     bound = bound or table(pyproject, "tool", "poetry", "dependencies").get("python")
+    return Project(folder, manager, files, lock, dependencies, bound and str(bound), _pinned_python(sources, folder))
+
+
+def _pinned_python(sources: Sources, folder: PurePosixPath) -> str | None:
     pin = _nearest(sources, folder, ".python-version")
     version = pin and re.search(r"^\s*(?:cpython[-@])?(\d+\.\d+)", sources.text(pin), re.MULTILINE)
-    return Project(folder, manager, files, lock, dependencies, bound and str(bound), version[1] if version else None)
+    return version[1] if version else None
 
 
 def _declared(
