@@ -1,8 +1,7 @@
 """How a project boots, by its settings as they are now."""
 
-from typing import Any
-
 from pilothouse.access.platform import Platform
+from pilothouse.projects.app_tools.steps import schema_tools_steps
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import load_project
 from pilothouse.projects.secrets.environment import boot_variables
@@ -19,7 +18,7 @@ def spec_of_sandbox(platform: Platform, sandbox: Sandbox) -> BootSpec:
 
 def spec_of(platform: Platform, project: Project, ref: str | None) -> BootSpec:
     """Less its variables."""
-    fields: dict[str, Any] = {"steps": [], "start_url": project.start_url, "keep_on_failure": True}
+    steps, fields = schema_tools_steps(project), {"start_url": project.start_url, "keep_on_failure": True}
     if ref and ref == project.install_branch:
-        return installed_spec(**fields)
-    return bootstrap_spec(platform.settings, "without_console", **fields)
+        return installed_spec(steps, **fields)
+    return bootstrap_spec(platform.settings, "without_console", steps, **fields)

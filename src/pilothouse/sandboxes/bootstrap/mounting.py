@@ -5,6 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from pilothouse.core.errors import Invalid
+from pilothouse.core.in_sandbox import TOOLS_FOLDER
 from pilothouse.sandboxes.bootstrap.edits import Document, Edit
 from pilothouse.sandboxes.bootstrap.sites import Site
 from pilothouse.sandboxes.guest.sources import Sources
@@ -31,6 +32,7 @@ from pathlib import Path
 from pilothouse import {names}
 
 {making}
+console.load_tools(Path(__file__).parent / "{tools}")
 '''
 _FOR_SUPERUSERS = """# Signed-in superusers get in, and so do the console's own API keys. Nobody else does.
 console = Pilothouse(auth=django_auth(lambda request: request.user.is_superuser))"""
@@ -62,7 +64,7 @@ def console_module(sources: Sources, site: Site, above: int, *, for_superusers: 
         at=MOUNT_PATH,
         names="Pilothouse, django_auth" if for_superusers else "KeysOnly, Pilothouse",
         making=_FOR_SUPERUSERS if for_superusers else _FOR_KEYS,
-        root="../" * (len(site.file.parent.parts) + above),
+        tools="../" * (len(site.file.parent.parts) + above) + TOOLS_FOLDER,
     )
     return Edit(module_beside(site), None, text.replace("\n", Document.read(sources, site.file).newline).encode())
 
