@@ -129,7 +129,7 @@ def _row(stored: StoredCatalog, products: list[ProductRow]) -> CatalogRow:
 
 
 def _product_row(stored: StoredProduct, sets: list[StoredSet], roster: Roster) -> ProductRow:
-    product, agent = Product.model_validate(stored.document), roster.of(stored)
+    product, agent, project = Product.model_validate(stored.document), roster.of(stored), roster.project_of(stored)
     return ProductRow(
         **product.model_dump(include={"key", "description", "project", "repository", "metadata"}),
         id=stored.id,
@@ -137,6 +137,8 @@ def _product_row(stored: StoredProduct, sets: list[StoredSet], roster: Roster) -
         agent_name=product.agent,
         agent_id=agent.id if agent else None,
         agent=agent,
+        project_id=project.id if project else None,
+        project_name=project.name if project else None,
         sets=[_set_row(product, each) for each in sets],
     )
 

@@ -1,7 +1,10 @@
 from typing import Annotated
 
+from fastapi import Request
 from fastapi import APIRouter, Query, Response
 
+from pilothouse.core.requests import base_url
+from pilothouse.projects.feature import ProjectsDep
 from pilothouse.access.authentication import CallerDep
 from pilothouse.catalogs import editing, reading, running
 from pilothouse.catalogs.schemas import (
@@ -109,17 +112,18 @@ def materialize_set(
 
 @router.post("/{catalog_id}/sets/{set_id}/estimate")
 def estimate_set(
-    evaluations: EvaluationsDep, caller: CallerDep, catalog_id: str, set_id: str, body: SetRun | None = None
+    projects: ProjectsDep, caller: CallerDep, catalog_id: str, set_id: str, body: SetRun | None = None
 ) -> SetEstimate:
     """The replays, their likely cost, and the tools that would really run. Nothing is stored."""
-    return running.estimate_set(evaluations, caller, catalog_id, set_id, body or SetRun())
+    return running.estimate_set(projects, caller, catalog_id, set_id, body or SetRun())
 
 
 @router.post("/{catalog_id}/sets/{set_id}/run", status_code=202)
 def run_set(
-    evaluations: EvaluationsDep, caller: CallerDep, catalog_id: str, set_id: str, body: SetRun | None = None
+    request: Request, projects: ProjectsDep, caller: CallerDep, catalog_id: str, set_id: str, body: SetRun | None = None
 ) -> StartedSet:
-    run = running.run_set(evaluations, caller, catalog_id, set_id, body or SetRun())
+    evaluations, console_url = projects.evaluations, base_url(request, projects.platform.settings.public_url)
+    run = running.run_set(projects, caller, catalog_id, set_id, body or SetRun(), console_url)
     with evaluations.platform.database.read(caller.tenant_id) as session:
         summary = run_summary(session, run)
     return StartedSet(

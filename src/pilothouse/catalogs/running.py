@@ -6,6 +6,11 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.projects.records import find_project
+from pilothouse.projects.models import Project
+from pilothouse.projects.feature import Projects
+from pilothouse.projects.evaluating.starting import origin_of, sandbox_for_run, selection_for
+from pilothouse.projects.evaluating.evaluation import adopt_model
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.agents.models import Agent
@@ -39,6 +44,8 @@ class _Prepared:
     # As it will be, and not yet saved.
     evaluation: Evaluation
     record: dict[str, Any]
+    # Whose sandbox it runs against.
+    project: Project | None
 
 
 def materialize_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, target: SetTarget) -> str:
@@ -46,32 +53,48 @@ def materialize_set(evaluations: Evaluations, caller: Caller, catalog_id: str, s
     return _save(evaluations, caller, _prepare(evaluations, caller, catalog_id, set_id, target))
 
 
-def estimate_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, asked: SetRun) -> SetEstimate:
+def estimate_set(projects: Projects, caller: Caller, catalog_id: str, set_id: str, asked: SetRun) -> SetEstimate:
     """What a run of it would do. Nothing is stored."""
+    evaluations = projects.evaluations
     prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
     _require_saving(caller, prepared.evaluation)
     own = {name: getattr(prepared.evaluation, name) for name in EvaluationOutline.model_fields.keys() - {"agent"}}
     outline = EvaluationOutline(**own, agent=EvaluatedAgent.model_validate(prepared.agent, from_attributes=True))
-    return SetEstimate(estimate=estimate(evaluations, _plan(evaluations, prepared, asked)), evaluation=outline)
+    planned = _plan(evaluations, prepared, *_selection(projects, prepared, asked))
+    return SetEstimate(estimate=estimate(evaluations, planned), evaluation=outline)
 
 
-def run_set(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, asked: SetRun) -> EvaluationRun:
-    """It is checked first, so that a refused run leaves the evaluation as it was."""
+def run_set(
+    projects: Projects, caller: Caller, catalog_id: str, set_id: str, asked: SetRun, console_url: str
+) -> EvaluationRun:
+    """It is checked first, so that a refused run boots nothing, and leaves the evaluation as it was."""
+    evaluations = projects.evaluations
     prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
-    selection = Selection(**asked.model_dump(include=set(Selection.model_fields)))
+    (selection, boots), project = _selection(projects, prepared, asked), prepared.project
     require_execution(evaluations.platform.settings, caller, prepared.agent, "evals:write")
-    for problem in _plan(evaluations, prepared, selection).problems:
+    for problem in _plan(evaluations, prepared, selection, boots).problems:
         raise problem
+    if project and boots:
+        _require_saving(caller, prepared.evaluation)
+        selection.sandbox_id = sandbox_for_run(projects, caller, project, asked.confirm, console_url).id
     evaluation_id = _save(evaluations, caller, prepared)
-    return start_evaluation_run(evaluations, caller, evaluation_id, selection, origin={"catalog": prepared.record})
+    origin = {"catalog": prepared.record} | (origin_of(project) if project else {})
+    return start_evaluation_run(evaluations, caller, evaluation_id, selection, origin=origin, boots=boots)
 
 
-def _plan(evaluations: Evaluations, prepared: _Prepared, selection: Selection) -> Planned:
+def _selection(projects: Projects, prepared: _Prepared, asked: SetRun) -> tuple[Selection, bool]:
+    """With whether the run may boot its sandbox."""
+    if prepared.project:
+        return selection_for(projects, prepared.project, asked), not asked.sandbox_id
+    return Selection(**asked.model_dump(include=set(Selection.model_fields))), False
+
+
+def _plan(evaluations: Evaluations, prepared: _Prepared, selection: Selection, boots: bool) -> Planned:
     by_key = {scenario.key: scenario for scenario in prepared.suite.scenarios}
     if unknown := [key for key in selection.keys if key not in by_key]:
         raise Invalid(f"This set has no scenario {', '.join(unknown[:5])} to run.", code="empty_selection")
     chosen = [by_key[key] for key in selection.keys or by_key if selection.group in (None, "", by_key[key].group)]
-    return plan_run(evaluations, prepared.agent, prepared.evaluation, chosen, selection)
+    return plan_run(evaluations, prepared.agent, prepared.evaluation, chosen, selection, boots=boots)
 
 
 def _require_saving(caller: Caller, evaluation: Evaluation) -> None:
@@ -83,7 +106,11 @@ def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: 
     require_changing(evaluations.platform, caller, catalog_id)
     with evaluations.platform.database.read(caller.tenant_id) as session:
         catalog, product, stored = find_set(session, catalog_id, set_id)
-        agent = find_agent(session, target.agent_id or _own_agent_id(session, product))
+        agent_id, project = _target(session, product, target)
+    if project:
+        adopt_model(evaluations.platform, project)
+    with evaluations.platform.database.read(caller.tenant_id) as session:
+        agent = find_agent(session, agent_id)
         scenarios = [Scenario(**row.document) for row in parts_under(session, CatalogScenario, [stored.id])[stored.id]]
         name = evaluation_name(catalog.key, product.key, stored.key)
         held = _named(session, agent.id, name)
@@ -110,7 +137,7 @@ def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: 
         _copy_terms(fresh, held)
     evaluation = held or fresh
     evaluation.kind, evaluation.config = "scenario", evaluation.config | {"catalog": record}
-    return _Prepared(agent, suite, evaluation, record)
+    return _Prepared(agent, suite, evaluation, record, project)
 
 
 def _save(evaluations: Evaluations, caller: Caller, prepared: _Prepared) -> str:
@@ -132,14 +159,32 @@ def _save(evaluations: Evaluations, caller: Caller, prepared: _Prepared) -> str:
     return evaluation.id
 
 
-def _own_agent_id(session: Session, product: StoredProduct) -> str:
-    if agent := Roster(session).of(product):
-        return agent.id
-    name = product.document.get("agent")
-    cause = (
-        f"No agent, or more than one, has the name `{name}`" if name else f"The product `{product.key}` names no agent"
-    )
-    raise Invalid(f"{cause}. Set the product's `agent`, or choose one for this run.", code="no_target")
+def _target(session: Session, product: StoredProduct, asked: SetTarget) -> tuple[str, Project | None]:
+    """The agent's id, and the project whose sandbox it runs against."""
+    if asked.project_id:
+        chosen = find_project(session, asked.project_id)
+        return asked.agent_id or _agent_id_of(chosen), chosen
+    if asked.agent_id:
+        return asked.agent_id, None
+    roster, document = Roster(session), product.document
+    agent, project = roster.of(product), roster.project_of(product)
+    if agent:
+        return agent.id, project
+    if project:
+        return _agent_id_of(project), project
+    cause = f"The product `{product.key}` names no agent and no project"
+    if name := document.get("agent"):
+        cause = f"No agent, or more than one, has the name `{name}`"
+    elif name := document.get("project") or document.get("repository"):
+        cause = f"No project, or more than one, is `{name}`"
+    raise Invalid(f"{cause}. Set the product's `agent` or `project`, or choose one for this run.", code="no_target")
+
+
+def _agent_id_of(project: Project) -> str:
+    if project.agent_id is None:
+        message = f"The agent of the project {project.name} was deleted. Choose one on its Evaluation tab."
+        raise Invalid(message, code="no_target")
+    return project.agent_id
 
 
 def _named(session: Session, agent_id: str, name: str) -> Evaluation | None:

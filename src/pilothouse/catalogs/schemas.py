@@ -65,13 +65,15 @@ class CatalogExport(Shape):
 
 
 class SetTarget(Shape):
-    # Without it, the product's agent.
+    # With neither, the product's own. A project alone means its agent.
     agent_id: Text | None = None
+    project_id: Text | None = None
     include_production_only: bool = False
 
 
 class SetRun(SetTarget, Selection):
-    pass
+    # For a project's first boot.
+    confirm: bool = False
 
 
 class CatalogScenarioRow(Scenario):
@@ -108,6 +110,9 @@ class ProductRow(Shape):
     agent: EvaluatedAgent | None
     project: str | None
     repository: str | None
+    # Of the one project that those two name.
+    project_id: str | None
+    project_name: str | None
     metadata: dict[str, Any]
     sets: list[SetRow]
 

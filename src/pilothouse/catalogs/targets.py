@@ -1,8 +1,9 @@
-"""Which agent a product is about."""
+"""Which agent and which project a product is about."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.projects.models import Project
 from pilothouse.agents.models import Agent
 from pilothouse.catalogs.models import StoredProduct
 from pilothouse.evaluations.schemas import EvaluatedAgent
@@ -12,6 +13,7 @@ class Roster:
     def __init__(self, session: Session) -> None:
         rows = session.execute(select(Agent.id, Agent.name, Agent.slug, Agent.status))
         self._agents = {row.id: EvaluatedAgent(**row._asdict()) for row in rows}
+        self._projects = session.scalars(select(Project)).all()
 
     def named(self, name: str | None) -> EvaluatedAgent | None:
         """By name, then slug, then name in any letter case. Between two equal matches it does not guess."""
@@ -31,3 +33,13 @@ class Roster:
     def of(self, product: StoredProduct) -> EvaluatedAgent | None:
         """An agent that was made after the import is found too."""
         return self._agents.get(product.agent_id or "") or self.named(product.document.get("agent"))
+
+    def project_of(self, product: StoredProduct) -> Project | None:
+        """By `project`, an id or a name, or else by `repository`. Between two equal matches it does not guess."""
+        name, repository = product.document.get("project"), product.document.get("repository")
+        if name:
+            exact = [each for each in self._projects if name in (each.id, each.name)]
+            found = exact or [each for each in self._projects if each.name.casefold() == name.casefold()]
+        else:
+            found = [each for each in self._projects if each.repository.casefold() == (repository or "").casefold()]
+        return found[0] if len(found) == 1 else None

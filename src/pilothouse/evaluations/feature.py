@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
+from pilothouse.evaluations.of_projects import KnowsProjects
 from pilothouse.evaluations.cache import FigureCache
 from pilothouse.runs.feature import Runs
 
@@ -15,6 +16,7 @@ class Evaluations:
     """One for each process."""
 
     runner: "Runner"
+    projects: KnowsProjects
 
     def __init__(self, runs: Runs) -> None:
         self.platform, self.traces, self.runs = runs.platform, runs.traces, runs

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint, text
+from sqlalchemy import JSON, Double, ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.agents.models import Agent
@@ -78,6 +78,8 @@ class EvaluationRun(Base):
     selection: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
     # The sandbox that it ran against, which `selection` describes.
     sandbox_id: Mapped[str | None]
+    # That is where its agent lives, as a project's does, so the run tried no change.
+    is_own_sandbox: Mapped[bool] = mapped_column(default=False, server_default=false())
     scenario_count: Mapped[int] = mapped_column(default=0)
     expected_results: Mapped[int] = mapped_column(default=0)
     landed_results: Mapped[int] = mapped_column(default=0)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
+from pilothouse.evaluations.of_projects import RunProject
 from pilothouse.core.text import Text
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.sandboxed.choosing import UsedSandbox
@@ -41,6 +42,8 @@ class Selection(Shape):
     concurrency: Annotated[int, Field(ge=1, le=500)] | None = None
     # A ready sandbox, whose tools or whose own agent the replays use.
     sandbox_id: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=200)] | None = None
+    # True starts the browser of a project's sandbox, and False goes without. Otherwise one that runs is used.
+    browser: bool | None = None
 
 
 class ToolInReplay(Shape):
@@ -69,6 +72,8 @@ class Estimate(Shape):
     target: str | None
     # Whether the replays would run the agent of the sandbox's own checkout.
     direct: bool
+    # The project whose sandbox the replays would use.
+    project: RunProject | None
     # Why the run would be refused.
     problems: list[str]
     warnings: list[str]
@@ -115,6 +120,7 @@ class EvaluationRunSummary(Shape):
     terms: Terms
     selection: dict[str, Any]
     sandbox: UsedSandbox | None
+    is_own_sandbox: bool
     scenario_count: int
     expected_results: int
     landed_results: int

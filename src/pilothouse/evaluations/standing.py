@@ -108,5 +108,5 @@ def _newest_complete() -> ColumnElement[int]:
     """A run against a sandbox tries a change that the agent does not have, so it counts only for want of another."""
     run = aliased(EvaluationRun)
     newest = select(func.max(run.number)).where(run.evaluation_id == Evaluation.id, run.status == "complete")
-    choices = newest.where(run.sandbox_id.is_(None)), newest
+    choices = newest.where(run.sandbox_id.is_(None) | run.is_own_sandbox), newest
     return func.coalesce(*(each.correlate(Evaluation).scalar_subquery() for each in choices))

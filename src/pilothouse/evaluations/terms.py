@@ -22,6 +22,11 @@ class Terms(Shape):
     tools: list[str] | None = None
     # The checkout of the run's sandbox has its own agent of this slug, and the replays run that one.
     direct: bool = False
+    # True needs the sandbox's browser, and False goes without. None takes it while one runs.
+    browser: bool | None = None
+    # These two are set on a project's sandbox. The path is where each replay's browser opens.
+    start_url: str | None = None
+    replays_at_once: int | None = None
     # Of one replay, with its judging.
     likely_cost: float | None = None
     # The user's own as the run began, by model.

@@ -55,7 +55,8 @@ def runs_before(session: Session, runs: Sequence[EvaluationRun]) -> dict[str, Ev
     number = select(func.max(other.number)).where(
         other.evaluation_id == later.evaluation_id, other.number < later.number, other.status == "complete"
     )
-    alike = number.where(other.sandbox_id.is_(None) | later.sandbox_id.is_not(None))
+    tries_a_change = later.sandbox_id.is_not(None) & ~later.is_own_sandbox
+    alike = number.where(other.sandbox_id.is_(None) | other.is_own_sandbox | tries_a_change)
     wanted = func.coalesce(*(each.correlate(later).scalar_subquery() for each in (alike, number)))
     is_before = and_(EvaluationRun.evaluation_id == later.evaluation_id, EvaluationRun.number == wanted)
     pairs = select(later.id, EvaluationRun).select_from(later).join(EvaluationRun, is_before)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from pilothouse.projects.evaluating.for_runs import ProjectsForRuns
 from pilothouse.projects import routes
 from pilothouse.projects.app_tools import routes as app_tools_routes
 from pilothouse.projects.booting import on_settled
@@ -36,3 +37,4 @@ def assemble_projects(projects: Projects) -> None:
     projects.platform.jobs.register(SETTLED_JOB, partial(on_settled, projects))
     projects.on_new_sandbox.append(follow_sandbox)
     register_explorer(projects)
+    projects.evaluations.projects = ProjectsForRuns(projects)

@@ -98,6 +98,9 @@ class Replayed(NamedTuple):
     sandbox_id: str | None = None
     # In a sandbox, that of the outer console's run.
     trace_id: str | None = None
+    # True needs the sandbox's browser, and False goes without. Its copy opens at the path, if there is one.
+    browser: bool | None = None
+    start_url: str | None = None
 
 
 def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed) -> None:
@@ -109,7 +112,10 @@ def begin_replay(runs: "Runs", caller: Caller, agent: Agent, replayed: Replayed)
     run.input_prompt, run.attachments = prompt, []
     plan = draft_plan(runs, replayed.actor, agent, [*replayed.history, turn("user", prompt)], None)
     run.sandbox_id = plan.sandbox_id = replayed.sandbox_id
-    plan.browser = None if replayed.script.is_direct else planned_browser(runs, agent, replayed.sandbox_id)
+    if not replayed.script.is_direct and replayed.browser is not False:
+        plan.browser = planned_browser(
+            runs, agent, replayed.sandbox_id, replayed.start_url, is_needed=bool(replayed.browser)
+        )
     run.trace_id = replayed.trace_id or run.trace_id
     plan.script, plan.max_cost = replayed.script, min(plan.max_cost, replayed.script.max_cost or plan.max_cost)
     store_run(runs, run, plan, [], is_default=False)

@@ -22,6 +22,7 @@ from pilothouse.traces.price_list import price_book
 RECENT_RUNS = 50
 # Guesses, in tokens.
 ANSWER, TOOL_DEFINITION, JUDGE_INPUT, JUDGE_OUTPUT = 300, 120, 700, 80
+AWAITS_BOOT = "The sandbox is not serving, so the run will boot it first, and its tools are not known yet."
 
 
 class _Usage(NamedTuple):
@@ -42,6 +43,7 @@ def estimate(evaluations: Evaluations, planned: Planned, samples: int = 0) -> Es
         for label, cost in costs.items()
         if cost is None and not planned.target
     ]
+    warnings += [AWAITS_BOOT] if planned.awaits_boot else []
     judge_cost = None
     if terms.judge:
         grades = sum(criterion.type == "llm_judge" for criterion in terms.criteria) or 1
@@ -62,6 +64,7 @@ def estimate(evaluations: Evaluations, planned: Planned, samples: int = 0) -> Es
         tools=planned.tools,
         target=planned.target,
         direct=terms.direct,
+        project=planned.project,
         problems=[problem.message for problem in planned.problems],
         warnings=warnings + (_keyless(evaluations, planned) if turns and not (planned.target or terms.direct) else []),
     )

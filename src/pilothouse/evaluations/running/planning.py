@@ -7,6 +7,11 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.sandboxes.records import load_sandbox
+from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.backend import AllowsBrowsers
+from pilothouse.sandboxes.browsing.records import running_browser
+from pilothouse.evaluations.of_projects import RunProject
 from pilothouse.agents.models import Agent
 from pilothouse.agents.observed import UNKNOWN_MODEL
 from pilothouse.agents.providers.credentials import configured_providers
@@ -29,6 +34,7 @@ from pilothouse.scoring.scenarios import Criterion, Scenario
 
 MOST_REPLAYS = 100_000
 SAMPLING_RUNS_NO_AGENT = "A sampling evaluation scores recorded answers, so it cannot run against a sandbox."
+ADAPTER_TAKES_NO_SANDBOX = "The host's adapter replays this suite, so it cannot run against a sandbox."
 NO_TARGET = "This agent runs elsewhere. Give it a target on its page, so that scenarios can be sent to it."
 
 
@@ -41,6 +47,10 @@ class Planned:
     # What answers in the console's place, if anything does.
     target: str | None = None
     sandbox: UsedSandbox | None = None
+    # Whose sandbox that is.
+    project: RunProject | None = None
+    # Its tools are planned once the sandbox serves.
+    awaits_boot: bool = False
     problems: list[Invalid] = field(default_factory=list)
 
     @property
@@ -82,8 +92,10 @@ def plan_run(
     evaluation: Evaluation,
     scenarios: Sequence[Scenario],
     selection: Selection,
+    *,
+    boots: bool = False,
 ) -> Planned:
-    """`evaluation` need not be saved yet."""
+    """`evaluation` need not be saved yet. With `boots`, the sandbox may be booting, or still to be made."""
     planned = Planned(agent, _terms(evaluations, agent, evaluation, selection), scenarios)
     try:
         planned.terms.judge = judge_name(evaluations.platform, agent.tenant_id, evaluation)
@@ -99,8 +111,14 @@ def plan_run(
         message = f"That is {planned.replays:,} replays, and a run takes {MOST_REPLAYS:,}. Use fewer models or trials."
         planned.problems.append(Invalid(message))
     try:
-        if selection.sandbox_id:
-            _plan_against(evaluations, evaluation, planned, selection.sandbox_id)
+        if boots and adapter_for(evaluations, evaluation):
+            raise refusal(ADAPTER_TAKES_NO_SANDBOX)
+        if boots and not _is_serving(evaluations, planned, selection.sandbox_id):
+            planned.awaits_boot = True
+        elif sandbox_id := selection.sandbox_id or _own_sandbox_id(evaluations, planned):
+            plan_against(evaluations, evaluation, planned, sandbox_id)
+        elif selection.browser:
+            raise refusal("browser: Only a sandbox has a browser for replays. Choose a sandbox, or a project.")
         else:
             _plan_here(evaluations, evaluation, planned)
     except RunFailure as failure:
@@ -122,12 +140,47 @@ def _plan_here(evaluations: Evaluations, evaluation: Evaluation, planned: Planne
         _plan_tools(planned, offered_tools(evaluations.runs, agent))
 
 
-def _plan_against(evaluations: Evaluations, evaluation: Evaluation, planned: Planned, sandbox_id: str) -> None:
+def takes_a_browser(planned: Planned) -> bool:
+    """Only our own loop drives one."""
+    terms = planned.terms
+    return bool(terms.browser) and not terms.direct and planned.agent.declared_as in (None, "configuration")
+
+
+def _is_serving(evaluations: Evaluations, planned: Planned, sandbox_id: str | None) -> bool:
+    if not sandbox_id:
+        return False
+    sandbox = load_sandbox(evaluations.platform, planned.agent.tenant_id, sandbox_id)
+    _note_sandbox(evaluations, planned, sandbox)
+    return sandbox.is_ready
+
+
+def _own_sandbox_id(evaluations: Evaluations, planned: Planned) -> str | None:
+    """A project's agent has no tools but in its sandbox."""
+    if (project := evaluations.projects.of_agent(planned.agent)) is None:
+        return None
+    if not _is_serving(evaluations, planned, project.sandbox_id):
+        planned.project = project
+        raise refusal(f"The sandbox of {project.name} is not serving. Run this from that project, which boots it.")
+    return project.sandbox_id
+
+
+def _note_sandbox(evaluations: Evaluations, planned: Planned, sandbox: Sandbox) -> None:
+    terms, planned.sandbox = planned.terms, UsedSandbox.of(sandbox)
+    planned.project = project = evaluations.projects.of_sandbox(sandbox)
+    if project:
+        terms.start_url, terms.replays_at_once = project.start_url, project.replays_at_once
+    if terms.browser and not isinstance(evaluations.runs.sandboxes.backend_of(sandbox), AllowsBrowsers):
+        terms.browser = None
+    if terms.browser and not (project or running_browser(evaluations.platform, sandbox.tenant_id, sandbox.id)):
+        raise refusal("browser: This sandbox has no browser running. Start one on its page, and then the run.")
+
+
+def plan_against(evaluations: Evaluations, evaluation: Evaluation, planned: Planned, sandbox_id: str) -> None:
     agent, terms = planned.agent, planned.terms
     if adapter_for(evaluations, evaluation):
-        raise refusal("The host's adapter replays this suite, so it cannot run against a sandbox.")
+        raise refusal(ADAPTER_TAKES_NO_SANDBOX)
     sandbox = ready_sandbox(evaluations.platform, agent.tenant_id, sandbox_id)
-    planned.sandbox = UsedSandbox.of(sandbox)
+    _note_sandbox(evaluations, planned, sandbox)
     if found := checkouts_agent(evaluations.runs, agent, sandbox.id, terms.candidates):
         own = Candidate(label=found.model, provider=found.provider, model=found.model)
         terms.candidates = distinct([own if each.model == UNKNOWN_MODEL else each for each in terms.candidates])
@@ -140,7 +193,7 @@ def _plan_against(evaluations: Evaluations, evaluation: Evaluation, planned: Pla
             "cannot be given the sandbox's. Declare the agent in the checkout, with add_agent."
         )
     else:
-        _plan_tools(planned, offered_tools(evaluations.runs, agent, sandbox.id))
+        _plan_tools(planned, offered_tools(evaluations.runs, agent, sandbox.id, browser=terms.browser is not False))
 
 
 def _terms(evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selection: Selection) -> Terms:
@@ -159,6 +212,7 @@ def _terms(evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selec
         stubbed_tools=evaluation.stubbed_tools if selection.stubbed_tools is None else selection.stubbed_tools,
         max_cost=selection.max_cost or evaluation.max_cost or evaluations.platform.settings.evaluation_max_cost,
         concurrency=selection.concurrency,
+        browser=selection.browser,
     )
 
 

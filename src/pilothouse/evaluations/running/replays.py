@@ -72,13 +72,13 @@ class DurableReplays:
     async def replay(self, attempt: Attempt) -> Replay:
         id, scenario, candidate, attributes, _ = attempt
         history: list[Plain] = [turn(each.role, each.content) for each in scenario.history]
-        outcomes: list[_Outcome] = []
+        outcomes, terms = list[_Outcome](), self.terms
         for number, prompt in enumerate([scenario.prompt, *scenario.follow_ups]):
             run_id = sha256(f"{id} {number}".encode()).hexdigest()[:24] if number else id
             script = self._script(scenario, outcomes, attributes)
             ids = (run_id, id, candidate.provider, candidate.model)
             replayed = Replayed(*ids, history, prompt, script, self.actor, self.actor_id, self.sandbox_id)
-            outcomes.append(await self._run(replayed))
+            outcomes.append(await self._run(replayed._replace(browser=terms.browser, start_url=terms.start_url)))
             if (run := outcomes[-1].run).status != "complete":
                 break
             history = [*history, turn("user", prompt), *([turn("assistant", run.output)] if run.output else [])]

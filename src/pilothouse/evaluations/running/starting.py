@@ -34,9 +34,9 @@ def estimate_new(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -
     return estimate(evaluations, planned, evaluation.sample_size)
 
 
-def estimate_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection) -> Estimate:
+def estimate_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, *, boots: bool = False) -> Estimate:
     caller.require_scope("evals:write")
-    evaluation, planned = _plan(evaluations, caller, evaluation_id, selection)
+    evaluation, planned = _plan(evaluations, caller, evaluation_id, selection, boots)
     return estimate(evaluations, planned, evaluation.sample_size)
 
 
@@ -46,10 +46,10 @@ def check_can_run(evaluations: Evaluations, caller: Caller, new: NewEvaluation) 
     _check(evaluations, caller, *_plan_new(evaluations, caller, new))
 
 
-def plan_checked_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection) -> Planned:
+def plan_checked_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, *, boots: bool = False) -> Planned:
     """For a run that will start later, on behalf of a caller who may start it now. Its problems are not raised."""
     caller.require_scope("evals:write")
-    _, planned = _plan(evaluations, caller, evaluation_id, selection)
+    _, planned = _plan(evaluations, caller, evaluation_id, selection, boots)
     require_execution(evaluations.platform.settings, caller, planned.agent, "evals:write")
     return planned
 
@@ -61,16 +61,19 @@ def start_evaluation_run(
     selection: Selection,
     *,
     origin: dict[str, Any] | None = None,
+    boots: bool = False,
 ) -> EvaluationRun:
     """A run of scenarios goes on in the background. A sampling run has ended by the time that this returns."""
     caller.require_scope("evals:write")
     platform = evaluations.platform
-    evaluation, planned = _plan(evaluations, caller, evaluation_id, selection)
+    evaluation, planned = _plan(evaluations, caller, evaluation_id, selection, boots)
     _check(evaluations, caller, evaluation, planned)
     is_sampling = evaluation.kind == "sampling"
     if not is_sampling:
         likely = estimate(evaluations, planned)
         planned.terms.likely_cost = ((likely.estimated_cost or 0) + (likely.estimated_judge_cost or 0)) / likely.replays
+    chosen, origin = selection.model_dump(exclude_defaults=True, exclude={"sandbox_id", "browser"}), origin or {}
+    is_own = planned.project is not None and planned.project.agent_id == planned.agent.id and "fix" not in origin
     against = {"sandbox": planned.sandbox.model_dump()} if planned.sandbox else {}
     with platform.database.write(caller.tenant_id) as session:
         run = new_run(
@@ -78,8 +81,9 @@ def start_evaluation_run(
             find_evaluation(session, evaluation.id),
             planned.terms,
             planned.scenarios,
-            selection=selection.model_dump(exclude_defaults=True, exclude={"sandbox_id"}) | against | (origin or {}),
+            selection=chosen | against | origin,
             sandbox_id=planned.sandbox and planned.sandbox.session_id,
+            is_own_sandbox=is_own,
             agent_version=current_number(session, planned.agent),
             actor_id=caller.actor_id,
             actor_name=caller.label,
@@ -119,13 +123,13 @@ def cancel_evaluation_run(evaluations: Evaluations, caller: Caller, evaluation_i
 
 
 def _plan(
-    evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection
+    evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, boots: bool
 ) -> tuple[Evaluation, Planned]:
     with evaluations.platform.database.read(caller.tenant_id) as session:
         evaluation = find_evaluation(session, evaluation_id)
         agent, scenarios = find_agent(session, evaluation.agent_id), chosen_scenarios(session, evaluation, selection)
     caller.require("edit_evaluations", evaluation, scope="evals:write")
-    return evaluation, plan_run(evaluations, agent, evaluation, scenarios, selection)
+    return evaluation, plan_run(evaluations, agent, evaluation, scenarios, selection, boots=boots)
 
 
 def _plan_new(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> tuple[Evaluation, Planned]:

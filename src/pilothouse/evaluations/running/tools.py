@@ -31,10 +31,10 @@ class Offered(NamedTuple):
     description: str = ""
 
 
-def offered_tools(runs: Runs, agent: Agent, sandbox_id: str | None = None) -> list[Offered]:
+def offered_tools(runs: Runs, agent: Agent, sandbox_id: str | None = None, *, browser: bool = True) -> list[Offered]:
     """Blocks while it asks the agent's MCP servers. Raises RunFailure if one cannot be reached."""
     served = runs.loop.wait_for(sandbox_tools(runs, agent.tenant_id, agent.mcp_servers, sandbox_id))
-    served += sandbox_browser_tools(runs, planned_browser(runs, agent, sandbox_id))
+    served += sandbox_browser_tools(runs, planned_browser(runs, agent, sandbox_id) if browser else None)
     names = {tool.name for tool in served}
     own = [tool for tool in _own_tools(runs, agent) if not gives_way(tool.name, names)]
     return own + [Offered(tool.name, tool.read_only, None, tool.server, tool.description) for tool in served]

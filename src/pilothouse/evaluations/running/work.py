@@ -5,6 +5,7 @@ import logging
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from hashlib import sha256
 from itertools import product
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.evaluations.running.staging import Staging
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.core.errors import NotFound, Overloaded, PilothouseError
 from pilothouse.evaluations.costs import note_cost_source
@@ -48,6 +50,7 @@ class Work:
         self.id = run.id
         self._terms = Terms.model_validate(run.terms)
         self._landing = Landing(self._runs, run)
+        self._staging = Staging(evaluations, run, self._landing)
         self._judge: Judge | None = None
         self._is_capped = False
         self._outcome: dict[str, Any] = {}
@@ -55,6 +58,7 @@ class Work:
     async def carry(self) -> None:
         try:
             await self._to_the_end()
+            await self._staging.leave()
         except (LeaseLost, NotFound):
             await self._runs.in_worker(stop_replays, self._runs, self._run.tenant_id, self._run.id)
         except Overloaded:
@@ -65,7 +69,7 @@ class Work:
 
     async def _to_the_end(self) -> None:
         try:
-            await self._landing.write(status="running")
+            await self._landing.write(status=self._run.status if self._terms.replays_at_once else "running")
             try:
                 async with asyncio.TaskGroup() as group:
                     keeping_up = group.create_task(self._landing.keep_up())
@@ -90,11 +94,16 @@ class Work:
         await self._landing.write(close, **changes, **self._outcome)
 
     async def _replay_and_judge(self) -> tuple[Verdict | None, JudgeUsage | None]:
+        if self._terms.replays_at_once:
+            self._terms = await self._staging.enter()
         terms, run = self._terms, self._run
         tasks = await self._runs.in_worker(self._prepare)
         if self._judge and terms.judge_kind == "judge_defined":
             terms.criteria = await define_criteria(self._evaluations, self._judge, run)
         most = self._evaluations.platform.settings.evaluation_concurrency
+        # All providers share the sandbox. One replay more may be with the judge meanwhile.
+        self._sandbox = asyncio.Semaphore(terms.replays_at_once) if terms.replays_at_once else nullcontext()
+        most = min(most, terms.replays_at_once + 1) if terms.replays_at_once else most
         async with asyncio.TaskGroup() as group:
             for own in tasks.values():
                 shared = iter(own)
@@ -145,7 +154,8 @@ class Work:
 
     async def _land(self, scenario: Scenario, candidate: Candidate, trial: int, is_free: asyncio.Event) -> None:
         id = _id_of(self.id, scenario.key, candidate.label, trial)
-        replay = await self._paced(id, scenario, candidate, is_free)
+        async with self._sandbox:
+            replay = await self._paced(id, scenario, candidate, is_free)
         # A release may be first seen as it answers.
         self._outcome |= {"agent_version": number} if (number := replay.metadata.get("agent_version")) else {}
         result = await score_replay(

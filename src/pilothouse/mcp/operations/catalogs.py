@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from pilothouse.mcp.operations.projects import Confirm
 from pilothouse.catalogs import reading
 from pilothouse.catalogs.editing import import_catalogs
 from pilothouse.catalogs.running import run_set
@@ -29,6 +30,7 @@ class ProductBrief(Answer):
     name: str
     agent_name: str | None
     agent: EvaluatedAgent | None = Field(description="Null when no one agent has that name")
+    project_id: str | None
     sets: list[SetBrief]
 
 
@@ -99,6 +101,8 @@ class RunArguments(RunChoices):
     product: Name
     set: Name
     agent: Name | None = Field(None, description="A slug or id, in place of the product's agent")
+    project_id: Name | None = Field(None, description="From projects_list, to run against its sandbox")
+    confirm: Confirm = False
     include_production_only: bool = False
 
 
@@ -113,7 +117,7 @@ def _run(call: Call, given: RunArguments) -> Started:
     catalog_id, set_id = reading.ids_of_set(evaluations.platform, caller, given.catalog, given.product, given.set)
     choices = given.model_dump(exclude={"catalog", "product", "set", "agent"})
     asked = SetRun(**choices, agent_id=agent_id_of(call, given.agent) if given.agent else None)
-    run = run_set(evaluations, caller, catalog_id, set_id, asked)
+    run = run_set(call.projects, caller, catalog_id, set_id, asked, call.base_url)
     evaluation = get_evaluation(evaluations, caller, run.evaluation_id, 0)
     return Started(evaluation=EvaluationBrief.model_validate(evaluation), run=row_of(call, run))
 

@@ -73,6 +73,7 @@ class RunChoices(Arguments):
     live_tools: LiveTools = None
     max_cost: MaxCost | None = Field(None, description="In dollars")
     sandbox_id: SandboxId = None
+    browser: bool | None = Field(None, description="Whether replays get the sandbox's browser")
 
 
 def agent_id_of(call: Call, slug_or_id: str) -> str:

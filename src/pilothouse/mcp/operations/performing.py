@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid, describe_problem
-from pilothouse.mcp.operations import agent_changes, agents, catalogs, evaluations, metrics, requests, sandboxes, traces
+from pilothouse.mcp.operations import agent_changes, agents, catalogs, evaluations, metrics, projects, requests, sandboxes, traces
 from pilothouse.mcp.operations.bounding import bounded
 from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Arguments, Call, Operation
@@ -19,7 +19,7 @@ A = TypeVar("A", bound=Arguments)
 MOST_PROBLEMS = 10
 OPERATIONS = {
     operation.name: operation
-    for family in (evaluations, catalogs, sandboxes, traces, metrics, agents, agent_changes, requests)
+    for family in (evaluations, catalogs, projects, sandboxes, traces, metrics, agents, agent_changes, requests)
     for operation in family.OPERATIONS
 }
 

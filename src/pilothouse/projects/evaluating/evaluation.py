@@ -5,10 +5,15 @@ from itertools import count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.projects.records import changing
+from pilothouse.agents.versions import add_version, apply, summary_of
+from pilothouse.agents.schemas import AgentFields
+from pilothouse.agents.providers.credentials import effective_source
+from pilothouse.agents.models import Agent
+from pilothouse.access.platform import Platform
 from pilothouse.evaluations.editing import add_evaluation
 from pilothouse.evaluations.models import Evaluation
-from pilothouse.llm.endpoints import BUILT_IN
-from pilothouse.projects.evaluating.target import ensure_agent
+from pilothouse.projects.evaluating.target import AUTHOR, MAKERS, ensure_agent, locked_agent, project_model
 from pilothouse.projects.models import Project
 from pilothouse.scoring.criteria import checked
 
@@ -29,11 +34,34 @@ def ensure_evaluation(session: Session, project: Project) -> Evaluation:
         name=next(name for name in names if name not in taken),
         kind="scenario",
         judge_kind="llm",
-        # A judge takes a saved host only when it is named.
-        judge_model=None if agent.provider in BUILT_IN else f"{agent.provider}/{agent.model}",
+        judge_model=_judge_for(agent),
         # The usual limits of time and length would fail an agent for using the app.
         criteria=[each.model_dump(mode="json") for each in checked([{"type": "response_present"}])],
     )
     add_evaluation(session, evaluation)
     project.evaluation_id = evaluation.id
     return evaluation
+
+
+def adopt_model(platform: Platform, project: Project) -> None:
+    """An agent that was made before any provider had credentials takes the first that has, unless one was chosen."""
+    tenant_id, usual = project.tenant_id, AgentFields()
+    with platform.database.read(tenant_id) as session:
+        agent = session.get(Agent, project.agent_id) if project.agent_id else None
+    if agent is None or (agent.provider, agent.model) != (usual.provider, usual.model):
+        return
+    if effective_source(platform, tenant_id, None, agent.provider) != "none":
+        return
+    if model := project_model(platform, tenant_id):
+        with changing(platform, tenant_id, project.id) as (session, project):
+            agent = locked_agent(session, project)
+            if agent and (summary := summary_of(changed := apply(agent, model._asdict()))):
+                add_version(session, agent, summary, AUTHOR, changed)
+                platform.events.publish(tenant_id, "agent", agent.id, agent.status, session=session)
+                if evaluation := evaluation_of(session, project):
+                    evaluation.judge_model = evaluation.judge_model or _judge_for(agent)
+
+
+def _judge_for(agent: Agent) -> str | None:
+    """A judge finds a maker's model by itself, but not one that a host of the team's own serves."""
+    return None if agent.provider in MAKERS else f"{agent.provider}/{agent.model}"

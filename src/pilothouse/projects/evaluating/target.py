@@ -18,9 +18,10 @@ from pilothouse.llm.endpoints import BUILT_IN
 from pilothouse.projects.models import Project
 from pilothouse.runs.mcp.naming import choice_of
 from pilothouse.sandboxes.models import KEY_PREFIX, Sandbox
-from pilothouse.scoring.model_judge import PROVIDERS
 
 AUTHOR = "Its project"
+# The providers whose models are known without asking.
+MAKERS = ("anthropic", "openai", "openrouter")
 _ASSISTANT = """\
 You are the assistant inside the web app {name}, and you answer its users' questions.
 
@@ -44,8 +45,8 @@ class Model(NamedTuple):
 def project_model(platform: Platform, tenant_id: str) -> Model | None:
     """For a project's agents, on the organization's credentials. It may ask a host, so call it outside a write."""
     configured = configured_providers(platform, tenant_id)
-    for provider in dict.fromkeys([*(name for name in PROVIDERS if name in configured), *configured]):
-        if provider in BUILT_IN and provider != "ollama":
+    for provider in dict.fromkeys([*(name for name in MAKERS if name in configured), *configured]):
+        if provider in MAKERS:
             return Model(provider, BUILT_IN[provider].models[0])
         served = list_models(platform, platform.own_caller(tenant_id, AUTHOR), provider).models
         if model := next((name for name in served if "embed" not in name.lower()), None):
@@ -55,7 +56,7 @@ def project_model(platform: Platform, tenant_id: str) -> Model | None:
 
 def ensure_agent(session: Session, project: Project, model: Model | None = None) -> Agent:
     """Makes it if the project has none. One that is made without a model takes one when it is first run."""
-    if agent := _locked_agent(session, project):
+    if agent := locked_agent(session, project):
         return agent
     values = AgentFields(status="active").columns() | (model._asdict() if model else {}) | _persona(project)
     agent = Agent(**values | {"slug": free_slug(session, slug_of(f"{project.name} project agent"))})
@@ -66,9 +67,11 @@ def ensure_agent(session: Session, project: Project, model: Model | None = None)
     return agent
 
 
-def set_target(session: Session, project: Project, slug: str | None, tool: str | None = None) -> Agent:
+def set_target(
+    session: Session, project: Project, slug: str | None, tool: str | None = None, model: Model | None = None
+) -> Agent:
     """None is the App assistant. Choosing the target that it has keeps what was edited."""
-    agent, is_new = ensure_agent(session, project), project.synced_agent != slug
+    agent, is_new = ensure_agent(session, project, model), project.synced_agent != slug
     project.synced_agent = slug
     own = _keys_of(session, project)
     others = [entry for entry in agent.mcp_servers if choice_of(entry)[0] not in own]
@@ -81,14 +84,14 @@ def set_target(session: Session, project: Project, slug: str | None, tool: str |
 
 def follow_sandbox(session: Session, project: Project) -> None:
     """A new sandbox changes nothing about the agent, so it makes no version, and every version names it."""
-    if agent := _locked_agent(session, project):
+    if agent := locked_agent(session, project):
         agent.mcp_servers = _with_sandbox(session, project, agent.mcp_servers, _tools_of(project))
         for version in session.scalars(select(AgentVersion).where(AgentVersion.agent_id == agent.id)).all():
             servers = _with_sandbox(session, project, version.snapshot["mcp_servers"], _tools_of(project))
             version.snapshot = version.snapshot | {"mcp_servers": servers}
 
 
-def _locked_agent(session: Session, project: Project) -> Agent | None:
+def locked_agent(session: Session, project: Project) -> Agent | None:
     session.flush()
     take_turn(session.connection(), f"agents:{project.tenant_id}")
     return session.get(Agent, project.agent_id) if project.agent_id else None

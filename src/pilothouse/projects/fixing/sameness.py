@@ -29,6 +29,7 @@ def selection_for(base: EvaluationRun, item: FixItem, sandbox_id: str, *, is_ful
         models=[candidate.label for candidate in terms.candidates] if is_full else item.models,
         trials=terms.trials,
         sandbox_id=sandbox_id,
+        browser=terms.browser,
         **{name: base.selection[name] for name in _KEPT if name in base.selection},
     )
 

@@ -23,12 +23,14 @@ if TYPE_CHECKING:
 EPOCHS_OF_A_DRIVER = 2**20
 
 
-def planned_browser(runs: "Runs", agent: Agent, sandbox_id: str | None) -> PlannedBrowser | None:
+def planned_browser(runs: "Runs", agent: Agent, sandbox_id: str | None, start_url: str | None = None, *, is_needed: bool = False) -> PlannedBrowser | None:
     """Only our own loop drives a browser, so an agent that is the host's code gets none."""
     if not sandbox_id or agent.declared_as not in (None, "configuration"):
         return None
     browser = running_browser(runs.platform, agent.tenant_id, sandbox_id)
-    return PlannedBrowser(browser.id, browser.server_key, browser.tools) if browser else None
+    if is_needed and not browser:
+        raise browser_stopped()
+    return PlannedBrowser(browser.id, browser.server_key, browser.tools, start_url) if browser else None
 
 
 def borrow(runs: "Runs", run: Run, browser_id: str, *, may_drive: bool) -> SandboxBrowser:

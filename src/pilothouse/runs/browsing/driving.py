@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import nullcontext
 from typing import Any
+from urllib.parse import urljoin
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -121,6 +122,7 @@ class Browsing:
                     raise browser_stopped()
                 return attach(runs, run.id, record)
             first = runs.browsers.unseal(borrowed.id, borrowed.sealed_start or b"")
+            first.url = urljoin(borrowed.origin, plan.browser.start_url or first.url)
         if is_new:
             links = {"agent_id": run.agent_id, "conversation_id": run.conversation_id, "actor_id": run.actor_id}
             runs.recordings.begin(run.tenant_id, run.id, run_id=run.id, **links)

@@ -49,6 +49,8 @@ class PlannedBrowser(msgspec.Struct, frozen=True):
     id: str
     server_key: str
     tools: list[str]
+    # The path at which a copy of it opens, in place of the one at which it began.
+    start_url: str | None = None
 
 
 class Owner(msgspec.Struct, frozen=True):
