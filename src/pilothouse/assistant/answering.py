@@ -17,12 +17,12 @@ from pilothouse.assistant.schemas import LONGEST_TURN, AssistantAnswer, Assistan
 from pilothouse.assistant.tools import Tools
 from pilothouse.assistant.transcript import Transcript
 from pilothouse.core.errors import Invalid, PilothouseError
-from pilothouse.evaluations.feature import Evaluations
 from pilothouse.llm.asking import ask_model
 from pilothouse.llm.endpoints import Endpoint, label_of
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.llm.models import load, model_for, request_parameters
 from pilothouse.mcp.operations.operation import Call
+from pilothouse.projects.feature import Projects
 
 logger = logging.getLogger(__name__)
 
@@ -40,10 +40,10 @@ class ProviderFailed(PilothouseError):
     status = 502
 
 
-async def answer(evaluations: Evaluations, caller: Caller, url: str, question: AssistantQuestion) -> AssistantAnswer:
+async def answer(projects: Projects, caller: Caller, url: str, question: AssistantQuestion) -> AssistantAnswer:
     try:
         with unobserved():
-            asking = await to_thread.run_sync(_Asking, Call(evaluations, caller, url), question)
+            asking = await to_thread.run_sync(_Asking, Call(projects, caller, url), question)
             return await asking.answer()
     except PilothouseError:
         raise

@@ -11,7 +11,7 @@ from pilothouse.assistant import availability
 from pilothouse.assistant.schemas import AssistantAnswer, AssistantQuestion, AssistantSetup
 from pilothouse.core.errors import BadRequest
 from pilothouse.core.requests import base_url, is_wsgi
-from pilothouse.evaluations.feature import EvaluationsDep
+from pilothouse.projects.feature import ProjectsDep
 from pilothouse.runs.feature import RunsDep
 
 
@@ -29,13 +29,13 @@ def get_assistant(runs: RunsDep, caller: CallerDep) -> AssistantSetup:
 
 @router.post("")
 async def ask_assistant(
-    question: AssistantQuestion, request: Request, evaluations: EvaluationsDep, caller: CallerDep
+    question: AssistantQuestion, request: Request, projects: ProjectsDep, caller: CallerDep
 ) -> AssistantAnswer:
     """Answers from what the caller may read. It changes nothing, and keeps nothing."""
     await to_thread.run_sync(importlib.import_module, "pilothouse.assistant.answering")
     from pilothouse.assistant.answering import answer
 
-    work = answer(evaluations, caller, base_url(request, evaluations.platform.settings.public_url), question)
+    work = answer(projects, caller, base_url(request, projects.platform.settings.public_url), question)
     # WSGI has no way to tell that a client has left.
     return await (work if is_wsgi(request) else _while_connected(request, work))
 

@@ -1,10 +1,7 @@
 from typing import Annotated
 
-from fastapi import Request
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from pilothouse.core.requests import base_url
-from pilothouse.projects.feature import ProjectsDep
 from pilothouse.access.authentication import CallerDep
 from pilothouse.catalogs import editing, reading, running
 from pilothouse.catalogs.schemas import (
@@ -25,9 +22,11 @@ from pilothouse.catalogs.schemas import (
     Syncing,
 )
 from pilothouse.catalogs.uploads import TAKES_A_FILE, FormAsJson
+from pilothouse.core.requests import base_url
 from pilothouse.evaluations.feature import EvaluationsDep
 from pilothouse.evaluations.reading import get_evaluation
 from pilothouse.evaluations.views import run_summary
+from pilothouse.projects.feature import ProjectsDep
 
 router = APIRouter(prefix="/api/scenario_catalogs", tags=["Catalogs"], route_class=FormAsJson)
 

@@ -6,11 +6,6 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.projects.records import find_project
-from pilothouse.projects.models import Project
-from pilothouse.projects.feature import Projects
-from pilothouse.projects.evaluating.starting import origin_of, sandbox_for_run, selection_for
-from pilothouse.projects.evaluating.evaluation import adopt_model
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.agents.models import Agent
@@ -31,6 +26,11 @@ from pilothouse.evaluations.running.planning import Planned, plan_run
 from pilothouse.evaluations.running.starting import start_evaluation_run
 from pilothouse.evaluations.scenarios import replace_scenarios
 from pilothouse.evaluations.schemas import EvaluatedAgent, EvaluationOutline, NewEvaluation
+from pilothouse.projects.evaluating.evaluation import adopt_model
+from pilothouse.projects.evaluating.starting import origin_of, sandbox_for_run, selection_for
+from pilothouse.projects.feature import Projects
+from pilothouse.projects.models import Project
+from pilothouse.projects.records import find_project
 from pilothouse.scoring.scenarios import Scenario, Suite
 from pilothouse.scoring.suites.catalog import Catalog, Product, ScenarioSet, evaluation_name, suite_of
 

@@ -3,10 +3,10 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.projects.models import Project
 from pilothouse.agents.models import Agent
 from pilothouse.catalogs.models import StoredProduct
 from pilothouse.evaluations.schemas import EvaluatedAgent
+from pilothouse.projects.models import Project
 
 
 class Roster:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
-from pilothouse.evaluations.of_projects import KnowsProjects
 from pilothouse.evaluations.cache import FigureCache
+from pilothouse.evaluations.of_projects import KnowsProjects
 from pilothouse.runs.feature import Runs
 
 if TYPE_CHECKING:

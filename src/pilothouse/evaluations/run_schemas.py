@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from pilothouse.evaluations.of_projects import RunProject
 from pilothouse.core.text import Text
+from pilothouse.evaluations.of_projects import RunProject
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.sandboxed.choosing import UsedSandbox
 from pilothouse.scoring.report import Comparison, FixItem, ModelSummary, Recommendation, Verdict

@@ -85,9 +85,9 @@ async def respond(request: Request) -> Response:
 
 
 async def _serve(request: Request, message: types.JSONRPCRequest, connection: Connection) -> Response:
-    evaluations = request.app.state.evaluations
-    platform = evaluations.platform
-    call = Call(evaluations, request.scope[CALLER], base_url(request, platform.settings.public_url), token_of(request))
+    projects = request.app.state.projects
+    platform = projects.platform
+    call = Call(projects, request.scope[CALLER], base_url(request, platform.settings.public_url), token_of(request))
     server, context = server_for(platform.settings.mcp_dashboard_tools), _OneWay(message.id)
     try:
         result = await serve_one(

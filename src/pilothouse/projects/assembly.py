@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from pilothouse.projects.evaluating.for_runs import ProjectsForRuns
 from pilothouse.projects import routes
 from pilothouse.projects.app_tools import routes as app_tools_routes
 from pilothouse.projects.booting import on_settled
 from pilothouse.projects.evaluating import routes as evaluating_routes
+from pilothouse.projects.evaluating.for_runs import ProjectsForRuns
 from pilothouse.projects.evaluating.target import follow_sandbox
 from pilothouse.projects.explorations import routes as explorations_routes
 from pilothouse.projects.explorer import routes as explorer_routes

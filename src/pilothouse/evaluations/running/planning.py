@@ -7,11 +7,6 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.sandboxes.records import load_sandbox
-from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.backend import AllowsBrowsers
-from pilothouse.sandboxes.browsing.records import running_browser
-from pilothouse.evaluations.of_projects import RunProject
 from pilothouse.agents.models import Agent
 from pilothouse.agents.observed import UNKNOWN_MODEL
 from pilothouse.agents.providers.credentials import configured_providers
@@ -20,6 +15,7 @@ from pilothouse.evaluations.elsewhere.targets import target_of
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.judging import judge_name
 from pilothouse.evaluations.models import Evaluation, StoredScenario
+from pilothouse.evaluations.of_projects import RunProject
 from pilothouse.evaluations.run_schemas import Selection, ToolInReplay
 from pilothouse.evaluations.running.against import checkouts_agent, its_tools
 from pilothouse.evaluations.running.tools import Offered, handlings, named_in, offered_tools
@@ -27,6 +23,10 @@ from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.engine.replay import MEMORY_TOOLS
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.sandboxed.choosing import UsedSandbox, ready_sandbox, refusal
+from pilothouse.sandboxes.backend import AllowsBrowsers
+from pilothouse.sandboxes.browsing.records import running_browser
+from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.records import load_sandbox
 from pilothouse.scoring.candidates import candidate_of, distinct
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.results import PASS_MARK, Candidate

@@ -34,7 +34,9 @@ def estimate_new(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -
     return estimate(evaluations, planned, evaluation.sample_size)
 
 
-def estimate_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, *, boots: bool = False) -> Estimate:
+def estimate_run(
+    evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, *, boots: bool = False
+) -> Estimate:
     caller.require_scope("evals:write")
     evaluation, planned = _plan(evaluations, caller, evaluation_id, selection, boots)
     return estimate(evaluations, planned, evaluation.sample_size)
@@ -46,7 +48,9 @@ def check_can_run(evaluations: Evaluations, caller: Caller, new: NewEvaluation) 
     _check(evaluations, caller, *_plan_new(evaluations, caller, new))
 
 
-def plan_checked_run(evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, *, boots: bool = False) -> Planned:
+def plan_checked_run(
+    evaluations: Evaluations, caller: Caller, evaluation_id: str, selection: Selection, *, boots: bool = False
+) -> Planned:
     """For a run that will start later, on behalf of a caller who may start it now. Its problems are not raised."""
     caller.require_scope("evals:write")
     _, planned = _plan(evaluations, caller, evaluation_id, selection, boots)

@@ -13,7 +13,6 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.evaluations.running.staging import Staging
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.core.errors import NotFound, Overloaded, PilothouseError
 from pilothouse.evaluations.costs import note_cost_source
@@ -27,6 +26,7 @@ from pilothouse.evaluations.running.closing import close_run, ending, stop_repla
 from pilothouse.evaluations.running.landing import Landing, LeaseLost
 from pilothouse.evaluations.running.replayers import pinned_agent, replayer_for
 from pilothouse.evaluations.running.replays import Attempt
+from pilothouse.evaluations.running.staging import Staging
 from pilothouse.evaluations.summaries import report_of
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.errors import RunFailure

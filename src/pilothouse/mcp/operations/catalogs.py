@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from pilothouse.mcp.operations.projects import Confirm
 from pilothouse.catalogs import reading
 from pilothouse.catalogs.editing import import_catalogs
 from pilothouse.catalogs.running import run_set
@@ -17,6 +16,7 @@ from pilothouse.mcp.operations.evaluation_shapes import EvaluationBrief, RunRow
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
 from pilothouse.mcp.operations.paging import page_of
 from pilothouse.mcp.operations.parts import Offset
+from pilothouse.mcp.operations.projects import Confirm
 
 
 class SetBrief(Answer):

@@ -9,10 +9,11 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Scope
 from pilothouse.evaluations.feature import Evaluations
+from pilothouse.projects.feature import Projects
 
 
 class Call(NamedTuple):
-    evaluations: Evaluations
+    projects: Projects
     caller: Caller
     # The console's address, for links, with no slash at its end.
     base_url: str
@@ -20,6 +21,10 @@ class Call(NamedTuple):
     token: str = ""
     # Takes out what this door must not show. An operation that cuts a record into parts applies it first.
     withhold: Callable[[dict[str, Any]], dict[str, Any]] = lambda record: record
+
+    @property
+    def evaluations(self) -> Evaluations:
+        return self.projects.evaluations
 
     @property
     def is_in_sandbox(self) -> bool:

@@ -8,7 +8,17 @@ from pydantic import ValidationError
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid, describe_problem
-from pilothouse.mcp.operations import agent_changes, agents, catalogs, evaluations, metrics, projects, requests, sandboxes, traces
+from pilothouse.mcp.operations import (
+    agent_changes,
+    agents,
+    catalogs,
+    evaluations,
+    metrics,
+    projects,
+    requests,
+    sandboxes,
+    traces,
+)
 from pilothouse.mcp.operations.bounding import bounded
 from pilothouse.mcp.operations.masking import masked
 from pilothouse.mcp.operations.operation import Arguments, Call, Operation

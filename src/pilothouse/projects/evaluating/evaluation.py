@@ -5,16 +5,16 @@ from itertools import count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.projects.records import changing
-from pilothouse.agents.versions import add_version, apply, summary_of
-from pilothouse.agents.schemas import AgentFields
-from pilothouse.agents.providers.credentials import effective_source
-from pilothouse.agents.models import Agent
 from pilothouse.access.platform import Platform
+from pilothouse.agents.models import Agent
+from pilothouse.agents.providers.credentials import effective_source
+from pilothouse.agents.schemas import AgentFields
+from pilothouse.agents.versions import add_version, apply, summary_of
 from pilothouse.evaluations.editing import add_evaluation
 from pilothouse.evaluations.models import Evaluation
 from pilothouse.projects.evaluating.target import AUTHOR, MAKERS, ensure_agent, locked_agent, project_model
 from pilothouse.projects.models import Project
+from pilothouse.projects.records import changing
 from pilothouse.scoring.criteria import checked
 
 

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 EPOCHS_OF_A_DRIVER = 2**20
 
 
-def planned_browser(runs: "Runs", agent: Agent, sandbox_id: str | None, start_url: str | None = None, *, is_needed: bool = False) -> PlannedBrowser | None:
+def planned_browser(
+    runs: "Runs", agent: Agent, sandbox_id: str | None, start_url: str | None = None, *, is_needed: bool = False
+) -> PlannedBrowser | None:
     """Only our own loop drives a browser, so an agent that is the host's code gets none."""
     if not sandbox_id or agent.declared_as not in (None, "configuration"):
         return None
