@@ -17,6 +17,8 @@ class Tool(NamedTuple):
     arguments: dict
     # Each is needed. A read needs none.
     actions: tuple = ()
+    # The code with which it refuses, where it needs more than the tests can store.
+    refuses: str | None = None
 
     def given(self, ids):
         return {name: each.format(**ids) if isinstance(each, str) else each for name, each in self.arguments.items()}
@@ -34,6 +36,8 @@ TOOLS = {
     "evaluation_runs_get": Tool(READ_EVALS, SUITE_RUN),
     "evaluation_runs_compare": Tool(READ_EVALS, SUITE_RUN | {"base_run_id": "{evaluation_run}"}),
     "catalogs_list": Tool(READ_EVALS, {}),
+    "projects_list": Tool(READ_EVALS, {}),
+    "projects_run_evaluation": Tool(EVALS, {"project_id": "{project}"}, ("edit_evaluations",), "no_evaluation"),
     "sandboxes_list": Tool(RUNS, {}),
     "traces_search": Tool(READ, {}),
     "traces_get": Tool(READ, {"trace_id": "{trace}"}),
@@ -73,8 +77,9 @@ def test_every_tool_is_known_and_answers_as_its_schema_says(api, model):
         assert listed[name]["annotations"]["readOnlyHint"] == (not tool.actions), f"{name} must name its action"
         jsonschema.validate(tool.given(ids), listed[name]["inputSchema"])
         result = attempt(api, name, **tool.given(ids))["result"]
-        assert not result["isError"], (name, result)
-        jsonschema.validate(result["structuredContent"], listed[name]["outputSchema"])
+        assert (result["structuredContent"]["code"] if result["isError"] else None) == tool.refuses, (name, result)
+        if not tool.refuses:
+            jsonschema.validate(result["structuredContent"], listed[name]["outputSchema"])
         assert "no such argument" in refusal(api, name, **tool.given(ids), surprise=1).message
 
 

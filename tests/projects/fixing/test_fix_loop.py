@@ -35,7 +35,7 @@ def test_a_fix_is_verified_on_its_own_scenarios_tried_again_and_given_as_evidenc
     assert (proof["fixed"], proof["still_failing"], proof["total"]) == (1, 1, 2)
     rows = [(row["scenario_key"], row["label"], row["outcome"]) for row in proof["rows"]]
     assert rows == [("rope", "stand-in-small", "still_failing"), ("lantern", "stand-in-small", "fixed")]
-    assert loop.listing()["link"] == {"repository": loop.sandbox["repository"], "ref": "main"}
+    assert loop.listing()["link"] == {"repository": loop.sandbox["repository"], "ref": "main", "project_id": None}
     brief = backend.prompts[-1]
     assert all(part in brief for part in ("`desk/agent.py`", "It costs 240.", "`75`", "Do not edit scenarios"))
 
@@ -155,7 +155,7 @@ def test_what_goes_wrong_is_said_and_frees_the_checkout(new_loop, tmp_path):
     ]:
         assert loop.ask(**fields).status_code == status, fields
     other = {"repository": str(new_repository(tmp_path)), "ref": "next"}
-    assert http.put(f"{loop.suite}/repository", json=other).json() == {"link": other}
+    assert http.put(f"{loop.suite}/repository", json=other).json() == {"link": other | {"project_id": None}}
     assert (refusal(loop.ask()), loop.listing()["sandboxes"]) == ((422, "sandbox_refused"), [])
     assert http.delete(f"{loop.suite}/repository").status_code == 204
 

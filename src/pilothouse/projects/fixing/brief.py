@@ -15,6 +15,7 @@ from pilothouse.evaluations.results import with_bodies
 from pilothouse.evaluations.run_reading import OpenRun
 from pilothouse.evaluations.run_schemas import ResultRow
 from pilothouse.projects.fixing.sameness import SUITES_FOLDER
+from pilothouse.projects.models import Project
 from pilothouse.scoring.report import FixItem
 from pilothouse.scoring.scenarios import Scenario
 from pilothouse.scoring.text import clipped, counted, listed
@@ -42,19 +43,32 @@ def tools_involved(opened: OpenRun, item: FixItem) -> list[str]:
     return list(dict.fromkeys([*(tool.name for tool in item.tools), *called]))
 
 
-def first_brief(opened: OpenRun, item: FixItem, places: dict[str, list[str]]) -> str:
-    name, run = code(clipped(opened.agent.name, 200)), opened.run
+_ASSISTANT = (
+    "The agent {name} runs in the console, so its instructions are not in this checkout. It answers from this app's "
+    "pages, and with the tools in `.pilothouse/tools`."
+)
+
+
+def first_brief(opened: OpenRun, item: FixItem, places: dict[str, list[str]], project: Project | None) -> str:
+    """`project` is that of the evaluated agent, which then lives in the console."""
+    name, run = code(clipped((project and project.synced_agent) or opened.agent.name, 200)), opened.run
+    is_assistant = project is not None and project.synced_agent is None
+    holds = _ASSISTANT.format(name=name) if is_assistant else f"This checkout holds the agent {name}."
     shortened = {"recommendation": _short(item.recommendation), "quote": item.quote and _short(item.quote)}
     return _joined(
         "# Change an agent's instructions" if item.kind == "instruction" else f"# Fix an agent's fault: {item.fault}",
-        f"This checkout holds the agent {name}. It failed {counted(len(item.scenario_keys), 'scenario')} in run "
+        f"{holds} It failed {counted(len(item.scenario_keys), 'scenario')} in run "
         f"#{run.number} of the evaluation {code(clipped(opened.evaluation.name, 200))}.",
         _QUOTATIONS,
         *_within(TASK_SIZE, task_blocks(item.model_copy(update=shortened))),
         "## Where to look",
         f"Likely cause: {likely_cause(item)}",
         *_within(PLACES_SIZE, _places(places)),
-        *([] if "agent" in places else [f"Search the checkout for {name} to find where it is declared."]),
+        *(
+            []
+            if "agent" in places or is_assistant
+            else [f"Search the checkout for {name} to find where it is declared."]
+        ),
         "## Scenarios",
         *_evidence(opened, item),
         "## Rules",

@@ -32,7 +32,8 @@ def list_fixes(fixing: Fixing, caller: Caller, evaluation_id: str, run_id: str) 
         session = opened.session
         if link := link_of(session, opened.evaluation.id):
             live = live.where(Sandbox.repository == link.repository)
-        sandboxes = session.scalars(live.order_by(Sandbox.created_at.desc())).all()
+        found = session.scalars(live.order_by(Sandbox.created_at.desc())).all()
+        sandboxes = sorted(found, key=lambda each: not (link and link.project_id == each.project_id))
         own = select(Fix).where(Fix.run_id == opened.run.id).order_by(Fix.created_at.desc()).limit(MOST_FIXES)
         fixes = [fix_row(fixing, session, fix) for fix in session.scalars(own).all()]
         reason = hindrance(opened, fixing.sandboxes.backend)

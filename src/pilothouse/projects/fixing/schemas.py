@@ -20,8 +20,12 @@ class LinkedRepository(BaseModel):
     ref: OptionalRef = Field(None, description="What a new sandbox checks out. By default, the default branch.")
 
 
+class Link(LinkedRepository):
+    project_id: str | None = Field(None, description="Set where the repository is that of the evaluation's project.")
+
+
 class LinkReply(BaseModel):
-    link: LinkedRepository | None
+    link: Link | None
 
 
 class NamedItem(BaseModel):
@@ -104,7 +108,7 @@ class SandboxForFix(SandboxRow):
 
 
 class FixList(BaseModel):
-    link: LinkedRepository | None
+    link: Link | None
     # Those of the repository that are booting or ready. With no link, those of any.
     sandboxes: list[SandboxForFix]
     backend: BackendFacts

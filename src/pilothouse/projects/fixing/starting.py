@@ -25,6 +25,7 @@ from pilothouse.projects.fixing.sameness import (
     selection_for,
 )
 from pilothouse.projects.fixing.schemas import NamedItem, NewSession
+from pilothouse.projects.models import Project
 from pilothouse.sandboxes.backend import RefreshesRuntime, SandboxBackend
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.code.starting import start_code_session
@@ -96,7 +97,9 @@ def _drafted(fixing: Fixing, caller: Caller, sandbox: Sandbox, new: NewSession) 
         return fix, prompt
     places = likely_places(fixing.sandboxes, sandbox, planned.agent, tools)
     with open_run(fixing.evaluations, caller, run.evaluation_id, run.id) as opened:
-        fix.brief = fixing.platform.vault.scrubber(caller.tenant_id).scrub(first_brief(opened, item, places))
+        project = opened.session.scalar(select(Project).where(Project.agent_id == planned.agent.id))
+        brief = first_brief(opened, item, places, project)
+    fix.brief = fixing.platform.vault.scrubber(caller.tenant_id).scrub(brief)
     return fix, fix.brief
 
 
