@@ -1,3 +1,4 @@
+import json
 import threading
 from datetime import timedelta
 
@@ -94,7 +95,7 @@ def test_a_catalogs_set_runs_against_its_products_project_and_a_key_cannot_boot_
         {"key": "cloned", "repository": project["repository"], "agent": "Support", "sets": sets},
         {"key": "lost", "project": "Nowhere", "sets": sets},
     ]
-    document = repr({"catalog": "desk", "products": products})
+    document = json.dumps({"catalog": "desk", "products": products})
     (catalog,) = http.post("/api/scenario_catalogs", json={"document": document}).json()["catalogs"]
     assert [product["project_id"] for product in catalog["products"]] == [project["id"], project["id"], None]
     named, cloned, lost = (
