@@ -42,6 +42,7 @@ def test_pages_with_traffic(serve, visit):
         phone.keyboard.press("Escape")
 
 
+@pytest.mark.slow
 def test_empty_pages_and_dialogs(console, visit):
     console.post("/v1/traces", content="not a trace")
     console.post("/api/api_keys", json={"name": "Nightly report"})

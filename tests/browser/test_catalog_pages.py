@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import check
@@ -12,6 +13,7 @@ from tests.support.agents import connect, new_agent
 from tests.support.model_server import Reply
 
 
+@pytest.mark.slow
 def test_a_catalog_from_import_to_deletion(console, model, visit):
     connect(console, model)
     model.script = lambda _: Reply(ANSWER)

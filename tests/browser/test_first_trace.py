@@ -67,6 +67,7 @@ def test_the_shell_snippets_work_with_a_key_that_can_only_send(keyed, tmp_path):
     assert [key["scopes"] for key in client.get("/api/api_keys").json()["api_keys"]] == [["traces:write"]]
 
 
+@pytest.mark.slow
 def test_the_python_snippets_work(keyed, tmp_path):
     page, client = keyed
     programs = [

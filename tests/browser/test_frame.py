@@ -86,6 +86,7 @@ def test_a_hidden_tab_closes_its_stream_and_catches_up_later(console, visit):
     expect(rows(page)).to_have_count(3)
 
 
+@pytest.mark.slow
 def test_the_page_says_when_it_is_cut_off_and_recovers(console, visit):
     send(console, exchange("Before"))
     page = visit(f"{console.url}/traces", expecting=["net::ERR"])

@@ -135,6 +135,7 @@ def test_any_value_in_any_field_is_drawn_or_shown_as_text(show, values):
     assert page.get_by_role("region", name="Messages").evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
 
+@pytest.mark.slow
 def test_blocks_stream_calmly_and_their_answers_are_the_next_messages(console, visit, model):
     connect(console, model)
     rest, long_list = threading.Event(), {"type": "list", "items": [f"Item {number}" for number in range(40)]}

@@ -1,11 +1,13 @@
 """Live scoring, and a sampling run's criteria."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
 from tests.support.generations import observed, send, spans
 
 
+@pytest.mark.slow
 def test_a_rule_is_made_followed_to_a_trace_paused_and_deleted(console, visit):
     short = send(console, spans("<b>Renewed</b>"), spans(model="big"))
     agent = observed(console)

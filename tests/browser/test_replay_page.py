@@ -32,6 +32,7 @@ def address_of_reported(console):
     return f"{console.url}/replay/context/{only_session(console)}"
 
 
+@pytest.mark.slow
 def test_a_conversation_with_turns_hours_apart_plays_in_moments(console, visit):
     first, second = Trace(ago=3 * 3600), Trace(ago=3600)
     root = first.agent(attributes=CHAT, took=4)

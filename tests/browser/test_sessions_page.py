@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
@@ -8,6 +9,7 @@ from tests.support.agents import connect, new_agent, run
 from tests.support.spans import send, simple
 
 
+@pytest.mark.slow
 def test_sessions_are_filtered_and_paged_in_the_url(console, visit, model):
     page = visit(f"{console.url}/sessions", expecting=[422])
     rows = page.get_by_role("table", name="Sessions").locator("tbody tr")

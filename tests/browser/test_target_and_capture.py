@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
@@ -13,6 +14,7 @@ def check_both_widths(page, scope="html"):
         check(page, scope)
 
 
+@pytest.mark.slow
 def test_a_trace_is_saved_as_a_scenario_and_its_agent_gets_a_target(console, visit):
     observed(console, "1.0")
     trace = Trace()

@@ -54,6 +54,7 @@ def test_each_figure_of_a_tool_leads_to_its_traces(operator, visit):
     check_at_both_widths(page)
 
 
+@pytest.mark.slow
 def test_a_server_is_added_mended_tested_and_removed(operator, visit):
     page = visit(f"{operator.url}/mcp-services", **AS_OPERATOR)
     button(page, "Add a server").click()
@@ -83,6 +84,7 @@ def test_a_server_is_added_mended_tested_and_removed(operator, visit):
     expect(server).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_tools_approvals_and_memories_are_chosen_on_the_agent(operator, visit, tmp_path):
     add_server(operator, **stdio_server(tmp_path))
     path = f"/agents/{new_agent(operator)['id']}"

@@ -2,6 +2,7 @@ import json
 import re
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.runs import Run, exchange, send, stored
@@ -141,6 +142,7 @@ def test_a_selection_is_exported_and_deleted(console, visit):
     assert [trace["input_preview"] for trace in stored(console)] == ["Question 1", "Question 3"]
 
 
+@pytest.mark.slow
 def test_all_matching_traces_are_exported_and_deleted_with_a_way_to_stop(console, visit):
     send(console, exchange("Keep me", agent="Billing"), *(Run(ago=60 + n) for n in range(2100)))
     page = visit(f"{console.url}/traces?agent=Support")

@@ -147,6 +147,7 @@ def test_a_failure_links_to_its_remedy_and_a_run_can_be_cancelled(hosted, model,
     assert [row["status"] for row in http.get("/api/runs").json()["runs"]] == ["cancelled", "failed"]
 
 
+@pytest.mark.slow
 def test_a_link_to_an_old_run_reads_back_to_it(http, model, visit):
     model.script = in_turn(Reply("The old answer"))
     agent = new_agent(http)

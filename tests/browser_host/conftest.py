@@ -15,9 +15,10 @@ def site():
 
 
 @pytest.fixture(scope="session")
-def host():
+def host(site):
     """`localhost` is not allowed, so it stands for a refused host."""
     host = start_host("127.0.0.1")
+    Driver(host, site).ask(Open())  # With no session, it would exit while other modules run.
     yield host
     host.stop()
 

@@ -166,6 +166,7 @@ def test_access_ends_with_the_run(browse, api, how):
     assert refusal(operator.send("status")) == (401, "ACCESS_ENDED")
 
 
+@pytest.mark.slow
 def test_a_signed_in_user_and_the_end_of_a_session(browse, hosted):
     users, denied = {"ann", "bob"}, {"bob"}
     http = hosted(

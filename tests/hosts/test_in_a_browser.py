@@ -15,9 +15,8 @@ visit = browser_fixtures.visit
 browser = browser_fixtures.browser
 
 
-@pytest.mark.parametrize(
-    "workers", [["--workers=1"], pytest.param(["--workers=2", "--preload"], marks=pytest.mark.slow)], ids=" ".join
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [["--workers=1"], ["--workers=2", "--preload"]], ids=" ".join)
 def test_three_tabs_stay_live_on_gunicorns_sync_workers(workers, host, visit):
     host.serve("gunicorn", "--worker-class=sync", *workers, "flask_app:app")
     host.ask("The first question")

@@ -222,6 +222,7 @@ def test_with_no_browser_the_run_and_the_console_say_how_to_get_one(host):
     assert run(http, new_agent(http, "Plain"))["status"] == "complete"
 
 
+@pytest.mark.slow
 def test_an_unwatched_pause_frees_its_browser_for_another_run_and_opens_again(host, model, site, tmp_path):
     http = host(allow_private_hosts="127.0.0.1", browser_idle_timeout=1.5, max_browsers=1, data_dir=tmp_path)
     model.script = steps(

@@ -262,8 +262,9 @@ def test_ingest_is_announced_and_registers_its_agents(api):
     )
 
 
-@pytest.mark.parametrize("rounds", [1, pytest.param(6, marks=pytest.mark.slow)])
-def test_every_acknowledged_span_outlives_kill_9(serve, database_url, rounds):
+@pytest.mark.slow
+def test_every_acknowledged_span_outlives_kill_9(serve, database_url):
+    rounds = 6
     server = serve(env={"PILOTHOUSE_DATABASE_URL": database_url or "", "PILOTHOUSE_SECRET_KEY": "made-up" * 5})
     key = server.run("keys", "create", "--name", "tests").stdout.split()[0]
     acknowledged = []

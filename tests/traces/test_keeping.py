@@ -167,6 +167,7 @@ def test_retention_on_postgres_goes_by_each_tenants_own_age(new_console, postgre
     wait_for(lambda: [len(list_traces(console.traces, c, TraceQuery(q="hello"))["traces"]) for c in callers] == [1, 2])
 
 
+@pytest.mark.slow
 def test_retention_is_off_until_set_and_then_gives_the_space_back(serve):
     rng, server, fresh = random.Random(1), serve(), simple("Fresh")
     with server.client() as api:
@@ -184,6 +185,7 @@ def test_retention_is_off_until_set_and_then_gives_the_space_back(serve):
         assert listed(api) == listed(api, q="fresh") == [fresh.id]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["json", "flat", "events"])
 def test_a_history_sent_again_with_each_call_is_stored_once(serve, dialect):
     rng, server, trace, history = random.Random(2), serve(), Trace(ago=500), []

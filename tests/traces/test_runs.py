@@ -238,6 +238,7 @@ def test_an_action_is_the_roots_name_without_its_ids(api, root, action):
     assert stored(api, trace)["action"] == action
 
 
+@pytest.mark.slow
 def test_a_long_trace_sent_span_by_span_to_two_servers_loses_nothing(serve):
     first = serve()
     second = serve(env={"PILOTHOUSE_DATA_DIR": first.data_dir})
