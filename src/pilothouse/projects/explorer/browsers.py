@@ -8,12 +8,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
+from pilothouse.access.platform import Platform
 from pilothouse.browser.tools import Group
 from pilothouse.core.database import now
+from pilothouse.core.errors import Conflict
 from pilothouse.evaluations.models import UNFINISHED, EvaluationRun
 from pilothouse.projects.explorer.credentials import SHORTEST_MASKED, masked_values, saved_sign_in
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
+from pilothouse.projects.records import current_sandbox
 from pilothouse.projects.secrets.environment import boot_variables
 from pilothouse.runs.browsing.borrowing import is_driven
 from pilothouse.sandboxes.browsing.driving import hide_from_models
@@ -29,6 +32,12 @@ ASKED_AGAIN_AFTER = timedelta(seconds=2)
 class ProjectBrowser(NamedTuple):
     browser: SandboxBrowser
     was_started: bool
+
+
+def serving_sandbox(platform: Platform, project: Project) -> Sandbox:
+    if (sandbox := current_sandbox(platform, project)) is None or not sandbox.is_ready:
+        raise Conflict("The project's app is not running. Boot it first.", code="sandbox_not_ready")
+    return sandbox
 
 
 def project_browser(

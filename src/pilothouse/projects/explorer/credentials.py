@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
+from pilothouse.browser.protocol import SignIn
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.sandboxes.browsing.storage import StorageState
 
@@ -56,6 +57,12 @@ def saved_sign_in(platform: Platform, project: Project) -> StorageState | None:
     with platform.database.read(project.tenant_id) as session:
         kept = find_kept(platform, session, project, STORAGE_STATE)
     return kept.document if kept else None
+
+
+def saved_account(platform: Platform, project: Project) -> SignIn | None:
+    with platform.database.read(project.tenant_id) as session:
+        kept = find_kept(platform, session, project, ACCOUNT)
+    return SignIn(url=kept.document.pop("login_url"), **kept.document) if kept else None
 
 
 def masked_values(platform: Platform, session: Session, project: Project) -> list[str]:
