@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
+from pilothouse.access.vault import UNMASKED
 from pilothouse.browser.protocol import SignIn
 from pilothouse.projects.models import Project, ProjectSecret
+from pilothouse.projects.secrets.storing import SHORTEST_MASKED
 from pilothouse.sandboxes.browsing.storage import StorageState
 
 ACCOUNT, STORAGE_STATE = "APP_SIGN_IN", "APP_STORAGE_STATE"
 KINDS = {ACCOUNT: "sign_in", STORAGE_STATE: "storage_state"}
-# A password such as "admin" is also a word of the app's pages and paths.
-SHORTEST_MASKED = 8
 
 
 class Kept(NamedTuple):
@@ -35,9 +35,9 @@ def keep(
 ) -> None:
     _empty_vault(platform, session, secret)
     session.merge(secret)
-    platform.vault.put(session, secret.vault_name, json.dumps(document))
+    platform.vault.put(session, secret.vault_name + UNMASKED, json.dumps(document))
     for number, value in enumerate({value for value in masked if len(value) >= SHORTEST_MASKED}):
-        platform.vault.put(session, f"{secret.vault_name}/{number}", value)
+        platform.vault.put(session, f"{_masked_prefix(secret)}{number}", value)
 
 
 def forget(platform: Platform, session: Session, project: Project, name: str) -> None:
@@ -50,7 +50,7 @@ def find_kept(platform: Platform, session: Session, project: Project, name: str)
     secret = session.get(ProjectSecret, (project.id, name))
     if secret is None or secret.kind != KINDS.get(name):
         return None
-    return Kept(secret, json.loads(platform.vault.get(session, secret.vault_name)))
+    return Kept(secret, json.loads(platform.vault.get(session, secret.vault_name + UNMASKED)))
 
 
 def saved_sign_in(platform: Platform, project: Project) -> StorageState | None:
@@ -66,10 +66,14 @@ def saved_account(platform: Platform, project: Project) -> SignIn | None:
 
 
 def masked_values(platform: Platform, session: Session, project: Project) -> list[str]:
-    prefixes = [f"{secret_named(project, name).vault_name}/" for name in KINDS]
+    prefixes = [_masked_prefix(secret_named(project, name)) for name in KINDS]
     return [platform.vault.get(session, name) for each in prefixes for name in platform.vault.names(session, each)]
 
 
 def _empty_vault(platform: Platform, session: Session, secret: ProjectSecret) -> None:
-    for name in [secret.vault_name, *platform.vault.names(session, f"{secret.vault_name}/")]:
+    for name in [secret.vault_name + UNMASKED, *platform.vault.names(session, _masked_prefix(secret))]:
         platform.vault.delete(session, name)
+
+
+def _masked_prefix(secret: ProjectSecret) -> str:
+    return f"{secret.vault_name}/masked/"

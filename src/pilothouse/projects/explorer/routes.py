@@ -1,12 +1,25 @@
 from fastapi import APIRouter
 
 from pilothouse.access.authentication import CallerDep
+from pilothouse.projects.explorations.reading import exploration_row
+from pilothouse.projects.explorations.schemas import ExplorationReply
 from pilothouse.projects.explorer import sign_in
+from pilothouse.projects.explorer.budget import Budget, NewWalk
 from pilothouse.projects.explorer.sign_in_schemas import Account, SignInOutcome, SignInReply
+from pilothouse.projects.explorer.starting import start_walk
 from pilothouse.projects.feature import ProjectsDep
 from pilothouse.projects.records import read_project
 
 router = APIRouter(prefix="/api/projects/{project_id}", tags=["Projects"])
+
+
+@router.post("/explorations", status_code=201)
+def explore_app(
+    project_id: str, projects: ProjectsDep, caller: CallerDep, new: NewWalk | None = None
+) -> ExplorationReply:
+    """Starts the explorer. It answers once the sandbox has a browser, and the walk goes on from there."""
+    exploration = start_walk(projects, caller, project_id, (new and new.budget) or Budget())
+    return ExplorationReply(exploration=exploration_row(projects.platform, exploration))
 
 
 @router.get("/sign_in")
@@ -28,7 +41,7 @@ def check_sign_in(project_id: str, projects: ProjectsDep, caller: CallerDep) -> 
 
 @router.post("/sign_in/save_browser")
 def save_browser_sign_in(project_id: str, projects: ProjectsDep, caller: CallerDep) -> SignInReply:
-    """Keeps the running browser's cookies and localStorage for the app. The project's later browsers begin with them."""
+    """Keeps the running browser's cookies and localStorage for the app, for the project's later browsers."""
     return sign_in.save_browser(projects, caller, project_id)
 
 

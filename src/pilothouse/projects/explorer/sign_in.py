@@ -13,7 +13,6 @@ from pilothouse.projects.explorer.browsers import project_browser, serving_sandb
 from pilothouse.projects.explorer.credentials import (
     ACCOUNT,
     KINDS,
-    SHORTEST_MASKED,
     STORAGE_STATE,
     find_kept,
     forget,
@@ -26,6 +25,8 @@ from pilothouse.projects.explorer.sign_in_schemas import Account, SignInOutcome,
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.projects.records import changing, current_sandbox, load_project
+from pilothouse.projects.secrets.permissions import require_managing
+from pilothouse.projects.secrets.storing import SHORTEST_MASKED
 from pilothouse.runs.browsing.borrowing import is_driven
 from pilothouse.sandboxes.browsing.driving import no_browser, read_storage_state, send_login_form
 from pilothouse.sandboxes.browsing.ending import current_browser
@@ -65,7 +66,6 @@ def check_account(projects: Projects, caller: Caller, project_id: str) -> SignIn
     """A browser that it starts is left running, so that a person can see where the sign-in led."""
     platform = projects.platform
     project, _ = _managed(platform, caller, project_id, ACCOUNT)
-    caller.require_scope("workflows:run")
     if (form := saved_account(platform, project)) is None:
         raise Conflict("This project has no account to sign in with. Save one first.", code="no_sign_in")
     browser, _ = project_browser(projects, caller, project, serving_sandbox(platform, project), capabilities=["testing"])
@@ -105,10 +105,10 @@ def remove_sign_in(projects: Projects, caller: Caller, project_id: str) -> SignI
 
 
 def _managed(platform: Platform, caller: Caller, project_id: str, name: str) -> tuple[Project, ProjectSecret]:
-    caller.require_scope("evals:write")
+    caller.require_scope(None)
     project = load_project(platform, caller.tenant_id, project_id)
     secret = secret_named(project, name)
-    caller.require("manage_project_secrets", secret, scope="evals:write")
+    require_managing(caller, secret)
     secret.set_by, secret.updated_at = caller.label, now()
     return project, secret
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urljoin
 
 from sqlalchemy import update
@@ -24,6 +24,8 @@ from pilothouse.runs.models import Run
 from pilothouse.runs.tools.context import Asked
 from pilothouse.runs.tools.tool import ErrorWithResult, ToolError, UnknownOutcome, WithFiles
 
+T = TypeVar("T")
+
 MOST_CRASHES = 3
 FULL_RETRY_SECONDS = 0.5
 LOOK_SECONDS = 45
@@ -40,7 +42,7 @@ class Browsing:
         self._segment, self._journal, self._recorder = segment, segment.journal, segment.recorder
         self._checkpoints = {each["url_pattern"]: each["instructions"] for each in segment.journal.plan.checkpoints}
         self._browser: Browser
-        self._owner_id, self._epoch = segment.run.id, segment.run.handovers
+        self.owner_id, self._epoch = segment.run.id, segment.run.handovers
         self._crashes = 0
         # A tool cannot end a run, so the loop raises this before its next step.
         self.failure: RunFailure | None = None
@@ -76,11 +78,15 @@ class Browsing:
         files = [(kind, data) for kind, data in (("image/jpeg", acted.image), ("application/pdf", acted.pdf)) if data]
         return WithFiles({"text": acted.text}, files) if files else {"text": acted.text}
 
+    async def ask(self, command: Any, expected: type[T]) -> T:
+        """For a command that is no action of the model's, so it is not recorded."""
+        return await self._browser.ask(command, expected)
+
     def _record(self, call: Call, began: float, acted: Acted) -> None:
         if not (recordings := self._segment.runs.recordings).is_on:
             return
         action = scrubbed(action_of(call.name, call.arguments, acted, began), self._recorder.scrubber)
-        recordings.add_action(self._segment.run.tenant_id, self._owner_id, began, action | {"call_id": call.id})
+        recordings.add_action(self._segment.run.tenant_id, self.owner_id, began, action | {"call_id": call.id})
 
     async def _ask(self, command: Act) -> Acted:
         acted = await self._browser.ask(command, Acted)
@@ -117,7 +123,7 @@ class Browsing:
         if plan.browser:
             borrowed = borrow(runs, run, plan.browser.id, may_drive=is_new and not plan.script)
             if borrowed.driver_run_id == run.id:
-                self._owner_id, self._epoch = borrowed.id, borrowed.drivers * EPOCHS_OF_A_DRIVER + run.handovers
+                self.owner_id, self._epoch = borrowed.id, borrowed.drivers * EPOCHS_OF_A_DRIVER + run.handovers
                 if (record := runs.browsers.find(run.tenant_id, borrowed.id)) is None:
                     raise browser_stopped()
                 return attach(runs, run.id, record)

@@ -90,6 +90,11 @@ class Execution:
             self._segment.stop_if_interrupted()
 
     @property
+    def segment(self) -> Segment:
+        assert self._segment
+        return self._segment
+
+    @property
     def browsing(self) -> "Browsing":
         assert self._segment and self._segment.browsing  # noqa: PT018
         return self._segment.browsing
