@@ -314,6 +314,11 @@ ROUTES = [
     Route(f"POST {PROJECT}/boot", RUN, "run_commands"),
     Route("POST /api/projects/check_secrets", FULL_KEY, "manage_project_secrets", {"json": {"secrets": []}}),
     Route("POST /api/projects/read_dotenv", FULL_KEY, "manage_project_secrets", {"json": {"text": ""}}),
+    Route(f"POST {PROJECT}/explorations", EVALS, "run_agents"),
+    Route(f"GET {PROJECT}/sign_in", READ_EVALS),
+    Route(f"PUT {PROJECT}/sign_in", FULL_KEY, "manage_project_secrets", {"json": {"login_url": "/", "login": "ada"}}),
+    *(Route(f"POST {PROJECT}/sign_in/{act}", FULL_KEY, "manage_project_secrets") for act in ("check", "save_browser")),
+    Route(f"DELETE {PROJECT}/sign_in", FULL_KEY, "manage_project_secrets"),
     Route(f"GET {PROJECT}/secrets", READ_EVALS),
     Route(f"PUT {PROJECT}/secrets", FULL_KEY, "manage_project_secrets", {"json": {"secrets": []}}),
     Route(

@@ -13,7 +13,8 @@ from tests.support.site import Site
 
 LOGIN, PASSWORD, SESSION = "ada@example.com", "made-up pass&word 7781", "madeupsession5512"
 ACCOUNT = {"login_url": "/login", "login": LOGIN, "password": PASSWORD}
-LOGIN_FORM = """<title>Sign in</title><form><input name="q" aria-label="Search"></form><form method="post" action="/login">
+LOGIN_FORM = """<title>Sign in</title><form><input name="q" aria-label="Search"></form>
+    <form method="post" action="/login">
     <label>Email <input name="email"></label>
     <label>Password <input name="password" type="password" value="{typed}"></label>
     <button type="button">Show</button><button>Sign in</button></form>"""
@@ -46,9 +47,11 @@ class Shop(Site):
 
 
 class ShopBackend(BrowsingBackend):
-    def __init__(self, shop):
-        super().__init__(shop.url)
-        self.shop = shop
+    def __init__(self):
+        super().__init__("")
+
+    def serve(self, shop):
+        self.shop, self.url = shop, shop.url
 
     def last_mail(self, session, to):
         return self.shop.mail.get(to)

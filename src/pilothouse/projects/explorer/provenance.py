@@ -6,7 +6,7 @@ from typing import Any
 
 from pilothouse.browser.typed import without_typed
 from pilothouse.projects.explorations.candidates import MOST_ENTRIES
-from pilothouse.projects.explorations.schemas import GivenProvenance, Range
+from pilothouse.projects.explorations.schemas import GivenProvenance, RecordingRange
 from pilothouse.projects.explorer.paths import path_within
 from pilothouse.recordings.models import Recording
 from pilothouse.runs.engine.journal import Call, CallEnded, Journal
@@ -40,7 +40,7 @@ def provenance_of(journal: Journal, origin: str, recording: Recording | None, no
     if recording:
         start_ms = recording.first_ms or round(recording.created_at.timestamp() * 1000)
         from_ms, to_ms = (max(0, at_ns // 10**6 - start_ms) for at_ns in (since_ns, now_ns))
-        provenance.recording_id, provenance.range = recording.id, Range(from_ms=from_ms, to_ms=to_ms)
+        provenance.recording_id, provenance.range = recording.id, RecordingRange(from_ms=from_ms, to_ms=to_ms)
     return provenance
 
 

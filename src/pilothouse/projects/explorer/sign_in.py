@@ -68,7 +68,9 @@ def check_account(projects: Projects, caller: Caller, project_id: str) -> SignIn
     project, _ = _managed(platform, caller, project_id, ACCOUNT)
     if (form := saved_account(platform, project)) is None:
         raise Conflict("This project has no account to sign in with. Save one first.", code="no_sign_in")
-    browser, _ = project_browser(projects, caller, project, serving_sandbox(platform, project), capabilities=["testing"])
+    browser, _ = project_browser(
+        projects, caller, project, serving_sandbox(platform, project), capabilities=["testing"]
+    )
     with platform.database.read(caller.tenant_id) as session:
         if is_driven(session, browser):
             raise Conflict("A run is using the project's browser. Check when it has ended.", code="browser_in_use")
