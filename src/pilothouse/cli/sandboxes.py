@@ -134,8 +134,8 @@ def repository_name(given: str) -> str:
     return str(Path(given).expanduser().resolve()) if given.startswith((".", "/", "~")) else given
 
 
-def follow_boot(client: Client, sandbox: Any) -> Any:
-    """Names each step as it begins, and gives the sandbox once it is ready."""
+def follow_boot(client: Client, sandbox: Any, again: str | None = None) -> Any:
+    """Names each step as it begins, and gives the sandbox once it is ready. `again` is the command that resumes it."""
     path, named = f"/api/sandboxes/{sandbox['id']}", 0
     while sandbox["status"] in ("pending", "provisioning"):
         time.sleep(POLL_SECONDS)
@@ -146,7 +146,8 @@ def follow_boot(client: Client, sandbox: Any) -> Any:
     if sandbox["status"] != "ready":
         print(visible(sandbox["error_message"] or "It was stopped.", keep="\n\t"), file=sys.stderr)
         is_kept = client.get(f"{path}/boot")["resumable"]
-        advice = f" To try that step again: pilothouse sandboxes resume {sandbox['id']}" if is_kept else ""
+        again = again or f"pilothouse sandboxes resume {sandbox['id']}"
+        advice = f" To try that step again: {again}" if is_kept else ""
         raise CommandError(f"The sandbox {sandbox['id']} did not boot.{advice}")
     return sandbox
 

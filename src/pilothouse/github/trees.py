@@ -1,5 +1,7 @@
 """A repository's files at one commit, read without checking it out."""
 
+import math
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -33,9 +35,10 @@ class _Blob(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _ListedTree:
+class ListedTree:
     blobs: dict[str, _Blob]
     fetch: Callable[[str], bytes]
+    is_whole: bool = True
 
     def paths(self) -> Collection[str]:
         return self.blobs.keys()
@@ -45,7 +48,9 @@ class _ListedTree:
         return self.fetch(blob.sha) if blob and blob.size <= largest else None
 
 
-def resolve_commit(platform: Platform, tenant_id: str, repository: Repository, ref: str | None) -> str | None:
+def resolve_commit(
+    platform: Platform, tenant_id: str, repository: Repository, ref: str | None, github: GitHub | None = None
+) -> str | None:
     """None if the ref names no commit. With no ref, the default branch."""
     try:
         ref = checked_ref(ref or "HEAD")
@@ -54,7 +59,7 @@ def resolve_commit(platform: Platform, tenant_id: str, repository: Repository, r
             return read_folder(Path(repository.name), *asked).decode().strip()
     except (ValueError, GitFailed):
         return None
-    github = reading_client(platform, tenant_id, repository)
+    github = github or reading_client(platform, tenant_id, repository)
     try:
         path = f"/repos/{repository.name}/commits/{quote(ref, safe='')}"
         return github.send("GET", path, accept="application/vnd.github.sha").text.strip()
@@ -64,13 +69,35 @@ def resolve_commit(platform: Platform, tenant_id: str, repository: Repository, r
         raise
 
 
-def open_tree(platform: Platform, tenant_id: str, repository: Repository, commit: str) -> Tree:
+def open_tree(
+    platform: Platform,
+    tenant_id: str,
+    repository: Repository,
+    commit: str,
+    github: GitHub | None = None,
+    *,
+    most_listings: float = math.inf,
+    enters: Callable[[str], bool] = lambda folder: True,
+) -> ListedTree:
+    """GitHub cuts a very large tree short. Such a one is read by the folders that it `enters`, the shallowest first."""
     if repository.source == "local":
-        return _ListedTree(dict(_in_folder(repository, commit)), partial(_git, repository, "cat-file", "blob"))
-    github, objects = reading_client(platform, tenant_id, repository), f"/repos/{repository.name}/git"
-    return _ListedTree(
-        dict(_on_github(github, objects, quote(commit, safe=""))),
+        return ListedTree(dict(_in_folder(repository, commit)), partial(_git, repository, "cat-file", "blob"))
+    github, objects = github or reading_client(platform, tenant_id, repository), f"/repos/{repository.name}/git"
+    blobs: dict[str, _Blob] = {}
+    folders, listings = deque([("", quote(commit, safe=""))]), 0
+    while folders and listings < most_listings:
+        under, sha = folders.popleft()
+        whole = github.get(f"{objects}/trees/{sha}", recursive=1)
+        listings += 2 if whole["truncated"] else 1
+        for entry in (github.get(f"{objects}/trees/{sha}") if whole["truncated"] else whole)["tree"]:
+            if entry["mode"] in REGULAR_MODES:
+                blobs[under + entry["path"]] = _Blob(entry["sha"], entry["size"])
+            elif whole["truncated"] and entry["type"] == "tree" and enters(folder := f"{under}{entry['path']}/"):
+                folders.append((folder, entry["sha"]))
+    return ListedTree(
+        blobs,
         lambda sha: github.send("GET", f"{objects}/blobs/{sha}", accept="application/vnd.github.raw+json").content,
+        is_whole=not folders,
     )
 
 
@@ -88,13 +115,3 @@ def _git(repository: Repository, *arguments: str) -> bytes:
         return read_folder(Path(repository.name), *arguments)
     except GitFailed as failure:
         raise Invalid(f"git cannot read {repository.name}: {failure}") from None
-
-
-def _on_github(github: GitHub, objects: str, sha: str, under: str = "") -> Iterator[tuple[str, _Blob]]:
-    """GitHub cuts a very large tree short. Such a one is read a folder at a time."""
-    whole = github.get(f"{objects}/trees/{sha}", recursive=1)
-    for entry in (github.get(f"{objects}/trees/{sha}") if whole["truncated"] else whole)["tree"]:
-        if entry["mode"] in REGULAR_MODES:
-            yield under + entry["path"], _Blob(entry["sha"], entry["size"])
-        elif whole["truncated"] and entry["type"] == "tree":
-            yield from _on_github(github, objects, entry["sha"], f"{under}{entry['path']}/")

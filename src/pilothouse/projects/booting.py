@@ -54,6 +54,8 @@ def _replace_sandbox(projects: Projects, caller: Caller, seen: Project, console_
     with changing(platform, caller.tenant_id, seen.id) as (session, project):
         if project.sandbox_id and project.sandbox_id != seen.sandbox_id:
             return find_sandbox(session, project.sandbox_id)  # Another request came first.
+        if project.default_ref != seen.default_ref:
+            raise Conflict("The project's ref changed meanwhile. Boot it again.")
         if project.sandbox_id:
             expire(platform, session, find_sandbox(session, project.sandbox_id, lock=True))
         queue_boot(projects.sandboxes, session, sandbox)

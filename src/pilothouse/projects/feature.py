@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.projects.models import Project
+from pilothouse.projects.picking.commits import Commits
 from pilothouse.sandboxes.models import Sandbox
 
 
@@ -17,6 +18,7 @@ class Projects:
     def __init__(self, evaluations: Evaluations) -> None:
         self.platform, self.evaluations = evaluations.platform, evaluations
         self.runs, self.sandboxes = evaluations.runs, evaluations.runs.sandboxes
+        self.commits = Commits(self.platform)
         # In the transaction that gives a project a new sandbox.
         self.on_new_sandbox: list[Callable[[Session, Project], None]] = []
         # From a job, when its current sandbox is ready, has failed or has stopped. Each may be called twice.

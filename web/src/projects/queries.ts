@@ -9,7 +9,21 @@ export const projectQuery = (project_id: string) =>
     queryKey: ["projects", project_id, "record"],
     queryFn: async ({ signal }) =>
       (await api.get("/api/projects/{project_id}", { path: { project_id }, signal })).project,
-    meta: refreshOn("project", "sandbox"),
+    meta: refreshOn("project", "sandbox", "input_request"),
+  });
+
+export const projectsQuery = queryOptions({
+  queryKey: ["projects", "list"],
+  queryFn: async ({ signal }) => (await api.get("/api/projects", { signal })).projects,
+  meta: refreshOn("project", "sandbox", "input_request"),
+});
+
+export const guideQuery = (project_id: string) =>
+  queryOptions({
+    queryKey: ["projects", project_id, "guide"],
+    queryFn: ({ signal }) => api.get("/api/projects/{project_id}/guide", { path: { project_id }, signal }),
+    staleTime: 0,
+    meta: refreshOn("project", "sandbox", "exploration", "evaluation", "evaluation_run"),
   });
 
 /** It settles once the pages show the change, without waiting for the event that announces it. */

@@ -7,6 +7,7 @@ import {
   CirclePlay,
   Columns2,
   FlaskConical,
+  FolderGit2,
   Gauge,
   GitBranch,
   KeyRound,
@@ -44,6 +45,7 @@ const NAVIGATION = [
   {
     group: "Evaluate",
     pages: [
+      { to: "/projects", label: "Projects", icon: FolderGit2 },
       { to: "/evaluations", label: "Evaluations", icon: FlaskConical },
       { to: "/catalogs", label: "Catalogs", icon: Library },
       { to: "/live-scoring", label: "Live scoring", icon: Gauge },

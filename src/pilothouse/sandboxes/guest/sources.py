@@ -53,7 +53,7 @@ class FolderTree:
                 for entry in entries:
                     if entry.is_file(follow_symlinks=False):
                         found.add(folder + entry.name)
-                    elif entry.is_dir(follow_symlinks=False) and _is_listed(f"{folder}{entry.name}/"):
+                    elif entry.is_dir(follow_symlinks=False) and is_listed(f"{folder}{entry.name}/"):
                         folders.append(f"{folder}{entry.name}/")
         return found
 
@@ -149,7 +149,7 @@ def _prefix(folder: PurePosixPath) -> str:
     return "" if folder == ROOT else f"{folder}/"
 
 
-def _is_listed(folder: str) -> bool:
+def is_listed(folder: str) -> bool:
     return folder == OWN_FOLDER or _is_searched(folder)
 
 

@@ -25,6 +25,8 @@ class SandboxFile:
     setup: list[str] | None = None
     manifest: str | None = None
     start: str | None = None
+    # The names that the app needs, each with its description.
+    secrets: dict[str, str] = field(default_factory=dict)
     unknown_keys: list[str] = field(default_factory=list)
 
 
@@ -70,8 +72,19 @@ def _sandbox_file(document: Any) -> SandboxFile:
         setup=None if is_null(fields.get("setup")) else texts_of(fields["setup"], (0, "setup")),
         manifest=_command(fields, "manifest"),
         start=_command(fields, "start"),
+        secrets=_secrets(fields.get("secrets")),
         unknown_keys=list(others),
     )
+
+
+def _secrets(written: Any) -> dict[str, str]:
+    described, place = {}, (0, "secrets")
+    for entry in written if isinstance(written, list) else [] if is_null(written) else [written]:
+        for name, text in entry.items() if isinstance(entry, dict) else [(text_of(entry, place), None)]:
+            if not re.fullmatch(VARIABLE_NAME, name):  # It is not quoted, as it may hold a value.
+                raise Misread("`secrets` takes the names of variables, and never their values.", place)
+            described[str(name)] = optional_text(text, (*place, name)) or ""
+    return described
 
 
 def _command(fields: dict[str, Any], key: str) -> str | None:

@@ -3,7 +3,9 @@ import { Link } from "@tanstack/react-router";
 import { Combobox } from "@/ui/combobox";
 import { repositoriesQuery } from "./queries";
 
-export function RepositoryField({ value, onChange }: { value: string; onChange: (name: string) => void }) {
+type Props = { value: string; onChange: (name: string) => void; onChoose?: (name: string) => void };
+
+export function RepositoryField({ value, onChange, onChoose = onChange }: Props) {
   const usable = useQuery(repositoriesQuery).data;
   const chosen = usable?.repositories ?? [];
   return (
@@ -13,7 +15,7 @@ export function RepositoryField({ value, onChange }: { value: string; onChange: 
       text={value}
       suggestions={chosen.map(({ name, default_branch }) => ({ name, hint: default_branch ?? undefined }))}
       onType={onChange}
-      onChoose={onChange}
+      onChoose={onChoose}
       hint={
         usable && (
           <>

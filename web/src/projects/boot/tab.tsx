@@ -1,0 +1,21 @@
+import { useQuery } from "@tanstack/react-query";
+import { Boot } from "@/sandboxes/boot/boot";
+import { readySandboxesQuery } from "@/sandboxes/queries";
+import { Hindrance } from "@/sandboxes/start-dialog";
+import { PreflightReport, Warnings } from "../new/report";
+import type { Project } from "../queries";
+import { SetupAssistant } from "../setup/panel";
+
+export function BootTab({ project }: { project: Project }) {
+  const { sandbox, preflight } = project;
+  const backend = useQuery(readySandboxesQuery).data?.backend;
+  return (
+    <div className="space-y-4">
+      {sandbox?.status !== "ready" && <Hindrance reason={backend?.unavailable_because} />}
+      <SetupAssistant project={project} />
+      {sandbox && <Boot key={sandbox.id} sandbox={sandbox} />}
+      {preflight && !sandbox && <PreflightReport report={preflight} />}
+      {preflight && sandbox?.status === "failed" && <Warnings warnings={preflight.warnings} />}
+    </div>
+  );
+}
