@@ -53,6 +53,7 @@ TOOLS = {
     ),
     "scenarios_merge": Tool(EVALS, SUITE | {"scenarios_text": "Hello"}, SCENARIOS),
     "scenarios_save_trace": Tool(EVALS, SUITE | {"trace_id": "{trace}"}, SCENARIOS),
+    "explorations_submit": Tool(EVALS, SUITE | {"candidates": [{"prompt": "Hi"}]}, ("edit_evaluations",)),
     "evaluations_run": Tool(EVALS, SUITE, ("edit_evaluations", "run_agents")),
     "catalog_set_run": Tool(
         EVALS,

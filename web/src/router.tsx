@@ -51,6 +51,7 @@ export const router = createRouter({
     page("/projects", () => import("./projects/list/page")),
     page("/projects/new", () => import("./projects/new/page")),
     page("/projects/$projectId", () => import("./projects/detail/page")),
+    page("/explorations/$id", () => import("./projects/explorations/page")),
     page("/sandboxes", () => import("./sandboxes/list/page")),
     page("/sandboxes/$sandboxId", () => import("./sandboxes/detail/page")),
     page("/tools", () => import("./tools/list/page")),

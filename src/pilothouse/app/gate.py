@@ -24,7 +24,7 @@ LARGEST_BODY = 1024 * 1024
 LARGEST_BODY_WITH_FILES = 48 * 1024 * 1024
 TAKES_FILES = re.compile(r"/api/(agents/[^/]+/(execute|test)|playground/runs)|/browser/control")
 LARGEST_BODY_WITH_SUITES = 8 * 1024 * 1024
-TAKES_SUITES = re.compile(r"/api/(evaluations|scenario_catalogs)(/.*)?|/mcp")
+TAKES_SUITES = re.compile(r"/api/(evaluations|explorations|scenario_catalogs)(/.*)?|/mcp")
 # A grant's token stands in for the sign-in here, and the routes check it.
 GATEWAY, STREAM = "/browser/", "/browser/stream"
 

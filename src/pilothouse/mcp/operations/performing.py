@@ -13,6 +13,7 @@ from pilothouse.mcp.operations import (
     agents,
     catalogs,
     evaluations,
+    explorations,
     metrics,
     projects,
     requests,
@@ -29,7 +30,18 @@ A = TypeVar("A", bound=Arguments)
 MOST_PROBLEMS = 10
 OPERATIONS = {
     operation.name: operation
-    for family in (evaluations, catalogs, projects, sandboxes, traces, metrics, agents, agent_changes, requests)
+    for family in (
+        evaluations,
+        catalogs,
+        projects,
+        explorations,
+        sandboxes,
+        traces,
+        metrics,
+        agents,
+        agent_changes,
+        requests,
+    )
     for operation in family.OPERATIONS
 }
 

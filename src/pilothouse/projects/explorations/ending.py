@@ -41,4 +41,6 @@ def stop_exploration(platform: Platform, caller: Caller, exploration_id: str) ->
 
 
 def _end(exploration: Exploration, status: str, stop_reason: StopReason | None) -> None:
-    exploration.status, exploration.stop_reason, exploration.finished_at = status, stop_reason, now()
+    exploration.status, exploration.finished_at = status, now()
+    # A walk that has met its budget runs on while it sums up.
+    exploration.stop_reason = exploration.stop_reason or stop_reason

@@ -1,13 +1,14 @@
 """Explorations, as a caller sees them."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.evaluations.models import Evaluation
+from pilothouse.evaluations.models import StoredScenario
 from pilothouse.evaluations.records import require_reading
 from pilothouse.projects.explorations.allowances import preselect_limit, runs_remaining
 from pilothouse.projects.explorations.models import Exploration, StoredCandidate
@@ -23,6 +24,7 @@ from pilothouse.projects.explorations.schemas import (
     ReceivingEvaluation,
 )
 from pilothouse.projects.models import Project
+from pilothouse.recordings.models import Recording
 
 
 def list_explorations(platform: Platform, caller: Caller, query: ExplorationQuery) -> ExplorationList:
@@ -47,17 +49,19 @@ def read_review(platform: Platform, caller: Caller, exploration_id: str) -> Expl
         (row,) = _rows(session, [exploration])
         candidates = [candidate_row(exploration, each) for each in stored_candidates(session, exploration.id)]
         project = session.get(Project, exploration.project_id) if exploration.project_id else None
-        evaluation = receiving_evaluation(session, exploration)
+        evaluation = _receiving(session, exploration)
+        recording = session.get(Recording, exploration.recording_id) if exploration.recording_id else None
     limit = preselect_limit(platform, caller.tenant_id)
     promising = [each.id for each in candidates if (each.state, each.verdict) == ("proposed", "answerable")]
     return ExplorationReview(
         exploration=row,
         candidates=candidates,
         project=project and ExploredProject(id=project.id, name=project.name),
-        evaluation=evaluation and _receiving(evaluation),
+        evaluation=evaluation,
         preselect_limit=limit,
         preselected_ids=promising[:limit],
         runs_remaining=runs_remaining(platform, caller.tenant_id),
+        recording_started_at=recording and _start_of(recording),
     )
 
 
@@ -89,11 +93,19 @@ def _rows(session: Session, explorations: Sequence[Exploration]) -> list[Explora
     return rows
 
 
-def _receiving(evaluation: Evaluation) -> ReceivingEvaluation:
+def _start_of(recording: Recording) -> datetime:
+    return datetime.fromtimestamp(recording.first_ms / 1000, UTC) if recording.first_ms else recording.created_at
+
+
+def _receiving(session: Session, exploration: Exploration) -> ReceivingEvaluation | None:
+    if (evaluation := receiving_evaluation(session, exploration)) is None:
+        return None
+    enabled = select(func.count(StoredScenario.id)).filter_by(evaluation_id=evaluation.id, enabled=True)
     return ReceivingEvaluation(
         id=evaluation.id,
         name=evaluation.name,
         agent_id=evaluation.agent_id,
+        enabled_scenario_count=session.scalar(enabled) or 0,
         model_count=len(evaluation.compare_models) or 1,
         trials=evaluation.trials,
     )

@@ -191,6 +191,7 @@ class ReceivingEvaluation(BaseModel):
     id: str
     name: str
     agent_id: str
+    enabled_scenario_count: int
     model_count: int
     trials: int
 
@@ -202,6 +203,8 @@ class ExplorationReview(CandidatesReply):
     preselect_limit: int | None
     preselected_ids: list[int]
     runs_remaining: int | None
+    # What each candidate's range counts from.
+    recording_started_at: datetime | None
 
 
 class AcceptedCandidates(ExplorationReview):

@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { RepositoryFact } from "@/fixing/repository";
 import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
+import { CandidatesFact } from "@/projects/explorations/of-evaluation";
 import { RunBadge } from "@/runs/detail/status";
 import { usedName } from "@/sandboxes/against";
 import { FACT_LINK, Fact } from "@/ui/fact";
@@ -28,6 +29,7 @@ export function Facts({ evaluation }: { evaluation: Evaluation }) {
       ) : (
         <Fact name="Sample size">{evaluation.sample_size}</Fact>
       )}
+      <CandidatesFact evaluationId={evaluation.id} />
       {latest && (
         <Fact name="Latest run">
           <span className="flex items-center gap-1.5">
