@@ -11,7 +11,7 @@ from typer import Option, Typer
 
 from pilothouse.cli.exits import BadCommand
 from pilothouse.cli.terminal import remark
-from pilothouse.core.in_sandbox import sandbox_workspace
+from pilothouse.core.in_sandbox import sandbox_workspace, serves_mcp_only
 
 if TYPE_CHECKING:
     from pilothouse.sandboxes.local.workspace import Workspace
@@ -71,9 +71,34 @@ def manifest(
 @commands.command()
 def serve(port: Annotated[int, Option(envvar="PORT", min=1, max=65535)], app: HostApp = None) -> None:
     """Serve the app on 127.0.0.1."""
+    from pilothouse.app.lazy import LazyConsole
     from pilothouse.sandboxes.guest.loading import load_app, serve_app
+    from pilothouse.sandboxes.guest.mounts import find_mount
 
-    serve_app(load_app(Path.cwd(), app), port)
+    host = load_app(Path.cwd(), app)
+    # A bootstrapped app's middleware has never heard of the console, and may refuse its token.
+    if serves_mcp_only() and hasattr(host, "user_middleware") and (found := find_mount(host, LazyConsole)):
+        host = found[1].wrap_asgi(host, found[0])
+    serve_app(host, port)
+
+
+@commands.command(hidden=True)
+def add_console() -> None:
+    """For an environment that the checkout's own setup has made."""
+    from pilothouse.sandboxes.guest.install import install_console
+
+    install_console(_workspace(), _workspace().app)
+
+
+@commands.command(hidden=True)
+def overrides() -> None:
+    """For the sandbox's `pip`: prints the file that keeps it from asking an index for Pilothouse."""
+    from pilothouse.sandboxes.guest.install import console_override
+    from pilothouse.sandboxes.guest.layout import read_layout
+    from pilothouse.sandboxes.guest.sources import FolderTree, Sources
+
+    workspace = _workspace()
+    print(console_override(workspace, workspace.app, read_layout(Sources(FolderTree(workspace.app)))))
 
 
 @commands.command(hidden=True)

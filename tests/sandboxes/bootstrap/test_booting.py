@@ -7,12 +7,22 @@ import sys
 import pytest
 
 from pilothouse import __version__
+from tests.sandboxes.bootstrap.layouts import TUTORIAL, write_files
 from tests.support.apps import FRAMEWORKS, app_repository, signed_in
 from tests.support.processes import client
 from tests.support.sandboxes import boot, commit, git, new_repository, settled, start, workspace_of
 
 LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 INGEST_KEY = "made-up-ingest-key-of-the-app"
+GUARDED_APP = """import os
+from fastapi import FastAPI, Response
+
+app = FastAPI(title=os.environ["REGION"])
+
+@app.middleware("http")
+async def refuse(request, call_next):
+    return Response(status_code=403)
+"""
 CHANGED = {
     "django": ["config/pilothouse_console.py", "config/wsgi.py", "requirements.txt"],
     "fastapi": ["app/main.py", "app/pilothouse_console.py", "pyproject.toml"],
@@ -77,6 +87,27 @@ def test_each_shop_is_bootstrapped(operating, no_install, tmp_path, framework):
     assert list_tools(sandbox, token_of(http, sandbox)).status_code == 200
     with signed_in(sandbox["url"]) as app:
         assert "A-1001" in app.get("/orders").text
+
+
+@pytest.mark.slow
+def test_an_app_like_flasks_tutorial_gets_its_tables(operating, no_install, tmp_path):
+    sandbox = boot(operating(), new_repository(tmp_path / "diary", TUTORIAL | {".pilothouse/sandbox.yml": None}))
+    with client(sandbox["url"]) as app:
+        assert app.get("/").text == "home with 0 entries"
+
+
+@pytest.mark.slow
+def test_a_resumed_boot_stays_a_bootstrap_and_gets_past_the_apps_middleware(operating, no_install, tmp_path):
+    http = operating()
+    files = {"requirements.txt": "fastapi\n", "main.py": GUARDED_APP, ".pilothouse/sandbox.yml": None}
+    sandbox = settled(http, start(http, new_repository(tmp_path / "api", files), keep_on_failure=True))
+    assert steps_of(http, sandbox)["manifest"] == "failed"
+    write_files(workspace_of(http, sandbox) / "app", {".pilothouse/sandbox.yml": "env: {REGION: north}"})
+    http.post(f"/api/sandboxes/{sandbox['id']}/resume_boot", json={"from": "mount"}).raise_for_status()
+    sandbox = settled(http, sandbox)
+    assert sandbox["status"] == "ready", sandbox["error_message"]
+    assert (workspace_of(http, sandbox) / "app/main.py").read_text().count("app.mount(") == 1
+    assert list_tools(sandbox, token_of(http, sandbox)).status_code == 200
 
 
 def test_the_option_decides_whether_a_checkout_is_bootstrapped(operating, tmp_path):

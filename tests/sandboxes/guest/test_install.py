@@ -73,6 +73,14 @@ def test_the_app_gets_what_it_locked_and_the_running_consoles_own_code(tmp_path,
     assert {path: path.stat().st_mtime_ns for path in guest.workspace.app.rglob("*")} == before
 
 
+@pytest.mark.parametrize("wanted", ["left-pad==1.0", "left-pad==1.0\npilothouse"])
+def test_a_setup_of_its_own_gets_the_running_consoles_code_too(tmp_path, index, wanted):
+    guest = Guest(tmp_path, {"requirements.txt": wanted}, inherited=index)
+    guest.run("pip install -r requirements.txt && pilothouse sandbox add-console")
+    assert guest.run(f"python -c '{SHOW}'").stdout.split() == ["1.0", str(Path(pilothouse.__file__).resolve())]
+    assert not list(guest.workspace.path.glob("venv/lib/*/site-packages/pilothouse.py"))
+
+
 def test_what_cannot_be_installed_is_named(tmp_path, index):
     old = {"requirements.txt": "left-pad", ".python-version": "3.9.18\n"}
     lock = '[[package]]\nname = "fastapi"\nversion = "0.1"\n'

@@ -6,9 +6,15 @@ import { isUsable, providersQuery } from "@/settings/providers/queries";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Field, Form } from "@/ui/field";
+import { Actions, CheckField, Field, Form, SelectField } from "@/ui/field";
 import { readySandboxesQuery, type Sandbox, useStartSandbox } from "./queries";
 import { NoIsolation } from "./status";
+
+const BOOTSTRAPS = [
+  { value: "auto", label: "If it has none" },
+  { value: "always", label: "Always, even if it depends on Pilothouse" },
+  { value: "never", label: "Never: boot it as it is" },
+] as const;
 
 type Props = {
   repository?: string;
@@ -27,6 +33,7 @@ export function StartSandboxDialog({ repository: given = "", gitRef, onStarted, 
         repository,
         ref: String(values.get("ref")),
         lend_providers: values.getAll("lend").map(String),
+        bootstrap: BOOTSTRAPS.find(({ value }) => value === values.get("bootstrap"))?.value ?? "auto",
         keep_on_failure: true,
       },
       { onSuccess: onStarted },
@@ -40,6 +47,13 @@ export function StartSandboxDialog({ repository: given = "", gitRef, onStarted, 
       <Form onSubmit={submit} error={start.error}>
         <RepositoryField value={repository} onChange={setRepository} />
         <Field label="Branch, tag or commit" name="ref" defaultValue={gitRef ?? ""} placeholder="The default branch" />
+        <SelectField label="Add Pilothouse to the checkout" name="bootstrap">
+          {BOOTSTRAPS.map(({ value, label }) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
+        </SelectField>
         <LendKeys />
         <Hindrance reason={backend?.unavailable_because} />
         {backend && !backend.isolates && !backend.unavailable_because && <NoIsolation />}

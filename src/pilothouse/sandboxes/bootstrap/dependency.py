@@ -17,6 +17,7 @@ from pilothouse.sandboxes.guest.pythons import OLDEST_PYTHON, allows_older_pytho
 from pilothouse.sandboxes.guest.sources import Sources
 
 _NAMED = re.compile(r"""(^|["'])pilothouse(?![\w./:-])""", re.MULTILINE | re.IGNORECASE)
+_RIVAL = r"requirements([-_.]prod\w*)?\.(txt|lock)|Pipfile|environment\.ya?ml|pylock\.toml"
 _NEW_ENOUGH = f"python_version >= '{OLDEST_PYTHON}'"
 _LOCKING = {
     "uv.lock": "uv lock",
@@ -54,13 +55,24 @@ def add_dependency(sources: Sources, project: Project, requirement: Requirement)
     # Without the marker, no tool could lock a project that also runs on an older Python.
     marker = _NEW_ENOUGH if allows_older_python(project) else None
     documents = (Document.read(sources, path) for path in declaring_files(sources, project))
+    if project.manager == "requirements":
+        documents = (each for each in documents if not _NAMED.search(each.text))
     edits = [_adding(sources, project, each, requirement, marker).as_edit() for each in documents]
     advice = None
     if project.lock:
         advice = f"Run `{_LOCKING[project.lock.name]}` to add Pilothouse to {project.lock}."
     elif _has_hashes(sources, project):
         advice = f"Compile {project.files[0]} again, with `{requirement}`, to add it with its hashes."
-    return Dependency(edits, advice, is_certain=not (advice or marker))
+    return Dependency(edits, advice, is_certain=not (advice or marker or _has_rival(sources, project)))
+
+
+def _has_rival(sources: Sources, project: Project) -> bool:
+    """Whether a deployment may install from something else, such as an exported requirements.txt."""
+    rivals = sources.matching(_RIVAL, project.folder, most=4)
+    rivals += sources.matching(r"prod\w*\.txt", project.folder, inside="requirements", most=2)
+    own = project.files[0]
+    including = re.compile(rf"^\s*(-r|--requirement).*\b{re.escape(own.name)}", re.MULTILINE)
+    return bool(project.implied) or any(each != own and not including.search(sources.text(each)) for each in rivals)
 
 
 def _has_hashes(sources: Sources, project: Project) -> bool:

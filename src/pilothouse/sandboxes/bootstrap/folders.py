@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from packaging.requirements import Requirement
 
 from pilothouse.sandboxes.bootstrap.change import Change, plan_change
+from pilothouse.sandboxes.bootstrap.dependency import depends_on_console
 from pilothouse.sandboxes.bootstrap.mounting import MAKES_CONSOLE, MODULE
 from pilothouse.sandboxes.guest.layout import read_layout
 from pilothouse.sandboxes.guest.sources import ROOT, FolderTree, Sources, decoded
@@ -17,7 +18,7 @@ def plan_folder(checkout: Path, requirement: Requirement, root: PurePath = ROOT)
     """None where there is nothing to do. `root` leads from the checkout up to its repository's root."""
     sources = Sources(FolderTree(checkout))
     layout = read_layout(sources)
-    if layout.project and "pilothouse" in layout.project.dependencies:
+    if layout.project and depends_on_console(sources, layout.project):
         files = sources.matching(r".+\.py", layout.project.folder, most=MOST_FILES)
         making = [file.stem for file in files if MAKES_CONSOLE.search(sources.text(file))]
         if making and MODULE not in making:

@@ -15,14 +15,20 @@ GUARD_IMPORT = "import pilothouse_sandbox.hooks"
 _MAIN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from pilothouse.cli.main import main; main()"
 _LAUNCHER = """#!/bin/sh
 case "$1 $2" in
-  "sandbox install" | "sandbox mount" | "sandbox create-database") ;;
-  *) if [ -x {python} ]; then exec {python} -P -m pilothouse "$@"; fi ;;
+  "sandbox install" | "sandbox mount" | "sandbox add-console" | "sandbox overrides" | "sandbox create-database") ;;
+  *) if [ -x {python} ]; then
+       for own in {venv}/lib/*/site-packages/pilothouse.pth; do
+         [ -f "$own" ] || "$0" sandbox add-console >&2 || exit
+       done
+       exec {python} -P -m pilothouse "$@"
+     fi ;;
 esac
 exec {console_python} -P -c {main} {code} "$@"
 """
 # The machine's own pip would install into the machine's Python, or the console's.
 _PIP = """#!/bin/sh
 [ -x {python} ] || uv venv --quiet --python {console_python} {venv} || exit
+[ "$1" != install ] || set -- "$@" --overrides "$(pilothouse sandbox overrides)"
 exec uv pip "$@"
 """
 

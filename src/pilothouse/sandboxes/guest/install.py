@@ -57,13 +57,18 @@ def install_console(workspace: Workspace, checkout: Path) -> None:
         _install_with_console(workspace, checkout, read_layout(Sources(FolderTree(checkout))), [], _installed(venv))
 
 
-def _install_with_console(
-    workspace: Workspace, checkout: Path, layout: Layout, wanted: list[str | Path], pins: list[str]
-) -> None:
+def console_override(workspace: Workspace, checkout: Path, layout: Layout) -> Path:
+    """A requirements file that, as an override, answers our name with the running console."""
     scratch = _scratch(workspace)
     wheel = write_console_wheel(workspace, scratch, [checkout / root for root in layout.import_roots])
     extras = ",".join(sorted(layout.project.dependencies.get("pilothouse", ()) if layout.project else ()))
-    console = _listed(scratch / "console.txt", [f"pilothouse{f'[{extras}]' if extras else ''} @ {wheel.as_uri()}"])
+    return _listed(scratch / "console.txt", [f"pilothouse{f'[{extras}]' if extras else ''} @ {wheel.as_uri()}"])
+
+
+def _install_with_console(
+    workspace: Workspace, checkout: Path, layout: Layout, wanted: list[str | Path], pins: list[str]
+) -> None:
+    scratch, console = _scratch(workspace), console_override(workspace, checkout, layout)
     pins = [pin for pin in pins if not pin.startswith("pilothouse==")]
     command: list[str | Path] = ["uv", "pip", "install", "--python", venv_of(workspace)]
     command += ["--overrides", console, "-r", console, *wanted]
