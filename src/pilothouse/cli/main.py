@@ -8,7 +8,18 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from pilothouse.cli import agents, catalogs, code_sessions, keys, login, projects, requests, sandbox, sandboxes
+from pilothouse.cli import (
+    agents,
+    catalogs,
+    code_sessions,
+    explorations,
+    keys,
+    login,
+    projects,
+    requests,
+    sandbox,
+    sandboxes,
+)
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
@@ -35,6 +46,7 @@ commands.add_typer(requests.commands, name="requests")
 commands.add_typer(evals.commands, name="evals")
 commands.add_typer(catalogs.commands, name="catalogs")
 commands.add_typer(projects.commands, name="projects")
+commands.add_typer(explorations.commands, name="explorations")
 commands.add_typer(sandboxes.commands, name="sandboxes")
 commands.add_typer(code_sessions.commands, name="code")
 commands.add_typer(sandbox.commands, name="sandbox")

@@ -84,7 +84,7 @@ function Action({ project, step: { action, exploration_id } }: { project: Projec
   }
   if (exploration_id) {
     return (
-      <Link to="/explorations/$explorationId" params={{ explorationId: exploration_id }} className={primary}>
+      <Link to="/explorations/$id" params={{ id: exploration_id }} className={primary}>
         Review the questions
       </Link>
     );

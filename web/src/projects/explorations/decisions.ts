@@ -22,7 +22,7 @@ async function send(exploration_id: string, { ids: candidate_ids, state, edit }:
   return { exploration, candidates: [candidate] };
 }
 
-const problemsIn = (error: Error) =>
+export const problemsIn = (error: Error) =>
   (error instanceof ApiError && (error.body.problems as Record<number, string>)) || {};
 
 /** Decisions show at once, and go to the server in the order in which they were made. */
@@ -69,13 +69,13 @@ export function useDecisions(review: Review) {
     problems,
     /** Throws the server's refusal. */
     submit: mutation.mutateAsync,
-    /** Says whether it was taken, having told the person if not. */
-    decide: (ids: number[], state: Candidate["state"]): Promise<boolean> =>
+    /** Tells the person of a refusal, and gives it. */
+    decide: (ids: number[], state: Candidate["state"]): Promise<Error | undefined> =>
       mutation.mutateAsync({ ids, state }).then(
-        () => true,
+        () => undefined,
         (error: Error) => {
           toast(error.message, "danger");
-          return false;
+          return error;
         },
       ),
   };

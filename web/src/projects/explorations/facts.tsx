@@ -19,7 +19,7 @@ export function Facts({ review: { exploration, evaluation } }: { review: Review 
           finderOf(exploration)
         )}
       </Fact>
-      <Fact name="Accepted into">
+      <Fact name="Merges into">
         {evaluation ? (
           <Link to="/evaluations/$evaluationId" params={{ evaluationId: evaluation.id }} className={FACT_LINK}>
             {evaluation.name}

@@ -29,7 +29,7 @@ export const STOP_REASONS: Record<NonNullable<Exploration["stop_reason"]>, strin
 };
 
 export const finderOf = ({ source, actor_name }: Exploration): string =>
-  source === "explorer" ? "The explorer" : (actor_name ?? "A submission");
+  source === "explorer" ? "The explorer" : (actor_name ?? "An outside agent");
 
 export function StatusBadge({ exploration }: { exploration: Exploration }) {
   const { label, tone } = STATUSES[exploration.status];

@@ -14,6 +14,7 @@ import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { toast } from "@/ui/toast";
 import { LiveWalk } from "../explorer/live";
+import { problemsIn } from "./decisions";
 import { useDesk } from "./desk";
 import { Facts } from "./facts";
 import { Filters } from "./filters";
@@ -55,7 +56,10 @@ function Reviewing({ review }: { review: Review }) {
   const hasOpen = desk.candidates.some(({ state }) => state === "proposed");
 
   async function acceptSelected() {
-    if (await desk.decide(ids, "accepted")) toast(`${plural(ids.length, "scenario")} joined the evaluation.`);
+    const refusal = await desk.decide(ids, "accepted");
+    if (!refusal) return toast(`${plural(ids.length, "scenario")} joined the evaluation.`);
+    const [first] = Object.keys(problemsIn(refusal));
+    if (first) desk.setCursor(Number(first));
   }
 
   const actions = (
