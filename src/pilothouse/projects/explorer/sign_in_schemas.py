@@ -3,9 +3,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from pilothouse.core.text import Text
+from pilothouse.core.text import Text, storable
 
-_Line = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+_Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000), AfterValidator(storable)]
 _Selector = Annotated[
     Annotated[Text, StringConstraints(max_length=500)] | None,
     AfterValidator(lambda selector: (selector or "").strip() or None),
