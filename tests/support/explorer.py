@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import groupby
 from urllib.parse import parse_qs, urlsplit
 
 from tests.support.local_server import Answer
@@ -61,7 +62,9 @@ def following(*turns):
     """Each turn is a call, a list of calls, a `Reply`, or a function of the prompt that gives one. Then it answers."""
 
     def script(prompt):
-        done = sum(message["role"] == "assistant" for message in prompt.body["messages"])
+        items = prompt.body.get("messages") or prompt.body["input"]
+        is_own = (item.get("role") == "assistant" or item.get("type") == "function_call" for item in items)
+        done = sum(own for own, _ in groupby(is_own))
         turn = turns[done] if done < len(turns) else Reply("That is all.")
         turn = turn(prompt) if callable(turn) else turn
         return turn if isinstance(turn, Reply) else Reply(tool_calls=turn if isinstance(turn, list) else [turn])
@@ -78,8 +81,7 @@ def propose(prompt, **fields):
 
 
 def results(prompt):
-    texts = [message["content"] for message in prompt.body["messages"] if message["role"] == "tool"]
-    return [json.loads(text) if text.endswith("}") else text for text in texts]
+    return [json.loads(text) if text.endswith("}") else text for text in prompt.tool_results]
 
 
 def ref_of(prompt, name):

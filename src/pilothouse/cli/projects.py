@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from pilothouse.cli import exploring
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.exits import BadCommand, CommandError
 from pilothouse.cli.inputs import read_input
@@ -88,6 +89,10 @@ def delete(project: ProjectName, yes: Yes = False, url: Url = None, profile: Pro
             require_agreement(f"This deletes {found['name']}, with its sandbox, secrets and explorations.")
         client.delete(f"/api/projects/{found['id']}")
     remark("Deleted.")
+
+
+commands.command()(exploring.explore)
+commands.command("sign-in")(exploring.sign_in)
 
 
 def _preflight(client: Client, repository: str, ref: str | None) -> None:

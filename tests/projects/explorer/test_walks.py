@@ -70,8 +70,8 @@ def test_it_signs_in_reads_mail_and_proposes_with_provenance(given, model):
     assert (ended["status"], ended["stop_reason"], ended["summary"]) == ("review", "finished", "Saw the orders.")
     assert (ended["usage"]["steps"], ended["usage"]["cost"] > 0, ended["usage"]["minutes"] > 0) == (5, True, True)
 
-    assert {tool["function"]["name"] for tool in model.prompts[0].body["tools"]} == TOOLS
-    assert 'sign_in with secret_ref "APP_SIGN_IN"' in model.prompts[0].body["messages"][-1]["content"]
+    assert set(model.prompts[0].tools) == TOOLS
+    assert 'sign_in with secret_ref "APP_SIGN_IN"' in str(model.prompts[0].body)
     answers = results(model.prompts[-1])
     assert (answers[0]["status"], answers[3]["id"], answers[6]) == ("signed_in", 1, {})
     assert (answers[7]["subject"], answers[10]) == ("Your receipt", {"error": "A candidate needs a prompt."})
@@ -198,7 +198,7 @@ def test_each_budget_ends_the_walk_and_a_model_that_goes_on_is_cut_short(given, 
     assert (ended["status"], ended["stop_reason"], ended["summary"]) == ("closed", "budget_cost", "Out of money.")
     ended = walk(following([("read_last_email", {"to": LOGIN})] * 25))
     assert ended["stop_reason"] == "budget_context"
-    sizes = [len(each["content"]) for each in model.prompts[-1].body["messages"] if each["role"] == "tool"]
+    sizes = list(map(len, model.prompts[-1].tool_results))
     assert sum(sizes[: -sizes.count(sizes[-1]) - 1]) < 400_000 <= sum(sizes[: -sizes.count(sizes[-1])])
     ended = walk(following(("browser_wait_for", {"seconds": 0.1}), LOOK), minutes=0.001)
     assert ended["stop_reason"] == "budget_minutes"

@@ -5,7 +5,9 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from pilothouse.core.text import Text, storable
 
-_Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000), AfterValidator(storable)]
+_Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000), AfterValidator(storable)
+]
 _Selector = Annotated[
     Annotated[Text, StringConstraints(max_length=500)] | None,
     AfterValidator(lambda selector: (selector or "").strip() or None),
