@@ -335,6 +335,10 @@ ROUTES = [
     Route(f"PUT {PROJECT}/sign_in", FULL_KEY, "manage_project_secrets", {"json": {"login_url": "/", "login": "ada"}}),
     *(Route(f"POST {PROJECT}/sign_in/{act}", FULL_KEY, "manage_project_secrets") for act in ("check", "save_browser")),
     Route(f"DELETE {PROJECT}/sign_in", FULL_KEY, "manage_project_secrets"),
+    Route(f"GET {PROJECT}/setup", READ_EVALS),
+    Route(f"PATCH {PROJECT}/setup", FULL_KEY, "manage_project_secrets", {"json": {"auto": False}}),
+    Route(f"POST {PROJECT}/setup", FULL_KEY, "manage_project_secrets"),
+    Route(f"GET {PROJECT}/input_requests", RUNS),
     Route(f"GET {PROJECT}/secrets", READ_EVALS),
     Route(f"PUT {PROJECT}/secrets", FULL_KEY, "manage_project_secrets", {"json": {"secrets": []}}),
     Route(
@@ -376,6 +380,7 @@ def fill(http, model):
     return fill_with_agents(http, model) | {
         "model_span": next(span for span in detail.json()["trace"]["spans"] if span["type"] == "llm")["span_id"],
         "unknown_signal": "profiles",
+        "unknown_name": "PAYMENTS_KEY",
         "trace": trace,
         "span": detail.json()["trace"]["spans"][0]["span_id"],
         "file": re.search(r'/files/([^"]+)"', detail.text)[1],

@@ -16,6 +16,7 @@ from pilothouse.projects.installing import routes as installing_routes
 from pilothouse.projects.picking import routes as picking_routes
 from pilothouse.projects.secrets import routes as secrets_routes
 from pilothouse.projects.setup import routes as setup_routes
+from pilothouse.projects.setup.jobs import register_setup
 from pilothouse.projects.specs import spec_of_sandbox
 from pilothouse.sandboxes.records import SETTLED_JOB
 
@@ -38,3 +39,4 @@ def assemble_projects(projects: Projects) -> None:
     projects.on_new_sandbox.append(follow_sandbox)
     register_explorer(projects)
     projects.evaluations.projects = ProjectsForRuns(projects)
+    register_setup(projects)

@@ -8,6 +8,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
 from pilothouse.projects.schemas import ProjectRow
+from pilothouse.projects.setup.reading import pending_counts, setup_summaries
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.reading import checked_row
 
@@ -29,7 +30,9 @@ def project_rows(projects: Projects, found: Sequence[Project]) -> list[ProjectRo
         current = select(Sandbox).where(Sandbox.id.in_([project.sandbox_id for project in found]))
         sandboxes = {sandbox.project_id: sandbox for sandbox in session.scalars(current)}
     rows = [ProjectRow.model_validate(project) for project in found]
+    setups, waiting = setup_summaries(projects.platform, found), pending_counts(projects.platform, found)
     for row in rows:
+        row.setup, row.pending_input_requests = setups[row.id], waiting[row.id]
         if sandbox := sandboxes.get(row.id):
             row.sandbox = checked_row(projects.sandboxes, sandbox)
     return rows

@@ -7,6 +7,7 @@ from pilothouse.core.text import Text
 from pilothouse.github.repositories import Source
 from pilothouse.projects.picking.schemas import PreflightReport
 from pilothouse.projects.secrets.schemas import GivenSecrets, SecretWarning
+from pilothouse.projects.setup.schemas import SetupSummary
 from pilothouse.sandboxes.boot_spec import StartUrl
 from pilothouse.sandboxes.schemas import BootReply, OptionalRef, RepositoryName, SandboxRow
 
@@ -48,6 +49,8 @@ class ProjectRow(BaseModel):
     replays_at_once: int
     install_branch: str | None
     sandbox: SandboxRow | None = None
+    setup: SetupSummary | None = None
+    pending_input_requests: int = 0
     created_at: datetime
 
 

@@ -69,7 +69,9 @@ def read_run(runs: "Runs", tenant_id: str, run_id: str) -> RunDetail:
     return run_detail(run, requests)
 
 
-def list_input_requests(runs: "Runs", caller: Caller, query: InputRequestQuery) -> InputRequestList:
+def list_input_requests(
+    runs: "Runs", caller: Caller, query: InputRequestQuery, among_agents: list[str] | None = None
+) -> InputRequestList:
     caller.require_scope("runs:read")
     database, size = runs.platform.database, min(query.per_page, MOST_REQUESTS)
     overdue = (InputRequest.status == "pending") & (InputRequest.expires_at <= now())
@@ -82,10 +84,10 @@ def list_input_requests(runs: "Runs", caller: Caller, query: InputRequestQuery) 
     )
     if len(expired) > 1:
         wanted.append(overdue.is_not(True))
-    if query.agent_id:
+    for agent_ids in filter(None, [query.agent_id and [query.agent_id], among_agents]):
         wanted.append(
             select(Run.id)
-            .where(Run.id == InputRequest.run_id, Run.agent_id == query.agent_id)
+            .where(Run.id == InputRequest.run_id, Run.agent_id.in_(agent_ids))
             .correlate(InputRequest)
             .exists()
         )
