@@ -55,7 +55,7 @@ def test_secrets_are_set_all_or_none_and_never_read_back(hosted, database_url):
     assert (listed["PIN"]["kind"], listed["PIN"]["source"], listed["PIN"]["set_by"]) == ("env", "value", "ada")
 
     def kept(text):
-        return http.post("/api/agents", json={"agent": {"name": "A", "description": text}}).json()["agent"]
+        return http.post("/api/agents", json={"agent": {"name": "Helper", "description": text}}).json()["agent"]
 
     assert kept(f"true {KEY} Tiny shop")["description"] == "true [REDACTED] Tiny shop"
     assert put_secrets(http, project, {"name": "COPY", "value": KEY, "secret": False}).status_code == 422

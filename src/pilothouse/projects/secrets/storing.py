@@ -27,7 +27,7 @@ def secret_values(platform: Platform, session: Session, project: Project) -> dic
 def store(platform: Platform, session: Session, project: Project, secret: ProjectSecret, value: str | None) -> None:
     """`value` is for the vault, and None where the row says all."""
     secret.project_id, secret.updated_at = project.id, now()
-    _forget_value(platform, session, project, secret)
+    forget_value(platform, session, project, secret.vault_name)
     if value is not None:
         platform.vault.put(session, secret.vault_name + UNMASKED * (len(value) < SHORTEST_MASKED), value)
     session.merge(secret)
@@ -35,7 +35,7 @@ def store(platform: Platform, session: Session, project: Project, secret: Projec
 
 
 def remove(platform: Platform, session: Session, project: Project, secret: ProjectSecret) -> None:
-    _forget_value(platform, session, project, secret)
+    forget_value(platform, session, project, secret.vault_name)
     session.delete(secret)
 
 
@@ -47,14 +47,14 @@ def forget_former_values(platform: Platform, sandbox: Sandbox) -> None:
                 platform.vault.delete(session, name)
 
 
-def _forget_value(platform: Platform, session: Session, project: Project, secret: ProjectSecret) -> None:
+def forget_value(platform: Platform, session: Session, project: Project, vault_name: str) -> None:
     """A sandbox that was given it may yet print it, so it stays masked for as long as that one lasts."""
     vault = platform.vault
     sandbox = session.get(Sandbox, project.sandbox_id) if project.sandbox_id else None
-    if sandbox and not sandbox.is_released and secret.vault_name in vault.names(session, secret.vault_name):
-        vault.put(session, _former(sandbox.id) + new_id(), vault.get(session, secret.vault_name))
-    vault.delete(session, secret.vault_name)
-    vault.delete(session, secret.vault_name + UNMASKED)
+    if sandbox and not sandbox.is_released and vault_name in vault.names(session, vault_name):
+        vault.put(session, _former(sandbox.id) + new_id(), vault.get(session, vault_name))
+    vault.delete(session, vault_name)
+    vault.delete(session, vault_name + UNMASKED)
 
 
 def _former(sandbox_id: str) -> str:

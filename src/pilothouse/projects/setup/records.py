@@ -22,7 +22,15 @@ def agent_key(project_id: str) -> str:
 
 
 def new_setup(project_id: str) -> ProjectSetup:
-    return ProjectSetup(project_id=project_id, auto=True, automatic_runs=0, may_boot=False, has_retried=False, asked={})
+    return ProjectSetup(
+        project_id=project_id,
+        auto=True,
+        automatic_runs=0,
+        skipped_because=None,
+        may_boot=False,
+        has_retried=False,
+        asked={},
+    )
 
 
 def setup_of(session: Session, project_id: str) -> ProjectSetup:

@@ -50,6 +50,8 @@ export function SecretField({ draft, verdict, onChange, onRemove }: Props) {
         <div className="flex items-center gap-2.5">
           <input
             {...SECRET}
+            // biome-ignore lint/a11y/noAutofocus: it appears when a person asks for it
+            autoFocus={draft.takesFocus}
             type={draft.secret ? "password" : "text"}
             aria-label={`Value of ${name}`}
             placeholder={draft.lent ? "The organization's key" : "Value"}
