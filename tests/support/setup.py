@@ -23,7 +23,11 @@ test -z "$STAYS_BROKEN"
 def needy_repository(folder, notice=""):
     boot = TINY_BOOT.replace("setup: []", "setup: [sh check.sh]")
     files = {".pilothouse/sandbox.yml": boot, "check.sh": NEEDS_A_KEY, "notice.txt": notice}
-    return new_repository(folder, files | {".env.example": "PAYMENTS_KEY=\nOPENAI_API_KEY=\nSHOP_NAME=Tiny\n"})
+    files |= {
+        ".env.example": "OPENAI_API_KEY=\nSHOP_NAME=Tiny\n",
+        "settings.py": "import os\nos.environ['PAYMENTS_KEY']\n",
+    }
+    return new_repository(folder, files)
 
 
 def needy_project(http, folder, notice=""):

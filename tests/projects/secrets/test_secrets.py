@@ -30,6 +30,7 @@ def stored_project(http, tenant_id):
     return {"id": project.id}
 
 
+@pytest.mark.parametrize("database_url", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)], indirect=True)
 def test_secrets_are_set_all_or_none_and_never_read_back(hosted, database_url):
     http = hosted(auth=lambda request: "ada", database_url=database_url)
     project = stored_project(http, "default")
@@ -83,10 +84,10 @@ def test_the_organizations_key_needs_consent_and_manage_credentials(hosted, mode
     assert put_secrets(http, project, FINE=KEY).status_code == 200
 
 
-def test_a_dotenv_reads_as_people_write_it(api):
+def test_a_dotenv_reads_as_people_write_it(operator):
     lines = ["\ufeff# Payments", "export A='x # y'", "", 'B="one', 'two" # note', "C = ${HOME} # z", "EMPTY="]
     lines += ["DEBUG=True", "", "what is this", "PORT=80"]
-    read = api.post("/api/projects/read_dotenv", json={"text": "\r\n".join(lines)}).json()
+    read = operator.post("/api/projects/read_dotenv", json={"text": "\r\n".join(lines)}).json()
     assert [(each["name"], each["value"], each["secret"]) for each in read["secrets"]] == [
         ("A", "x # y", True),
         ("B", "one\ntwo", True),

@@ -12,11 +12,12 @@ from pilothouse.core.models import Job
 from tests.support.agents import answer, calling, connect, read_run, run, trace_of
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
-from tests.support.projects import boot_project, path_of, project_now, try_boot
+from tests.support.projects import boot_project, new_project, path_of, project_now, try_boot
 from tests.support.sandboxes import workspace_of
 from tests.support.setup import (
     KEY,
     needy_project,
+    needy_repository,
     put_secrets,
     requests_of,
     results_in,
@@ -68,6 +69,22 @@ def job_arguments():
     event.listen(Job, "before_insert", note)
     yield seen
     event.remove(Job, "before_insert", note)
+
+
+@pytest.fixture
+def shared_project(operating, github, tmp_path):
+    """Call it as you would `Pilothouse`, for a client of a shared console and a project of a repository on GitHub."""
+
+    def make(**options):
+        defaults = {"auth": lambda request: "ada", "permission_checker": lambda *_: True}
+        http = operating(**github.settings | defaults | options, local_sandboxes_enabled=True)
+        del http.headers["Authorization"]
+        http.headers["x-csrf-token"] = http.get("/api/console").json()["csrf_token"]
+        github.add_repository("acme/shop", needy_repository(tmp_path / "app"))
+        github.link_app(http, "acme/shop")
+        return http, new_project(http, "acme/shop")
+
+    return make
 
 
 def assert_no_secret_in(*things):
@@ -162,10 +179,8 @@ def test_a_model_that_obeys_a_hostile_log_gets_no_further_than_its_tools(operati
 
 
 @pytest.mark.slow
-def test_it_starts_by_itself_three_times_in_a_row(operating, model, tmp_path, database_url):
-    shared = {"auth": lambda request: "ada", "permission_checker": lambda *_: True, "local_sandboxes_enabled": True}
-    http = operating(database_url=database_url, **shared)
-    project = needy_project(http, tmp_path / "app")
+def test_it_starts_by_itself_three_times_in_a_row(shared_project, model, database_url):
+    http, project = shared_project(database_url=database_url)
     try_boot(http, project)
     setup = setup_when(http, project, lambda setup: setup["skipped_because"])
     assert (setup["available"], setup["run"], "Environment tab" in setup["reason"]) == (False, None, True)
@@ -195,20 +210,14 @@ def test_it_starts_by_itself_three_times_in_a_row(operating, model, tmp_path, da
 
 
 @pytest.mark.slow
-def test_permissions_the_quota_and_one_run_at_a_time(operating, model, tmp_path):
+def test_permissions_the_quota_and_one_run_at_a_time(shared_project, model):
     denied, quota, asked = set(), [], []
 
     def permits(user, action, subject):
         asked.append((action, getattr(subject, "name", None)))
         return action not in denied
 
-    http = operating(
-        auth=lambda request: "ada",
-        permission_checker=permits,
-        quota_checker=lambda tenant, kind: quota[0] if quota else None,
-        local_sandboxes_enabled=True,
-    )
-    project = needy_project(http, tmp_path / "app")
+    http, project = shared_project(permission_checker=permits, quota_checker=lambda *_: quota[0] if quota else None)
     assert http.patch(path_of(project, "/setup"), json={"auto": False}).json()["setup"]["auto"] is False
     connect(http, model)
     try_boot(http, project)

@@ -52,7 +52,7 @@ def pending_counts(platform: Platform, found: Sequence[Project]) -> dict[str, in
         .group_by(Run.agent_id)
     )
     with platform.database.read(found[0].tenant_id) as session:
-        counts = dict(session.execute(query).tuples().all())
+        counts = dict(session.execute(query).all())
     return {project_id: sum(counts.get(each, 0) for each in own) for project_id, own in agents.items()}
 
 

@@ -94,9 +94,9 @@ class LocalBackend:
         try:
             with boot_lock(workspace, seconds):
                 record = read_state(workspace).boot
+                if spec is None and record.secret_names:
+                    raise BootFailed(f"The boot needs its secrets again: {', '.join(record.secret_names)}.")
                 spec = spec or record.spec or NO_SPEC
-                if missing := [name for name in record.secret_names if name not in spec.secrets]:
-                    raise BootFailed(f"The boot needs its secrets again: {', '.join(missing)}.")
                 try:
                     yield Boot(workspace, session, spec, seconds)
                 except Exception:

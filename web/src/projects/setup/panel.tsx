@@ -8,7 +8,7 @@ import { ActivityFeed } from "@/runs/detail/activity";
 import { CancelRun } from "@/runs/detail/cancel";
 import { isInFlight, isWorking, type RunDetail, runQuery } from "@/runs/detail/queries";
 import { RunBadge } from "@/runs/detail/status";
-import { RequestCard } from "@/runs/requests/card";
+import { RequestCard } from "@/runs/requests/request-card";
 import { Button, buttonStyle } from "@/ui/button";
 import { FormError } from "@/ui/field";
 import { PlainText } from "@/ui/markdown";
