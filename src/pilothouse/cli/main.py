@@ -19,6 +19,7 @@ from pilothouse.cli import (
     requests,
     sandbox,
     sandboxes,
+    secrets,
 )
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
@@ -46,6 +47,7 @@ commands.add_typer(requests.commands, name="requests")
 commands.add_typer(evals.commands, name="evals")
 commands.add_typer(catalogs.commands, name="catalogs")
 commands.add_typer(projects.commands, name="projects")
+commands.add_typer(secrets.commands, name="secrets")
 commands.add_typer(explorations.commands, name="explorations")
 commands.add_typer(sandboxes.commands, name="sandboxes")
 commands.add_typer(code_sessions.commands, name="code")

@@ -8,11 +8,11 @@ from typer import Argument, Option, Typer
 
 from pilothouse.cli import exploring
 from pilothouse.cli.client import Client, connect
-from pilothouse.cli.exits import BadCommand, CommandError
-from pilothouse.cli.inputs import read_input
+from pilothouse.cli.exits import CommandError
 from pilothouse.cli.options import AsJson, Profile, Url
 from pilothouse.cli.project_finding import ProjectName, Yes, confirming_boot, find_project, require_agreement
 from pilothouse.cli.sandboxes import COLOURS, follow_boot, repository_name
+from pilothouse.cli.secrets import secrets_in
 from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, remark, visible
 
@@ -46,7 +46,7 @@ def create(
     repository = repository_name(repository)
     with connect(url, None, profile) as client:
         _preflight(client, repository, ref)
-        secrets = _secrets_in(client, env_file) if env_file else []
+        secrets = secrets_in(client, env_file) if env_file else []
         expected = client.get("/api/projects/discover_secrets", repository=repository, ref=ref)["variables"]
         new = {"repository": repository, "name": name, "default_ref": ref, "start_url": start_url, "secrets": secrets}
         reply = client.post("/api/projects", new)
@@ -105,17 +105,6 @@ def _preflight(client: Client, repository: str, ref: str | None) -> None:
     remark(report["reason"])
     for warning in report["warnings"]:
         remark(f"Warning: {warning}")
-
-
-def _secrets_in(client: Client, file: Path) -> list[dict[str, Any]]:
-    try:
-        text = read_input(file).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadCommand(f"{file} is not UTF-8 text.") from None
-    parsed = client.post("/api/projects/read_dotenv", {"text": text})
-    for reason in parsed["left_out"]:
-        remark(f"Left out: {reason}")
-    return list(parsed["secrets"])
 
 
 def _row(project: Any) -> list[Cell]:
