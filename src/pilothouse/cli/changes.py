@@ -24,7 +24,7 @@ def diff(
         preview = _preview(client, sandbox_id, patterns)
     if as_json:
         return print_json(preview)
-    if not (files := _publishable(preview)):
+    if not (files := publishable(preview)):
         return remark("Nothing that may be published has changed.")
     text = "".join(file["diff"] for file in files)
     if not sys.stdout.isatty():
@@ -48,7 +48,7 @@ def patch(
         preview = _preview(client, sandbox_id, patterns)
         if any(file["refusal_code"] == "not_read" for file in preview["files"]):
             raise CommandError("More has changed than one read covers. Name the paths that you want.")
-        if not (files := [{"path": file["path"], "digest": file["digest"]} for file in _publishable(preview)]):
+        if not (files := [{"path": file["path"], "digest": file["digest"]} for file in publishable(preview)]):
             raise CommandError("Nothing that may be published has changed.")
         asked = {"files": files, "title": title, "code_session_id": code_session}
         write_pieces([client.request("POST", _path(sandbox_id, "patch"), asked).text], output)
@@ -64,7 +64,7 @@ def _preview(client: Client, sandbox_id: str, patterns: list[str] | None) -> Any
     return client.post(_path(sandbox_id, "preview"), {"allowlist": allowlist})
 
 
-def _publishable(preview: Any) -> list[Any]:
+def publishable(preview: Any) -> list[Any]:
     for file in preview["files"]:
         if file["refusal_code"] not in (None, "not_allowed"):
             remark(f"Left out {file['path']}: {file['refusal']}")

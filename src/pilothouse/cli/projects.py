@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from pilothouse.cli import exploring
+from pilothouse.cli import exploring, project_install
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.exits import CommandError
 from pilothouse.cli.options import AsJson, Profile, Url
@@ -78,6 +78,9 @@ def boot(
         if step := client.get(f"{path}/guide")["next"]:
             remark(f"Next: {step['text']} See {client.url}/projects/{project_id}")
         return print_json(client.get(path)) if as_json else print(sandbox["url"])
+
+
+commands.command()(project_install.patch)
 
 
 @commands.command()

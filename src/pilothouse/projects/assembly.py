@@ -13,6 +13,7 @@ from pilothouse.projects.explorer import routes as explorer_routes
 from pilothouse.projects.explorer.jobs import register_explorer
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing import routes as installing_routes
+from pilothouse.projects.installing.following import follow_pull_request, forget_pull_requests
 from pilothouse.projects.picking import routes as picking_routes
 from pilothouse.projects.secrets import routes as secrets_routes
 from pilothouse.projects.setup import routes as setup_routes
@@ -38,5 +39,7 @@ def assemble_projects(projects: Projects) -> None:
     projects.platform.jobs.register(SETTLED_JOB, partial(on_settled, projects))
     projects.on_new_sandbox.append(follow_sandbox)
     register_explorer(projects)
+    projects.sandboxes.after_pull_request_state.append(partial(follow_pull_request, projects.platform))
+    projects.on_delete.append(forget_pull_requests)
     projects.evaluations.projects = ProjectsForRuns(projects)
     register_setup(projects)

@@ -8,6 +8,7 @@ from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, NotFound
 from pilothouse.github.repositories import find_repository
 from pilothouse.projects.feature import Projects
+from pilothouse.projects.installing.following import follow_install
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import changing, current_sandbox, load_project
 from pilothouse.projects.specs import spec_of
@@ -43,7 +44,9 @@ def boot_project(
     if not (confirm or project.confirmed_at or sandboxes.backend.isolates):
         message = f"This runs {project.repository}'s code on this machine as {getpass.getuser()}."
         raise Conflict(message, code="confirmation_required")
-    return _replace_sandbox(projects, caller, project, console_url or project.console_url)
+    followed = follow_install(projects, project, before_boot=True)
+    followed.sandbox_id = project.sandbox_id  # As it was seen, so that a request which came first is noticed.
+    return _replace_sandbox(projects, caller, followed, console_url or project.console_url)
 
 
 def _replace_sandbox(projects: Projects, caller: Caller, seen: Project, console_url: str) -> Sandbox:

@@ -18,6 +18,7 @@ from pilothouse.sandboxes.backend import SandboxBackend
 from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.publishing.models import PullRequest
 
 LOCAL = "local"
 LOCAL_IS_OFF = (
@@ -40,6 +41,8 @@ class Sandboxes:
         # From a tenant's id and a user's, the host's user if they still belong. For a publish's job.
         self.find_actor: Callable[[str, str], object | None] = lambda tenant_id, actor_id: None
         self.publishers_at_hand: dict[str, object] = {}
+        # Called in the transaction that records a pull request's new state, its first included.
+        self.after_pull_request_state: list[Callable[[Session, PullRequest], None]] = []
         # Called in the transaction that finishes a code session, however it ended, with its sandbox locked.
         self.after_code_session: list[Callable[[Session, Sandbox, CodeSession], None]] = []
 

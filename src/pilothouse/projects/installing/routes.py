@@ -1,3 +1,92 @@
-from fastapi import APIRouter
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-router = APIRouter(tags=["Projects"])
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+
+from pilothouse.access.authentication import CallerDep
+from pilothouse.access.caller import Caller
+from pilothouse.projects.feature import Projects, ProjectsDep
+from pilothouse.projects.installing import publishing
+from pilothouse.projects.installing.schemas import Booting, Install, InstallReply
+from pilothouse.projects.models import Project
+from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.publishing.routes import PatchResponse
+from pilothouse.sandboxes.publishing.schemas import (
+    ChangesPreview,
+    FilePath,
+    PatchRequest,
+    PreviewRequest,
+    PublishRequest,
+    PullRequestRow,
+    Title,
+)
+from pilothouse.sandboxes.reading import sandbox_row
+
+router = APIRouter(prefix="/api/projects/{project_id}/install_pull_request", tags=["Projects"])
+
+BOOTS: dict[int | str, dict[str, Any]] = {202: {"model": Booting}}
+
+
+@router.get("")
+def get_install(project_id: str, projects: ProjectsDep, caller: CallerDep) -> Install:
+    """The pull request's state is read from GitHub at most once a minute."""
+    return publishing.read_install(projects, caller, project_id)
+
+
+@router.post("", status_code=202)
+def publish_install(project_id: str, asked: PublishRequest, projects: ProjectsDep, caller: CallerDep) -> InstallReply:
+    """It is published in the background. Where no sandbox serves, one is booted, and `pull_request` is null."""
+    queued, sandbox = publishing.publish_install(projects, caller, project_id, asked)
+    return InstallReply(pull_request=queued and PullRequestRow.model_validate(queued), sandbox=sandbox_row(sandbox))
+
+
+@router.post("/preview", response_model=ChangesPreview, responses=BOOTS)
+def preview_install(
+    project_id: str, projects: ProjectsDep, caller: CallerDep, asked: PreviewRequest | None = None
+) -> ChangesPreview | Response:
+    """Every file that the sandbox changed or the project generates, with its refusal or its diff."""
+    project, sandbox = publishing.source_of(projects, caller, project_id)
+    if not sandbox.is_ready:
+        return _booting(sandbox)
+    return publishing.preview_install(projects, caller, project, sandbox, asked or PreviewRequest())
+
+
+@router.get("/patch", response_class=PatchResponse)
+def get_install_patch(
+    project_id: str,
+    projects: ProjectsDep,
+    caller: CallerDep,
+    listed: Annotated[list[FilePath] | None, Query(alias="paths[]")] = None,
+    paths: Annotated[list[FilePath] | None, Query()] = None,
+    title: Title = "",
+) -> Response:
+    """Of these paths as they are now, or of the whole install. As a GET, it boots nothing."""
+    project, sandbox = publishing.source_of(projects, caller, project_id, boots=False)
+    digests = dict.fromkeys([*(listed or ()), *(paths or ())])
+    return _patch(projects, caller, project, sandbox, digests, PatchRequest(title=title))
+
+
+@router.post("/patch", response_class=PatchResponse, responses=BOOTS)
+def make_install_patch(project_id: str, asked: PatchRequest, projects: ProjectsDep, caller: CallerDep) -> Response:
+    """Of these files, if they are still as they were previewed."""
+    project, sandbox = publishing.source_of(projects, caller, project_id)
+    if not sandbox.is_ready:
+        return _booting(sandbox)
+    return _patch(projects, caller, project, sandbox, {file.path: file.digest for file in asked.files}, asked)
+
+
+def _booting(sandbox: Sandbox) -> Response:
+    return JSONResponse(Booting(sandbox=sandbox_row(sandbox)).model_dump(mode="json"), 202)
+
+
+def _patch(
+    projects: Projects,
+    caller: Caller,
+    project: Project,
+    sandbox: Sandbox,
+    digests: Mapping[str, str | None],
+    asked: PatchRequest,
+) -> Response:
+    patch = publishing.patch_install(projects, caller, project, sandbox, digests, asked)
+    return PatchResponse(patch, headers={"Content-Disposition": 'attachment; filename="install-pilothouse.patch"'})

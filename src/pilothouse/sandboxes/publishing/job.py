@@ -3,7 +3,6 @@
 import logging
 from typing import Any
 
-from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, PilothouseError
 from pilothouse.core.text import storable
 from pilothouse.github.client import GitHubError
@@ -12,7 +11,7 @@ from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.publishing.models import UNDER_WAY, PullRequest
 from pilothouse.sandboxes.publishing.publishers import publisher_of, require_publisher
-from pilothouse.sandboxes.publishing.records import STALLED, has_stalled, move
+from pilothouse.sandboxes.publishing.records import STALLED, has_stalled, move, note_state
 from pilothouse.sandboxes.publishing.remote import Remote, state_of
 from pilothouse.sandboxes.publishing.screening import Screening
 from pilothouse.sandboxes.publishing.secrets import masked
@@ -60,8 +59,7 @@ class _Publish:
             return self.record("published")
         row = self.row
         pull = remote.open_pull(row.branch, row.base_branch, row.title, row.body, draft=row.operation != "regular")
-        found = {"number": pull["number"], "url": pull["html_url"], "state": state_of(pull), "state_read_at": now()}
-        return self.record("published", **found)
+        return self.record("published", state_of(pull), number=pull["number"], url=pull["html_url"])
 
     def push(self, remote: Remote, sandbox: Sandbox) -> None:
         request, branch = self.row.request, self.row.branch
@@ -85,7 +83,7 @@ class _Publish:
             if head:
                 raise self.taken()
             return checked_out
-        self.record(state=(state := state_of(remote.pull(row.number))), state_read_at=now())
+        self.record(state=(state := state_of(remote.pull(row.number))))
         if state in ("closed", "merged"):
             raise Conflict(f"The pull request #{row.number} is {state}. Open a new one.", code="pull_request_closed")
         if not head:
@@ -116,12 +114,14 @@ class _Publish:
         shown = masked(storable(message).encode(), self.platform.vault.scrubber(self.tenant_id)).decode()
         self.record("failed", error_code=code, error_message=shown)
 
-    def record(self, status: str = "running", **changes: object) -> None:
+    def record(self, status: str = "running", state: str | None = None, **changes: object) -> None:
         with self.platform.database.write(self.tenant_id) as session:
             row = session.get(PullRequest, self.id, with_for_update=True)
             if row and row.attempt == self.attempt and row.status in UNDER_WAY:
                 if not has_stalled(row):
                     self.row = row
+                    if state:
+                        note_state(self.sandboxes, session, row, state)
                     return move(self.platform, session, row, status, **changes)
                 move(self.platform, session, row, "failed", error_code="stalled", error_message=STALLED)
         raise _GivenUp

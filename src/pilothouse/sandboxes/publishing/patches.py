@@ -38,6 +38,7 @@ def patch_of(
     screening = Screening(sandboxes, sandbox, terms)
     refuse_secrets_in(screening, title=asked.title, description=asked.body)
     edits = screening.chosen(digests or _every_path(screening))
+    screening.require_complete([edit.path for edit in edits])
     evidence = evidence_of(sandboxes, caller, sandbox, asked.code_session_id, [edit.path for edit in edits])
     title = asked.title or f"Update {edits[0].path if len(edits) == 1 else f'{len(edits)} files'}"
     as_text = [edit for edit in edits if _survives_as_text(edit) and not holds_secret(edit.before, screening.scrubber)]

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import now
+from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.publishing.models import UNDER_WAY, PullRequest
 
 STALLED_AFTER = timedelta(minutes=15)
@@ -30,6 +31,14 @@ def fail_if_stalled(platform: Platform, session: Session, subject: str) -> PullR
     if (latest := latest_of(session, subject, lock=True)) and has_stalled(latest):
         move(platform, session, latest, "failed", error_code="stalled", error_message=STALLED)
     return latest
+
+
+def note_state(sandboxes: Sandboxes, session: Session, pull_request: PullRequest, state: str) -> None:
+    pull_request.state_read_at = now()
+    if state != pull_request.state:
+        pull_request.state = state
+        for follow in sandboxes.after_pull_request_state:
+            follow(session, pull_request)
 
 
 def move(platform: Platform, session: Session, pull_request: PullRequest, status: str, **changes: object) -> None:

@@ -115,6 +115,8 @@ class Screening:
 
     def require_complete(self, paths: Collection[str]) -> None:
         needed = [file for path, file in self._changed.items() if path not in paths and self.is_required(path)]
+        if not needed:
+            return
         with edit_reader(self._backend, self._session) as read:
             found = [self._screen(file, read) for file in needed]
         if missing := [self.shown(each.file.path) for each in found if not each.edit or each.edit.changes_anything]:

@@ -7,12 +7,13 @@ import { Loaded } from "@/ui/states";
 import { PublisherDialog } from "./dialog";
 import type { Mode, Suggested } from "./fields";
 import { isUnderWay, type Publisher, publishingQuery, takesUpdates } from "./queries";
+import { actionOf } from "./review";
 import { PullRequestStatus } from "./status";
 
-type Props = { publisher: Publisher; codeSessionId?: string; suggested?: Suggested; hasChanges?: boolean };
+type Props = { publisher: Publisher; codeSessionId?: string; suggested?: Suggested; hasChanges?: boolean; oneAtATime?: boolean };
 
 /** The pull request so far, and the ways to publish. */
-export function PullRequestCard({ publisher, codeSessionId, suggested, hasChanges = true }: Props) {
+export function PullRequestCard({ publisher, codeSessionId, suggested, hasChanges = true, oneAtATime }: Props) {
   const query = useQuery(publishingQuery(publisher));
   const [mode, setMode] = useState<Mode>();
   const mayRead = useCan("run_commands");
@@ -33,10 +34,10 @@ export function PullRequestCard({ publisher, codeSessionId, suggested, hasChange
                   disabled={disabled}
                   onClick={() => setMode("update")}
                 >
-                  Update draft PR
+                  {actionOf("update", published)}
                 </Button>
               )}
-              {available && (
+              {available && !(isOpen && oneAtATime) && (
                 <Button
                   variant={isOpen ? "secondary" : "primary"}
                   icon={GitPullRequestDraft}

@@ -17,7 +17,7 @@ import {
   usePublish,
   useSavePatch,
 } from "./queries";
-import { ACTIONS, Review } from "./review";
+import { actionOf, Review } from "./review";
 import { lacksPullRequest, PullRequestStatus } from "./status";
 
 const DESCRIPTIONS: Record<Mode, string> = {
@@ -85,7 +85,7 @@ export function PublisherDialog({ publisher, ...options }: Options & { publisher
   );
   const offersPatch = mode !== "patch" && (sent?.error_code === "write_refused" || !state.available);
   return (
-    <Dialog title={ACTIONS[mode]} description={DESCRIPTIONS[mode]} layout="review" onClose={onClose}>
+    <Dialog title={actionOf(mode, state.published)} description={DESCRIPTIONS[mode]} layout="review" onClose={onClose}>
       <Review
         {...{ publisher, mode, codeSessionId, suggested, notice, onClose }}
         published={state.published}

@@ -53,7 +53,7 @@ export function Publishing({ sandbox }: { sandbox: Sandbox }) {
   );
 }
 
-function Refused({ files, unlisted }: { files: PreviewedFile[]; unlisted: number }) {
+export function Refused({ files, unlisted }: { files: PreviewedFile[]; unlisted: number }) {
   if (!files.length) return null;
   const more = files.length + unlisted - MOST_NAMED;
   return (

@@ -12,11 +12,10 @@ import { Fields, type Mode, type Suggested } from "./fields";
 import { FileList, PathFilter } from "./file-list";
 import { type PreviewedFile, type Publisher, type PullRequest, previewQuery } from "./queries";
 
-export const ACTIONS: Record<Mode, string> = {
-  create: "Open draft PR",
-  update: "Update draft PR",
-  patch: "Download patch",
-};
+export function actionOf(mode: Mode, published: PullRequest | null): string {
+  const update = published?.state === "draft" ? "Update draft PR" : "Update PR";
+  return { create: "Open draft PR", update, patch: "Download patch" }[mode];
+}
 
 type Props = {
   publisher: Publisher;
@@ -86,11 +85,11 @@ export function Review({ publisher, mode, published, codeSessionId: code_session
                 <Button onClick={props.onClose}>Cancel</Button>
                 {props.onPatchInstead && (
                   <Button icon={Download} onClick={props.onPatchInstead}>
-                    {ACTIONS.patch}
+                    {actionOf("patch", published)}
                   </Button>
                 )}
                 <Button type="submit" variant="primary" disabled={props.busy || query.isFetching || !ticked.length}>
-                  {ACTIONS[mode]}
+                  {actionOf(mode, published)}
                 </Button>
               </Actions>
             </div>
