@@ -45,7 +45,9 @@ def test_the_checkouts_own_file_keeps_its_values_and_comments_however_it_is_writ
         assert sandbox_file_with(written.encode(), ["MAIL_KEY", "NO"]) == written
 
 
-@pytest.mark.parametrize("own", [None, b"", b"# Soon.", b"---\n", b"{start: go}", b"  start: go\n", b"start: go\n...\n"])
+@pytest.mark.parametrize(
+    "own", [None, b"", b"# Soon.", b"---\n", b"{start: go}", b"  start: go\n", b"start: go\n...\n"]
+)
 def test_a_file_with_no_lines_to_add_to_is_written_whole(own):
     start = {"start": "go"} if b"go" in (own or b"") else {}
     assert yaml.safe_load(sandbox_file_with(own, ["A"])) == start | {"setup": list(defaults.SETUP), "secrets": ["A"]}

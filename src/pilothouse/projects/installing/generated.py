@@ -51,6 +51,5 @@ def _suite_of(session: Session, project: Project) -> Suite | None:
     if not (enabled := [row.document for row in stored_scenarios(session, evaluation.id) if row.enabled]):
         return None
     terms = {name: getattr(evaluation, name) for name in ("judge_kind", "judge_model", "threshold")}
-    return Suite.model_validate(
-        {"name": slug_of(project.name, "project"), "scenarios": enabled, "criteria": evaluation.criteria or None} | terms
-    )
+    terms |= {"name": slug_of(project.name, "project"), "criteria": evaluation.criteria or None}
+    return Suite.model_validate(terms | {"scenarios": enabled})
