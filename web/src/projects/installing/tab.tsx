@@ -47,10 +47,11 @@ function Offer({ project, install }: Props) {
     ? `Until it is merged or closed, each boot checks out ${project.install_branch} and adds nothing to it.`
     : `What the sandbox added, with the app’s tools and scenarios, as ${isFolder ? "a patch" : "a draft pull request"}. You see the exact diff first.`;
   const serves = project.sandbox?.status === "ready" && !install.sandbox_outdated;
+  const suggested = project.install_branch ? undefined : install.suggested;
   return (
     <Section title="Keep the set-up in your repository" description={description}>
       {serves ? (
-        <PullRequestCard publisher={publisher} suggested={install.suggested} oneAtATime />
+        <PullRequestCard publisher={publisher} suggested={suggested} oneAtATime />
       ) : (
         <>
           {install.published && <PullRequestStatus publisher={publisher} pull={install.published} />}

@@ -10,7 +10,13 @@ import { isUnderWay, type Publisher, publishingQuery, takesUpdates } from "./que
 import { actionOf } from "./review";
 import { PullRequestStatus } from "./status";
 
-type Props = { publisher: Publisher; codeSessionId?: string; suggested?: Suggested; hasChanges?: boolean; oneAtATime?: boolean };
+type Props = {
+  publisher: Publisher;
+  codeSessionId?: string;
+  suggested?: Suggested;
+  hasChanges?: boolean;
+  oneAtATime?: boolean;
+};
 
 /** The pull request so far, and the ways to publish. */
 export function PullRequestCard({ publisher, codeSessionId, suggested, hasChanges = true, oneAtATime }: Props) {
