@@ -1,9 +1,9 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from pilothouse.core.text import Text
+from pilothouse.core.text import storable
 from pilothouse.github.repositories import Source
 from pilothouse.projects.picking.schemas import PreflightReport
 from pilothouse.projects.secrets.schemas import GivenSecrets, SecretWarning
@@ -12,7 +12,9 @@ from pilothouse.sandboxes.boot_spec import StartUrl
 from pilothouse.sandboxes.schemas import BootReply, OptionalRef, RepositoryName, SandboxRow
 
 LONGEST_NAME = 100
-Name = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME), AfterValidator(storable)
+]
 ReplaysAtOnce = Annotated[int, Field(ge=1, le=16, description="They share the sandbox's database")]
 
 

@@ -33,7 +33,7 @@ def test_secrets_decide_who_may_create_move_and_delete(member, github, tmp_path)
     assert [each["name"] for each in admin.get(path_of(project, "/secrets")).json()["secrets"]] == [KEY["name"]]
     assert other.patch(path_of(bare), json={"default_ref": "next"}).status_code == 200
     assert other.patch(path_of(project), json={"name": "Lost", "default_ref": "next"}).status_code == 403
-    for bad in {"default_ref": "empty"}, {"default_ref": "nowhere"}, {"start_url": "//x"}, {"replays_at_once": 0}:
+    for bad in {"default_ref": "empty"}, {"default_ref": "nowhere"}, {"start_url": "//x"}, {"name": " "}:
         assert admin.patch(path_of(project), json={"name": "Lost"} | bad).status_code == 422
     assert project_now(admin, project) == project
 
