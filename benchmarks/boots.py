@@ -21,6 +21,7 @@ import httpx
 import psutil
 from runs import listening
 
+from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.databases.providing import provide
 from pilothouse.sandboxes.guest.environment import guest_variables
 from pilothouse.sandboxes.local.backend import NO_SPEC
@@ -37,23 +38,23 @@ NOISE = {
 }
 
 
-def repository(folder: Path, boot: dict[str, Any] | None = None) -> Path:
+def repository(folder: Path, boot: dict[str, Any] | None = None, like: Path = ROOT / "examples/shop") -> Path:
     if boot:
         (folder / ".pilothouse").mkdir(parents=True)
         (folder / ".pilothouse/sandbox.yml").write_text(json.dumps(boot))
     else:
-        shutil.copytree(ROOT / "examples/shop", folder, ignore=shutil.ignore_patterns("__pycache__", ".venv"))
+        shutil.copytree(like, folder, ignore=shutil.ignore_patterns("__pycache__", ".venv"))
     commit = "git init -q && git add -A && git -c user.name=B -c user.email=b@example.com commit -qm App"
     subprocess.run(commit, shell=True, cwd=folder, check=True)
     return folder
 
 
-def by_hand(source: Path, workspace: Workspace, inherited: dict[str, str]) -> float:
+def by_hand(source: Path, workspace: Workspace, inherited: dict[str, str], spec: BootSpec = NO_SPEC) -> float:
     """The clone and the same commands, until the first answer. Working out their variables is not counted."""
     began = time.perf_counter()
     subprocess.run(["git", "clone", "--quiet", "--depth=1", source.as_uri(), workspace.app], check=True)
     paused = time.perf_counter()
-    plan, port = plan_boot(workspace.app, NO_SPEC, applies=False), free_port()
+    plan, port = plan_boot(workspace.app, spec, spec.apply == "always"), free_port()
     env = inherited | guest_variables(workspace, inherited) | plan.env
     env |= provide(workspace, inherited, plan.env).variables | {"PORT": str(port)}
     env |= {"PILOTHOUSE_SANDBOX_MANIFEST": str(workspace.manifest), "PILOTHOUSE_SANDBOX_SESSION_ID": "byhand"}

@@ -1,14 +1,18 @@
 """Each sandbox gets databases of its own, and is kept from any other."""
 
 import json
+import os
+import socket
 import sys
 
 import psycopg
 import pytest
 from sqlalchemy import make_url
 
+from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.backend import BootFailed
 from pilothouse.sandboxes.databases.postgres import drop_databases
+from pilothouse.sandboxes.local.backend import LocalBackend
 from tests.support.guests import SUFFIX, Guest, django_app
 
 PYTHON = sys.executable
@@ -175,3 +179,29 @@ def test_django_boots_on_settings_that_replace_every_database(tmp_path, postgres
     assert "This app uses MySQL" in Guest(tmp_path / "b", mysql).run("pilothouse sandbox migrate", fails=True).stderr
     Guest(tmp_path / "c", mysql, {"DATABASE_URL": real}).run("pilothouse sandbox migrate")
     assert "auth_user" in tables(real)
+
+
+def test_the_reaper_drops_a_database_whose_server_was_away_and_gives_up_in_the_end(tmp_path, postgres_url, caplog):
+    real = postgres_url()
+    guest = Guest(tmp_path, reading(real))
+    backend = LocalBackend(Settings(data_dir=tmp_path / "data", local_sandbox_root=tmp_path))
+    [record] = guest.workspace.databases.glob("*.postgres.json")
+    reachable = record.read_text()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        away = json.dumps(json.loads(reachable) | {"port": str(closed.getsockname()[1])})
+        record.write_text(away)
+        assert backend.terminate(guest.workspace.sandbox_id)
+        backend.cleanup_expired()
+        [leftover] = tmp_path.glob(".undropped/*")
+        assert len(sandbox_databases(real)) == 1
+
+        leftover.write_text(reachable)
+        os.utime(leftover, (0, 0))
+        backend.cleanup_expired()
+        assert (sandbox_databases(real), leftover.exists()) == ([], False)
+
+        (old := leftover.with_suffix(".1")).write_text(away)
+        os.utime(old, (0, 0))
+        backend.cleanup_expired()
+    assert (old.exists(), "could not be dropped in 7 days" in caplog.text) == (False, True)

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from email import message_from_bytes, policy
+from email.headerregistry import HeaderRegistry, UnstructuredHeader
 from email.message import EmailMessage
+from email.utils import getaddresses
 from html.parser import HTMLParser
+from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 from pydantic import BaseModel
@@ -18,6 +21,9 @@ LONGEST_TEXT, LONGEST_LINE, MOST_LISTED = 20_000, 2000, 50
 _URL = re.compile(r"""https?://[^\s<>"']+""", re.IGNORECASE)
 _UNSEEN = ("style", "script", "title")
 _BREAKING = re.compile("p|div|br|tr|td|li|h[1-6]")
+# Python's parser of addresses raises on some malformed ones, so they are read as plain text.
+_HEADERS: Any = HeaderRegistry()
+_HEADERS.registry |= dict.fromkeys(("from", "to", "cc"), UnstructuredHeader)
 
 
 class MailLink(BaseModel):
@@ -45,7 +51,7 @@ class _Page(HTMLParser):
         self.pieces: list[str] = []
         self.targets: list[str] = []
         self._is_seen = True
-        self.feed(html)
+        self.feed(html.replace("<![", "<!"))  # It raises on a marked section that it does not know.
         self.close()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -66,7 +72,7 @@ class _Page(HTMLParser):
 
 def read_mail(raw: bytes, scrubber: Scrubber) -> Mail:
     """It is scrubbed once decoded and before it is cut, or part of a secret could pass."""
-    message = message_from_bytes(raw, policy=policy.default)
+    message = message_from_bytes(raw, policy=policy.default.clone(header_factory=_HEADERS))
 
     def shown(text: object, longest: int = LONGEST_LINE) -> str:
         return storable(scrubber.scrub(str(text or "")))[:longest]
@@ -74,7 +80,7 @@ def read_mail(raw: bytes, scrubber: Scrubber) -> Mail:
     page = _Page(_body(message, "html"))
     text = scrubber.scrub(_body(message, "plain").strip() or page.text)
     urls = dict.fromkeys([*page.targets, *(url.rstrip(".,;:!?)]") for url in _URL.findall(text))])
-    named = (each.addr_spec for name in ("to", "cc") for line in message.get_all(name, []) for each in line.addresses)
+    named = (address for _, address in getaddresses([shown(message["to"]), shown(message["cc"])]) if address)
     recipients = list(dict.fromkeys(map(shown, message.get_all("delivered-to") or named)))
     date: datetime | None = getattr(message["date"], "datetime", None)
     return Mail(
