@@ -8,7 +8,7 @@ from pilothouse.core.errors import Invalid
 from pilothouse.projects.app_tools.files import tools_path
 from pilothouse.projects.app_tools.listing import Listed, listed_models
 from pilothouse.projects.app_tools.reading import app_models_reply, last_listed
-from pilothouse.projects.app_tools.schemas import ModelChoice, SchemaToolsReply, SchemaToolsRequest
+from pilothouse.projects.app_tools.schemas import ChosenModel, SchemaToolsReply, SchemaToolsRequest
 from pilothouse.projects.app_tools.steps import COMMAND_BYTES, MOST_STEPS, steps_of
 from pilothouse.projects.booting import boot_project
 from pilothouse.projects.feature import Projects
@@ -38,7 +38,7 @@ def choose_tools(
     return SchemaToolsReply(**dict(reply), sandbox=sandbox and sandbox_row(sandbox))
 
 
-def _checked(choices: Sequence[ModelChoice], models: Mapping[str, Listed]) -> list[ModelChoice]:
+def _checked(choices: Sequence[ChosenModel], models: Mapping[str, Listed]) -> list[ChosenModel]:
     """In the app's own order, so that the same choices always make the same files."""
     if problems := list(_problems(choices, models))[:MOST_PROBLEMS]:
         raise Invalid(" ".join(problems), errors=problems)
@@ -48,14 +48,14 @@ def _checked(choices: Sequence[ModelChoice], models: Mapping[str, Listed]) -> li
             [name for name in models[choice.model].choosable if name in given]
             for given in (set(choice.filterable), set(choice.returns))
         )
-        ordered.append(ModelChoice(model=choice.model, filterable=filterable, returns=returns))
+        ordered.append(ChosenModel(model=choice.model, filterable=filterable, returns=returns))
     steps = steps_of(ordered, models)
     if len(steps) > MOST_STEPS or any(len(step.command.encode()) > 2 * COMMAND_BYTES for step in steps):
         raise Invalid(f"These choices need more than {MOST_STEPS} steps of a boot. Choose fewer models or columns.")
     return ordered
 
 
-def _problems(choices: Sequence[ModelChoice], models: Mapping[str, Listed]) -> Iterator[str]:
+def _problems(choices: Sequence[ChosenModel], models: Mapping[str, Listed]) -> Iterator[str]:
     files: dict[str, str] = {}
     for choice in choices:
         if (listed := models.get(choice.model)) is None:

@@ -8,7 +8,7 @@ from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, PilothouseError
 from pilothouse.projects.app_tools.files import is_managed, tools_path
 from pilothouse.projects.app_tools.listing import Listed, listed_models
-from pilothouse.projects.app_tools.schemas import AppModelsReply, ModelChoice, OfferedModel
+from pilothouse.projects.app_tools.schemas import AppModelsReply, ChosenModel, OfferedModel
 from pilothouse.projects.app_tools.steps import STEP, schema_tools_steps
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
@@ -30,7 +30,7 @@ def last_listed(projects: Projects, project: Project) -> list[dict[str, Any]]:
 
 def app_models_reply(projects: Projects, project: Project) -> AppModelsReply:
     models, sandbox = listed_models(last_listed(projects, project)), current_sandbox(projects.platform, project)
-    choices = [ModelChoice(**each) for each in project.schema_tools]
+    choices = [ChosenModel(**each) for each in project.schema_tools]
     chosen = {each.model: models[each.model] for each in choices if each.model in models}
     is_live = sandbox is not None and sandbox.status in LIVE and sandbox.expires_at > now()
     return AppModelsReply(

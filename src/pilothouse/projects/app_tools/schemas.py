@@ -10,7 +10,7 @@ Name = Annotated[Text, Field(max_length=300)]
 Names = Annotated[list[Name], Field(max_length=2000)]
 
 
-class ModelChoice(BaseModel):
+class ChosenModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     model: Name
@@ -19,7 +19,7 @@ class ModelChoice(BaseModel):
 
 
 class SchemaToolsRequest(BaseModel):
-    schema_tools: Annotated[list[ModelChoice], Field(max_length=1000)]
+    schema_tools: Annotated[list[ChosenModel], Field(max_length=1000)]
     apply: bool = False
 
 
@@ -38,7 +38,7 @@ class OfferedModel(BaseModel):
 
 class AppModelsReply(BaseModel):
     models: list[OfferedModel]
-    schema_tools: list[ModelChoice]
+    schema_tools: list[ChosenModel]
     # The chosen models whose file is the repository's own, which no boot changes.
     taken_over: list[str]
     # Whether the sandbox that serves or boots was given these choices. None where there is no such sandbox.

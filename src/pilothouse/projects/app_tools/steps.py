@@ -5,7 +5,7 @@ from shlex import quote
 
 from pilothouse.projects.app_tools.files import HEAD_LINES, MANAGED_MARKER, TOOLS_FOLDER, tools_path, tools_text
 from pilothouse.projects.app_tools.listing import Listed, listed_models
-from pilothouse.projects.app_tools.schemas import ModelChoice
+from pilothouse.projects.app_tools.schemas import ChosenModel
 from pilothouse.projects.models import Project
 from pilothouse.sandboxes.boot_spec import Step
 
@@ -27,10 +27,10 @@ def schema_tools_steps(project: Project) -> list[Step]:
     """None until a choice has been saved, so that a new project keeps the files that its repository has."""
     if project.tools_chosen_at is None:
         return []
-    return steps_of([ModelChoice(**each) for each in project.schema_tools], listed_models(project.app_models))
+    return steps_of([ChosenModel(**each) for each in project.schema_tools], listed_models(project.app_models))
 
 
-def steps_of(choices: Sequence[ModelChoice], models: Mapping[str, Listed]) -> list[Step]:
+def steps_of(choices: Sequence[ChosenModel], models: Mapping[str, Listed]) -> list[Step]:
     commands = [_REMOVE]
     for command in _writing(choices, models):
         if len((commands[-1] + command).encode()) > COMMAND_BYTES:
@@ -43,7 +43,7 @@ def steps_of(choices: Sequence[ModelChoice], models: Mapping[str, Listed]) -> li
     ]
 
 
-def _writing(choices: Sequence[ModelChoice], models: Mapping[str, Listed]) -> Iterator[str]:
+def _writing(choices: Sequence[ChosenModel], models: Mapping[str, Listed]) -> Iterator[str]:
     """What the app no longer has is left out."""
     for choice in choices:
         if (listed := models.get(choice.model)) is None or listed.refusal:
