@@ -66,7 +66,7 @@ def _review(exploration: Exploration) -> NextStep:
 def _after_boot(project: Project, due: str | None, *, is_running: bool) -> NextStep | None:
     match due:
         case "choose" if project.has_console:
-            return NextStep(action="choose_agent", text="Choose which of the app's own agents to evaluate.")
+            return NextStep(action="choose_agent", text="Choose which of the app's agents to evaluate, if it has any.")
         case "choose":
             return NextStep(action="choose_data", text="Choose the models and columns that the App assistant may read.")
         case "explore":

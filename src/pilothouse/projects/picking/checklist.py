@@ -36,11 +36,11 @@ def require_checklist(sandboxes: Sandboxes, tenant_id: str, console_url: str) ->
 def _needed(sandboxes: Sandboxes, tenant_id: str, console_url: str) -> Iterator[ChecklistItem]:
     settings, is_off = sandboxes.platform.settings, sandboxes.unavailable_because
     runs_here = settings.sandbox_service != LOCAL or os.name == "posix"
-    yield _item("sandbox_backend", "The sandbox backend runs checkouts", None if runs_here else is_off)
+    yield _item("sandbox_backend", "A backend that runs checkouts", None if runs_here else is_off)
     if settings.sandbox_service == LOCAL and runs_here:
-        yield _item("local_sandboxes", "Local sandboxes are on", is_off)
-    yield _item("boot_spec", "The backend takes a project's boot spec", _boot_spec_problem(sandboxes))
-    yield _item("execution", "Agents may run", None if settings.execution_enabled else EXECUTION_IS_OFF)
+        yield _item("local_sandboxes", "Local sandboxes", is_off)
+    yield _item("boot_spec", "Boot specs", _boot_spec_problem(sandboxes))
+    yield _item("execution", "Running agents", None if settings.execution_enabled else EXECUTION_IS_OFF)
     yield from _github(sandboxes.platform, tenant_id, console_url)
 
 
@@ -52,23 +52,23 @@ def _github(platform: Platform, tenant_id: str, console_url: str) -> Iterator[Ch
     is_unset = unset(platform.settings, APP_SETTINGS) and unset(platform.settings, OAUTH_SETTINGS)
     link = None if is_connected(platform, tenant_id) else f"Connect it under Settings → Integrations.{aside}"
     blocks = not takes_folders
-    yield _item("github", "A GitHub App or OAuth app is set up", register if is_unset else None, INTEGRATIONS, blocks)
-    yield _item("github_connection", "GitHub is connected", link, INTEGRATIONS, blocks)
+    yield _item("github", "A GitHub App or OAuth app", register if is_unset else None, INTEGRATIONS, blocks)
+    yield _item("github_connection", "A link to GitHub", link, INTEGRATIONS, blocks)
 
 
 def _wanted(sandboxes: Sandboxes, caller: Caller) -> Iterator[ChecklistItem]:
     platform, backend = sandboxes.platform, sandboxes.platform.settings.sandbox_service
-    yield _item("run_commands", "You may boot sandboxes", _why_caller_cannot_boot(caller), blocking=False)
+    yield _item("run_commands", "Your permission to boot", _why_caller_cannot_boot(caller), blocking=False)
     no_key = "The project's agents need a model. Add a provider under Settings → Providers."
     has_key = configured_providers(platform, caller.tenant_id)
-    yield _item("model_credentials", "A model provider has credentials", None if has_key else no_key, PROVIDERS, False)
+    yield _item("model_credentials", "A model provider", None if has_key else no_key, PROVIDERS, False)
     no_browser = browser_problem(platform.settings)
     if not isinstance(sandboxes.backend, AllowsBrowsers):
         no_browser = f"The backend {backend} has no browsers, so the explorer cannot walk the app."
-    yield _item("browser", "A browser can walk the app", no_browser, blocking=False)
+    yield _item("browser", "A browser, to walk the app", no_browser, blocking=False)
     refusals = [unsupported_because(sandboxes, backend, runner) for runner in RUNNERS]
     no_runner = refusals[0] if all(refusals) else None
-    yield _item("code_runners", "Claude Code or Codex can fix what fails", no_runner, blocking=False)
+    yield _item("code_runners", "Claude Code or Codex, to fix what fails", no_runner, blocking=False)
 
 
 def _boot_spec_problem(sandboxes: Sandboxes) -> str | None:

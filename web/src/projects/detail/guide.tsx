@@ -14,7 +14,6 @@ type NextStep = Schemas["NextStep"];
 const TABS: Partial<Record<NextStep["action"], [tab: string, label: string]>> = {
   wait: ["boot", "Watch it boot"],
   choose_data: ["data", "Choose data"],
-  choose_agent: ["evaluation", "Choose the agent"],
   explore: ["explorations", "Go to Explorations"],
   evaluate: ["evaluation", "Go to Evaluation"],
   install: ["install", "Go to Install"],
@@ -72,6 +71,14 @@ function Action({ project, step: { action, exploration_id } }: { project: Projec
       <>
         <ToTab tab="environment" label="Set variables" variant="secondary" />
         <BootButton project={project} />
+      </>
+    );
+  }
+  if (action === "choose_agent") {
+    return (
+      <>
+        <ToTab tab="explorations" label="Keep the App assistant" variant="secondary" />
+        <ToTab tab="evaluation" label="Choose the agent" />
       </>
     );
   }

@@ -42,7 +42,7 @@ export function CreateForm({ picked, repository, isBlocked }: Props) {
       <div className="space-y-8">
         <Section
           title="Environment"
-          description="The variables that the app reads. Fill in what you have, with test keys: the repository's code can read them. If the boot misses one, you can add it then."
+          description="The variables that the app reads. Fill in what you have, with test keys: the repository's code can read them. You can add the rest later."
         >
           <Variables picked={picked} drafts={edited} onChange={setDrafts} />
         </Section>

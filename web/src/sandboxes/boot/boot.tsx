@@ -7,6 +7,7 @@ import { formatDuration } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { FormError } from "@/ui/field";
+import { ServerMessage } from "@/ui/server-message";
 import { Loaded, Progress } from "@/ui/states";
 import { TONE_TEXT } from "@/ui/tone";
 import { type BootStep, bootQuery, isBooting, type Sandbox, useRestartApp, useResumeBoot } from "../queries";
@@ -58,10 +59,10 @@ export function Boot({ sandbox }: { sandbox: Sandbox }) {
 }
 
 function Failure({ sandbox, hasLog, resumeFrom }: { sandbox: Sandbox; hasLog: boolean; resumeFrom?: string }) {
-  const [title, ...tail] = (sandbox.error_message ?? "").split("\n");
+  const [title = "", ...tail] = (sandbox.error_message ?? "").split("\n");
   const [resume, may] = [useResumeBoot(sandbox.id), useCan("run_commands")];
   return (
-    <Callout tone="danger" title={title}>
+    <Callout tone="danger" title={<ServerMessage text={title} />}>
       {!hasLog && tail.length > 0 && (
         <pre className="whitespace-pre-wrap font-mono text-sm">{tail.join("\n").trim()}</pre>
       )}
