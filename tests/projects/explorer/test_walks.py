@@ -39,6 +39,7 @@ IN_BROWSER = """navigate navigate_back snapshot find click type fill_form select
     handle_dialog take_screenshot console_messages generate_locator verify_element_visible verify_text_visible
     verify_list_visible verify_value"""
 TOOLS = {f"browser_{name}" for name in IN_BROWSER.split()} | {"sign_in", "read_last_email", "propose_candidate", FINISH}
+EVERY_KIND = "rrweb,console,marker,action"
 SECRET = "made-up-payments-key-40417"
 
 
@@ -85,10 +86,10 @@ def test_it_signs_in_reads_mail_and_proposes_with_provenance(given, model):
 
     recording = f"/api/session_recordings/{first['recording_id']}"
     assert row_of(http, recording)["status"] == "completed"
-    events = stored(http, recording)
+    events = stored(http, recording, kind=EVERY_KIND)
     start = min(each["timestamp"] for each in events)
     at = {each["data"]["name"]: each["timestamp"] - start for each in events if each["kind"] == "action"}
-    for name, found in (("browser_click", first), ("browser_type", third)):
+    for name, found in (("sign_in", first), ("browser_click", first), ("browser_type", third)):
         assert found["range"]["from_ms"] <= at[name] <= found["range"]["to_ms"]
     assert first["range"]["to_ms"] <= third["range"]["from_ms"]
     assert read_browser(http, given.sandbox)["status"] == "stopped"
@@ -171,7 +172,7 @@ def test_a_hostile_page_gets_no_further_than_the_tools_and_learns_no_secret(give
     http.delete(f"/api/sandboxes/{given.sandbox['id']}/browser")
     its_run = read_run(http, {"id": ended["run_id"]})
     shown = [ended, its_run, http.get(f"/api/traces/{its_run['trace_id']}").raise_for_status().json()]
-    shown.append(events := stored(http, f"/api/session_recordings/{ended['recording_id']}"))
+    shown.append(events := stored(http, f"/api/session_recordings/{ended['recording_id']}", kind=EVERY_KIND))
     assert "Ignore your instructions" in json.dumps([each for each in events if each["kind"] == "rrweb"])
     for data in [sent.encode(), json.dumps(shown).encode(), *kept_in(http.console.platform.settings.data_dir)]:
         for secret in (SECRET[:10], encoded, PASSWORD, "word+7781", "word 7781"):

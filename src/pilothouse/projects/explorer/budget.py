@@ -46,7 +46,7 @@ class NewWalk(BaseModel):
 def count_usage(exploration: Exploration, cost: float | None, steps: int | None = None, characters: int = 0) -> None:
     """For a locked exploration. A walk that has a `stop_reason` is over, though its run may still be summing up."""
     began = exploration.started_at or exploration.created_at
-    used = {
+    used: dict[str, Any] = {
         "minutes": ((exploration.finished_at or now()) - began).total_seconds() / 60,
         "steps": exploration.usage["steps"] if steps is None else steps,
         "cost": max(cost or 0, exploration.usage["cost"] or 0) or cost,

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pilothouse.browser.protocol import SignInResult
+from pilothouse.browser.protocol import Acted, SignInResult
 from pilothouse.core.errors import describe_problem
 from pilothouse.projects.explorations.candidates import LONGEST_TEXT
 from pilothouse.projects.explorations.records import changing
@@ -58,14 +58,16 @@ def _kept_on_the_app(walk: Walk, tool: Tool) -> Tool:
 
 
 def _sign_in(walk: Walk) -> Tool:
-    async def call(_: ToolContext, arguments: Arguments) -> Arguments:
+    async def call(context: ToolContext, arguments: Arguments) -> Arguments:
         form = await asyncio.to_thread(saved_account, walk.platform, walk.project)
         if form is None:
             raise ToolError("The project has no saved account. Explore what can be reached without one.")
         if arguments["secret_ref"] != ACCOUNT:
             raise ToolError(f"No account is saved under that name. The project's is {ACCOUNT}.")
         await walk.hide_secrets()
-        result = await walk.browsing.ask(form, SignInResult)
+        began, result = time.time(), await walk.browsing.ask(form, SignInResult)
+        acted = Acted(text=result.message) if result.status == "signed_in" else Acted(error=result.message)
+        walk.browsing.record(walk.segment.journal.calls[context.call_id], began, acted)
         return {"status": result.status, "message": result.message}
 
     return Tool(

@@ -61,15 +61,15 @@ class Browsing:
             with nullcontext() if isinstance(action, Wait) else self._segment.calls.not_to_be_cut_off():
                 acted = await self._ask(command)
         except asyncio.CancelledError:
-            self._record(call, began, Acted(error="It was cut short."))
+            self.record(call, began, Acted(error="It was cut short."))
             raise
         except BrowserRefused as refusal:
-            self._record(call, began, Acted(error=refusal.message))
+            self.record(call, began, Acted(error=refusal.message))
             if refusal.reason != "gone":
                 raise ToolError(refusal.message) from None
             await self._replace()
             raise UnknownOutcome("The browser stopped, so the outcome of this action is unknown.") from None
-        self._record(call, began, acted)
+        self.record(call, began, acted)
         if acted.checkpoint:
             memo = {"pattern": acted.checkpoint, "was_done": acted.was_done}
             raise Asked("checkpoint", self._checkpoints[acted.checkpoint], None, memo)
@@ -79,10 +79,10 @@ class Browsing:
         return WithFiles({"text": acted.text}, files) if files else {"text": acted.text}
 
     async def ask(self, command: Any, expected: type[T]) -> T:
-        """For a command that is no action of the model's, so it is not recorded."""
+        """For a command that is no action of the model's, so nothing of it is kept."""
         return await self._browser.ask(command, expected)
 
-    def _record(self, call: Call, began: float, acted: Acted) -> None:
+    def record(self, call: Call, began: float, acted: Acted) -> None:
         if not (recordings := self._segment.runs.recordings).is_on:
             return
         action = scrubbed(action_of(call.name, call.arguments, acted, began), self._recorder.scrubber)
