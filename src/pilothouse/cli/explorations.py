@@ -12,7 +12,7 @@ from pilothouse.cli.exits import BadCommand
 from pilothouse.cli.inputs import read_input
 from pilothouse.cli.options import AsJson, OwnApp, Profile, Url
 from pilothouse.cli.project_finding import find_project
-from pilothouse.cli.tables import print_table
+from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, visible
 
 EXPLORATIONS = "/api/explorations"
@@ -71,7 +71,7 @@ def submit(
         submitted = client.post(EXPLORATIONS, given | _owner(client, project, evaluation, agent))
     if as_json:
         return print_json(submitted)
-    rows = [
+    rows: list[list[Cell]] = [
         [
             str(row["id"]),
             (row["verdict"], VERDICT_COLOURS[row["verdict"]]),
