@@ -1,14 +1,27 @@
 """The change as it runs outside a sandbox, under the app's own server."""
 
+import re
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
+from uv import find_uv_bin
 
-from tests.sandboxes.bootstrap.layouts import COOKIECUTTER, FULL_STACK, MICROBLOG, write_files
-from tests.support.processes import PILOTHOUSE, clean_environment, client, free_port, run_pilothouse, wait_for
+from pilothouse import __version__
+from tests.sandboxes.bootstrap.layouts import COOKIECUTTER, FULL_STACK, MICROBLOG, ONE_FILE, write_files
+from tests.sandboxes.guest.test_install import write_wheel
+from tests.support.processes import (
+    PILOTHOUSE,
+    REPOSITORY,
+    clean_environment,
+    client,
+    free_port,
+    run_pilothouse,
+    wait_for,
+)
 
 UVICORN, GUNICORN = ["uvicorn", "--port={port}"], ["gunicorn", "--bind=127.0.0.1:{port}"]
 SERVED = {
@@ -65,7 +78,26 @@ def test_an_install_from_the_old_lock_runs_without_its_console(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code], cwd=site / "backend", env=env) == b"Notes\n"
 
 
+@pytest.mark.slow
+def test_uv_can_lock_the_change_and_upgrades_nothing(tmp_path):
+    def lock():
+        command = [find_uv_bin(), "lock", "--offline", "--no-index", "--find-links", tmp_path, "-p", sys.executable]
+        subprocess.run(command, cwd=tmp_path / "site", env=clean_environment(tmp_path / "home"), check=True)
+        packages = tomllib.loads((tmp_path / "site/uv.lock").read_text())["package"]
+        return {package["name"]: package["version"] for package in packages}
+
+    project = '[project]\nname = "site"\nversion = "1"\nrequires-python = ">=3.10"\ndependencies = ["flask"]\n'
+    write_files(tmp_path / "site", ONE_FILE | {"pyproject.toml": project})
+    write_wheel(tmp_path, "flask", "3.0")
+    before = lock()
+    write_wheel(tmp_path, "flask", "3.1")
+    write_wheel(tmp_path, "pilothouse", __version__)
+    initialised(tmp_path, {})
+    assert lock() == before | {"pilothouse": __version__}
+
+
 def test_the_mount_imports_none_of_the_consoles_libraries(tmp_path):
-    code = "import sys; from pilothouse import LazyConsole; LazyConsole('a:b').wrap_wsgi(None); print(*sys.modules)"
+    example = re.search(r"```py\n(.*?)```", (REPOSITORY / "docs/mounting.md").read_text(), re.DOTALL)[1]
+    code = f"import sys, types\napp = types.SimpleNamespace(mount=print)\n{example}print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], env=clean_environment(tmp_path), text=True)
     assert {"pydantic", "sqlalchemy", "fastapi", "anyio"}.isdisjoint(loaded.split())

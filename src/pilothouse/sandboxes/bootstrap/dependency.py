@@ -54,9 +54,9 @@ def add_dependency(sources: Sources, project: Project, requirement: Requirement)
         return Dependency([], None, is_certain=True)
     # Without the marker, no tool could lock a project that also runs on an older Python.
     marker = _NEW_ENOUGH if allows_older_python(project) else None
-    documents = (Document.read(sources, path) for path in declaring_files(sources, project))
+    documents = [Document.read(sources, path) for path in declaring_files(sources, project)]
     if project.manager == "requirements":
-        documents = (each for each in documents if not _NAMED.search(each.text))
+        documents = [each for each in documents if not _NAMED.search(each.text)]
     edits = [_adding(sources, project, each, requirement, marker).as_edit() for each in documents]
     advice = None
     if project.lock:

@@ -34,7 +34,8 @@ def read_layout(sources: Sources) -> Layout:
     project = find_project(sources)
     home = project.folder if project else ROOT
     manage_py = _django_script(sources, home)
-    project = project or (manage_py and implied_project(sources, manage_py))
+    if manage_py and not project:
+        project = implied_project(sources, manage_py)
     entry = find_entry(sources, manage_py.parent if manage_py else home)
     declared = next((name for name in _FRAMEWORKS if project and name in project.dependencies), None)
     framework = "django" if manage_py else (entry and entry.framework) or declared
