@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
+from pilothouse.cli.project_runs import Browser
+from pilothouse.cli.project_finding import Yes, confirming_boot, find_project
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.evals.finding import agent_id_of
 from pilothouse.cli.evals.plan import Plan
@@ -160,6 +162,11 @@ def run(
     product: Annotated[str | None, Option(help="Needed where two products have the set.")] = None,
     set_key: Annotated[str | None, Option("--set", help="Needed where there are several.")] = None,
     agent: Annotated[str | None, Option(metavar="SLUG", help="Default: the product's agent.")] = None,
+    project: Annotated[
+        str | None, Option(metavar="NAME", help="Run against this project's sandbox. Default: the product's.")
+    ] = None,
+    browser: Browser = None,
+    yes: Yes = False,
     models: Models = None,
     keys: Keys = None,
     trials: Trials = None,
@@ -205,8 +212,9 @@ def run(
         product, chosen = _one_set(catalog, product, set_key)
         document = _document(client, catalog, product=product, set=chosen["key"])
         target = {"agent_id": agent and agent_id_of(client, agent), "include_production_only": include_production_only}
-        body = selection_of(plan) | target | {"keys": plan.keys}
-        started = client.post(f"{CATALOGS}/{catalog['id']}/sets/{chosen['id']}/run", body)
+        target["project_id"] = project and find_project(client, project)["id"]
+        body = selection_of(plan) | target | {"keys": plan.keys, "browser": browser}
+        started = confirming_boot(client, f"{CATALOGS}/{catalog['id']}/sets/{chosen['id']}/run", body, yes=yes)
         run, name = started["run"], started["evaluation"]["name"]
         # A console in this process ends with the command.
         if not (wait or min_pass_rate is not None or client.is_in_process):

@@ -38,6 +38,8 @@ class Sandboxes:
         self.project_spec: Callable[[Sandbox], BootSpec] | None = None
         # From a code session's id and the paths being published, the proof for a description. It may raise `Invalid`.
         self.evidence: Callable[[Caller, Sandbox, str, Sequence[str]], str] | None = None
+        # Patterns of the paths that a project's boot wrote in this checkout.
+        self.install_paths: Callable[[Sandbox], Sequence[str]] = lambda sandbox: ()
         # From a tenant's id and a user's, the host's user if they still belong. For a publish's job.
         self.find_actor: Callable[[str, str], object | None] = lambda tenant_id, actor_id: None
         self.publishers_at_hand: dict[str, object] = {}

@@ -31,7 +31,7 @@ export const catalogQuery = (id: string) =>
     queryKey: ["catalogs", id, "record"],
     queryFn: async ({ signal }) =>
       (await api.get("/api/scenario_catalogs/{catalog_id}", { path: pathOf(id), query: OUTLINE, signal })).catalog,
-    meta: refreshOn("catalog", "agent", "evaluation", "evaluation_run"),
+    meta: refreshOn("catalog", "agent", "project", "evaluation", "evaluation_run"),
   });
 
 export const scenariosQuery = ({ id, digest }: Catalog, set_id: string) =>
@@ -79,10 +79,11 @@ export const useSync = (id: string, direction: "push" | "pull") =>
     direction === "pull",
   );
 
-export function setLauncher(catalog_id: string, set_id: string, target: Schemas["SetTarget"]) {
+export function setLauncher(catalog_id: string, set_id: string, target: Schemas["SetTarget"], boots: boolean) {
   const path = { catalog_id, set_id };
   return {
     key: JSON.stringify([set_id, target]),
+    boots,
     estimate: (selection: Selection, signal?: AbortSignal) =>
       api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/estimate", {
         path,
@@ -96,8 +97,8 @@ export function setLauncher(catalog_id: string, set_id: string, target: Schemas[
       });
       await changeEvaluation(made.evaluation.id, changes);
     },
-    start: (selection) =>
-      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run", { path, body: { ...selection, ...target } }),
+    start: (selection, confirm) =>
+      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run", { path, body: { ...selection, ...target, confirm } }),
   } satisfies Launcher;
 }
 

@@ -66,3 +66,9 @@ export const useReplaceScenarios = (id: string) =>
   useEvaluationMutation((body: Schemas["ScenarioReplacement"]) =>
     api.put("/api/evaluations/{evaluation_id}/scenarios", { path: pathOf(id), body }),
   );
+
+/** Where a run ran, for another like it. A project's agent has whichever sandbox the project has by then. */
+export const placeOf = (run: RunSummary | undefined): Selection => ({
+  sandbox_id: run?.is_own_sandbox ? undefined : run?.sandbox?.session_id,
+  browser: run?.terms.browser,
+});

@@ -6,6 +6,8 @@ import type { Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import type { RunPath } from "@/evaluations/suite/queries";
 import { plural } from "@/lib/format";
+import { BootButton } from "@/projects/boot/button";
+import { projectQuery } from "@/projects/queries";
 import { shortId } from "@/sandboxes/against";
 import { RunnerFields, useRunnerChoice } from "@/sandboxes/code/choice";
 import { RunnerConnection } from "@/sandboxes/code/connection";
@@ -46,6 +48,10 @@ function Choices({ path, item, previous, list, onClose }: Props & { list: FixLis
   const [isStarting, setStarting] = useState(false);
   const sandbox = list.sandboxes.find(({ id }) => id === chosen) ?? list.sandboxes[0];
   const [choice, start, navigate] = [useRunnerChoice(sandbox?.runners), useStartFix(), useNavigate()];
+  // Only the project's own boot gives a checkout its variables, and a console if it has none.
+  const projectId = list.link?.project_id;
+  const project = useQuery({ ...projectQuery(projectId ?? ""), enabled: !!projectId }).data;
+  const bootId = project?.sandbox?.id ?? started;
   const may = useCan("run_commands") && !list.backend.unavailable_because;
   if (list.unavailable_because) return <Callout tone="neutral" title={list.unavailable_because} />;
   if (!may) return <Hindrance reason={list.backend.unavailable_because} />;
@@ -70,6 +76,7 @@ function Choices({ path, item, previous, list, onClose }: Props & { list: FixLis
               {list.sandboxes.map((each) => (
                 <option key={each.id} value={each.id}>
                   {sandboxName(each)} · {shortId(each.id)}
+                  {each.project_id && " (the project’s)"}
                 </option>
               ))}
             </SelectField>
@@ -77,11 +84,15 @@ function Choices({ path, item, previous, list, onClose }: Props & { list: FixLis
             <p className="pb-1 text-soft">A fix is made in a sandbox of the agent's repository, and none is running.</p>
           )}
         </div>
-        <Button variant={sandbox ? "secondary" : "primary"} icon={Plus} onClick={() => setStarting(true)}>
-          Start a sandbox
-        </Button>
+        {projectId ? (
+          project && <BootButton project={project}>Boot the project</BootButton>
+        ) : (
+          <Button variant={sandbox ? "secondary" : "primary"} icon={Plus} onClick={() => setStarting(true)}>
+            Start a sandbox
+          </Button>
+        )}
       </div>
-      {started && <FailedBoot id={started} />}
+      {bootId && <FailedBoot id={bootId} />}
       {sandbox && <SandboxState sandbox={sandbox} />}
       {sandbox && <RunnerFields choice={choice} runners={sandbox.runners} />}
       {sandbox?.status === "ready" && <RunnerConnection sandboxId={sandbox.id} runner={choice.runner} />}

@@ -42,7 +42,7 @@ export const linkQuery = (evaluation_id: string) =>
   });
 
 export const useLink = (evaluation_id: string) =>
-  useSandboxMutation(async (body: Schemas["LinkedRepository-Input"] | null) => {
+  useSandboxMutation(async (body: Schemas["LinkedRepository"] | null) => {
     const path = { evaluation_id };
     if (body) await api.put("/api/evaluations/{evaluation_id}/repository", { path, body });
     else await api.delete("/api/evaluations/{evaluation_id}/repository", { path });

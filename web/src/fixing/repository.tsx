@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { Link as RouterLink } from "@tanstack/react-router";
 import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
@@ -10,13 +11,22 @@ import { FACT_LINK, Fact } from "@/ui/fact";
 import { Actions, Field, Form } from "@/ui/field";
 import { linkQuery, useLink } from "./queries";
 
-type Link = Schemas["LinkedRepository-Output"];
+type Link = Schemas["Link"];
 
 export function RepositoryFact({ evaluationId }: { evaluationId: string }) {
   const link = useQuery(linkQuery(evaluationId)).data;
   const [isEditing, setEditing] = useState(false);
   const mayEdit = useCan("edit_evaluations");
   if (link === undefined || !(link || mayEdit)) return null;
+  if (link?.project_id) {
+    return (
+      <Fact name="Project" title={link.repository}>
+        <RouterLink to="/projects/$projectId" params={{ projectId: link.project_id }} search={{ tab: "evaluation" }} className={FACT_LINK}>
+          {sandboxName({ repository: link.repository, repository_ref: link.ref ?? null })}
+        </RouterLink>
+      </Fact>
+    );
+  }
   const name = link ? sandboxName({ repository: link.repository, repository_ref: link.ref ?? null }) : "Link one";
   return (
     <Fact name="Repository" title={link?.repository}>

@@ -18,15 +18,18 @@ export const sandboxIdIn = (key: string): string | undefined =>
 /** What a select offers. A chosen one stays after it has stopped, so that no run quietly goes without it. */
 export function useSandboxChoices(chosen: string | null | undefined): { id: string; label: string }[] {
   const { data } = useQuery(readySandboxesQuery);
-  const ready = data?.sandboxes.map((sandbox) => ({ id: sandbox.id, label: usedName(sandbox) })) ?? [];
+  const serving = data?.sandboxes.filter((sandbox) => !sandbox.app_has_stopped) ?? [];
+  const ready = serving.map((sandbox) => ({ id: sandbox.id, label: usedName(sandbox) }));
   if (!chosen || ready.some(({ id }) => id === chosen)) return ready;
   return [...ready, { id: chosen, label: shortId(chosen) + (data ? " (not ready)" : "") }];
 }
 
-export function SandboxOptions({ choices }: { choices: { id: string; label: string }[] }) {
+type OptionsProps = { choices: { id: string; label: string }[]; otherwise?: string };
+
+export function SandboxOptions({ choices, otherwise = "No sandbox" }: OptionsProps) {
   return (
     <>
-      <option value="">No sandbox</option>
+      <option value="">{otherwise}</option>
       {choices.map(({ id, label }) => (
         <option key={id} value={id}>
           {label}

@@ -31,6 +31,7 @@ export const sandboxesQuery = infiniteQueryOptions({
 export const readySandboxesQuery = queryOptions({
   queryKey: ["sandboxes", "ready"],
   queryFn: ({ signal }) => api.get("/api/sandboxes", { query: { status: "ready" }, signal }),
+  staleTime: 0, // No event tells that an app has stopped.
   meta: refreshOn("sandbox"),
 });
 

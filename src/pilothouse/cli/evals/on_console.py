@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from pilothouse.cli.client import Client, patiently
@@ -21,11 +21,12 @@ SHORTEST_WAIT = 0.05
 ATTEMPTS = 8
 
 
-def suite_of(client: Client, evaluation: Any) -> Suite:
-    """Its enabled scenarios."""
+def suite_of(client: Client, evaluation: Any, keys: Collection[str] = ()) -> Suite:
+    """Its enabled scenarios, or else those with these keys."""
     rows = client.get(f"/api/evaluations/{evaluation['id']}/scenarios")["scenarios"]
     settings = {name: evaluation.get(name) for name in ("name", "criteria", "judge_kind", "judge_model", "threshold")}
-    return Suite(scenarios=[Scenario.model_validate(row) for row in rows if row["enabled"]], **settings)
+    wanted = [row for row in rows if (row["key"] in keys if keys else row["enabled"])]
+    return Suite(scenarios=[Scenario.model_validate(row) for row in wanted], **settings)
 
 
 def store(client: Client, suite: Suite, agent: str, plan: Plan) -> str:

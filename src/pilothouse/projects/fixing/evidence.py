@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from pilothouse.sandboxes.paths import matches
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.models import EvaluationRun
@@ -82,7 +83,13 @@ def _differences(fixing: Fixing, sandbox: Sandbox, fix: Fix, paths: Sequence[str
     if not isinstance(backend, ReadsFiles):
         return
     published = fingerprints(backend, session_of(fixing.platform, sandbox), paths)
-    if left_out := sorted(verified.keys() - set(paths)):
+    patterns = fixing.sandboxes.install_paths(sandbox)
+    installed = {path for path in (*verified, *paths) if matches(path, patterns)}
+    if carried := sorted(installed & set(paths)):
+        yield f"**This also carries part of Pilothouse's install:** {escaped(listed(carried))}."
+    if absent := sorted(installed - set(paths)):
+        yield f"**Verified with Pilothouse installed,** which this leaves out: {escaped(listed(absent))}."
+    if left_out := sorted(verified.keys() - set(paths) - installed):
         yield f"**Verified with changes that are left out here:** {escaped(listed(left_out))}."
     if changed := [path for path, fingerprint in published.items() if verified.get(path) != fingerprint]:
         yield f"**Changed since it was verified:** {escaped(listed(changed))}."

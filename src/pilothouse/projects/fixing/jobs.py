@@ -1,5 +1,6 @@
 from functools import partial
 
+from pilothouse.projects.fixing.install import install_paths
 from pilothouse.projects.fixing.evidence import evidence
 from pilothouse.projects.fixing.feature import Fixing
 from pilothouse.projects.fixing.queueing import VERIFY_JOB, after_code_session
@@ -10,3 +11,4 @@ def register_fix_loop(fixing: Fixing) -> None:
     fixing.platform.jobs.register(VERIFY_JOB, partial(verify, fixing), is_long=True)
     fixing.sandboxes.after_code_session.append(partial(after_code_session, fixing))
     fixing.sandboxes.evidence = partial(evidence, fixing)
+    fixing.sandboxes.install_paths = partial(install_paths, fixing.platform)

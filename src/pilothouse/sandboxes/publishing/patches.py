@@ -53,7 +53,8 @@ def _every_path(screening: Screening) -> dict[str, str]:
     found = list(screening.everything())
     if any(each.refusal == "not_read" for each in found):
         raise Invalid("More has changed than one read covers. Name the paths that you want.", code="too_many_files")
-    if digests := {each.edit.path: each.edit.digest for each in found if each.edit}:
+    edits = [each.edit for each in found if each.edit]
+    if digests := {edit.path: edit.digest for edit in edits if not screening.is_installed(edit.path)}:
         return digests
     raise Invalid("The sandbox has changed no file that may be published.", code="no_changes")
 

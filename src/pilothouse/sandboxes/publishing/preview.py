@@ -29,12 +29,13 @@ def preview(
         (each for each in found if each.refusal), key=lambda each: each.refusal in ("not_read", "not_allowed")
     )
     listed = [*(each for each in found if each.edit), *refused[:MOST_REFUSALS_LISTED]]
+    own = [path for path in diff_at if not screening.is_installed(path)]
     return ChangesPreview(
         base_commit=screening.base_commit,
         base_branch=sandbox.branch or sandbox.default_branch,
         files=[_row(screening, each, diff_at) for each in sorted(listed, key=lambda each: each.file.path)],
         unlisted=len(found) - len(listed),
-        evidence=evidence_of(sandboxes, caller, sandbox, asked.code_session_id, list(diff_at)) or None,
+        evidence=evidence_of(sandboxes, caller, sandbox, asked.code_session_id, own) or None,
     )
 
 
@@ -62,7 +63,7 @@ def paragraphs(*texts: str) -> str:
 def _row(screening: Screening, screened: Screened, diff_at: dict[str, str]) -> PreviewedFile:
     file, edit = screened.file, screened.edit
     row = PreviewedFile(path=screening.shown(file.path), status=file.status, size=file.size)
-    row.required = screening.is_required(file.path)
+    row.required, row.installed = screening.is_required(file.path), screening.is_installed(file.path)
     if edit:
         row.status = "added" if edit.base_mode is None else "deleted" if edit.mode is None else "modified"
         row.digest, row.diff = edit.digest, diff_at[edit.path]

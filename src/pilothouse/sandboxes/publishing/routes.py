@@ -48,7 +48,7 @@ def publish_pull_request(
     """It is published in the background. While one is under way, another answers 409."""
     caller.require_scope("workflows:run")
     sandbox = load_sandbox(sandboxes.platform, caller.tenant_id, sandbox_id)
-    queued = publish(sandboxes, caller, sandbox, Terms(sandbox.server_key), asked)
+    queued = publish(sandboxes, caller, sandbox, _terms(sandboxes, sandbox), asked)
     return PullRequestReply(pull_request=PullRequestRow.model_validate(queued))
 
 
@@ -57,7 +57,7 @@ def preview_pull_request(
     sandbox_id: str, sandboxes: SandboxesDep, caller: CallerDep, asked: PreviewRequest | None = None
 ) -> ChangesPreview:
     sandbox = read_sandbox(sandboxes, caller, sandbox_id)
-    return preview(sandboxes, caller, sandbox, Terms(sandbox.server_key), asked or PreviewRequest())
+    return preview(sandboxes, caller, sandbox, _terms(sandboxes, sandbox), asked or PreviewRequest())
 
 
 @router.get("/patch", response_class=PatchResponse)
@@ -86,7 +86,11 @@ def make_patch(sandbox_id: str, asked: PatchRequest, sandboxes: SandboxesDep, ca
 def _patch(
     sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox, digests: Mapping[str, str | None], asked: PatchRequest
 ) -> Response:
-    patch = patch_of(sandboxes, caller, sandbox, Terms(sandbox.server_key), digests, asked)
+    patch = patch_of(sandboxes, caller, sandbox, _terms(sandboxes, sandbox), digests, asked)
     return PatchResponse(
         patch, headers={"Content-Disposition": f'attachment; filename="sandbox-{sandbox.id[:8]}.patch"'}
     )
+
+
+def _terms(sandboxes: Sandboxes, sandbox: Sandbox) -> Terms:
+    return Terms(sandbox.server_key, installed=sandboxes.install_paths(sandbox))

@@ -46,6 +46,8 @@ class PreviewedFile(BaseModel):
     status: Literal["added", "modified", "deleted"]
     size: int | None
     required: bool = False
+    # A project's boot wrote it, so it belongs in the install pull request.
+    installed: bool = False
     # A file has either these two, or a digest and a diff.
     refusal: str | None = None
     refusal_code: RefusalCode | None = None

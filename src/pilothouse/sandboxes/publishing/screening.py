@@ -125,6 +125,9 @@ class Screening:
     def is_required(self, path: str) -> bool:
         return matches(path, self._terms.required)
 
+    def is_installed(self, path: str) -> bool:
+        return matches(path, self._terms.installed)
+
     def shown(self, path: str) -> str:
         name = os.fsencode(path)
         return masked(name, self.scrubber).decode() if holds_secret(name, self.scrubber) else storable(path)

@@ -14,3 +14,5 @@ class Terms:
     generated: Mapping[str, str] = field(default_factory=dict)
     # Patterns of the changed paths that a publish cannot leave out.
     required: Sequence[str] = ()
+    # Patterns of the paths that a project's boot wrote. They go only when they are named.
+    installed: Sequence[str] = ()

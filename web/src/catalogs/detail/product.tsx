@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { Bot, TriangleAlert } from "lucide-react";
+import { Bot, FolderGit2, TriangleAlert } from "lucide-react";
 import { Badge } from "@/ui/badge";
 import { Card, Section } from "@/ui/page";
 import type { Catalog, Product } from "../queries";
@@ -8,7 +8,7 @@ import { SetRow } from "./set";
 export function ProductSection({ catalog, product }: { catalog: Catalog; product: Product }) {
   return (
     <div className="wrap-anywhere">
-      <Section title={product.name} description={product.description} action={<OwnAgent product={product} />}>
+      <Section title={product.name} description={product.description} action={<Target product={product} />}>
         <Card>
           <ul className="divide-y">
             {product.sets.map((set) => (
@@ -18,6 +18,28 @@ export function ProductSection({ catalog, product }: { catalog: Catalog; product
           </ul>
         </Card>
       </Section>
+    </div>
+  );
+}
+
+function Target({ product }: { product: Product }) {
+  const { project_id: projectId, project_name, project, repository, agent_name } = product;
+  const lost = project ?? (agent_name ? null : repository);
+  return (
+    <div className="flex flex-wrap items-center gap-3">
+      {(agent_name || !(projectId || lost)) && <OwnAgent product={product} />}
+      {projectId ? (
+        <Link to="/projects/$projectId" params={{ projectId }} className="link flex items-center gap-1.5">
+          <FolderGit2 />
+          {project_name}
+        </Link>
+      ) : (
+        lost && (
+          <Badge tone="warning" icon={TriangleAlert} title="Set its project to an id, or to a name that only one project has">
+            Project not found: {lost}
+          </Badge>
+        )
+      )}
     </div>
   );
 }

@@ -11,6 +11,7 @@ import { PassBar } from "@/evaluations/parts/pass-bar";
 import { RunDialog } from "@/evaluations/start/run-dialog";
 import { plural } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
+import { projectsQuery } from "@/projects/queries";
 import { RunBadge } from "@/runs/detail/status";
 import { usedName } from "@/sandboxes/against";
 import { Button } from "@/ui/button";
@@ -92,25 +93,38 @@ function Run({ catalog, product, set, productionOnly }: Props & { productionOnly
   const agents = useQuery(agentNamesQuery).data ?? [];
   const [chosen, setChosen] = useState<string>();
   const navigate = useNavigate();
-  const agent_id = chosen ?? product.agent_id ?? set.evaluated_agent_id ?? "";
-  const launcher = setLauncher(catalog.id, set.id, { agent_id, include_production_only: productionOnly });
+  const projects = useQuery(projectsQuery).data ?? [];
+  const id = chosen ?? product.project_id ?? product.agent_id ?? set.evaluated_agent_id ?? "";
+  const isProject = id === product.project_id || projects.some((project) => project.id === id);
+  // The product's own project runs the product's agent, if it names one.
+  const target = id === product.project_id ? {} : isProject ? { project_id: id } : { agent_id: id };
+  const launcher = setLauncher(catalog.id, set.id, { ...target, include_production_only: productionOnly }, isProject);
   const opening = useMutation({ mutationFn: () => launcher.estimate({}) });
   return (
     <div className="ml-auto flex items-center gap-2">
       <div className="flex w-28 *:w-full sm:w-40">
-        <Select label={`Target of ${set.name}`} value={agent_id} onChange={(event) => setChosen(event.target.value)}>
-          {!agent_id && <option value="">Choose an agent</option>}
+        <Select label={`Target of ${set.name}`} value={id} onChange={(event) => setChosen(event.target.value)}>
+          {!id && <option value="">Choose a target</option>}
           {agents.map(({ id, label }) => (
             <option key={id} value={id}>
               {label}
             </option>
           ))}
+          {projects.length > 0 && (
+            <optgroup label="Projects">
+              {projects.map(({ id, name }) => (
+                <option key={id} value={id}>
+                  {name}
+                </option>
+              ))}
+            </optgroup>
+          )}
         </Select>
       </div>
       <Button
         icon={Play}
         aria-label={`Run ${set.name}`}
-        disabled={!agent_id || !set.scenario_count || opening.isPending}
+        disabled={!id || !set.scenario_count || opening.isPending}
         onClick={() => opening.mutate()}
       >
         Run

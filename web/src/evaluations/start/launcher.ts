@@ -4,9 +4,12 @@ import { changeEvaluation, type EvaluationChanges, type RunSummary, type Selecti
 /** How a run is estimated and started. A catalog's set has its own, as it has no evaluation until it runs. */
 export type Launcher = {
   key: string;
+  /** Its runs boot a project's sandbox, and start that one's browser. */
+  boots?: boolean;
   estimate: (selection: Selection, signal?: AbortSignal) => Promise<Schemas["EstimateReply"]>;
   keep: (changes: EvaluationChanges) => Promise<unknown>;
-  start: (selection: Selection) => Promise<{ run: RunSummary }>;
+  /** `confirm` agrees to a project's first boot. */
+  start: (selection: Selection, confirm: boolean) => Promise<{ run: RunSummary }>;
 };
 
 export function launcherOf(evaluation_id: string): Launcher {

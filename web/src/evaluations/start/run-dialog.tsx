@@ -1,6 +1,9 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { inPlainWords } from "@/agents/edit/unsaved";
+import { Link } from "@tanstack/react-router";
+import { ApiError } from "@/api/client";
+import { Callout } from "@/ui/callout";
 import { plural } from "@/lib/format";
 import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Button } from "@/ui/button";
@@ -48,9 +51,10 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
   const [keep, setKeep] = useState(false);
   const [sandbox_id, setSandboxId] = useState(selection.sandbox_id ?? null);
   const sandboxes = useSandboxChoices(sandbox_id);
-  const start = useEvaluationMutation(async (asked: Selection) => {
+  const [browser, setBrowser] = useState(selection.browser ?? null);
+  const start = useEvaluationMutation(async ({ confirm, ...asked }: Selection & { confirm: boolean }) => {
     if (keep) await launcher.keep(fieldsOf(edits));
-    return (await launcher.start(asked)).run;
+    return (await launcher.start(asked, confirm)).run;
   });
 
   const terms: Terms = {
@@ -64,9 +68,12 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
   };
   const editor = { terms, edit: (more: Partial<Terms>) => setEdits((now) => ({ ...now, ...more })) };
   const { compare_models: models, trials, max_cost, live_tools, stubbed_tools } = terms;
-  const asked = { ...selection, models, trials, max_cost, live_tools, stubbed_tools, sandbox_id };
+  const asked = { ...selection, models, trials, max_cost, live_tools, stubbed_tools, sandbox_id, browser };
   const estimating = useRunEstimate(launcher, asked);
   const sampling = evaluation.kind === "sampling";
+  const project = estimating.estimate?.project;
+  const hasOwnSandbox = launcher.boots || (project && project.agent_id === evaluation.agent_id);
+  const asksFirst = start.error instanceof ApiError && start.error.body.code === "confirmation_required";
 
   function started(run: RunSummary) {
     onClose();
@@ -74,7 +81,7 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
   }
 
   return (
-    <Form onSubmit={() => start.mutate(asked, { onSuccess: started })}>
+    <Form onSubmit={() => start.mutate({ ...asked, confirm: asksFirst }, { onSuccess: started })}>
       <ModelChips
         agentId={evaluation.agent_id}
         replayed={!sampling}
@@ -82,21 +89,32 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
         placeholder={keep ? undefined : evaluation.compare_models.join(", ") || undefined}
         onChange={(compare_models) => editor.edit({ compare_models })}
       />
-      {!sampling && sandboxes.length > 0 && (
+      {!sampling && !launcher.boots && sandboxes.length > 0 && (
         <SelectField
           label={AGAINST_LABEL}
           value={sandbox_id ?? ""}
           onChange={({ target }) => setSandboxId(target.value || null)}
         >
-          <SandboxOptions choices={sandboxes} />
+          <SandboxOptions choices={sandboxes} otherwise={hasOwnSandbox ? "Its project’s" : undefined} />
         </SelectField>
       )}
       <div className="grid gap-3 sm:grid-cols-2">
         {!sampling && <TrialsField {...editor} />}
         <CapField {...editor} otherwise={estimating.estimate?.max_cost} />
       </div>
+      {(launcher.boots || project) && (
+        <CheckField checked={browser ?? !!launcher.boots} onChange={({ target }) => setBrowser(target.checked)}>
+          Give each replay a browser on the app
+        </CheckField>
+      )}
       <RunPreview sampling={sampling} {...estimating} {...editor} />
-      {start.error && <FormError error={inPlainWords(start.error)} />}
+      {project && hasOwnSandbox && !launcher.boots && isRefused(estimating) && (
+        <Link to="/projects/$projectId" params={{ projectId: project.id }} search={{ tab: "evaluation" }} className="link block">
+          Open the project {project.name}
+        </Link>
+      )}
+      {asksFirst && <Callout tone="warning" title={start.error?.message}>It is asked only before the first boot.</Callout>}
+      {start.error && !asksFirst && <FormError error={inPlainWords(start.error)} />}
       <Actions>
         <div className="flex-1">
           {Object.keys(edits).length > 0 && (
@@ -107,7 +125,7 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
         </div>
         <Button onClick={onClose}>Cancel</Button>
         <Button type="submit" variant="primary" icon={Play} disabled={isRefused(estimating) || start.isPending}>
-          Start run
+          {asksFirst ? "Boot it and run" : "Start run"}
         </Button>
       </Actions>
     </Form>

@@ -9,17 +9,19 @@ import { ServerMessage } from "@/ui/server-message";
 import { Progress } from "@/ui/states";
 import { formatMoney } from "../parts/format";
 import { coverageOf } from "../parts/partial";
-import type { Evaluation, Selection } from "../queries";
+import { type Evaluation, placeOf, type Selection } from "../queries";
 import { isUnderWay, pathOf, type Run, useCancelRun } from "./queries";
 
 type Props = { evaluation: Evaluation; run: Run; onRun?: (selection: Selection) => void };
+
+const waitsFor = ({ terms }: Run) => (terms.replays_at_once ? "waits for its sandbox to serve, and for earlier runs there" : "is queued");
 
 /** What to know before reading the run's figures: that it goes on, stopped short, is partial, or is stale. */
 export function RunState({ evaluation, run, onRun }: Props) {
   const cancel = useCancelRun(pathOf(run));
   const landed = `${formatCount(run.landed_results)} of ${plural(run.expected_results, "result")}`;
   const again = onRun && (
-    <Button size="sm" icon={Play} onClick={() => onRun({ sandbox_id: run.sandbox?.session_id })}>
+    <Button size="sm" icon={Play} onClick={() => onRun(placeOf(run))}>
       Run again
     </Button>
   );
@@ -27,7 +29,7 @@ export function RunState({ evaluation, run, onRun }: Props) {
   if (isUnderWay(run)) {
     const { total, cost_basis } = run.costs.run;
     const spent = total ? ` · ${formatMoney(total, cost_basis !== "reported")} so far` : "";
-    const label = run.status === "pending" ? `Run #${run.number} is queued` : `Run #${run.number}: ${landed}${spent}`;
+    const label = run.status === "pending" ? `Run #${run.number} ${waitsFor(run)}` : `Run #${run.number}: ${landed}${spent}`;
     return (
       <Card>
         <div className="flex items-center gap-4 px-4 pt-3 pb-2">
@@ -59,7 +61,7 @@ export function RunState({ evaluation, run, onRun }: Props) {
       </Callout>
     );
   }
-  if (run.sandbox) {
+  if (run.sandbox && !run.is_own_sandbox) {
     return (
       <Callout tone="neutral" title={`Run #${run.number} ran against ${usedName(run.sandbox)}`}>
         <p>

@@ -74,13 +74,14 @@ export function Runs({ evaluation, selected, run }: Props) {
   );
 }
 
-function RunLine({ run, base, selected }: { run: RunSummary; base?: RunSummary; selected: boolean }) {
+export function RunLine({ run, base, selected }: { run: RunSummary; base?: RunSummary; selected: boolean }) {
   const models = Object.entries(run.per_model);
   const expected = isUnderWay(run) ? run.expected_results / Math.max(models.length, 1) : undefined;
   return (
     <Link
-      to="."
-      search={(now: Search) => ({ ...now, run: run.id, model: undefined })}
+      to="/evaluations/$evaluationId"
+      params={{ evaluationId: run.evaluation_id }}
+      search={(now: Search) => ({ ...now, run: run.id, model: undefined, tab: undefined })}
       aria-current={selected || undefined}
       className={clsx(
         "flex min-h-10 flex-wrap items-center gap-x-5 gap-y-1.5 px-4 py-1.5 tabular-nums",

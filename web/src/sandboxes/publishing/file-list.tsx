@@ -47,6 +47,7 @@ export function FileList({ files, unlisted, isTicked, onTick }: Props) {
                 />
                 <FileName {...file} />
                 {file.required && <span className="text-xs text-muted">Required</span>}
+                {file.installed && <span className="text-xs text-muted">Install</span>}
               </label>
             ) : (
               <div className="flex gap-2 px-2.5 py-1.5 text-soft">

@@ -34,15 +34,13 @@ type Props = {
 /** The files, the exact diff of those that are ticked, and the words that go with them. */
 export function Review({ publisher, mode, published, codeSessionId: code_session_id, ...props }: Props) {
   const [allowlist, setAllowlist] = useState<string[]>([]);
-  const [unticked, setUnticked] = useState<ReadonlySet<string>>(new Set());
+  const [ticks, setTicks] = useState<ReadonlyMap<string, boolean>>(new Map());
   const query = useQuery(previewQuery(publisher, { allowlist, code_session_id }));
-  const isTicked = (file: PreviewedFile) => !!file.digest && (!!file.required || !unticked.has(file.path));
+  const isTicked = (file: PreviewedFile) => !!file.digest && (!!file.required || (ticks.get(file.path) ?? !file.installed));
   const ticked = query.data?.files.filter(isTicked) ?? [];
 
   function tick(files: PreviewedFile[], on: boolean) {
-    const next = new Set(unticked);
-    for (const { path } of files) on ? next.delete(path) : next.add(path);
-    setUnticked(next);
+    setTicks(new Map([...ticks, ...files.map(({ path }) => [path, on] as const)]));
   }
   function send(values: FormData) {
     const files = ticked.map(({ path, digest }) => ({ path, digest: digest ?? "" }));
@@ -62,6 +60,12 @@ export function Review({ publisher, mode, published, codeSessionId: code_session
           <div className="grid grid-cols-[minmax(0,1fr)] gap-x-5 gap-y-3 lg:grid-cols-[24rem_minmax(0,1fr)] lg:grid-rows-[auto_1fr]">
             <div className="space-y-3">
               <FileList files={files} unlisted={unlisted} isTicked={isTicked} onTick={tick} />
+              {files.some((file) => file.installed) && (
+                <p className="text-sm text-muted">
+                  The project’s boot wrote the files marked Install, and its Install tab publishes those. Tick one only if
+                  your change is in it: the boot’s lines then go too.
+                </p>
+              )}
               <PathFilter busy={query.isFetching} onRead={read} />
             </div>
             <section aria-label="The diff" className="relative lg:row-span-2 lg:min-h-[60vh]">

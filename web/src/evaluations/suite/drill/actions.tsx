@@ -4,7 +4,7 @@ import { useCan } from "@/api/console";
 import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
 import { Switch } from "@/ui/switch";
-import type { Evaluation, Selection } from "../../queries";
+import { type Evaluation, placeOf, type Selection } from "../../queries";
 import { type Row, type Run, useChangeScenario } from "../queries";
 import { ScenarioEditor } from "./editor";
 
@@ -26,7 +26,7 @@ export function ScenarioActions({ evaluation, run, row, onRun }: Props) {
         <Button
           icon={Play}
           disabled={!enabled}
-          onClick={() => onRun({ keys: [row.key], models, sandbox_id: run?.sandbox?.session_id })}
+          onClick={() => onRun({ keys: [row.key], models, ...placeOf(run) })}
         >
           {row.cells.length ? "Re-run scenario" : "Run scenario"}
         </Button>
