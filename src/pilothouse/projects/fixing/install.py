@@ -2,6 +2,7 @@
 
 from pilothouse.access.platform import Platform
 from pilothouse.projects.app_tools.files import tools_path
+from pilothouse.projects.app_tools.listing import listed_models
 from pilothouse.projects.models import Project
 from pilothouse.sandboxes.models import Sandbox
 
@@ -13,4 +14,6 @@ def install_paths(platform: Platform, sandbox: Sandbox) -> list[str]:
         return []
     is_bootstrapped = (sandbox.boot_spec or {}).get("kind") == "bootstrap"
     mounted = project.preflight.get("paths", []) if is_bootstrapped else []
-    return [*mounted, *(tools_path(choice["model"]) for choice in project.schema_tools)]
+    models = listed_models(project.app_models)
+    chosen = [models[choice["model"]] for choice in project.schema_tools if choice["model"] in models]
+    return [*mounted, *(tools_path(each.noun) for each in chosen if not each.refusal)]
