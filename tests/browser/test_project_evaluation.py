@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 from playwright.sync_api import expect

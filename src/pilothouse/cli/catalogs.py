@@ -6,8 +6,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from pilothouse.cli.project_runs import Browser
-from pilothouse.cli.project_finding import Yes, confirming_boot, find_project
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.evals.finding import agent_id_of
 from pilothouse.cli.evals.plan import Plan
@@ -26,6 +24,8 @@ from pilothouse.cli.evals.run import (
 )
 from pilothouse.cli.exits import BadCommand, CommandError, ExitCode, treat_sigterm_as_ctrl_c
 from pilothouse.cli.options import AsJson, Output, OwnApp, Profile, Url
+from pilothouse.cli.project_finding import Yes, confirming_boot, find_project
+from pilothouse.cli.project_runs import Browser
 from pilothouse.cli.sandboxes import repository_name
 from pilothouse.cli.tables import print_table
 from pilothouse.cli.terminal import print_json, visible, write_document

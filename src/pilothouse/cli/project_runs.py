@@ -100,7 +100,9 @@ def target(
     with connect(url, None, profile) as client:
         found = find_project(client, project)
         path, is_choice = f"/api/projects/{found['id']}", slug or app_assistant
-        reply = client.patch(f"{path}/target", {"synced_agent": slug}) if is_choice else client.get(f"{path}/synced_agents")
+        reply = (
+            client.patch(f"{path}/target", {"synced_agent": slug}) if is_choice else client.get(f"{path}/synced_agents")
+        )
     if as_json:
         return print_json(reply)
     if is_choice:

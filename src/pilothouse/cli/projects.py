@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from pilothouse.cli import exploring, project_install
+from pilothouse.cli import exploring, project_install, project_runs
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.exits import CommandError
 from pilothouse.cli.options import AsJson, Profile, Url
@@ -17,6 +17,8 @@ from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, remark, visible
 
 commands = Typer(help="Boot a repository, and evaluate an agent against it.", no_args_is_help=True)
+commands.command()(project_runs.run)
+commands.command()(project_runs.target)
 
 
 @commands.command("list")

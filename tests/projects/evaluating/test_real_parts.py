@@ -3,6 +3,7 @@
 import json
 import shlex
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -20,8 +21,8 @@ from tests.support.site import Site
 pytestmark = pytest.mark.slow
 
 TOKEN = "made-up-operator-token-for-project-runs"
-COUNT = """<script>
-document.write(`Visit ${localStorage.n = Number(localStorage.n ?? 0) + 1} as ${localStorage.user ?? "nobody"}`)</script>"""
+COUNT = """<script>localStorage.n = Number(localStorage.n ?? 0) + 1;
+document.write(`Visit ${localStorage.n} as ${localStorage.user ?? "nobody"}`)</script>"""
 
 
 def test_replays_get_a_signed_in_browser_each_and_the_run_stops_only_one_that_it_started(world, operating, model):
@@ -29,8 +30,8 @@ def test_replays_get_a_signed_in_browser_each_and_the_run_stops_only_one_that_it
     with Site() as app:
         app.pages |= {"/count": COUNT, "/login": "<script>localStorage.user = 'Ada'</script>"}
         backend = BrowsingBackend(app.url, world.backend.mcp_url)
-        create = backend.create_sandbox
-        backend.create_sandbox = lambda *given: type(made := create(*given))(**vars(made) | {"mcp_token": world.backend.token})
+        runtime = replace(backend.create_sandbox(None, None), mcp_token=world.backend.token)
+        backend.create_sandbox = lambda *_: runtime
         http = operating(**on(backend), quota_checker=lambda _, kind: "No minutes left." if kind in denied else None)
         connect(http, model)
         project = new_project(http, world.repository, start_url="/count")
@@ -55,8 +56,10 @@ def test_replays_get_a_signed_in_browser_each_and_the_run_stops_only_one_that_it
 
         done, said = answers(start_project_run(http, project))
         assert (done["selection"]["browser"]["started"], said.count("Visit 1 as Ada")) == (True, 2)
-        assert "browser_click" in done["results"][0]["tools_available"]
-        assert [each["has_recording"] for each in http.get("/api/sessions?source=evaluation").json()["sessions"][:2]] == [True] * 2
+        assert "browser_click" in done["terms"]["tools"]
+        assert [
+            each["has_recording"] for each in http.get("/api/sessions?source=evaluation").json()["sessions"][:2]
+        ] == [True] * 2
         wait_for(lambda: read_browser(http, sandbox)["status"] == "stopped")
 
         model.script = lambda prompt: Reply("Thinking", pause=threading.Event())
@@ -120,7 +123,9 @@ def test_a_pending_run_outlives_its_console_and_the_commands_run_the_next(serve,
             ran = server.run(*shlex.split(doc.split("```sh\npilothouse")[1].partition("```")[0]))
             assert (ran.returncode, "Run 2" in ran.stderr) == (0, True), ran.stdout + ran.stderr
             (agent, *_) = json.loads(server.run("projects", "target", "shop", "--json").stdout)["synced_agents"]
-            assert server.run("projects", "target", "shop", agent["slug"]).stdout == f"shop evaluates {agent['slug']}.\n"
+            assert (
+                server.run("projects", "target", "shop", agent["slug"]).stdout == f"shop evaluates {agent['slug']}.\n"
+            )
         finally:
             gate.touch()
             stop_all(http)

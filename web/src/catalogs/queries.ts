@@ -98,7 +98,10 @@ export function setLauncher(catalog_id: string, set_id: string, target: Schemas[
       await changeEvaluation(made.evaluation.id, changes);
     },
     start: (selection, confirm) =>
-      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run", { path, body: { ...selection, ...target, confirm } }),
+      api.post("/api/scenario_catalogs/{catalog_id}/sets/{set_id}/run", {
+        path,
+        body: { ...selection, ...target, confirm },
+      }),
   } satisfies Launcher;
 }
 

@@ -21,7 +21,12 @@ export function RepositoryFact({ evaluationId }: { evaluationId: string }) {
   if (link?.project_id) {
     return (
       <Fact name="Project" title={link.repository}>
-        <RouterLink to="/projects/$projectId" params={{ projectId: link.project_id }} search={{ tab: "evaluation" }} className={FACT_LINK}>
+        <RouterLink
+          to="/projects/$projectId"
+          params={{ projectId: link.project_id }}
+          search={{ tab: "evaluation" }}
+          className={FACT_LINK}
+        >
           {sandboxName({ repository: link.repository, repository_ref: link.ref ?? null })}
         </RouterLink>
       </Fact>

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from pilothouse.sandboxes.paths import matches
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.models import EvaluationRun
@@ -17,6 +16,7 @@ from pilothouse.projects.fixing.schemas import ComparedResult, FixRow, Proof
 from pilothouse.sandboxes.backend import ReadsFiles
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.paths import matches
 from pilothouse.sandboxes.records import session_of
 from pilothouse.scoring.formats import display
 from pilothouse.scoring.formats.markdown import escaped, fenced

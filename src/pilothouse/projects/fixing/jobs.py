@@ -1,8 +1,8 @@
 from functools import partial
 
-from pilothouse.projects.fixing.install import install_paths
 from pilothouse.projects.fixing.evidence import evidence
 from pilothouse.projects.fixing.feature import Fixing
+from pilothouse.projects.fixing.install import install_paths
 from pilothouse.projects.fixing.queueing import VERIFY_JOB, after_code_session
 from pilothouse.projects.fixing.verifying import verify
 

@@ -35,7 +35,11 @@ function Target({ product }: { product: Product }) {
         </Link>
       ) : (
         lost && (
-          <Badge tone="warning" icon={TriangleAlert} title="Set its project to an id, or to a name that only one project has">
+          <Badge
+            tone="warning"
+            icon={TriangleAlert}
+            title="Set its project to an id, or to a name that only one project has"
+          >
             Project not found: {lost}
           </Badge>
         )

@@ -1,12 +1,12 @@
+import { Link } from "@tanstack/react-router";
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { inPlainWords } from "@/agents/edit/unsaved";
-import { Link } from "@tanstack/react-router";
 import { ApiError } from "@/api/client";
-import { Callout } from "@/ui/callout";
 import { plural } from "@/lib/format";
 import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { Button } from "@/ui/button";
+import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
 import { Actions, CheckField, Form, FormError, SelectField } from "@/ui/field";
 import { CapField, TrialsField } from "../editor/limits";
@@ -109,11 +109,20 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
       )}
       <RunPreview sampling={sampling} {...estimating} {...editor} />
       {project && hasOwnSandbox && !launcher.boots && isRefused(estimating) && (
-        <Link to="/projects/$projectId" params={{ projectId: project.id }} search={{ tab: "evaluation" }} className="link block">
+        <Link
+          to="/projects/$projectId"
+          params={{ projectId: project.id }}
+          search={{ tab: "evaluation" }}
+          className="link block"
+        >
           Open the project {project.name}
         </Link>
       )}
-      {asksFirst && <Callout tone="warning" title={start.error?.message}>It is asked only before the first boot.</Callout>}
+      {asksFirst && (
+        <Callout tone="warning" title={start.error?.message}>
+          It is asked only before the first boot.
+        </Callout>
+      )}
       {start.error && !asksFirst && <FormError error={inPlainWords(start.error)} />}
       <Actions>
         <div className="flex-1">

@@ -14,7 +14,8 @@ import { isUnderWay, pathOf, type Run, useCancelRun } from "./queries";
 
 type Props = { evaluation: Evaluation; run: Run; onRun?: (selection: Selection) => void };
 
-const waitsFor = ({ terms }: Run) => (terms.replays_at_once ? "waits for its sandbox to serve, and for earlier runs there" : "is queued");
+const waitsFor = ({ terms }: Run) =>
+  terms.replays_at_once ? "waits for its sandbox to serve, and for earlier runs there" : "is queued";
 
 /** What to know before reading the run's figures: that it goes on, stopped short, is partial, or is stale. */
 export function RunState({ evaluation, run, onRun }: Props) {
@@ -29,7 +30,8 @@ export function RunState({ evaluation, run, onRun }: Props) {
   if (isUnderWay(run)) {
     const { total, cost_basis } = run.costs.run;
     const spent = total ? ` · ${formatMoney(total, cost_basis !== "reported")} so far` : "";
-    const label = run.status === "pending" ? `Run #${run.number} ${waitsFor(run)}` : `Run #${run.number}: ${landed}${spent}`;
+    const label =
+      run.status === "pending" ? `Run #${run.number} ${waitsFor(run)}` : `Run #${run.number}: ${landed}${spent}`;
     return (
       <Card>
         <div className="flex items-center gap-4 px-4 pt-3 pb-2">

@@ -36,7 +36,8 @@ export function Review({ publisher, mode, published, codeSessionId: code_session
   const [allowlist, setAllowlist] = useState<string[]>([]);
   const [ticks, setTicks] = useState<ReadonlyMap<string, boolean>>(new Map());
   const query = useQuery(previewQuery(publisher, { allowlist, code_session_id }));
-  const isTicked = (file: PreviewedFile) => !!file.digest && (!!file.required || (ticks.get(file.path) ?? !file.installed));
+  const isTicked = (file: PreviewedFile) =>
+    !!file.digest && (!!file.required || (ticks.get(file.path) ?? !file.installed));
   const ticked = query.data?.files.filter(isTicked) ?? [];
 
   function tick(files: PreviewedFile[], on: boolean) {
@@ -62,8 +63,8 @@ export function Review({ publisher, mode, published, codeSessionId: code_session
               <FileList files={files} unlisted={unlisted} isTicked={isTicked} onTick={tick} />
               {files.some((file) => file.installed) && (
                 <p className="text-sm text-muted">
-                  The project’s boot wrote the files marked Install, and its Install tab publishes those. Tick one only if
-                  your change is in it: the boot’s lines then go too.
+                  The project’s boot wrote the files marked Install, and its Install tab publishes those. Tick one only
+                  if your change is in it: the boot’s lines then go too.
                 </p>
               )}
               <PathFilter busy={query.isFetching} onRead={read} />

@@ -23,11 +23,7 @@ export function ScenarioActions({ evaluation, run, row, onRun }: Props) {
   return (
     <div className="flex flex-wrap items-center gap-2">
       {onRun && (
-        <Button
-          icon={Play}
-          disabled={!enabled}
-          onClick={() => onRun({ keys: [row.key], models, ...placeOf(run) })}
-        >
+        <Button icon={Play} disabled={!enabled} onClick={() => onRun({ keys: [row.key], models, ...placeOf(run) })}>
           {row.cells.length ? "Re-run scenario" : "Run scenario"}
         </Button>
       )}
