@@ -3,7 +3,8 @@ import { Dialog } from "@/ui/dialog";
 import { Actions, Field, Form } from "@/ui/field";
 import { type SignIn, useSetAccount } from "./queries";
 
-const PURPOSE = "One that the app's seeds create. The console types it into the login form, and no model sees the password.";
+const PURPOSE =
+  "One that the app's seeds create. The console types it into the login form, and no model sees the password.";
 const SELECTORS = [
   ["login_field", "Login field", "#username"],
   ["password_field", "Password field", "#password"],
@@ -31,10 +32,16 @@ export function AccountDialog({ projectId, saved, onSaved, onClose }: Props) {
           type="password"
           autoComplete="new-password"
           required={!saved.password_set}
-          hint={saved.password_set ? "Leave it blank to keep the saved one." : "One of 8 characters or more is masked in logs."}
+          hint={
+            saved.password_set
+              ? "Leave it blank to keep the saved one."
+              : "One of 8 characters or more is masked in logs."
+          }
         />
         <details open={SELECTORS.some(([name]) => saved[name])} className="space-y-3">
-          <summary className="w-fit cursor-pointer text-sm text-soft">CSS selectors, if the fields are not found</summary>
+          <summary className="w-fit cursor-pointer text-sm text-soft">
+            CSS selectors, if the fields are not found
+          </summary>
           {SELECTORS.map(([name, label, example]) => (
             <Field key={name} label={label} name={name} defaultValue={saved[name] ?? ""} placeholder={example} />
           ))}

@@ -33,7 +33,12 @@ export function ByHand({ projectId, sandboxId, state }: Props) {
   const actions = isShown ? (
     <>
       <Button onClick={close}>Cancel</Button>
-      <Button variant="primary" icon={Save} disabled={save.isPending} onClick={() => save.mutate(undefined, { onSuccess: saved })}>
+      <Button
+        variant="primary"
+        icon={Save}
+        disabled={save.isPending}
+        onClick={() => save.mutate(undefined, { onSuccess: saved })}
+      >
         Save the browser's sign-in
       </Button>
     </>

@@ -30,7 +30,15 @@ export function ExploreDialog({ project, onClose }: { project: Project; onClose:
         <div className="grid grid-cols-3 gap-3">
           <Field label="Minutes" name="minutes" type="number" min={1} max={120} defaultValue={15} required />
           <Field label="Browser steps" name="steps" type="number" min={1} max={1000} defaultValue={150} required />
-          <Field label="Cost, in $" name="cost" type="number" min={0.01} max={100} step={0.01} placeholder="Any" />
+          <Field
+            label="Cost, in $"
+            name="cost"
+            type="number"
+            min={0.01}
+            max={100}
+            step={0.01}
+            placeholder="Up to 100"
+          />
         </div>
         <p className="text-sm text-muted wrap-anywhere">
           It stops at the first limit that it reaches. {signIn && howItSignsIn(signIn)}

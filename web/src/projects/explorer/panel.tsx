@@ -11,7 +11,7 @@ import type { Project } from "../queries";
 import { ExploreDialog } from "./explore-dialog";
 import { SignInPanel } from "./sign-in";
 
-const PURPOSE = "It walks the running app in a browser, and proposes the questions that users would ask its agent.";
+const PURPOSE = "It walks the running app, and proposes questions for its agent.";
 
 export function Explorer({ project }: { project: Project }) {
   const [isAsking, setAsking] = useState(false);

@@ -29,7 +29,7 @@ export function SignInPanel({ project }: { project: Project }) {
   return (
     <Section
       title="Sign-in"
-      description="How the project's browser gets into the app. With none, the explorer sees what a visitor can."
+      description="Without one, the explorer sees only what a visitor can."
       action={may && isSet && <Remove projectId={project.id} />}
     >
       <Card>
@@ -68,7 +68,9 @@ function Account({ project, reply, may }: WayProps & { reply: Schemas["SignInRep
       </Button>
     </>
   );
-  const state = saved.login ? `${saved.login}, at ${saved.login_url}` : "A login and a password that the app's seeds create.";
+  const state = saved.login
+    ? `${saved.login}, at ${saved.login_url}`
+    : "A login and a password that the app's seeds create.";
   return (
     <Way title="An account" state={state} actions={actions}>
       {warnings?.map((warning) => (
@@ -82,7 +84,9 @@ function Account({ project, reply, may }: WayProps & { reply: Schemas["SignInRep
           </Callout>
         </div>
       )}
-      {isEditing && <AccountDialog projectId={project.id} saved={saved} onSaved={onSaved} onClose={() => setEditing(false)} />}
+      {isEditing && (
+        <AccountDialog projectId={project.id} saved={saved} onSaved={onSaved} onClose={() => setEditing(false)} />
+      )}
     </Way>
   );
 }
