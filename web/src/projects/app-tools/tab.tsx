@@ -9,10 +9,9 @@ import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
 import { Actions, FormError } from "@/ui/field";
-import { Card, Column, Section } from "@/ui/page";
+import { Card, Section } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { EmptyState, Loaded } from "@/ui/states";
-import { toast } from "@/ui/toast";
 import { BootButton } from "../boot/button";
 import { type Project, useProjectMutation } from "../queries";
 import { asSent, type Choices, goneFrom, knownChoices, type Listing, listingQuery, savedChoices } from "./choices";
@@ -58,52 +57,50 @@ function Chooser({ project, listing }: { project: Project; listing: Listing }) {
   const words = (search.model ?? "").toLowerCase();
   const shown = listing.models.filter(({ name, table }) => `${name} ${table}`.toLowerCase().includes(words));
   return (
-    <>
-      <Column>
-        <Section
-          title="What the App assistant may read"
-          description="Each model gives it read-only tools over every row, for the columns that you tick. Columns named like a secret are never offered."
-        >
-          {project.synced_agent && (
-            <Callout tone="neutral" title={`This project evaluates ${project.synced_agent}, which has its own tools`}>
-              <p>These choices count once it evaluates the App assistant.</p>
-            </Callout>
-          )}
-          {gone.length > 0 && (
-            <Callout tone="warning" title="The last boot did not list all that was chosen">
-              <p>Boots leave these out, and saving forgets them: {gone.join(", ")}.</p>
-            </Callout>
-          )}
-          {(listing.models.length >= SEARCHED_FROM || words) && (
-            <SearchField
-              label="Search the models"
-              placeholder="Model or table"
-              value={search.model ?? ""}
-              onChange={(model) => update({ model: model || undefined }, { replace: true })}
-            />
-          )}
-          <Card>
-            {shown.length === 0 && <p className="px-4 py-6 text-center text-muted">No model matches.</p>}
-            <ul aria-label="Models" className="divide-y">
-              {shown.map((model) => (
-                <ModelRow
-                  key={model.name}
-                  model={model}
-                  choice={choices.get(model.name)}
-                  isTakenOver={listing.taken_over.includes(model.name)}
-                  disabled={!mayEdit}
-                  onChange={(choice) => {
-                    const next = new Map(choices);
-                    if (choice) next.set(model.name, choice);
-                    else next.delete(model.name);
-                    setDraft(next);
-                  }}
-                />
-              ))}
-            </ul>
-          </Card>
-        </Section>
-      </Column>
+    <div className="max-w-4xl space-y-3">
+      <Section
+        title="What the App assistant may read"
+        description="Each model gives it read-only tools over every row, for the columns that you tick. Columns named like a secret are never offered."
+      >
+        {project.synced_agent && (
+          <Callout tone="neutral" title={`This project evaluates ${project.synced_agent}, which has its own tools`}>
+            <p>These choices count once it evaluates the App assistant.</p>
+          </Callout>
+        )}
+        {gone.length > 0 && (
+          <Callout tone="warning" title="The last boot did not list all that was chosen">
+            <p>Boots leave these out, and saving forgets them: {gone.join(", ")}.</p>
+          </Callout>
+        )}
+        {(listing.models.length >= SEARCHED_FROM || words) && (
+          <SearchField
+            label="Search the models"
+            placeholder="Model or table"
+            value={search.model ?? ""}
+            onChange={(model) => update({ model: model || undefined }, { replace: true })}
+          />
+        )}
+        <Card>
+          {shown.length === 0 && <p className="px-4 py-6 text-center text-muted">No model matches.</p>}
+          <ul aria-label="Models" className="divide-y">
+            {shown.map((model) => (
+              <ModelRow
+                key={model.name}
+                model={model}
+                choice={choices.get(model.name)}
+                isTakenOver={listing.taken_over.includes(model.name)}
+                disabled={!mayEdit}
+                onChange={(choice) => {
+                  const next = new Map(choices);
+                  if (choice) next.set(model.name, choice);
+                  else next.delete(model.name);
+                  setDraft(next);
+                }}
+              />
+            ))}
+          </ul>
+        </Card>
+      </Section>
       {mayEdit && (
         <SaveBar
           project={project}
@@ -113,7 +110,7 @@ function Chooser({ project, listing }: { project: Project; listing: Listing }) {
           onSaved={() => setDraft(null)}
         />
       )}
-    </>
+    </div>
   );
 }
 
@@ -136,17 +133,12 @@ function SaveBar({ project, choices, isChanged, applied, onSaved }: BarProps) {
   );
   const save = (apply: boolean) => {
     setAsking(false);
-    saving.mutate(apply, {
-      onSuccess() {
-        onSaved();
-        toast(apply ? "Saved. A new sandbox is booting." : "Saved, for the next boot.");
-      },
-    });
+    saving.mutate(apply, { onSuccess: onSaved });
   };
   const isBlocked = saving.isPending || [...choices.values()].some(({ returns }) => returns.length === 0);
   const state = isChanged ? "Not saved yet." : applied === false ? "The sandbox was booted with other choices." : "";
   return (
-    <div className="shrink-0 space-y-2 border-t bg-sunken px-4 py-2">
+    <div className="sticky -bottom-4 space-y-2 rounded-lg border bg-sunken px-4 py-2 shadow-control">
       {saving.error && <FormError error={saving.error} />}
       <div className="flex flex-wrap items-center justify-end gap-2">
         <p role="status" className="mr-auto text-sm text-muted">
