@@ -25,7 +25,6 @@ def test_variables_are_set_and_the_assistant_is_answered(operating, visit, model
     confirm(page, "Fill in")
     expect(page.get_by_text("PYTHONPATH changes how code is loaded")).to_be_visible()
     check(page)
-    # SHOT form
     assert secrets_of(http, project) == {}
     button(page, "Save").click()
     expect(page.get_by_role("row", name="OPENAI_API_KEY")).to_contain_text("The organization's key")
@@ -33,7 +32,6 @@ def test_variables_are_set_and_the_assistant_is_answered(operating, visit, model
     button(page, "Replace MAIL_KEY").click()
     page.keyboard.type("tiny")
     expect(page.get_by_text("too short to be masked")).to_be_visible()
-    # SHOT saved
     page.keyboard.press("Enter")
     expect(page.get_by_label("Value of MAIL_KEY")).to_have_count(0)
     button(page, "Remove PAYMENTS_KEY").click()
@@ -47,7 +45,6 @@ def test_variables_are_set_and_the_assistant_is_answered(operating, visit, model
     try_boot(http, project)
     expect(page.get_by_text("Waiting for you: 1")).to_be_visible(timeout=60_000)
     expect(region(page, "Setup assistant")).to_contain_text("Waiting for input")
-    # SHOT asks
     page.set_viewport_size(PHONE)
     check(page)
     page.get_by_label("The setup assistant asks for PAYMENTS_KEY").fill(KEY)
@@ -56,4 +53,3 @@ def test_variables_are_set_and_the_assistant_is_answered(operating, visit, model
     page.get_by_role("tab", name="Environment").click()
     expect(page.get_by_role("row", name="SHOP_NAME")).to_contain_text("Tiny shop")
     check(page)
-    # SHOT end

@@ -7,7 +7,14 @@ type Given = Schemas["GivenSecret"];
 type Expected = { name: string; required?: boolean; description?: string | null };
 
 /** A variable in a form. One that `isNamed` came with its name, which cannot be changed. */
-export type Draft = Expected & { key: number; isNamed: boolean; value: string; secret: boolean; lent: boolean; takesFocus?: boolean };
+export type Draft = Expected & {
+  key: number;
+  isNamed: boolean;
+  value: string;
+  secret: boolean;
+  lent: boolean;
+  takesFocus?: boolean;
+};
 
 let keys = 0;
 
