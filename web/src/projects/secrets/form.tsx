@@ -1,6 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { api } from "@/api/client";
 import { Button } from "@/ui/button";
 import { Actions, Form } from "@/ui/field";
@@ -27,6 +27,7 @@ type Props = { project: Project; unset: Unset; drafts: Draft[]; onChange: (draft
 
 export function SecretsForm({ project, unset, drafts, onChange }: Props) {
   const client = useQueryClient();
+  const [saves, setSaves] = useState(0);
   const secrets = givenOf(drafts);
   const save = useMutation({
     mutationFn: () =>
@@ -34,6 +35,7 @@ export function SecretsForm({ project, unset, drafts, onChange }: Props) {
     onSuccess(saved) {
       client.setQueryData(secretsQuery(project.id).queryKey, saved.secrets);
       onChange(undefined);
+      setSaves(saves + 1);
       toast("Saved. The app gets them when it next starts.");
     },
     gcTime: 0,
@@ -44,7 +46,7 @@ export function SecretsForm({ project, unset, drafts, onChange }: Props) {
     <Section title="Set variables" description={standing(unset)}>
       <Card padded>
         <Form onSubmit={() => save.mutate()} error={save.error}>
-          <SecretFields drafts={drafts} onChange={onChange} />
+          <SecretFields key={saves} drafts={drafts} onChange={onChange} />
           {offered.length > 0 && (
             <div className="flex flex-wrap items-center gap-1 border-t pt-3">
               <span className="mr-1 text-sm text-muted">The repository also reads</span>

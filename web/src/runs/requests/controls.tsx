@@ -81,7 +81,7 @@ function Typed({ request, promptId, onDecide, children }: Props & { children: Re
         </Button>
         {children}
       </Buttons>
-      {secret && <p className="w-full text-sm text-muted">It goes to the tool alone: not to the model or the trace.</p>}
+      {secret && <p className="w-full text-sm text-muted">Neither the model nor the trace gets it.</p>}
     </form>
   );
 }
