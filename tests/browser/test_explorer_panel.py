@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
-from tests.browser.handoff import expect_state, take_over
+from tests.browser.handoff import expect_state, on_screen, take_over
 from tests.browser.screens import button, confirm, region
 from tests.conftest import OPERATOR_TOKEN
 from tests.support.agents import connect
@@ -61,11 +61,19 @@ def test_sign_in_both_ways_and_watch_a_walk(operating, visit, model, tmp_path):
     button(page, "Sign in by hand").click()
     expect_state(view, "Click the page to take control")
     check(page)
-    button(page, "Check sign-in").click()
-    expect(page.get_by_text("The app accepted the login")).to_be_visible(timeout=60_000)
+    page.mouse.click(*on_screen(view, 122, 16))
+    expect(view).to_contain_text("/login")
+    for _ in range(4):  # Past the three links.
+        page.keyboard.press("Tab")
+    page.keyboard.type(LOGIN)
+    page.keyboard.press("Tab")
+    page.keyboard.type(f"{PASSWORD}\n")
+    expect(view).not_to_contain_text("/login", timeout=30_000)
     button(page, "Save the browser's sign-in").click()
     expect(page.get_by_text("Browsers that the project starts begin with it.")).to_be_visible()
     wait_for(lambda: read_browser(http, sandbox)["status"] == "stopped")
+    button(page, "Check sign-in").click()
+    expect(page.get_by_text("The app accepted the login")).to_be_visible(timeout=60_000)
     page.set_viewport_size(PHONE)
     check(page)
     button(page, "Use no sign-in").click()
