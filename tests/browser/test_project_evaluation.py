@@ -18,10 +18,6 @@ def world(tmp_path):
         yield world
 
 
-def shot(page, name):
-    page.screenshot(path=f"/tmp/ev_{name}.png")
-
-
 def test_scenarios_are_written_and_run_and_a_set_runs_against_the_project(world, visit):
     http, world.model.script = world.http, calling(("look_up", {"order_id": 7}))
     world.backend.isolates = False
@@ -30,7 +26,6 @@ def test_scenarios_are_written_and_run_and_a_set_runs_against_the_project(world,
     page = visit(address, expecting=[409], extra_http_headers={"Authorization": f"Bearer {TOKEN}"})
     expect(page.get_by_text("No scenarios yet")).to_be_visible()
     check(page)
-    shot(page, "empty")
     button(page, "Write scenarios").click()
     page.get_by_role("dialog").get_by_role("textbox").fill("Where is 7? | contains: branch\nAnd 8? | contains: depot")
     page.get_by_role("dialog").get_by_role("button", name="Save").click()
@@ -41,22 +36,18 @@ def test_scenarios_are_written_and_run_and_a_set_runs_against_the_project(world,
     button(page, "Start run").click()
     expect(page.get_by_text("code on this machine as")).to_be_visible()
     check(page)
-    shot(page, "dialog")
     button(page, "Boot it and run").click()
     run = page.get_by_role("list", name="Runs").get_by_role("link")
     expect(run).to_contain_text("1/2", timeout=30_000)
 
     page.get_by_label("Evaluate", exact=True).select_option("support")
-    shot(page, "runs")
     button(page, "Choose").click()
     expect(page.get_by_role("link", name="support in shop")).to_be_visible()
     page.set_viewport_size(PHONE)
     check(page)
-    shot(page, "phone")
     page.set_viewport_size({"width": 1280, "height": 900})
     run.click()
     expect(page.get_by_text("Run #1 is stale")).to_be_visible()
-    shot(page, "evaluation")
 
     sets = [{"key": "smoke", "scenarios": [{"key": "a", "prompt": "Where is 7?"}]}]
     document = json.dumps({"catalog": "desk", "products": [{"key": "shop", "project": "shop", "sets": sets}]})
@@ -65,7 +56,6 @@ def test_scenarios_are_written_and_run_and_a_set_runs_against_the_project(world,
     page.goto(f"/catalogs/{catalog['id']}")
     expect(page.get_by_label("Target of smoke")).to_have_value(project["id"])
     check(page)
-    shot(page, "catalog")
     button(page, "Run smoke").click()
     button(page, "Start run").click()
     expect(page.get_by_role("link", name="against shop@main")).to_be_visible()

@@ -74,6 +74,8 @@ class Estimate(Shape):
     direct: bool
     # The project whose sandbox the replays would use.
     project: RunProject | None
+    # The sandbox is not serving yet, so `tools` is not known.
+    awaits_boot: bool
     # Why the run would be refused.
     problems: list[str]
     warnings: list[str]

@@ -24,6 +24,7 @@ from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, r
 logger = logging.getLogger(__name__)
 
 BOOT_JOB = "sandboxes.boot"
+MOST_CUT_OFFS = 2
 CUT_OFF = "The console stopped while this sandbox was booting. Start a new one."
 
 
@@ -33,12 +34,16 @@ def boot(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> None:
         sandbox = find_sandbox(session, job["sandbox_id"], lock=True)
         if sandbox.status not in ("pending", "provisioning"):
             return None
-        if sandbox.generation != job.get("generation", 0):
+        # A run may be waiting for a project's boot, so that one begins again.
+        cut_offs = sandbox.generation - job.get("generation", 0)
+        if cut_offs and not (sandbox.project_id and 0 < cut_offs <= MOST_CUT_OFFS):
             return fail(platform, session, sandbox, CUT_OFF)
         sandbox.status = "provisioning"
         traces = _next_generation(sandboxes, session, sandbox)
     try:
-        _launch(sandboxes, sandbox, traces, job)
+        if cut_offs and not sandboxes.backend_of(sandbox).terminate(sandbox.id):
+            raise BootFailed(CUT_OFF)
+        _launch(sandboxes, sandbox, traces, {} if cut_offs else job)
     except BootFailed as failure:
         is_kept = bool(sandbox.boot_spec and sandbox.boot_spec["keep_on_failure"])
         with platform.database.write(tenant_id) as session:

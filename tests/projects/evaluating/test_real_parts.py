@@ -83,7 +83,7 @@ def test_the_app_assistant_reads_a_bootstrapped_app_and_a_patch_leaves_the_insta
     choice = {"schema_tools": [{"model": "Order", "filterable": ["status"], "returns": ["number"]}], "apply": True}
     http.put(path_of(project, "/schema_tools"), json=choice).raise_for_status()
     with_scenarios(http, project)
-    model.script = calling(("find_orders", {"status": "late"}))
+    model.script = calling(("find_orders", {"filters": {"status": "late"}}))
     done = finished(http, start_project_run(http, project, browser=False))
     assert "A-1002" in done["results"][0]["answer"], done["error_message"]
 
@@ -112,6 +112,7 @@ def test_a_pending_run_outlives_its_console_and_the_commands_run_the_next(serve,
             assert "Add --yes" in server.run("projects", "run", "shop").stderr
             started = server.run("projects", "run", "shop", "--yes", "--no-wait", "--no-browser", "--json")
             path = "/api/evaluations/{evaluation_id}/runs/{id}".format(**json.loads(started.stdout)["run"])
+            wait_for(lambda: project_now(http, project)["sandbox"]["status"] == "provisioning")
             server.kill()
             server.restart()
             assert http.get(path).json()["run"]["status"] == "pending"

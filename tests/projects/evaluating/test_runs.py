@@ -71,7 +71,7 @@ def test_a_boot_that_fails_or_takes_too_long_fails_the_run(world, http, gate, mo
     assert finished(http, start_project_run(http, project))["error_code"] == "boot_timeout"
 
 
-@pytest.mark.parametrize("at_once", [1, 2])
+@pytest.mark.parametrize("at_once", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_replays_take_turns_across_models_and_runs(world, http, at_once):
     project, release, asked = new_project(http, world.repository), threading.Event(), []
     with_scenarios(http, project, "abc")

@@ -65,6 +65,7 @@ def estimate(evaluations: Evaluations, planned: Planned, samples: int = 0) -> Es
         target=planned.target,
         direct=terms.direct,
         project=planned.project,
+        awaits_boot=planned.awaits_boot,
         problems=[problem.message for problem in planned.problems],
         warnings=warnings + (_keyless(evaluations, planned) if turns and not (planned.target or terms.direct) else []),
     )

@@ -44,6 +44,7 @@ class Staging:
         while run.status == "pending" and not await self._take_turn():
             await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
         planned = await self._runs.in_worker(self._plan)
+        run.selection = run.selection | {"sandbox": planned.sandbox and planned.sandbox.model_dump()}
         run.terms = planned.terms.model_dump(mode="json")
         await self._landing.write(terms=run.terms, selection=run.selection, expected_results=planned.replays)
         return planned.terms

@@ -28,7 +28,7 @@ export function RunPreview({ estimate, error, outdated, sampling, ...editor }: P
         </dl>
         <p className="bg-sunken px-4 py-1.5 text-sm text-muted">{estimate.basis}</p>
       </div>
-      {!sampling && <ToolsInReplay estimate={estimate} {...editor} />}
+      {!sampling && !estimate.awaits_boot && <ToolsInReplay estimate={estimate} {...editor} />}
       {problemsOf(estimate).map((text) => (
         <Callout key={text} tone="danger" title={<ServerMessage text={text} />} />
       ))}
