@@ -110,7 +110,8 @@ def test_a_pull_request_is_opened_booted_updated_closed_and_merged(http, github,
     stop(http, sandbox)
     accept(http, project, "Which orders are late?", "Who is the best customer?")
     scenarios = f"/api/evaluations/{project_now(http, project)['evaluation_id']}/scenarios"
-    http.patch(f"{scenarios}/{http.get(scenarios).json()['scenarios'][1]['id']}", json={"scenario": {"enabled": False}}).raise_for_status()
+    second = http.get(scenarios).json()["scenarios"][1]
+    http.patch(f"{scenarios}/{second['id']}", json={"scenario": {"enabled": False}}).raise_for_status()
 
     booting = http.post(route(project, "/preview"))
     assert (booting.status_code, list(booting.json())) == (202, ["sandbox"])

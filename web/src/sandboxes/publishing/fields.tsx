@@ -39,7 +39,10 @@ export function Fields({ mode, baseBranch, suggested, files }: Props) {
           onChange={({ target }) => setBranch(target.value)}
         />
       )}
-      <TextBox label="Description" name="body" value={body} onChange={({ target }) => setBody(target.value)} />
+      {/* A long description would push the dialog's buttons out of sight. */}
+      <div className="[&_textarea]:max-h-36">
+        <TextBox label="Description" name="body" value={body} onChange={({ target }) => setBody(target.value)} />
+      </div>
     </>
   );
 }
