@@ -114,13 +114,13 @@ export function Panes({ review, desk, onAcceptSelected }: Props) {
         </div>
         <section
           aria-label="The candidate"
-          className={clsx("flex min-w-0 flex-1 flex-col", !(isReading || edited) && "max-md:hidden")}
+          className={clsx("@container flex min-w-0 flex-1 flex-col", !(isReading || edited) && "max-md:hidden")}
         >
           <PaneHeader title={[`#${current.id}`, current.group].filter(Boolean).join(" · ")}>
             <span className="-order-1 -ml-2 flex md:hidden">
               <IconButton icon={ArrowLeft} label="Back to the list" size="sm" onClick={() => setReading(false)} />
             </span>
-            <span className="flex max-lg:hidden">
+            <span className="flex @max-md:hidden">
               <StandingBadge candidate={current} />
             </span>
             <span className="ml-auto flex gap-1.5">
