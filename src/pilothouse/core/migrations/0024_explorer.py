@@ -1,8 +1,0 @@
-"""explorer"""
-
-revision = "0024"
-down_revision = "0023"
-
-
-def upgrade() -> None:
-    pass
