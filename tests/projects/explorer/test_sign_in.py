@@ -52,6 +52,7 @@ def test_an_account_is_kept_shown_without_its_password_and_removed(given):
     assert "under 8 characters" in warning
     assert not masks(http, "/admin/")
     assert http.delete(path).json() == nothing
+    assert masks(http, password), "The app that runs still knows it"
     platform = http.console.platform
     with platform.database.read("default") as session:
         assert platform.vault.names(session, f"projects/{given.project['id']}/") == []

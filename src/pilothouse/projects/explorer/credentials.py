@@ -13,7 +13,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.access.vault import UNMASKED
 from pilothouse.browser.protocol import SignIn
 from pilothouse.projects.models import Project, ProjectSecret
-from pilothouse.projects.secrets.storing import SHORTEST_MASKED
+from pilothouse.projects.secrets.storing import SHORTEST_MASKED, forget_value
 from pilothouse.sandboxes.browsing.storage import StorageState
 
 ACCOUNT, STORAGE_STATE = "APP_SIGN_IN", "APP_STORAGE_STATE"
@@ -71,8 +71,9 @@ def masked_values(platform: Platform, session: Session, project: Project) -> lis
 
 
 def _empty_vault(platform: Platform, session: Session, secret: ProjectSecret) -> None:
-    for name in [secret.vault_name + UNMASKED, *platform.vault.names(session, _masked_prefix(secret))]:
-        platform.vault.delete(session, name)
+    project = session.get_one(Project, secret.project_id)
+    for name in [secret.vault_name, *platform.vault.names(session, _masked_prefix(secret))]:
+        forget_value(platform, session, project, name)
 
 
 def _masked_prefix(secret: ProjectSecret) -> str:
