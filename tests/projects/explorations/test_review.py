@@ -198,3 +198,11 @@ def test_a_projects_first_accept_makes_its_evaluation_and_the_host_is_asked(host
     assert read(http, submit(http, own_evaluation(http), *"abc"))["preselected_ids"] == [1, 2]
     http.delete(f"/api/projects/{project['project_id']}").raise_for_status()
     assert (http.get(path).status_code, read(http, "/api/explorations")["total"]) == (404, 1)
+
+
+def test_a_secret_saved_since_the_proposal_is_not_accepted_into_a_scenario(api):
+    owner, secret = own_evaluation(api), "sk-made__up|later-4471"
+    exploration = submit(api, owner, {"prompt": f"Is {secret} valid?", "rubric": f"Names {secret}"})
+    api.post("/api/provider_keys", json={"provider": "openai", "credential": secret}).raise_for_status()
+    accept(api, exploration, 1).raise_for_status()
+    assert "later-4471" not in read(api, scenarios_path(owner))["text"]

@@ -24,24 +24,27 @@ _MARKDOWN = [
 
 def scenario_of(candidate: StoredCandidate, scrubber: Scrubber, before: dict[str, Any]) -> Scenario:
     """`before` is its scenario's document so far, whose stubs, tags and the like stay."""
-    for name, entries in candidate.expectations.items():
+    # A secret may have been saved since, and folding would change it past masking.
+    prompt, group, notes, expectations = scrubbed(
+        [candidate.prompt, candidate.group, candidate.notes, candidate.expectations], scrubber
+    )
+    for name, entries in expectations.items():
         for entry in filter(_SEPARATOR.search, entries):
             raise Invalid(
                 f"“{entry}” in {name} holds a comma, semicolon or pipe, at which a suite's line is split. "
                 "Take it out, or make two entries."
             )
-    if not (prompt := _without_markdown(_one_line(candidate.prompt))):
+    if not (prompt := _without_markdown(_one_line(prompt))):
         raise Invalid("Its prompt is empty without its Markdown. Write one.")
     fields = {
         "key": candidate.key,
         "prompt": prompt,
-        "group": _one_line(candidate.group or ""),
-        "notes": _one_line(candidate.notes or ""),
-        "expectations": {name: [*map(_one_line, entries)] for name, entries in candidate.expectations.items()},
+        "group": _one_line(group or ""),
+        "notes": _one_line(notes or ""),
+        "expectations": {name: [*map(_one_line, entries)] for name, entries in expectations.items()},
     }
     try:
-        # Scrubbed again, as a secret may have been saved since.
-        (read,) = scenarios_from([scrubbed(fields, scrubber)])
+        (read,) = scenarios_from([fields])
     except ScoringError as error:
         raise Invalid(str(error).removeprefix("Scenario 1: ")) from None
     metadata = before.get("metadata", {}) | {ORIGIN: candidate.exploration_id}
