@@ -86,7 +86,7 @@ def test_the_organizations_key_needs_consent_and_manage_credentials(hosted, mode
 
 def test_a_dotenv_reads_as_people_write_it(operator):
     lines = ["\ufeff# Payments", "export A='x # y'", "", 'B="one', 'two" # note', "C = ${HOME} # z", "EMPTY="]
-    lines += ["DEBUG=True", "", "what is this", "PORT=80"]
+    lines += ["DEBUG=True", "", "what is this", "PORT=80", "CLEARED=an old key", "CLEARED="]
     read = operator.post("/api/projects/read_dotenv", json={"text": "\r\n".join(lines)}).json()
     assert [(each["name"], each["value"], each["secret"]) for each in read["secrets"]] == [
         ("A", "x # y", True),

@@ -22,6 +22,8 @@ def read_dotenv(text: str) -> DotenvSecrets:
             left_out.append(refusal)
         elif name and value:
             found[name] = GivenSecret(name=name, value=value, secret=not ORDINARY.fullmatch(value))
+        elif name:
+            found.pop(name, None)
         if len(found) + len(left_out) > MOST_SECRETS:
             raise Invalid(f"A project can have {MOST_SECRETS} variables, and this text has more lines than that.")
     return DotenvSecrets(secrets=list(found.values()), left_out=left_out)
