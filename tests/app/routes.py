@@ -182,6 +182,7 @@ ROUTES = [
     Route("DELETE /api/agents/{agent}/memories/{memory}", EDIT, "edit_agents"),
     Route("POST /api/agents/{agent}/execute", RUN, "run_agents", {"json": {"prompt": "Hello"}}),
     Route("POST /api/agents/{agent}/test", RUN, "run_agents", {"json": {"prompt": "Hello"}}),
+    Route("POST /api/input_requests/{request}/check", RUN, "answer_input_request", {"json": {"answer": "Yes"}}),
     Route("POST /api/input_requests/{request}/answer", RUN, "answer_input_request", {"json": {"answer": "Yes"}}),
     Route("POST /api/input_requests/{request}/decline", RUN, "answer_input_request"),
     Route("POST /api/runs/{run}/browser-access", READ_AND_RUN, "take_over_browser", CONTROL),

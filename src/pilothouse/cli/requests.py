@@ -152,6 +152,8 @@ def _checked(request: Any, answer: str) -> str | bool:
 
 def _settle(client: Client, id: str, verb: str, body: Any, as_json: bool) -> None:
     reply = client.post(f"{REQUESTS}/{segment(id)}/{verb}", body)
+    for warning in reply["warnings"]:
+        remark(f"Warning: {warning}")
     # A console in this process ends with the command, and would cut the run off.
     while client.is_in_process and reply["run"]["status"] in ("pending", "running"):
         time.sleep(0.1)

@@ -44,9 +44,12 @@ class RequestSubject:
 
 def answer_request(runs: "Runs", caller: Caller, request_id: str, answer: Any) -> InputRequestReply:
     request = _open_request(runs, caller, request_id)
-    for check in runs.before_secret_answer if request.kind == "secret" else ():
-        check(caller, request)
-    return settle_request(runs, request, checked_answer(runs, request, answer), caller.label)
+    checked, warnings = _vetted(runs, caller, request, answer)
+    return settle_request(runs, request, checked, caller.label).model_copy(update={"warnings": warnings})
+
+
+def warnings_of_answer(runs: "Runs", caller: Caller, request_id: str, answer: Any) -> list[str]:
+    return _vetted(runs, caller, _open_request(runs, caller, request_id), answer)[1]
 
 
 def decline_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequestReply:
@@ -66,6 +69,12 @@ def read_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequest:
     caller.require_any_scope("workflows:run", "approvals:write")
     with runs.platform.database.read(caller.tenant_id) as session:
         return _find(session, request_id)
+
+
+def _vetted(runs: "Runs", caller: Caller, request: InputRequest, answer: Any) -> tuple[str | bool | None, list[str]]:
+    checked = checked_answer(runs, request, answer)
+    checks = runs.before_secret_answer if request.kind == "secret" else []
+    return checked, [warning for check in checks for warning in check(caller, request, str(checked))]
 
 
 def _open_request(runs: "Runs", caller: Caller, request_id: str) -> InputRequest:

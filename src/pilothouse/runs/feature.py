@@ -67,8 +67,8 @@ class Runs:
         self.toolsets = {toolset.name: toolset for toolset in toolsets}
         # From a tenant's id and a plan, all the tools of a run that has an owner. Each may block.
         self.owned_toolsets: dict[str, Callable[[str, Plan], Sequence[Tool]]] = {}
-        # Each may refuse one who answers a request for a secret.
-        self.before_secret_answer: list[Callable[[Caller, InputRequest], None]] = []
+        # Each may refuse the answer to a request for a secret, and returns what to warn of.
+        self.before_secret_answer: list[Callable[[Caller, InputRequest, str], list[str]]] = []
         # In the transaction that keeps such an answer.
         self.on_secret_answer: list[Callable[[Session, InputRequest, str], None]] = []
         self.dispatcher = Dispatcher(self)

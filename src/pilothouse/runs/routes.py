@@ -11,6 +11,7 @@ from pilothouse.runs.feature import RunsDep
 from pilothouse.runs.forms import NEW_RUN_BODY, read_new_run
 from pilothouse.runs.schemas import (
     Answer,
+    AnswerWarnings,
     InputRequestList,
     InputRequestQuery,
     InputRequestReply,
@@ -77,6 +78,12 @@ def answer_input_request(
     if request.query_params:  # `?answer=false` would pass for no answer, which approves.
         raise Invalid('Send the answer in the body, as {"answer": ...}, and nothing in the address.')
     return answering.answer_request(runs, caller, request_id, given and given.answer)
+
+
+@router.post("/input_requests/{request_id}/check")
+def check_input_request_answer(runs: RunsDep, caller: CallerDep, request_id: str, given: Answer) -> AnswerWarnings:
+    """Refuses or warns as answering would, and leaves the request waiting."""
+    return AnswerWarnings(warnings=answering.warnings_of_answer(runs, caller, request_id, given.answer))
 
 
 @router.post("/input_requests/{request_id}/decline")

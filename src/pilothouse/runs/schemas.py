@@ -242,6 +242,11 @@ class Answer(BaseModel):
     answer: Any = Field(None, description="Text; for a confirm request true, false or nothing, which approves")
 
 
+class AnswerWarnings(BaseModel):
+    warnings: list[str]
+
+
 class InputRequestReply(BaseModel):
     input_request: InputRequestRow
     run: RunSummary
+    warnings: list[str] = Field([], description="Of an answer that became a project's secret")

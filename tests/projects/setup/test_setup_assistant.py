@@ -112,7 +112,10 @@ def test_a_failed_boot_asks_for_its_secret_and_resumes(operating, model, tmp_pat
     assert (steps["failed_step"], "KeyError: 'PAYMENTS_KEY'" in log["text"]) == ("setup", True)
     assert "setup" in steps["resumable_steps"]
 
-    answer(http, request, KEY).raise_for_status()
+    checked = http.post(f"/api/input_requests/{request['id']}/check", json={"answer": " sk_live_made_up_0004"})
+    assert ["PAYMENTS_KEY is a live-mode key" in each for each in checked.json()["warnings"]] == [True]
+    assert secrets_of(http, project) == {}
+    assert answer(http, request, KEY).json()["warnings"] == []
     ended = read_run(http, run_when(http, project, "complete"))
     setup_when(http, project, lambda setup: setup["automatic_runs"] == 0)
     now = project_now(http, project)

@@ -10,17 +10,20 @@ from pilothouse.projects.records import find_project, load_project
 from pilothouse.projects.secrets.permissions import require_setting
 from pilothouse.projects.secrets.saving import put_secrets
 from pilothouse.projects.secrets.schemas import GivenSecret
+from pilothouse.projects.secrets.warnings import warnings_of
 from pilothouse.projects.setup.models import ProjectSetup
 from pilothouse.projects.setup.records import LOOK_AGAIN_JOB
 from pilothouse.runs.models import InputRequest
 
 
-def require_right_to_answer(platform: Platform, caller: Caller, request: InputRequest) -> None:
+def check_answer(platform: Platform, caller: Caller, request: InputRequest, answer: str) -> list[str]:
     with platform.database.read(request.tenant_id) as session:
         secret = _asked_for(session, request)
-    if secret:
-        project = load_project(platform, request.tenant_id, secret.project_id)
-        require_setting(platform, caller, project, [secret], scope="approvals:write")
+    if secret is None:
+        return []
+    project = load_project(platform, request.tenant_id, secret.project_id)
+    require_setting(platform, caller, project, [secret], scope="approvals:write")
+    return [warning.message for warning in warnings_of(GivenSecret(name=secret.name, value=answer))]
 
 
 def keep_answer(platform: Platform, session: Session, request: InputRequest, answer: str) -> None:

@@ -11,7 +11,7 @@ from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import current_sandbox, load_project
 from pilothouse.projects.secrets.storing import forget_former_values
-from pilothouse.projects.setup.answers import keep_answer, require_right_to_answer
+from pilothouse.projects.setup.answers import check_answer, keep_answer
 from pilothouse.projects.setup.records import (
     LOOK_AGAIN_JOB,
     MOST_AUTOMATIC_RUNS,
@@ -33,7 +33,7 @@ GAVE_UP = f"The setup assistant has tried {MOST_AUTOMATIC_RUNS} times in a row. 
 def register_setup(projects: Projects) -> None:
     platform, runs = projects.platform, projects.runs
     runs.owned_toolsets[TOOLSET] = partial(setup_tools, projects)
-    runs.before_secret_answer.append(partial(require_right_to_answer, platform))
+    runs.before_secret_answer.append(partial(check_answer, platform))
     runs.on_secret_answer.append(partial(keep_answer, platform))
     projects.sandboxes.before_release.append(partial(forget_former_values, platform))
     projects.on_settled.append(partial(_on_settled, projects))

@@ -4,7 +4,7 @@ import type { FormEvent, ReactNode } from "react";
 import { Button } from "@/ui/button";
 import { CONTROL } from "@/ui/field";
 import { SECRET } from "@/ui/secret";
-import type { Decision, InputRequest } from "./queries";
+import { type Decision, type InputRequest, useWarnings } from "./queries";
 
 const SHORTEST_SECRET = 8;
 
@@ -55,14 +55,23 @@ function Buttons({ children }: { children: ReactNode }) {
 
 function Typed({ request, promptId, onDecide, children }: Props & { children: ReactNode }) {
   const secret = request.kind === "secret";
+  const check = useWarnings(request);
+  const warnings = check.data ?? [];
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
-    const answer = String(new FormData(event.currentTarget).get("answer"));
-    if (secret) event.currentTarget.reset();
-    onDecide({ answer });
+    const form = event.currentTarget;
+    const answer = String(new FormData(form).get("answer"));
+    function send() {
+      if (secret) form.reset();
+      check.reset();
+      onDecide({ answer });
+    }
+    if (!secret || warnings.length) return send();
+    // A boot may use it at once, so a warning must come first. A refusal comes again with the answer.
+    check.mutate(answer, { onSettled: (found) => found?.length || send() });
   }
   return (
-    <form onSubmit={submit} className="flex flex-wrap items-center gap-2">
+    <form onSubmit={submit} onChange={check.reset} className="flex flex-wrap items-center gap-2">
       <span className="min-w-48 flex-1">
         <input
           name="answer"
@@ -77,10 +86,15 @@ function Typed({ request, promptId, onDecide, children }: Props & { children: Re
       </span>
       <Buttons>
         <Button variant="primary" type="submit">
-          Send
+          {warnings.length ? "Send anyway" : "Send"}
         </Button>
         {children}
       </Buttons>
+      {warnings.map((warning) => (
+        <p key={warning} role="alert" className="w-full text-sm text-warning wrap-anywhere">
+          {warning}
+        </p>
+      ))}
       {secret && <p className="w-full text-sm text-muted">Neither the model nor the trace gets it.</p>}
     </form>
   );

@@ -17,6 +17,17 @@ const TOO_LATE: Record<string, string> = {
   cancelled: "This request was already cancelled. Its run has ended.",
 };
 
+/** What the server would warn of in a secret answer. */
+export function useWarnings(request: InputRequest) {
+  const path = { request_id: request.id };
+  return useMutation({
+    mutationFn: async (answer: string) =>
+      (await api.post("/api/input_requests/{request_id}/check", { path, body: { answer } })).warnings,
+    gcTime: 0,
+    meta: { showsOwnError: true },
+  });
+}
+
 export function useSettle(request: InputRequest) {
   const client = useQueryClient();
   const path = { request_id: request.id };
