@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from pilothouse.cli.exits import BadCommand
 from pilothouse.cli.terminal import remark
@@ -91,14 +91,11 @@ def add_console() -> None:
 
 
 @commands.command(hidden=True)
-def overrides() -> None:
-    """For the sandbox's `pip`: prints the file that keeps it from asking an index for Pilothouse."""
-    from pilothouse.sandboxes.guest.install import console_override
-    from pilothouse.sandboxes.guest.layout import read_layout
-    from pilothouse.sandboxes.guest.sources import FolderTree, Sources
+def uv(arguments: Annotated[list[str] | None, Argument()] = None) -> None:
+    """The sandbox's `uv`, which fetches no Pilothouse from an index."""
+    from pilothouse.sandboxes.guest.own_uv import run_uv
 
-    workspace = _workspace()
-    print(console_override(workspace, workspace.app, read_layout(Sources(FolderTree(workspace.app)))))
+    run_uv(_workspace(), _workspace().app, arguments or [])
 
 
 @commands.command(hidden=True)

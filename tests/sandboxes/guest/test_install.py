@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 from packaging.requirements import Requirement
+from uv import find_uv_bin
 
 import pilothouse
 from tests.support.guests import Guest
@@ -65,7 +66,7 @@ def test_the_app_gets_what_it_locked_and_the_running_consoles_own_code(tmp_path,
     files, version = CASES[case]
     guest = Guest(tmp_path, files, inherited=index)
     if case == "uv":
-        guest.run(f"uv lock --resolution lowest-direct --python {sys.executable}")
+        guest.run(f"{find_uv_bin()} lock --resolution lowest-direct --python {sys.executable}")
     before = {path: path.stat().st_mtime_ns for path in guest.workspace.app.rglob("*")}
     guest.run("pilothouse sandbox install")
     assert guest.run(f"python -c '{SHOW}'").stdout.split() == [version, str(Path(pilothouse.__file__).resolve())]
@@ -95,3 +96,23 @@ def test_what_cannot_be_installed_is_named(tmp_path, index):
             Guest(tmp_path / str(number), files, inherited=index).run("pilothouse sandbox install", fails=True).stderr
         )
         assert reason in " ".join(said.split())
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_locked"),
+    [
+        ("uv venv $VIRTUAL_ENV && uv -q pip install -r requirements.txt", False),
+        ("uv venv $VIRTUAL_ENV && uv pip sync requirements.txt", False),
+        ("uv sync", False),
+        ("uv sync --locked", True),
+        ("uv run python -V", True),
+    ],
+)
+def test_a_checkouts_own_uv_never_installs_a_strangers_package_by_our_name(tmp_path, index, setup, is_locked):
+    files = {"pyproject.toml": PROJECT.format(["left-pad", "pilothouse"]), "requirements.txt": "left-pad\npilothouse\n"}
+    guest = Guest(tmp_path, files, inherited=index)
+    if is_locked:
+        guest.run(f"{find_uv_bin()} lock")
+    guest.run(setup)
+    assert not list(guest.workspace.path.glob("venv/lib/*/site-packages/pilothouse.py"))
+    guest.run("uv run python -c 'import left_pad, pilothouse.core' && ! uv lock")

@@ -15,7 +15,7 @@ GUARD_IMPORT = "import pilothouse_sandbox.hooks"
 _MAIN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from pilothouse.cli.main import main; main()"
 _LAUNCHER = """#!/bin/sh
 case "$1 $2" in
-  "sandbox install" | "sandbox mount" | "sandbox add-console" | "sandbox overrides" | "sandbox create-database") ;;
+  "sandbox install" | "sandbox mount" | "sandbox add-console" | "sandbox uv" | "sandbox create-database") ;;
   *) if [ -x {python} ]; then
        for own in {venv}/lib/*/site-packages/pilothouse.pth; do
          [ -f "$own" ] || "$0" sandbox add-console >&2 || exit
@@ -27,9 +27,11 @@ exec {console_python} -P -c {main} {code} "$@"
 """
 # The machine's own pip would install into the machine's Python, or the console's.
 _PIP = """#!/bin/sh
-[ -x {python} ] || uv venv --quiet --python {console_python} {venv} || exit
-[ "$1" != install ] || set -- "$@" --overrides "$(pilothouse sandbox overrides)"
+[ -x {python} ] || {uv} venv --quiet --python {console_python} {venv} || exit
 exec uv pip "$@"
+"""
+_UV = """#!/bin/sh
+exec {launcher} sandbox uv -- "$@"
 """
 
 
@@ -49,6 +51,15 @@ def modules_of(workspace: Workspace) -> Path:
 
 def launcher_of(workspace: Workspace) -> Path:
     return workspace.path / "bin" / "pilothouse"
+
+
+def real_uv_of(workspace: Workspace) -> Path:
+    """The `uv` on a sandbox's PATH is a wrapper of this one."""
+    return workspace.path / "tools" / "uv"
+
+
+def has_console_code(workspace: Workspace) -> bool:
+    return any(venv_of(workspace).glob("lib/*/site-packages/pilothouse.pth"))
 
 
 def guest_variables(workspace: Workspace, inherited: Mapping[str, str]) -> dict[str, str]:
@@ -78,8 +89,10 @@ def _write_programs(workspace: Workspace, path: str) -> None:
     launcher, venv, code = launcher_of(workspace), venv_of(workspace), console_code_of(workspace)
     link(code / "pilothouse", Path(__file__).parents[2])
     # The user's own comes first, as it is the one that wrote their lock file.
-    link(launcher.with_name("uv"), Path(shutil.which("uv", path=path) or find_uv_bin()).absolute())
+    link(real_uv_of(workspace), Path(shutil.which("uv", path=path) or find_uv_bin()).absolute())
     words = {"python": venv / "bin/python", "console_python": sys.executable, "main": _MAIN, "code": code, "venv": venv}
-    for name, script in (("pip", _PIP), ("pip3", _PIP), (launcher.name, _LAUNCHER)):
+    words |= {"uv": real_uv_of(workspace), "launcher": launcher}
+    launcher.parent.mkdir(exist_ok=True)
+    for name, script in (("pip", _PIP), ("pip3", _PIP), ("uv", _UV), (launcher.name, _LAUNCHER)):
         launcher.with_name(name).write_text(script.format_map({key: quote(str(word)) for key, word in words.items()}))
         launcher.with_name(name).chmod(0o700)

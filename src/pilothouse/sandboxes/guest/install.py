@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.guest.console_wheel import write_console_wheel
-from pilothouse.sandboxes.guest.environment import venv_of
+from pilothouse.sandboxes.guest.environment import has_console_code, real_uv_of, venv_of
 from pilothouse.sandboxes.guest.layout import Layout, read_layout
 from pilothouse.sandboxes.guest.programs import run_program
 from pilothouse.sandboxes.guest.project import Project, table
@@ -34,13 +34,20 @@ def install(workspace: Workspace, checkout: Path) -> None:
         raise Invalid(NO_PROJECT)
     folder, venv = checkout / project.folder, venv_of(workspace)
     if not (venv / "bin/python").exists():
-        command: list[str | Path] = ["uv", "venv", "--no-project", "--python", python_for(project), venv]
+        command: list[str | Path] = [
+            real_uv_of(workspace),
+            "venv",
+            "--no-project",
+            "--python",
+            python_for(project),
+            venv,
+        ]
         run_program(command, folder, "uv found no Python for this app. Install the one that it names above.")
     leftovers = _egg_infos(folder)
     try:
         wanted: list[str | Path]
         if project.manager == "uv":
-            wanted, pins = [], _sync(venv, folder)
+            wanted, pins = [], _sync(workspace, folder)
         else:
             pins = [f"{name}=={version}" for name, version in read_lock(project, checkout).items()]
             wanted = _wanted(sources, project, checkout, _scratch(workspace))
@@ -53,8 +60,10 @@ def install(workspace: Workspace, checkout: Path) -> None:
 def install_console(workspace: Workspace, checkout: Path) -> None:
     """Into an environment that the checkout's own setup has made, whose versions all stay."""
     venv = venv_of(workspace)
-    if (venv / "bin/python").exists() and not any(venv.glob("lib/*/site-packages/pilothouse.pth")):
-        _install_with_console(workspace, checkout, read_layout(Sources(FolderTree(checkout))), [], _installed(venv))
+    if (venv / "bin/python").exists() and not has_console_code(workspace):
+        _install_with_console(
+            workspace, checkout, read_layout(Sources(FolderTree(checkout))), [], _installed(workspace)
+        )
 
 
 def console_override(workspace: Workspace, checkout: Path, layout: Layout) -> Path:
@@ -70,7 +79,7 @@ def _install_with_console(
 ) -> None:
     scratch, console = _scratch(workspace), console_override(workspace, checkout, layout)
     pins = [pin for pin in pins if not pin.startswith("pilothouse==")]
-    command: list[str | Path] = ["uv", "pip", "install", "--python", venv_of(workspace)]
+    command: list[str | Path] = [real_uv_of(workspace), "pip", "install", "--python", venv_of(workspace)]
     command += ["--overrides", console, "-r", console, *wanted]
     command += ["--constraints", _listed(scratch / "locked.txt", pins)] if pins else []
     run_program(command, checkout / (layout.project.folder if layout.project else ""), NOT_INSTALLED)
@@ -81,15 +90,17 @@ def _scratch(workspace: Workspace) -> Path:
     return folder
 
 
-def _sync(venv: Path, folder: Path) -> list[str]:
+def _sync(workspace: Workspace, folder: Path) -> list[str]:
     """Installs what uv.lock says, from where it says, and gives the versions that must then stay."""
-    command = ["uv", "sync", "--frozen", "--inexact", "--no-install-package", "pilothouse", "--python", str(venv)]
+    command: list[str | Path] = [real_uv_of(workspace), "sync", "--frozen", "--inexact"]
+    command += ["--no-install-package", "pilothouse", "--python", venv_of(workspace)]
     run_program(command, folder, "uv could not install what uv.lock lists, and says why above.")
-    return _installed(venv)
+    return _installed(workspace)
 
 
-def _installed(venv: Path) -> list[str]:
-    frozen = subprocess.check_output(["uv", "pip", "freeze", "--quiet", "--python", venv], text=True)
+def _installed(workspace: Workspace) -> list[str]:
+    uv, venv = real_uv_of(workspace), venv_of(workspace)
+    frozen = subprocess.check_output([uv, "pip", "freeze", "--quiet", "--python", venv], text=True)
     return re.findall(r"^[\w.-]+==\S+$", frozen, re.MULTILINE)
 
 

@@ -11,6 +11,6 @@ from pilothouse.core.errors import Invalid
 def run_program(
     arguments: Sequence[str | Path], folder: Path, failure: str, env: Mapping[str, str] | None = None
 ) -> None:
-    print("$", shlex.join(map(str, arguments)), flush=True)
+    print("$", Path(arguments[0]).name, shlex.join(map(str, arguments[1:])), flush=True)
     if subprocess.run(arguments, cwd=folder, env=env, stdin=subprocess.DEVNULL, check=False).returncode:
         raise Invalid(failure)
