@@ -3,9 +3,16 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-StartUrl = Annotated[str, Field(pattern=r"^/([^/\\\s][^\\\s]*)?$", max_length=2000)]
+
+def _path_of_app(text: str) -> str:
+    if not re.fullmatch(r"/([^/\\\s][^\\\s]*)?", text):
+        raise ValueError("must be a path of the app, such as /orders, with no host, space or backslash")
+    return text
+
+
+StartUrl = Annotated[str, Field(max_length=2000), AfterValidator(_path_of_app)]
 VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*"
 RESERVED_STEPS = ("checkout", "preflight", "setup", "manifest", "start", "server")
 # What is the sandbox's own, and what changes how Python, Node or git load code.

@@ -35,6 +35,7 @@ def test_secrets_decide_who_may_create_move_and_delete(member, github, tmp_path)
     assert other.patch(path_of(project), json={"name": "Lost", "default_ref": "next"}).status_code == 403
     for bad in {"default_ref": "empty"}, {"default_ref": "nowhere"}, {"start_url": "//x"}, {"name": " "}:
         assert admin.patch(path_of(project), json={"name": "Lost"} | bad).status_code == 422
+    assert "a path of the app" in admin.patch(path_of(project), json={"start_url": "orders"}).json()["error"]
     assert project_now(admin, project) == project
 
     change = {"name": "Till", "start_url": "/orders", "replays_at_once": 3}
