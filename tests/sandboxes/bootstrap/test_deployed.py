@@ -13,6 +13,7 @@ from uv import find_uv_bin
 from pilothouse import __version__
 from tests.sandboxes.bootstrap.layouts import COOKIECUTTER, FULL_STACK, MICROBLOG, ONE_FILE, write_files
 from tests.sandboxes.guest.test_install import write_wheel
+from tests.support.apps import PASSWORD, submit
 from tests.support.processes import (
     PILOTHOUSE,
     REPOSITORY,
@@ -101,3 +102,26 @@ def test_the_mount_imports_none_of_the_consoles_libraries(tmp_path):
     code = f"import sys, types\napp = types.SimpleNamespace(mount=print)\n{example}print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], env=clean_environment(tmp_path), text=True)
     assert {"pydantic", "sqlalchemy", "fastapi", "anyio"}.isdisjoint(loaded.split())
+
+
+@pytest.mark.slow
+def test_djangos_superusers_get_in_and_its_other_staff_do_not(tmp_path):
+    site, env = tmp_path / "site", clean_environment(tmp_path / "home")
+    site.mkdir()
+    subprocess.run([sys.executable, "-m", "django", "startproject", "config", site], env=env, check=True)
+    with (site / "config/urls.py").open("a") as urls:
+        urls.write("from django.http import HttpResponse\nurlpatterns += [path('', lambda _: HttpResponse('home'))]\n")
+    initialised(tmp_path, {})
+    seed = f"""
+from django.contrib.auth.models import User
+from django.core.management import call_command
+call_command("migrate")
+for name in "ada", "ben":
+    User.objects.create_user(name, password={PASSWORD!r}, is_staff=True, is_superuser=name == "ada")
+"""
+    subprocess.run([sys.executable, "manage.py", "shell", "-c", seed], cwd=site, env=env, check=True)
+    with serving(site, env, [*GUNICORN, "config.wsgi"]) as http:
+        for name, status in ("ada", 200), ("ben", 401):
+            http.cookies.clear()
+            assert submit(http, "/admin/login/", "/admin/login/", username=name, password=PASSWORD).status_code == 302
+            assert [http.get(f"/pilothouse{path}").status_code for path in ("/", "/api/agents")] == [status] * 2
