@@ -169,6 +169,9 @@ def test_what_cannot_be_worked_out_gets_a_reason_and_a_file_to_start_from(tmp_pa
         assert (report.verdict, reason in report.reason) == ("unsupported", True), report.reason
         assert reason in str(result.exception)
         assert read_files(folder) == before
+        if "lock" in reason or "Python ==" in reason:
+            assert (report.sandbox_yml, result.stdout) == (None, "")
+            continue
         starter = parse_sandbox_file("sandbox.yml", result.stdout.encode())
         assert all([starter.setup, starter.manifest, starter.start])
         assert report_on(write_files(folder, {".pilothouse/sandbox.yml": report.sandbox_yml})).verdict == "supported"

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pilothouse.core.errors import Invalid
 from pilothouse.sandboxes.backend import BootFailed
 from pilothouse.sandboxes.bootstrap.change import plan_change
+from pilothouse.sandboxes.bootstrap.conflicts import require_no_conflict
 from pilothouse.sandboxes.bootstrap.dependency import depends_on_console
 from pilothouse.sandboxes.bootstrap.mounting import MAKES_CONSOLE, MOUNT_PATH
 from pilothouse.sandboxes.bootstrap.origin import THIS_VERSION
@@ -31,7 +32,7 @@ class Preflight(BaseModel):
     # As the repository pins or bounds it.
     python_version: str | None = None
     manager: Manager | None = None
-    # One to start from, for an unsupported repository.
+    # One to start from, for an unsupported repository that a file of its own could boot.
     sandbox_yml: str | None = None
     # The rest describes a bootstrap, to be done or done. First, every file that it changes.
     paths: list[str] = []
@@ -65,12 +66,23 @@ def has_console(sources: Sources, layout: Layout) -> bool:
     return bool(layout.entry and MAKES_CONSOLE.search(sources.text(layout.entry.file)))
 
 
+def _is_too_old(sources: Sources, layout: Layout | None) -> bool:
+    """No `sandbox.yml` gets past a Python or a locked version that Pilothouse cannot run with."""
+    try:
+        if layout and layout.project:
+            require_new_python(layout.project)
+            require_no_conflict(sources, layout.project)
+    except Invalid:
+        return True
+    return False
+
+
 def _report(verdict: Verdict, reason: str, sources: Sources, layout: Layout | None) -> Preflight:
     report = Preflight(verdict=verdict, reason=reason, framework=layout.framework if layout else None)
     if layout and (project := layout.project):
         report.python_version, report.manager = project.python_version or project.requires_python, project.manager
     if verdict == "unsupported":
-        report.sandbox_yml = starting_sandbox_yml(layout)
+        report.sandbox_yml = None if _is_too_old(sources, layout) else starting_sandbox_yml(layout)
     elif layout:
         with suppress(Invalid):
             change = plan_change(sources, layout, Requirement(THIS_VERSION))

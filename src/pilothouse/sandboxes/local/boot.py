@@ -62,7 +62,8 @@ class Boot:
         with self._step(PREFLIGHT) as step:
             report = preflight(Sources(FolderTree(self.workspace.app)))
             if report.verdict == "unsupported":
-                step.log.say(f"# Any app can boot by a file of its own. One to start from:\n{report.sandbox_yml}")
+                if report.sandbox_yml:
+                    step.log.say(f"# It can boot by a file of its own. One to start from:\n{report.sandbox_yml}")
                 raise BootFailed(report.reason)
             step.log.say(f"# {report.reason}")
 
