@@ -11,6 +11,7 @@ from pilothouse.github.choosing import select_repository
 from pilothouse.github.repositories import Repository, find_repository, look_up_repository
 from pilothouse.projects.evaluating.target import ensure_agent, follow_sandbox, project_model, set_target
 from pilothouse.projects.feature import Projects
+from pilothouse.projects.installing.following import require_no_open_install
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.projects.picking.checklist import require_checklist
 from pilothouse.projects.picking.preflight import preflight_of
@@ -64,6 +65,7 @@ def change_project(projects: Projects, caller: Caller, project_id: str, change: 
     if "default_ref" in change.model_fields_set and change.default_ref != seen.default_ref:
         for secret in secrets:  # Whoever can push to the ref can read them.
             require_managing(caller, secret)
+        require_no_open_install(projects, seen)
         report = _bootable(projects, caller, find_repository(platform, caller, seen.repository), change.default_ref)
     with changing(platform, caller.tenant_id, project_id) as (session, project):
         for name, value in change.model_dump(exclude={"default_ref"}, exclude_none=True).items():

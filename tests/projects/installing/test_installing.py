@@ -107,6 +107,7 @@ def test_a_pull_request_is_opened_booted_updated_closed_and_merged(http, github,
     http.put(path_of(project, "/sign_in"), json=account).raise_for_status()
     sandbox = boot_project(http, project)
     choose(http, project, ORDERS)
+    assert refusal(http.post(route(project, "/preview"))) == (409, "sandbox_outdated")
     stop(http, sandbox)
     accept(http, project, "Which orders are late?", "Who is the best customer?")
     scenarios = f"/api/evaluations/{project_now(http, project)['evaluation_id']}/scenarios"
@@ -162,6 +163,7 @@ def test_a_pull_request_is_opened_booted_updated_closed_and_merged(http, github,
     ]
     assert [catalog.key for catalog in read_catalogs(suite)] == ["shop"]
     assert refusal(http.post(route(project), json=words | {"files": ticked(files)})) == (409, "pull_request_open")
+    assert refusal(http.patch(path_of(project), json={"default_ref": "main"})) == (409, "pull_request_open")
 
     theirs = git(bare, "commit-tree", f"{branch}^{{tree}}", "-p", branch, "-m", "By a colleague")
     git(bare, "update-ref", f"refs/heads/{branch}", theirs)

@@ -37,7 +37,7 @@ def app_models_reply(projects: Projects, project: Project) -> AppModelsReply:
         models=[_offered(listed) for listed in models.values()],
         schema_tools=choices,
         taken_over=list(_taken_over(projects, sandbox, chosen)) if sandbox and sandbox.is_ready else [],
-        applied=_is_applied(project, sandbox) if sandbox and is_live else None,
+        applied=is_applied(project, sandbox) if sandbox and is_live else None,
     )
 
 
@@ -55,7 +55,7 @@ def _offered(listed: Listed) -> OfferedModel:
     )
 
 
-def _is_applied(project: Project, sandbox: Sandbox) -> bool:
+def is_applied(project: Project, sandbox: Sandbox) -> bool:
     given = [step["command"] for step in (sandbox.boot_spec or {}).get("steps", []) if step["name"].startswith(STEP)]
     return given == [step.command for step in schema_tools_steps(project)]
 

@@ -7,7 +7,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
-from pilothouse.core.errors import PilothouseError
+from pilothouse.core.errors import Conflict, PilothouseError
 from pilothouse.github.repositories import Repository, selected_repositories
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
@@ -35,6 +35,13 @@ def follow_install(projects: Projects, project: Project, *, before_boot: bool = 
         with suppress(PilothouseError):  # A boot names what is wrong with the repository.
             return _follow_ref(projects, project)
     return project
+
+
+def require_no_open_install(projects: Projects, project: Project) -> None:
+    """Its branch is booted in place of any ref, so a run would seem to test a ref that it never checked out."""
+    if project.install_branch and (branch := follow_install(projects, project, before_boot=True).install_branch):
+        message = f"Boots check out {branch} while its pull request is open. Merge or close that, then change the ref."
+        raise Conflict(message, code="pull_request_open")
 
 
 def _repository_of(platform: Platform, project: Project) -> Repository | None:

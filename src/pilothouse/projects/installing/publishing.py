@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Conflict, Invalid
+from pilothouse.projects.app_tools.reading import is_applied
 from pilothouse.projects.booting import boot_project
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing.following import follow_install, subject_of
@@ -25,7 +26,7 @@ from pilothouse.sandboxes.publishing.terms import Terms
 from pilothouse.sandboxes.records import load_sandbox
 
 INSTALLED = "This repository has Pilothouse already. Publish further changes from its sandbox's Pull request tab."
-OUTDATED = "The sandbox is not of what the project boots now. Stop it, and boot the project again."
+OUTDATED = "The sandbox has another branch, or other App data, than the project boots now. Boot the project afresh."
 
 
 def read_install(projects: Projects, caller: Caller, project_id: str) -> Install:
@@ -131,6 +132,8 @@ def _is_installed(project: Project) -> bool:
 
 
 def _is_outdated(projects: Projects, project: Project, sandbox: Sandbox) -> bool:
+    if not is_applied(project, sandbox):  # Its tools may read columns that were taken back since.
+        return True
     if sandbox.repository_ref == (project.install_branch or project.default_ref):
         return False
     # The sandbox that opened the pull request may go on updating it.

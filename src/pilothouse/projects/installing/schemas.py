@@ -15,7 +15,7 @@ class Wording(BaseModel):
 class Install(Publishing):
     status: Literal["not_installed", "proposed", "installed"]
     allowlist: list[str] = Field(description="Patterns of the only paths that it may carry.")
-    # The sandbox serves, but is of a branch or a commit that the install can no longer be published from.
+    # The sandbox serves, but has a branch, a commit or tools that the install can no longer be published from.
     sandbox_outdated: bool
     suggested: Wording
     before_deploying: list[str] = Field(description="What the description asks of the team, as Markdown.")

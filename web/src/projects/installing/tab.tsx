@@ -73,7 +73,7 @@ function Outdated({ project }: { project: Project }) {
     api.post("/api/projects/{project_id}/boot", { path: { project_id: project.id }, body: { confirm, anew: true } }),
   );
   return (
-    <Callout tone="warning" title="The sandbox is not of what the project boots now">
+    <Callout tone="warning" title="The sandbox has another branch, or other App data, than the project boots now">
       <p className="text-sm">A new one takes its place. Its data goes, with any change that was not published.</p>
       {useCan("run_commands") && (
         <Button icon={RotateCw} disabled={boot.isPending} onClick={boot.start}>
