@@ -59,3 +59,9 @@ def test_scenarios_are_written_and_run_and_a_set_runs_against_the_project(world,
     button(page, "Run smoke").click()
     button(page, "Start run").click()
     expect(page.get_by_role("link", name="against shop@main")).to_be_visible()
+    expect(page.get_by_role("region", name="Models")).to_contain_text("1/1", timeout=30_000)
+
+    document = json.dumps({"catalog": "desk", "products": [{"key": "shop", "sets": sets}]})
+    http.post("/api/scenario_catalogs", json={"document": document}).raise_for_status()
+    page.goto(f"/catalogs/{catalog['id']}")
+    expect(page.get_by_label("Target of smoke")).to_have_value(project["id"])

@@ -123,6 +123,9 @@ def test_a_pending_run_outlives_its_console_and_the_commands_run_the_next(serve,
             doc = (REPOSITORY / "docs/project-evaluations.md").read_text()
             ran = server.run(*shlex.split(doc.split("```sh\npilothouse")[1].partition("```")[0]))
             assert (ran.returncode, "Run 2" in ran.stderr) == (0, True), ran.stdout + ran.stderr
+            http.post("/api/scenario_catalogs", json={"document": "suite: desk\nscenarios: [{prompt: Where is 7}]"})
+            ran = server.run("catalogs", "run", "desk", "--project", "shop", "--no-browser", "--wait", "--interval=1")
+            assert ran.returncode == 0, ran.stdout + ran.stderr
             (agent, *_) = json.loads(server.run("projects", "target", "shop", "--json").stdout)["synced_agents"]
             assert (
                 server.run("projects", "target", "shop", agent["slug"]).stdout == f"shop evaluates {agent['slug']}.\n"

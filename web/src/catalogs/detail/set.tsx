@@ -94,7 +94,9 @@ function Run({ catalog, product, set, productionOnly }: Props & { productionOnly
   const [chosen, setChosen] = useState<string>();
   const navigate = useNavigate();
   const projects = useQuery(projectsQuery).data ?? [];
-  const id = chosen ?? product.project_id ?? product.agent_id ?? set.evaluated_agent_id ?? "";
+  // A project's agent alone would run with no boot and no browser.
+  const lastProject = projects.find(({ agent_id }) => agent_id && agent_id === set.evaluated_agent_id);
+  const id = chosen ?? product.project_id ?? product.agent_id ?? lastProject?.id ?? set.evaluated_agent_id ?? "";
   const isProject = id === product.project_id || projects.some((project) => project.id === id);
   // The product's own project runs the product's agent, if it names one.
   const target = id === product.project_id ? {} : isProject ? { project_id: id } : { agent_id: id };
