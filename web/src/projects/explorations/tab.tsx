@@ -1,6 +1,6 @@
 import { Compass } from "lucide-react";
 import { Snippet } from "@/ui/code";
-import { Column, Section } from "@/ui/page";
+import { Section } from "@/ui/page";
 import { EmptyState } from "@/ui/states";
 import { Explorer } from "../explorer/panel";
 import type { Project } from "../queries";
@@ -19,7 +19,7 @@ export function Explorations({ project }: { project: Project }) {
     </EmptyState>
   );
   return (
-    <Column>
+    <div className="max-w-5xl space-y-8">
       <Explorer project={project} />
       <Section
         title="Explorations"
@@ -27,6 +27,6 @@ export function Explorations({ project }: { project: Project }) {
       >
         <ExplorationList of={{ project_id: project.id }} empty={empty} />
       </Section>
-    </Column>
+    </div>
   );
 }
