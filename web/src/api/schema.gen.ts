@@ -1026,6 +1026,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/input_requests/{request_id}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Input Request Answer
+         * @description Refuses or warns as answering would, and leaves the request waiting.
+         */
+        post: operations["check_input_request_answer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/input_requests/{request_id}/decline": {
         parameters: {
             query?: never;
@@ -2534,6 +2554,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sandboxes/{sandbox_id}/mail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Last Mail
+         * @description The newest message that the app sent to an address.
+         */
+        get: operations["get_last_mail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sandboxes/{sandbox_id}/resume_boot": {
         parameters: {
             query?: never;
@@ -2820,6 +2860,722 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/capabilities": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Project Capabilities
+         * @description What a project needs of this console, and how to get what is missing.
+         */
+        get: operations["get_project_capabilities"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/preflight": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Preflight Repository
+         * @description Whether it can be booted. None of its code runs.
+         */
+        get: operations["preflight_repository"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/discover_secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Discover Secrets
+         * @description The names of the environment variables that it expects.
+         */
+        get: operations["discover_secrets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Projects */
+        get: operations["list_projects"];
+        put?: never;
+        /**
+         * Create Project
+         * @description The repository is preflighted, and none of its code runs.
+         */
+        post: operations["create_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Project */
+        get: operations["get_project"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete Project
+         * @description With its sandbox, secrets and explorations. Its agent and its evaluation stay.
+         */
+        delete: operations["delete_project"];
+        options?: never;
+        head?: never;
+        /**
+         * Change Project
+         * @description A new ref is preflighted, needs what setting each secret needs, and stops the sandbox.
+         */
+        patch: operations["change_project"];
+        trace?: never;
+    };
+    "/api/projects/{project_id}/guide": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Project Guide
+         * @description How far it has come, and what to do next.
+         */
+        get: operations["get_project_guide"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/boot": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Project Boot */
+        get: operations["get_project_boot"];
+        put?: never;
+        /**
+         * Boot Project
+         * @description The current sandbox while it boots or serves, or that one resumed if its boot was kept, or else a new one.
+         */
+        post: operations["boot_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/boot_log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Project Boot Log
+         * @description Read on from `next_offset` until `eof`. A page has at most 1 MB.
+         */
+        get: operations["get_project_boot_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/check_secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Project Secrets
+         * @description What saving these would refuse or warn of. It stores nothing.
+         */
+        post: operations["check_project_secrets"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/read_dotenv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Read Project Dotenv
+         * @description The variables in the text of a `.env` file. It stores nothing.
+         */
+        post: operations["read_project_dotenv"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Project Secrets */
+        get: operations["list_project_secrets"];
+        /**
+         * Set Project Secrets
+         * @description Sets all of these or none, and leaves the others as they are.
+         */
+        put: operations["set_project_secrets"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set Project Secret */
+        put: operations["set_project_secret"];
+        post?: never;
+        /** Remove Project Secret */
+        delete: operations["remove_project_secret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/setup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Project Setup */
+        get: operations["get_project_setup"];
+        put?: never;
+        /**
+         * Start Project Setup
+         * @description Starts a run of the setup assistant.
+         */
+        post: operations["start_project_setup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change Project Setup */
+        patch: operations["change_project_setup"];
+        trace?: never;
+    };
+    "/api/projects/{project_id}/input_requests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Project Input Requests
+         * @description Those of its setup assistant, and of the agent that it evaluates.
+         */
+        get: operations["list_project_input_requests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/synced_agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Synced Agents
+         * @description The agents that the checkout declares. It answers 409 until the sandbox serves.
+         */
+        get: operations["list_synced_agents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/target": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Choose Project Target */
+        patch: operations["choose_project_target"];
+        trace?: never;
+    };
+    "/api/projects/{project_id}/evaluation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Open Project Evaluation
+         * @description Makes the project's evaluation, with no scenarios, if it has none.
+         */
+        post: operations["open_project_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Estimate Project Evaluation
+         * @description It boots nothing.
+         */
+        post: operations["estimate_project_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/run_evaluation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run Project Evaluation
+         * @description A sandbox that has stopped is booted first, and the run is pending until it serves.
+         */
+        post: operations["run_project_evaluation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/app_models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get App Models
+         * @description The models and columns that the last boot listed, with the choices so far. 409 before any boot has.
+         */
+        get: operations["get_app_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/schema_tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Put Schema Tools
+         * @description Replaces what the App assistant may read. With `apply`, a new boot replaces the sandbox now.
+         */
+        put: operations["put_schema_tools"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/explorations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Explorations
+         * @description Newest first.
+         */
+        get: operations["list_explorations"];
+        put?: never;
+        /**
+         * Submit Candidates
+         * @description Stores them for a person to review, and writes nothing to the evaluation.
+         */
+        post: operations["submit_candidates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/explorations/{exploration_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Exploration */
+        get: operations["get_exploration"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/explorations/{exploration_id}/candidates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Decide Candidates
+         * @description Rejects or reconsiders all of these, or none.
+         */
+        patch: operations["decide_candidates"];
+        trace?: never;
+    };
+    "/api/explorations/{exploration_id}/candidates/{candidate_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change Candidate */
+        patch: operations["change_candidate"];
+        trace?: never;
+    };
+    "/api/explorations/{exploration_id}/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Verify Candidates
+         * @description Gives each candidate its verdict again, against the tools that the agent has now.
+         */
+        post: operations["verify_candidates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/explorations/{exploration_id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Accept Candidates
+         * @description All or none. A 422 has `problems`, by candidate id.
+         */
+        post: operations["accept_candidates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/explorations/{exploration_id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stop Exploration
+         * @description What it has found stays for review.
+         */
+        post: operations["stop_exploration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/explorations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Explore App
+         * @description Starts the explorer. It answers once the sandbox has a browser, and the walk goes on from there.
+         */
+        post: operations["explore_app"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/sign_in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Sign In
+         * @description Never the password, nor what a browser's sign-in holds.
+         */
+        get: operations["get_sign_in"];
+        /** Set Sign In */
+        put: operations["set_sign_in"];
+        post?: never;
+        /**
+         * Remove Sign In
+         * @description Both the account and the browser's sign-in.
+         */
+        delete: operations["remove_sign_in"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/sign_in/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Sign In
+         * @description Signs the project's browser in with the account, and starts the browser if none runs.
+         */
+        post: operations["check_sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/sign_in/save_browser": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Save Browser Sign In
+         * @description Keeps the running browser's cookies and localStorage for the app, for the project's later browsers.
+         */
+        post: operations["save_browser_sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/install_pull_request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Install
+         * @description The pull request's state is read from GitHub at most once a minute.
+         */
+        get: operations["get_install"];
+        put?: never;
+        /**
+         * Publish Install
+         * @description It is published in the background. Where no sandbox serves, one is booted, and `pull_request` is null.
+         */
+        post: operations["publish_install"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/install_pull_request/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Install
+         * @description Every file that the sandbox changed or the project generates, with its refusal or its diff.
+         */
+        post: operations["preview_install"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/install_pull_request/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Install Patch
+         * @description Of these paths as they are now, or of the whole install. As a GET, it boots nothing.
+         */
+        get: operations["get_install_patch"];
+        put?: never;
+        /**
+         * Make Install Patch
+         * @description Of these files, if they are still as they were previewed.
+         */
+        post: operations["make_install_patch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/dashboard_assistant": {
         parameters: {
             query?: never;
@@ -2905,6 +3661,67 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Acceptance */
+        Acceptance: {
+            /** Candidate Ids */
+            candidate_ids: number[];
+            /**
+             * Edits
+             * @default {}
+             */
+            edits?: {
+                [key: string]: components["schemas"]["CandidateEdit"];
+            };
+        };
+        /** AcceptedCandidates */
+        AcceptedCandidates: {
+            exploration: components["schemas"]["ExplorationRow"];
+            /** Candidates */
+            candidates: components["schemas"]["CandidateRow"][];
+            project: components["schemas"]["ExploredProject"] | null;
+            evaluation: components["schemas"]["ReceivingEvaluation"] | null;
+            /** Preselect Limit */
+            preselect_limit: number | null;
+            /** Preselected Ids */
+            preselected_ids: number[];
+            /** Runs Remaining */
+            runs_remaining: number | null;
+            /** Recording Started At */
+            recording_started_at: string | null;
+            /** Scenario Keys */
+            scenario_keys: string[];
+            merged: components["schemas"]["Merged"];
+        };
+        /** Account */
+        Account: {
+            /**
+             * Login Url
+             * @description A path of the app, such as /login.
+             */
+            login_url: string;
+            /** Login */
+            login: string;
+            /**
+             * Password
+             * @description A blank one keeps the saved one.
+             */
+            password?: string | null;
+            /**
+             * Login Field
+             * @description A CSS selector, where the field cannot be found without one.
+             */
+            login_field?: string | null;
+            /**
+             * Password Field
+             * @description A CSS selector, where the field cannot be found without one.
+             */
+            password_field?: string | null;
+            /**
+             * Submit Field
+             * @description A CSS selector, where the field cannot be found without one.
+             */
+            submit_field?: string | null;
+        };
         /** ActionPrompt */
         ActionPrompt: {
             /** Name */
@@ -3558,6 +4375,11 @@ export interface components {
              */
             answer?: unknown;
         };
+        /** AnswerWarnings */
+        AnswerWarnings: {
+            /** Warnings */
+            warnings: string[];
+        };
         /** ApiKeyList */
         ApiKeyList: {
             /** Api Keys */
@@ -3584,6 +4406,24 @@ export interface components {
             created_at: string;
             /** Last Used At */
             last_used_at: string | null;
+        };
+        /** AppColumn */
+        AppColumn: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+        };
+        /** AppModelsReply */
+        AppModelsReply: {
+            /** Models */
+            models: components["schemas"]["OfferedModel"][];
+            /** Schema Tools */
+            schema_tools: components["schemas"]["ChosenModel"][];
+            /** Taken Over */
+            taken_over: string[];
+            /** Applied */
+            applied: boolean | null;
         };
         /** Appearance */
         Appearance: {
@@ -3820,6 +4660,21 @@ export interface components {
             /** Logs */
             logs: boolean;
         };
+        /** BootRequest */
+        BootRequest: {
+            /**
+             * Confirm
+             * @description That the repository's code may run on the console's machine
+             * @default false
+             */
+            confirm?: boolean;
+            /**
+             * Anew
+             * @description Replace the current sandbox, whatever its status
+             * @default false
+             */
+            anew?: boolean;
+        };
         /** BootStatus */
         BootStatus: {
             /**
@@ -3855,6 +4710,13 @@ export interface components {
             duration_ms: number | null;
             /** Detail */
             detail: string | null;
+        };
+        /**
+         * Booting
+         * @description No sandbox served. Ask again once this one is ready.
+         */
+        Booting: {
+            sandbox: components["schemas"]["SandboxRow"];
         };
         /** BrowserDialog */
         BrowserDialog: {
@@ -4033,6 +4895,25 @@ export interface components {
             /** Tool Errors */
             tool_errors: number;
         };
+        /** Budget */
+        Budget: {
+            /**
+             * Minutes
+             * @default 15
+             */
+            minutes?: number;
+            /**
+             * Steps
+             * @description Calls of the browser's tools, and sign-ins.
+             * @default 150
+             */
+            steps?: number;
+            /**
+             * Cost
+             * @description In US dollars.
+             */
+            cost?: number | null;
+        };
         /**
          * Candidate
          * @description A model under test. Its label is its name as typed.
@@ -4044,6 +4925,138 @@ export interface components {
             provider: string;
             /** Model */
             model: string;
+        };
+        /** CandidateChanges */
+        CandidateChanges: {
+            /** Prompt */
+            prompt?: string | null;
+            /** Group */
+            group?: string | null;
+            /**
+             * Rubric
+             * @description What a good answer does. The judge grades against it
+             */
+            rubric?: string | null;
+            /**
+             * Tools
+             * @description A good answer calls at least one of these
+             * @default []
+             */
+            tools?: string[];
+            /**
+             * Contains
+             * @default []
+             */
+            contains?: string[];
+            /**
+             * Not Contains
+             * @default []
+             */
+            not_contains?: string[];
+            /** State */
+            state?: ("proposed" | "rejected") | null;
+        };
+        /** CandidateCounts */
+        CandidateCounts: {
+            /**
+             * Total
+             * @default 0
+             */
+            total: number;
+            /**
+             * Proposed
+             * @default 0
+             */
+            proposed: number;
+            /**
+             * Accepted
+             * @default 0
+             */
+            accepted: number;
+            /**
+             * Rejected
+             * @default 0
+             */
+            rejected: number;
+        };
+        /** CandidateDecision */
+        CandidateDecision: {
+            /** Candidate Ids */
+            candidate_ids: number[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "proposed" | "rejected";
+        };
+        /**
+         * CandidateEdit
+         * @description What is left out stays as it is.
+         */
+        CandidateEdit: {
+            /** Prompt */
+            prompt?: string | null;
+            /** Group */
+            group?: string | null;
+            /**
+             * Rubric
+             * @description What a good answer does. The judge grades against it
+             */
+            rubric?: string | null;
+            /**
+             * Tools
+             * @description A good answer calls at least one of these
+             * @default []
+             */
+            tools?: string[];
+            /**
+             * Contains
+             * @default []
+             */
+            contains?: string[];
+            /**
+             * Not Contains
+             * @default []
+             */
+            not_contains?: string[];
+        };
+        /** CandidateReply */
+        CandidateReply: {
+            exploration: components["schemas"]["ExplorationRow"];
+            candidate: components["schemas"]["CandidateRow"];
+        };
+        /** CandidateRow */
+        CandidateRow: {
+            /** Id */
+            id: number;
+            /** Prompt */
+            prompt: string;
+            /** Group */
+            group: string | null;
+            /** Notes */
+            notes: string | null;
+            expectations: components["schemas"]["Expectations-Output"];
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "answerable" | "needs_tool" | "unverified";
+            /** Missing Tools */
+            missing_tools: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "proposed" | "accepted" | "rejected";
+            /** Scenario Key */
+            scenario_key: string | null;
+            provenance: components["schemas"]["Provenance"];
+        };
+        /** CandidatesReply */
+        CandidatesReply: {
+            exploration: components["schemas"]["ExplorationRow"];
+            /** Candidates */
+            candidates: components["schemas"]["CandidateRow"][];
         };
         /**
          * Capture
@@ -4506,6 +5519,34 @@ export interface components {
             /** Evidence */
             evidence: string | null;
         };
+        /** Checklist */
+        Checklist: {
+            /** Ready */
+            ready: boolean;
+            /** Items */
+            items: components["schemas"]["ChecklistItem"][];
+        };
+        /** ChecklistItem */
+        ChecklistItem: {
+            /** Key */
+            key: string;
+            /** Label */
+            label: string;
+            /** Ok */
+            ok: boolean;
+            /**
+             * Blocking
+             * @description No project can be created while it does not hold
+             */
+            blocking: boolean;
+            /** Fix */
+            fix: string | null;
+            /**
+             * Page
+             * @description The console's page on which to fix it
+             */
+            page: string | null;
+        };
         /**
          * Checkpoint
          * @description A page on which a browsing run does nothing until a person has answered.
@@ -4522,6 +5563,18 @@ export interface components {
             path: string;
             /** Digest */
             digest: string;
+        };
+        /** ChosenModel */
+        ChosenModel: {
+            /** Model */
+            model: string;
+            /**
+             * Filterable
+             * @default []
+             */
+            filterable?: string[];
+            /** Returns */
+            returns: string[];
         };
         /** ClaudeCodeConnection */
         ClaudeCodeConnection: {
@@ -4961,6 +6014,12 @@ export interface components {
              */
             token: string;
         };
+        /** CreatedProject */
+        CreatedProject: {
+            project: components["schemas"]["ProjectRow"];
+            /** Warnings */
+            warnings: components["schemas"]["SecretWarning"][];
+        };
         /** Criterion */
         "Criterion-Input": {
             /**
@@ -5135,6 +6194,30 @@ export interface components {
             /** Message */
             message: string;
         };
+        /** Discovery */
+        Discovery: {
+            /** Commit */
+            commit: string;
+            /** Variables */
+            variables: components["schemas"]["ExpectedVariable"][];
+            /** Warnings */
+            warnings: string[];
+        };
+        /** Dotenv */
+        Dotenv: {
+            /** Text */
+            text: string;
+        };
+        /** DotenvSecrets */
+        DotenvSecrets: {
+            /** Secrets */
+            secrets: components["schemas"]["GivenSecret"][];
+            /**
+             * Left Out
+             * @description Why each of the others is
+             */
+            left_out: string[];
+        };
         /** DrillDown */
         DrillDown: {
             scenario: components["schemas"]["Scenario"];
@@ -5178,6 +6261,9 @@ export interface components {
             target: string | null;
             /** Direct */
             direct: boolean;
+            project: components["schemas"]["RunProject"] | null;
+            /** Awaits Boot */
+            awaits_boot: boolean;
             /** Problems */
             problems: string[];
             /** Warnings */
@@ -5461,6 +6547,8 @@ export interface components {
                 [key: string]: unknown;
             };
             sandbox: components["schemas"]["UsedSandbox"] | null;
+            /** Is Own Sandbox */
+            is_own_sandbox: boolean;
             /** Scenario Count */
             scenario_count: number;
             /** Expected Results */
@@ -5547,6 +6635,8 @@ export interface components {
                 [key: string]: unknown;
             };
             sandbox: components["schemas"]["UsedSandbox"] | null;
+            /** Is Own Sandbox */
+            is_own_sandbox: boolean;
             /** Scenario Count */
             scenario_count: number;
             /** Expected Results */
@@ -5704,6 +6794,115 @@ export interface components {
              */
             not_contains: string[];
         };
+        /** ExpectedVariable */
+        ExpectedVariable: {
+            /** Name */
+            name: string;
+            /**
+             * Required
+             * @description The code reads it with no default, and nothing gives it one
+             */
+            required: boolean;
+            /** Description */
+            description: string | null;
+            /**
+             * Sources
+             * @description The files that name it
+             */
+            sources: string[];
+            /**
+             * Not Asked Because
+             * @description Why a project does not set it
+             */
+            not_asked_because: string | null;
+        };
+        /** ExplorationList */
+        ExplorationList: {
+            /** Explorations */
+            explorations: components["schemas"]["ExplorationRow"][];
+            /** Total */
+            total: number;
+        };
+        /** ExplorationReply */
+        ExplorationReply: {
+            exploration: components["schemas"]["ExplorationRow"];
+        };
+        /** ExplorationReview */
+        ExplorationReview: {
+            exploration: components["schemas"]["ExplorationRow"];
+            /** Candidates */
+            candidates: components["schemas"]["CandidateRow"][];
+            project: components["schemas"]["ExploredProject"] | null;
+            evaluation: components["schemas"]["ReceivingEvaluation"] | null;
+            /** Preselect Limit */
+            preselect_limit: number | null;
+            /** Preselected Ids */
+            preselected_ids: number[];
+            /** Runs Remaining */
+            runs_remaining: number | null;
+            /** Recording Started At */
+            recording_started_at: string | null;
+        };
+        /** ExplorationRow */
+        ExplorationRow: {
+            /** Id */
+            id: string;
+            /** Project Id */
+            project_id: string | null;
+            /** Evaluation Id */
+            evaluation_id: string | null;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "explorer" | "external";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "review" | "closed" | "failed";
+            budget: components["schemas"]["Meter"];
+            usage: components["schemas"]["Meter"];
+            /** Stop Reason */
+            stop_reason: ("finished" | "budget_minutes" | "budget_steps" | "budget_cost" | "budget_context" | "stopped") | null;
+            /** Summary */
+            summary: string | null;
+            /** Error Message */
+            error_message: string | null;
+            /** Sandbox Id */
+            sandbox_id: string | null;
+            /** Run Id */
+            run_id: string | null;
+            /** Recording Id */
+            recording_id: string | null;
+            /** Actor Name */
+            actor_name: string | null;
+            /**
+             * @default {
+             *       "total": 0,
+             *       "proposed": 0,
+             *       "accepted": 0,
+             *       "rejected": 0
+             *     }
+             */
+            counts: components["schemas"]["CandidateCounts"];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Started At */
+            started_at: string | null;
+            /** Finished At */
+            finished_at: string | null;
+        };
+        /** ExploredProject */
+        ExploredProject: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+        };
         /** Facets */
         Facets: {
             /** Agents */
@@ -5770,7 +6969,7 @@ export interface components {
         };
         /** FixList */
         FixList: {
-            link: components["schemas"]["LinkedRepository-Output"] | null;
+            link: components["schemas"]["Link"] | null;
             /** Sandboxes */
             sandboxes: components["schemas"]["SandboxForFix"][];
             backend: components["schemas"]["BackendFacts"];
@@ -5889,6 +7088,52 @@ export interface components {
              */
             ok?: boolean;
         };
+        /** GivenProvenance */
+        GivenProvenance: {
+            /**
+             * Urls
+             * @default []
+             */
+            urls?: string[];
+            /**
+             * Steps
+             * @default []
+             */
+            steps?: string[];
+            /**
+             * Screenshots
+             * @default []
+             */
+            screenshots?: string[];
+            /** Recording Id */
+            recording_id?: string | null;
+            range?: components["schemas"]["RecordingRange"] | null;
+        };
+        /** GivenSecret */
+        GivenSecret: {
+            /** Value */
+            value?: string | null;
+            /**
+             * Source
+             * @default value
+             * @enum {string}
+             */
+            source?: "value" | "organization_key" | "setup_assistant";
+            /**
+             * Consent
+             * @description That the repository's code may read the organization's key
+             * @default false
+             */
+            consent?: boolean;
+            /**
+             * Secret
+             * @description If not, the value is listed, and is masked nowhere
+             * @default true
+             */
+            secret?: boolean;
+            /** Name */
+            name: string;
+        };
         /**
          * Grade
          * @description The judge on one criterion. One with no score says why, and keeps the reply.
@@ -5902,6 +7147,12 @@ export interface components {
             problem: string | null;
             /** Reply */
             reply: string | null;
+        };
+        /** Guide */
+        Guide: {
+            /** Steps */
+            steps: components["schemas"]["Milestone"][];
+            next: components["schemas"]["NextStep"] | null;
         };
         /**
          * Handover
@@ -5973,6 +7224,12 @@ export interface components {
         InputRequestReply: {
             input_request: components["schemas"]["InputRequestRow"];
             run: components["schemas"]["RunSummary"];
+            /**
+             * Warnings
+             * @description Of an answer that became a project's secret
+             * @default []
+             */
+            warnings?: string[];
         };
         /** InputRequestRow */
         InputRequestRow: {
@@ -6019,6 +7276,40 @@ export interface components {
             expires_at: string | null;
             /** Settled At */
             settled_at: string | null;
+        };
+        /** Install */
+        Install: {
+            pull_request: components["schemas"]["PullRequestRow"] | null;
+            published: components["schemas"]["PullRequestRow"] | null;
+            /** Available */
+            available: boolean;
+            /** Unavailable Because */
+            unavailable_because: string | null;
+            /** Patch Available */
+            patch_available: boolean;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "not_installed" | "proposed" | "installed";
+            /**
+             * Allowlist
+             * @description Patterns of the only paths that it may carry.
+             */
+            allowlist: string[];
+            /** Sandbox Outdated */
+            sandbox_outdated: boolean;
+            suggested: components["schemas"]["Wording"];
+            /**
+             * Before Deploying
+             * @description What the description asks of the team, as Markdown.
+             */
+            before_deploying: string[];
+        };
+        /** InstallReply */
+        InstallReply: {
+            pull_request: components["schemas"]["PullRequestRow"] | null;
+            sandbox: components["schemas"]["SandboxRow"];
         };
         /** InstallationList */
         InstallationList: {
@@ -6338,12 +7629,8 @@ export interface components {
              */
             max_cost?: number | null;
         };
-        /** LinkReply */
-        LinkReply: {
-            link: components["schemas"]["LinkedRepository-Output"] | null;
-        };
-        /** LinkedRepository */
-        "LinkedRepository-Input": {
+        /** Link */
+        Link: {
             /**
              * Repository
              * @description `owner/name`, or a folder's absolute path on a local console.
@@ -6354,9 +7641,18 @@ export interface components {
              * @description What a new sandbox checks out. By default, the default branch.
              */
             ref?: string | null;
+            /**
+             * Project Id
+             * @description Set where the repository is that of the evaluation's project.
+             */
+            project_id?: string | null;
+        };
+        /** LinkReply */
+        LinkReply: {
+            link: components["schemas"]["Link"] | null;
         };
         /** LinkedRepository */
-        "LinkedRepository-Output": {
+        LinkedRepository: {
             /**
              * Repository
              * @description `owner/name`, or a folder's absolute path on a local console.
@@ -6478,6 +7774,13 @@ export interface components {
             /** Text */
             text: string;
         };
+        /** LogTail */
+        LogTail: {
+            /** Step */
+            step: string;
+            /** Text */
+            text: string;
+        };
         /** LoginCode */
         LoginCode: {
             /** Claude Login Code */
@@ -6549,6 +7852,32 @@ export interface components {
             logged_in: boolean;
             /** Auth Method */
             auth_method: string | null;
+        };
+        /** Mail */
+        Mail: {
+            /** Subject */
+            subject: string;
+            /** Sender */
+            sender: string;
+            /** Recipients */
+            recipients: string[];
+            /** Date */
+            date: string | null;
+            /** Text */
+            text: string;
+            /** Links */
+            links: components["schemas"]["MailLink"][];
+        };
+        /** MailLink */
+        MailLink: {
+            /** Url */
+            url: string;
+            /** Path */
+            path: string;
+        };
+        /** MailReply */
+        MailReply: {
+            mail: components["schemas"]["Mail"] | null;
         };
         /** Manifest */
         Manifest: {
@@ -6767,6 +8096,15 @@ export interface components {
         MessageReply: {
             message: components["schemas"]["ConversationMessage"];
         };
+        /** Meter */
+        Meter: {
+            /** Minutes */
+            minutes: number | null;
+            /** Steps */
+            steps: number | null;
+            /** Cost */
+            cost: number | null;
+        };
         /** MetricsReport */
         MetricsReport: {
             /**
@@ -6829,6 +8167,15 @@ export interface components {
             errors_by_type: components["schemas"]["ErrorCount"][];
             /** Markers */
             markers: components["schemas"]["Marker"][];
+        };
+        /** Milestone */
+        Milestone: {
+            /** Key */
+            key: string;
+            /** Label */
+            label: string;
+            /** Done */
+            done: boolean;
         };
         /** ModelAnswer */
         ModelAnswer: {
@@ -7193,6 +8540,39 @@ export interface components {
              */
             max_fps?: number;
         };
+        /** NewCandidate */
+        NewCandidate: {
+            /**
+             * Prompt
+             * @description What a user of the app would ask its agent
+             */
+            prompt: string;
+            /** Group */
+            group?: string | null;
+            /**
+             * Rubric
+             * @description What a good answer does. The judge grades against it
+             */
+            rubric?: string | null;
+            /**
+             * Tools
+             * @description A good answer calls at least one of these
+             * @default []
+             */
+            tools?: string[];
+            /**
+             * Contains
+             * @default []
+             */
+            contains?: string[];
+            /**
+             * Not Contains
+             * @default []
+             */
+            not_contains?: string[];
+            /** @description How it was found. The judge never sees this */
+            provenance?: components["schemas"]["GivenProvenance"] | null;
+        };
         /** NewComparison */
         NewComparison: {
             /**
@@ -7356,6 +8736,31 @@ export interface components {
              */
             cache_write?: number | null;
         };
+        /** NewProject */
+        NewProject: {
+            /** Repository */
+            repository: string;
+            /** Name */
+            name?: string | null;
+            /** Default Ref */
+            default_ref?: string | null;
+            /**
+             * Start Url
+             * @default /
+             */
+            start_url?: string;
+            /**
+             * Replays At Once
+             * @description They share the sandbox's database
+             * @default 1
+             */
+            replays_at_once?: number;
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: components["schemas"]["GivenSecret"][];
+        };
         /** NewProviderKey */
         NewProviderKey: {
             /**
@@ -7445,8 +8850,14 @@ export interface components {
             /** Ref */
             ref?: string | null;
             /**
+             * Bootstrap
+             * @description Whether Pilothouse is added to the checkout. `auto`: if it has none.
+             * @default auto
+             */
+            bootstrap?: ("auto" | "always" | "never") | boolean;
+            /**
              * Start Url
-             * @description A path of the app that must not answer 5xx.
+             * @description A path that must not answer 5xx. For a bootstrap, `/`.
              */
             start_url?: string | null;
             /**
@@ -7575,6 +8986,39 @@ export interface components {
             headers?: {
                 [key: string]: string | null;
             };
+        };
+        /** NewWalk */
+        NewWalk: {
+            budget?: components["schemas"]["Budget"] | null;
+        };
+        /** NextStep */
+        NextStep: {
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "boot" | "wait" | "mend" | "choose_data" | "choose_agent" | "add_provider" | "explore" | "review" | "evaluate" | "install";
+            /** Text */
+            text: string;
+            /** Exploration Id */
+            exploration_id?: string | null;
+        };
+        /** OfferedModel */
+        OfferedModel: {
+            /** Name */
+            name: string;
+            /** Table */
+            table: string;
+            /** Columns */
+            columns: components["schemas"]["AppColumn"][];
+            /** Id Type */
+            id_type: string | null;
+            /** Refusal */
+            refusal: string | null;
+            /** File */
+            file: string | null;
+            /** Tools */
+            tools: string[];
         };
         /** OfferedRepository */
         OfferedRepository: {
@@ -7750,6 +9194,56 @@ export interface components {
             /** Archived */
             archived: number;
         };
+        /** PreflightReply */
+        PreflightReply: {
+            preflight: components["schemas"]["PreflightReport"];
+        };
+        /** PreflightReport */
+        PreflightReport: {
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "supported" | "bootstrap" | "unsupported";
+            /** Reason */
+            reason: string;
+            /** Framework */
+            framework: ("fastapi" | "django" | "flask") | null;
+            /** Python Version */
+            python_version: string | null;
+            /** Manager */
+            manager: ("uv" | "poetry" | "pyproject" | "requirements" | "pipenv" | "setuptools") | null;
+            /** Sandbox Yml */
+            sandbox_yml: string | null;
+            /**
+             * Paths
+             * @default []
+             */
+            paths: string[];
+            /** Mount Path */
+            mount_path: string | null;
+            /** Console File */
+            console_file: string | null;
+            /** Access */
+            access: string | null;
+            /** Lock Advice */
+            lock_advice: string | null;
+            /** Repository */
+            repository: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "installation" | "oauth" | "local";
+            /** Ref */
+            ref: string | null;
+            /** Commit */
+            commit: string | null;
+            /** Dependency Files */
+            dependency_files: string[];
+            /** Warnings */
+            warnings: string[];
+        };
         /** Preset */
         Preset: {
             /**
@@ -7812,6 +9306,11 @@ export interface components {
              * @default false
              */
             required?: boolean;
+            /**
+             * Installed
+             * @default false
+             */
+            installed?: boolean;
             /** Refusal */
             refusal?: string | null;
             /** Refusal Code */
@@ -7881,12 +9380,146 @@ export interface components {
             project: string | null;
             /** Repository */
             repository: string | null;
+            /** Project Id */
+            project_id: string | null;
+            /** Project Name */
+            project_name: string | null;
             /** Metadata */
             metadata: {
                 [key: string]: unknown;
             };
             /** Sets */
             sets: components["schemas"]["SetRow"][];
+        };
+        /** ProjectBoot */
+        ProjectBoot: {
+            boot: components["schemas"]["BootStatus"] | null;
+            /** Resumable */
+            resumable: boolean;
+            /** Restartable */
+            restartable: boolean;
+            /** Logs */
+            logs: boolean;
+            project: components["schemas"]["ProjectRow"];
+            /** @description Of the step that failed or is running */
+            log_tail: components["schemas"]["LogTail"] | null;
+        };
+        /** ProjectChange */
+        ProjectChange: {
+            /** Name */
+            name?: string | null;
+            /**
+             * Default Ref
+             * @description Empty for the repository's default branch
+             */
+            default_ref?: string | null;
+            /** Start Url */
+            start_url?: string | null;
+            /** Replays At Once */
+            replays_at_once?: number | null;
+        };
+        /** ProjectEvaluationReply */
+        ProjectEvaluationReply: {
+            project: components["schemas"]["ProjectRow"];
+            /** Evaluation Id */
+            evaluation_id: string;
+        };
+        /** ProjectList */
+        ProjectList: {
+            /** Projects */
+            projects: components["schemas"]["ProjectRow"][];
+        };
+        /** ProjectReply */
+        ProjectReply: {
+            project: components["schemas"]["ProjectRow"];
+        };
+        /** ProjectRow */
+        ProjectRow: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Repository */
+            repository: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "installation" | "oauth" | "local";
+            /** Default Ref */
+            default_ref: string | null;
+            /** Start Url */
+            start_url: string;
+            preflight: components["schemas"]["PreflightReport"] | null;
+            /** Has Console */
+            has_console: boolean;
+            /** Agent Id */
+            agent_id: string | null;
+            /** Evaluation Id */
+            evaluation_id: string | null;
+            /** Synced Agent */
+            synced_agent: string | null;
+            /** Replays At Once */
+            replays_at_once: number;
+            /** Install Branch */
+            install_branch: string | null;
+            sandbox?: components["schemas"]["SandboxRow"] | null;
+            setup?: components["schemas"]["SetupSummary"] | null;
+            /**
+             * Pending Input Requests
+             * @default 0
+             */
+            pending_input_requests?: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** ProjectRun */
+        ProjectRun: {
+            /** Group */
+            group?: string | null;
+            /**
+             * Keys
+             * @default []
+             */
+            keys?: string[];
+            /**
+             * Scenario Ids
+             * @default []
+             */
+            scenario_ids?: string[];
+            /**
+             * Models
+             * @default []
+             */
+            models?: string[];
+            /** Trials */
+            trials?: number | null;
+            /** Live Tools */
+            live_tools?: string[] | null;
+            /** Stubbed Tools */
+            stubbed_tools?: string[] | null;
+            /** Max Cost */
+            max_cost?: number | null;
+            /** Concurrency */
+            concurrency?: number | null;
+            /** Sandbox Id */
+            sandbox_id?: string | null;
+            /** Browser */
+            browser?: boolean | null;
+            /**
+             * Confirm
+             * @description For the project's first boot.
+             * @default false
+             */
+            confirm?: boolean;
+        };
+        /** ProjectSandboxReply */
+        ProjectSandboxReply: {
+            project: components["schemas"]["ProjectRow"];
+            sandbox: components["schemas"]["SandboxRow"];
         };
         /**
          * Prompt
@@ -8007,6 +9640,27 @@ export interface components {
             still_failing: number;
             /** Rows */
             rows: components["schemas"]["ComparedResult"][];
+        };
+        /** Provenance */
+        Provenance: {
+            /**
+             * Urls
+             * @default []
+             */
+            urls: string[];
+            /**
+             * Steps
+             * @default []
+             */
+            steps: string[];
+            /**
+             * Screenshots
+             * @default []
+             */
+            screenshots: string[];
+            /** Recording Id */
+            recording_id: string | null;
+            range: components["schemas"]["RecordingRange"] | null;
         };
         /** ProviderKeyList */
         ProviderKeyList: {
@@ -8255,6 +9909,21 @@ export interface components {
             number,
             number
         ];
+        /** ReceivingEvaluation */
+        ReceivingEvaluation: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Agent Id */
+            agent_id: string;
+            /** Enabled Scenario Count */
+            enabled_scenario_count: number;
+            /** Model Count */
+            model_count: number;
+            /** Trials */
+            trials: number;
+        };
         /** Recommendation */
         Recommendation: {
             /**
@@ -8315,6 +9984,16 @@ export interface components {
              * @default 104857600
              */
             recording_bytes: number;
+        };
+        /**
+         * RecordingRange
+         * @description From the recording's start.
+         */
+        RecordingRange: {
+            /** From Ms */
+            from_ms: number;
+            /** To Ms */
+            to_ms: number;
         };
         /** RecordingReply */
         RecordingReply: {
@@ -9015,6 +10694,21 @@ export interface components {
             /** Input Requests */
             input_requests: components["schemas"]["InputRequestRow"][];
         };
+        /** RunProject */
+        RunProject: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Agent Id */
+            agent_id: string | null;
+            /** Sandbox Id */
+            sandbox_id: string | null;
+            /** Start Url */
+            start_url: string;
+            /** Replays At Once */
+            replays_at_once: number;
+        };
         /** RunReply */
         RunReply: {
             run: components["schemas"]["RunSummary"];
@@ -9195,6 +10889,8 @@ export interface components {
             runtime_server_key: string;
             /** Backend */
             backend: string;
+            /** Project Id */
+            project_id: string | null;
             /** Repository */
             repository: string;
             /**
@@ -9284,6 +10980,8 @@ export interface components {
             runtime_server_key: string;
             /** Backend */
             backend: string;
+            /** Project Id */
+            project_id: string | null;
             /** Repository */
             repository: string;
             /**
@@ -9328,6 +11026,19 @@ export interface components {
              * Format: date-time
              */
             expires_at: string;
+        };
+        /** SavedSecret */
+        SavedSecret: {
+            secret: components["schemas"]["SecretRow"];
+            /** Warnings */
+            warnings: components["schemas"]["SecretWarning"][];
+        };
+        /** SavedSecrets */
+        SavedSecrets: {
+            /** Secrets */
+            secrets: components["schemas"]["SecretRow"][];
+            /** Warnings */
+            warnings: components["schemas"]["SecretWarning"][];
         };
         /** SavedServer */
         SavedServer: {
@@ -9646,6 +11357,28 @@ export interface components {
             /** Enabled */
             enabled: boolean;
         };
+        /** SchemaToolsReply */
+        SchemaToolsReply: {
+            /** Models */
+            models: components["schemas"]["OfferedModel"][];
+            /** Schema Tools */
+            schema_tools: components["schemas"]["ChosenModel"][];
+            /** Taken Over */
+            taken_over: string[];
+            /** Applied */
+            applied: boolean | null;
+            sandbox: components["schemas"]["SandboxRow"] | null;
+        };
+        /** SchemaToolsRequest */
+        SchemaToolsRequest: {
+            /** Schema Tools */
+            schema_tools: components["schemas"]["ChosenModel"][];
+            /**
+             * Apply
+             * @default false
+             */
+            apply?: boolean;
+        };
         /** ScopeInfo */
         ScopeInfo: {
             /**
@@ -9753,6 +11486,94 @@ export interface components {
             /** Release */
             release: boolean;
         };
+        /** SecretList */
+        SecretList: {
+            /** Secrets */
+            secrets: components["schemas"]["SecretRow"][];
+        };
+        /** SecretRow */
+        SecretRow: {
+            /** Name */
+            name: string;
+            /** Kind */
+            kind: string;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "value" | "organization_key" | "setup_assistant";
+            /**
+             * Value
+             * @description Only of a variable that is not secret
+             */
+            value: string | null;
+            /** Set By */
+            set_by: string | null;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /** SecretValue */
+        SecretValue: {
+            /** Value */
+            value?: string | null;
+            /**
+             * Source
+             * @default value
+             * @enum {string}
+             */
+            source?: "value" | "organization_key" | "setup_assistant";
+            /**
+             * Consent
+             * @description That the repository's code may read the organization's key
+             * @default false
+             */
+            consent?: boolean;
+            /**
+             * Secret
+             * @description If not, the value is listed, and is masked nowhere
+             * @default true
+             */
+            secret?: boolean;
+        };
+        /** SecretVerdict */
+        SecretVerdict: {
+            /** Name */
+            name: string;
+            /** Refusal */
+            refusal: string | null;
+            /** Warnings */
+            warnings: components["schemas"]["SecretWarning"][];
+            /**
+             * Organization Key
+             * @description Whether the organization stores a key that it could use
+             */
+            organization_key: boolean;
+        };
+        /** SecretVerdicts */
+        SecretVerdicts: {
+            /** Secrets */
+            secrets: components["schemas"]["SecretVerdict"][];
+        };
+        /** SecretWarning */
+        SecretWarning: {
+            /** Name */
+            name: string;
+            /**
+             * Code
+             * @enum {string}
+             */
+            code: "live_key" | "short_value" | "master_key" | "ordinary_text";
+            /** Message */
+            message: string;
+        };
+        /** SecretsChange */
+        SecretsChange: {
+            /** Secrets */
+            secrets: components["schemas"]["GivenSecret"][];
+        };
         /**
          * Selection
          * @description What to run. What it leaves out is the evaluation's own.
@@ -9787,6 +11608,8 @@ export interface components {
             concurrency?: number | null;
             /** Sandbox Id */
             sandbox_id?: string | null;
+            /** Browser */
+            browser?: boolean | null;
         };
         /** ServedTool */
         ServedTool: {
@@ -10094,23 +11917,141 @@ export interface components {
             concurrency?: number | null;
             /** Sandbox Id */
             sandbox_id?: string | null;
+            /** Browser */
+            browser?: boolean | null;
             /** Agent Id */
             agent_id?: string | null;
+            /** Project Id */
+            project_id?: string | null;
+            /**
+             * Include Production Only
+             * @default false
+             */
+            include_production_only?: boolean;
+            /**
+             * Confirm
+             * @default false
+             */
+            confirm?: boolean;
+        };
+        /** SetTarget */
+        SetTarget: {
+            /** Agent Id */
+            agent_id?: string | null;
+            /** Project Id */
+            project_id?: string | null;
             /**
              * Include Production Only
              * @default false
              */
             include_production_only?: boolean;
         };
-        /** SetTarget */
-        SetTarget: {
+        /** SetupChange */
+        SetupChange: {
+            /** Auto */
+            auto: boolean;
+        };
+        /** SetupReply */
+        SetupReply: {
+            setup: components["schemas"]["SetupSummary"];
+        };
+        /** SetupRun */
+        SetupRun: {
+            /** Id */
+            id: string;
             /** Agent Id */
-            agent_id?: string | null;
+            agent_id: string;
             /**
-             * Include Production Only
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "running" | "awaiting_input" | "complete" | "failed" | "cancelled";
+            /** Output */
+            output: string | null;
+            /** Error Message */
+            error_message: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** SetupSummary */
+        SetupSummary: {
+            /** Available */
+            available: boolean;
+            /**
+             * Reason
+             * @description Why no run can start
+             */
+            reason: string | null;
+            /**
+             * Auto
+             * @description Whether a failed boot starts a run
+             */
+            auto: boolean;
+            /**
+             * Automatic Runs
+             * @description Since a boot last succeeded
+             */
+            automatic_runs: number;
+            /**
+             * Skipped Because
+             * @description Why the last failed boot started none
+             */
+            skipped_because: string | null;
+            /** @description The last one */
+            run: components["schemas"]["SetupRun"] | null;
+        };
+        /** SignInOutcome */
+        SignInOutcome: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "signed_in" | "failed" | "unsupported";
+            /** Message */
+            message: string;
+        };
+        /** SignInReply */
+        SignInReply: {
+            sign_in: components["schemas"]["SignInRow"];
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings?: string[];
+        };
+        /** SignInRow */
+        SignInRow: {
+            /**
+             * Secret Ref
+             * @description The name by which the explorer uses the account.
+             */
+            secret_ref?: string | null;
+            /** Login Url */
+            login_url?: string | null;
+            /** Login */
+            login?: string | null;
+            /** Login Field */
+            login_field?: string | null;
+            /** Password Field */
+            password_field?: string | null;
+            /** Submit Field */
+            submit_field?: string | null;
+            /**
+             * Password Set
              * @default false
              */
-            include_production_only?: boolean;
+            password_set?: boolean;
+            /**
+             * Storage State Set
+             * @description Whether a browser's sign-in is saved.
+             * @default false
+             */
+            storage_state_set?: boolean;
+            /** Storage State Saved At */
+            storage_state_saved_at?: string | null;
         };
         /** SpanDetail */
         SpanDetail: {
@@ -10254,6 +12195,11 @@ export interface components {
             /** Events */
             events?: components["schemas"]["SpanEvent"][] | null;
         };
+        /** StartedProjectRun */
+        StartedProjectRun: {
+            project: components["schemas"]["ProjectRow"];
+            run: components["schemas"]["EvaluationRunSummary"];
+        };
         /** StartedRun */
         StartedRun: {
             run: components["schemas"]["EvaluationRunSummary"];
@@ -10263,6 +12209,11 @@ export interface components {
             set: components["schemas"]["SetRow"];
             evaluation: components["schemas"]["EvaluationDetail"];
             run: components["schemas"]["EvaluationRunSummary"];
+        };
+        /** StartedSetup */
+        StartedSetup: {
+            setup: components["schemas"]["SetupSummary"];
+            run: components["schemas"]["RunSummary"];
         };
         /**
          * Stub
@@ -10301,6 +12252,34 @@ export interface components {
             result: unknown;
             /** Error */
             error: string | null;
+        };
+        /**
+         * Submission
+         * @description Give one of the three ids.
+         */
+        Submission: {
+            /** Project Id */
+            project_id?: string | null;
+            /** Evaluation Id */
+            evaluation_id?: string | null;
+            /**
+             * Exploration Id
+             * @description An earlier submission to add them to
+             */
+            exploration_id?: string | null;
+            /** Candidates */
+            candidates: components["schemas"]["NewCandidate"][];
+        };
+        /**
+         * SubmittedCandidates
+         * @description `candidates` are those of this call.
+         */
+        SubmittedCandidates: {
+            exploration: components["schemas"]["ExplorationRow"];
+            /** Candidates */
+            candidates: components["schemas"]["CandidateRow"][];
+            /** Review Url */
+            review_url: string;
         };
         /** SuggestedTool */
         SuggestedTool: {
@@ -10348,6 +12327,20 @@ export interface components {
              */
             include_production_only?: boolean;
         };
+        /** SyncedAgent */
+        SyncedAgent: {
+            /** Slug */
+            slug: string;
+            /** Tool */
+            tool: string;
+            /** Description */
+            description: string;
+        };
+        /** SyncedAgents */
+        SyncedAgents: {
+            /** Synced Agents */
+            synced_agents: components["schemas"]["SyncedAgent"][];
+        };
         /** Syncing */
         Syncing: {
             /**
@@ -10381,6 +12374,14 @@ export interface components {
              */
             flaky: boolean;
         };
+        /** TargetChange */
+        TargetChange: {
+            /**
+             * Synced Agent
+             * @description The slug of one of the checkout's agents. Null is the App assistant.
+             */
+            synced_agent: string | null;
+        };
         /** TargetQuestion */
         TargetQuestion: {
             /**
@@ -10393,6 +12394,11 @@ export interface components {
              * @description The agent's own, unless one is given
              */
             model?: string | null;
+        };
+        /** TargetReply */
+        TargetReply: {
+            project: components["schemas"]["ProjectRow"];
+            agent: components["schemas"]["EvaluatedAgent"];
         };
         /** TargetTest */
         TargetTest: {
@@ -10560,6 +12566,12 @@ export interface components {
              * @default false
              */
             direct: boolean;
+            /** Browser */
+            browser: boolean | null;
+            /** Start Url */
+            start_url: string | null;
+            /** Replays At Once */
+            replays_at_once: number | null;
             /** Likely Cost */
             likely_cost: number | null;
             /**
@@ -11214,6 +13226,15 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+        };
+        /** Wording */
+        Wording: {
+            /** Title */
+            title: string;
+            /** Body */
+            body: string;
+            /** Branch */
+            branch: string;
         };
         /** EventPage */
         pilothouse__app__schemas__EventPage: {
@@ -13569,6 +15590,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["InputRequestReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    check_input_request_answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                request_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Answer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AnswerWarnings"];
                 };
             };
             /** @description An error */
@@ -17316,6 +19372,39 @@ export interface operations {
             };
         };
     };
+    get_last_mail: {
+        parameters: {
+            query: {
+                to: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MailReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
     resume_boot: {
         parameters: {
             query?: never;
@@ -17953,7 +20042,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["LinkedRepository-Input"];
+                "application/json": components["schemas"]["LinkedRepository"];
             };
         };
         responses: {
@@ -18061,6 +20150,1603 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FixReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_project_capabilities: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checklist"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preflight_repository: {
+        parameters: {
+            query: {
+                repository: string;
+                ref?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PreflightReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    discover_secrets: {
+        parameters: {
+            query: {
+                repository: string;
+                ref?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Discovery"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_projects: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProject"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedProject"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProjectChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_project_guide: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Guide"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_project_boot: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectBoot"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    boot_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["BootRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectSandboxReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_project_boot_log: {
+        parameters: {
+            query: {
+                step: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogPage"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    check_project_secrets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretsChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SecretVerdicts"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    read_project_dotenv: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Dotenv"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DotenvSecrets"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_project_secrets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SecretList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    set_project_secrets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretsChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedSecrets"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    set_project_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretValue"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedSecret"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    remove_project_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_project_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetupReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    start_project_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedSetup"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_project_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetupChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetupReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_project_input_requests: {
+        parameters: {
+            query?: {
+                status?: ("pending" | "answered" | "declined" | "expired" | "cancelled") | "all";
+                agent_id?: string | null;
+                run_id?: string | null;
+                page?: number;
+                /** @description Held to 500 */
+                per_page?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputRequestList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_synced_agents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SyncedAgents"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    choose_project_target: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TargetChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TargetReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    open_project_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProjectEvaluationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    estimate_project_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ProjectRun"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EstimateReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    run_project_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ProjectRun"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedProjectRun"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_app_models: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppModelsReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    put_schema_tools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SchemaToolsRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SchemaToolsReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_explorations: {
+        parameters: {
+            query?: {
+                project_id?: string | null;
+                evaluation_id?: string | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplorationList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    submit_candidates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Submission"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubmittedCandidates"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_exploration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                exploration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplorationReview"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    decide_candidates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                exploration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CandidateDecision"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CandidatesReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_candidate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                exploration_id: string;
+                candidate_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CandidateChanges"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CandidateReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    verify_candidates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                exploration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplorationReview"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    accept_candidates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                exploration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Acceptance"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AcceptedCandidates"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    stop_exploration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                exploration_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplorationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    explore_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewWalk"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplorationReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    set_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Account"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    remove_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    check_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInOutcome"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_browser_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_install: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Install"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    publish_install: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PublishRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InstallReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preview_install: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PreviewRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangesPreview"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Booting"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_install_patch: {
+        parameters: {
+            query?: {
+                "paths[]"?: string[] | null;
+                paths?: string[] | null;
+                title?: string;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/x-patch": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    make_install_patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PatchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/x-patch": string;
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/x-patch": components["schemas"]["Booting"];
                 };
             };
             /** @description An error */
