@@ -19,6 +19,7 @@ application = console.wsgi
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("used_before_fork", ["", "yes"])
 def test_workers_forked_from_a_preloaded_console_share_its_data(tmp_path, database_url, used_before_fork):
     (tmp_path / "preloaded.py").write_text(APP)

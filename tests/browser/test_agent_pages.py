@@ -35,6 +35,7 @@ def check_both_widths(page):
         check(page)
 
 
+@pytest.mark.slow
 def test_an_agent_is_built_edited_restored_and_deleted(console, visit):
     page = visit(f"{console.url}/agents", expecting=[409, 422])
     page.get_by_role("link", name="Build your first agent").click()

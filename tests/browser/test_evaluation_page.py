@@ -29,6 +29,7 @@ def instruct(http, suite):
     http.patch(f"/api/agents/{agent}", json={"agent": {"instructions": "Always look it up."}}).raise_for_status()
 
 
+@pytest.mark.slow
 def test_a_run_names_its_faults_and_a_person_can_overrule_its_judge(hosted, model, visit):
     http, suite = open_desk(hosted, model)
     run_suite(http, suite)

@@ -26,6 +26,7 @@ def ask_first(prompt):
     return Reply(tool_calls=[("request_approval", {"action": prompt.body["messages"][-1]["content"]})])
 
 
+@pytest.mark.slow
 def test_traces_read_as_one_conversation_that_follows_new_ones(console, visit):
     def say(*turns, answer, ago):
         history = [turn(("user", "assistant")[at % 2], text) for at, text in enumerate(turns)]

@@ -2,6 +2,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.runs import Run, exchange, send
@@ -84,6 +85,7 @@ def test_filters_narrow_everything_but_the_list_of_agents(console, visit):
     expect(page.get_by_text("No traffic matches")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_bar_or_a_row_opens_exactly_its_traces(console, visit):
     send_traffic(console)
     page = visit(f"{console.url}/metrics")

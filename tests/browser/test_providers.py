@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE, check
@@ -14,6 +15,7 @@ KEY = "sk-made-up-0123456789"
 LOOK_UP = {"name": "look_up", "parameters": {"type": "object", "properties": {"order_id": {"type": "string"}}}}
 
 
+@pytest.mark.slow
 def test_a_host_is_tested_saved_and_removed(console, visit, model):
     model.key = KEY
     page = visit(f"{console.url}/settings/providers")
@@ -53,6 +55,7 @@ def test_the_playground_starts_on_two_different_models(console, visit, model):
     expect(button(region(page, "Model B"), "Model: stand-in-large")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_traced_call_is_edited_and_run_on_two_models(console, visit, model):
     connect(console, model)
     [traced] = compare(console, "openai:gpt-4o-mini", instructions="Be brief.", tools=[LOOK_UP])

@@ -62,6 +62,7 @@ def test_a_filter_that_the_server_refuses_says_why_and_can_be_removed(console, v
     expect(rows(page)).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_new_traces_appear_but_never_move_what_is_being_read(console, visit):
     send_many(console, 30)
     page = visit(f"{console.url}/traces")
@@ -89,6 +90,7 @@ def test_new_traces_appear_but_never_move_what_is_being_read(console, visit):
     expect(rows(page).first).to_be_in_viewport()
 
 
+@pytest.mark.slow
 def test_keys_walk_a_long_list_and_coming_back_keeps_the_place(console, visit):
     send_many(console, 130)
     page = visit(f"{console.url}/traces?agent=Support")

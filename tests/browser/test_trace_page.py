@@ -5,6 +5,7 @@ import re
 import struct
 import zlib
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.runs import LARGE_INTEGER, Run, exchange, order_run, says, send, stored
@@ -130,6 +131,7 @@ def test_large_images_and_texts_leave_the_page_light(console, visit):
     assert 50_000 < len(answer.text_content()) < 60_000
 
 
+@pytest.mark.slow
 def test_five_thousand_spans_draw_only_what_is_in_view(console, visit):
     run = Run(ms=50_000)
     for number in range(2500):
@@ -162,6 +164,7 @@ def test_a_trace_fills_in_while_its_spans_arrive(console, visit):
     expect(page.get_by_role("link", name="OK", exact=True)).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_trace_is_rated_noted_exported_and_deleted(console, visit):
     run = send(console, exchange("Rate me"), exchange("Another"))
     page = visit(console.url + run.path)

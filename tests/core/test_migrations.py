@@ -78,6 +78,7 @@ def test_servers_that_start_at_once_all_come_up(serve, database_url, tmp_path):
         assert "Traceback" not in server.output
 
 
+@pytest.mark.slow
 def test_a_start_with_nothing_to_migrate_imports_only_what_it_needs(tmp_path):
     start = "import sys, pilothouse as p; p.Pilothouse(auth=p.LocalOnly()).start(); print(*sys.modules)"
     options = {"env": clean_environment(tmp_path), "cwd": tmp_path, "capture_output": True, "text": True}

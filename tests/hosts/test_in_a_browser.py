@@ -38,6 +38,7 @@ def test_three_tabs_stay_live_on_gunicorns_sync_workers(workers, host, visit):
     assert [path for path in asked if not path.startswith(("/pilothouse", "/sign-in", "/favicon"))] == []
 
 
+@pytest.mark.slow
 def test_the_plain_pages_work_with_javascript_off(serve, visit):
     server = serve()
     with server.client() as http:

@@ -71,7 +71,8 @@ def test_killed_while_waiting_and_while_resuming(shop, model, tmp_path, database
     assert roles == ["user", "assistant", "tool", "tool", "assistant"]
 
 
-@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=slow)])
+@slow
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_killed_during_calls(shop, model, tmp_path, database):
     model.script = lambda prompt: (
         Reply("Done") if prompt.tool_results else Reply(tool_calls=[("look", {}), ("notify", {})])
