@@ -104,7 +104,7 @@ def test_a_failed_boot_asks_for_its_secret_and_resumes(operating, model, tmp_pat
 
     [request] = requests_of(http, project)
     assert request["prompt"].startswith(f"The setup assistant asks for PAYMENTS_KEY, to boot {project['repository']}.")
-    assert "is handed to that repository's code" in request["prompt"]
+    assert "replacing any value that it has, and is handed to that repository's code" in request["prompt"]
     assert (request["kind"], request["actor"]) == ("secret", None)
     assert project_now(http, project)["pending_input_requests"] == 1
     assert http.post(path_of(project, "/setup")).status_code == 409

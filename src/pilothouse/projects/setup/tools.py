@@ -166,7 +166,8 @@ def _question(project: Project, name: str, prompt: str) -> str:
     """The model's words come last and as a quotation, since the repository's logs may have put them there."""
     question = (
         f"{ASSISTANT} asks for {name}, to boot {project.repository}. "
-        "The value is saved as a secret of the project, and is handed to that repository's code."
+        "Your answer is saved as a secret of the project, replacing any value that it has, "
+        "and is handed to that repository's code."
     )
     reason = " ".join(prompt.replace("”", '"').split())[:LONGEST_REASON]
     return f"{question}\nIts reason, from the repository's logs: “{reason}”" if reason else question
