@@ -67,13 +67,13 @@ def test_changes_become_a_pull_request_and_a_patch(operating, github, visit, tmp
     assert git(bare, "diff", "--name-only", "main", "refunds").split() == ["logo.png", "notes.md", "shop/tools.py"]
     check_both_widths(page)
 
-    button(page, "Update draft PR").click()
+    button(page, "Update PR").click()
     dialog.get_by_label("Only read paths matching").fill("shop/**, *.txt")
     page.keyboard.press("Enter")
     expect(dialog).to_contain_text("These go back to how they were checked outlogo.pngnotes.md")
     dialog.get_by_label("Commit message").fill("Keep to the tool")
     github.refuse("POST", "/git/blobs", 403)
-    button(dialog, "Update draft PR").click()
+    button(dialog, "Update PR").click()
     expect(button(dialog, "Download patch")).to_be_visible()
     button(dialog, "Download patch").click()
     with page.expect_download() as download:
