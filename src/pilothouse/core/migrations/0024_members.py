@@ -1,0 +1,8 @@
+"""Members, their invitations and their browser sessions."""
+
+revision = "0024"
+down_revision = "0023"
+
+
+def upgrade() -> None:
+    pass

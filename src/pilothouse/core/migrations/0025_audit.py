@@ -1,0 +1,8 @@
+"""The audit log."""
+
+revision = "0025"
+down_revision = "0024"
+
+
+def upgrade() -> None:
+    pass

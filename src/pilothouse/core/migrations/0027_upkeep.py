@@ -1,0 +1,8 @@
+"""Retention and redaction rules."""
+
+revision = "0027"
+down_revision = "0026"
+
+
+def upgrade() -> None:
+    pass
