@@ -109,7 +109,7 @@ def _operator_token(settings: Settings) -> str:
 def _credentials(settings: Settings) -> set[str]:
     own = {"SECRET_KEY": settings.secret_key, "TOKEN": settings.operator_token, "KEY": settings.ingest_api_key}
     own |= {"APP_SECRET": settings.github_app_client_secret, "OAUTH_SECRET": settings.github_client_secret}
-    own |= {"APP_KEY": settings.github_app_private_key}
+    own |= {"APP_KEY": settings.github_app_private_key, "SMTP_URL": settings.smtp_url}
     given = {name: secret.get_secret_value() for name, secret in own.items() if secret}
     lent = {host.api_key for host in lent_hosts().values() if host.api_key}
     return lent | credentials_in(os.environ) | credentials_in({**given, "DATABASE_URL": settings.database_url or ""})

@@ -82,6 +82,8 @@ class Pilothouse(Declaring):
         exploration_preselect_limit: int | Callable[[str], int | None] | None = None,
         tool_timeout: timedelta | str | float | None = None,
         allow_private_hosts: Sequence[str] | str | None = None,
+        smtp_url: str | None = None,
+        mail_from: str | None = None,
         search_url: str | None = None,
         browser_path: str | Path | None = None,
         max_browsers: int | None = None,

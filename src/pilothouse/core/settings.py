@@ -87,6 +87,8 @@ class Settings(BaseSettings):
     exploration_preselect_limit: int | None = Field(None, ge=0)
     tool_timeout: Duration = timedelta(seconds=60)
     allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
+    smtp_url: SecretStr | None = None
+    mail_from: str | None = Field(None, pattern=r"^([^<>\r\n]*<[!-;=?-~]+@[\w.-]+>|[!-;=?-~]+@[\w.-]+)$")
     search_url: str = Field("https://api.duckduckgo.com/", pattern=ADDRESS)
     browser_path: Path | None = None
     max_browsers: int = Field(4, ge=1)
@@ -153,6 +155,20 @@ class Settings(BaseSettings):
             raise ValueError("use https, since plain http would send keys in the clear")
         host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
         return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _usable_smtp_url(cls, url: SecretStr | None) -> SecretStr | None:
+        form = r"smtps?://([^/?#\s]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?(\?tls=off)?"
+        if url and not re.fullmatch(form, url.get_secret_value()):
+            raise ValueError("write it like smtp://user:password@mail.example.com:587, with the login percent-encoded")
+        return url
+
+    @model_validator(mode="after")
+    def _mail_has_a_sender(self) -> Self:
+        if self.smtp_url and not self.mail_from:
+            raise ValueError("smtp_url needs mail_from (PILOTHOUSE_MAIL_FROM), the address that mail is sent from")
+        return self
 
     @model_validator(mode="after")
     def _ingest_key_has_one_tenant(self) -> Self:
