@@ -21,33 +21,41 @@ def find_binaries():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, durable=False, kept_in=None):
+        """Benchmarks want commits that reach the disk, and may keep the databases in a folder for a later run."""
         self._binaries = find_binaries()
-        self._folder = Path(tempfile.mkdtemp(prefix="pilothouse-postgres-"))
+        self._folder = kept_in or Path(tempfile.mkdtemp(prefix="pilothouse-postgres-"))
+        self._is_kept = kept_in is not None
         self._port = free_port()
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run(
-            "initdb", "-U", "pilothouse", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N"
-        )
+        if not (self._folder / "data").exists():
+            self._run(
+                "initdb", "-U", "pilothouse", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N"
+            )
         # Far from UTC, so that a time stored without its zone shows.
-        options = f"-h 127.0.0.1 -p {self._port} -k '' -c timezone=Asia/Tokyo -c fsync=off -c max_connections=200"
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -c timezone=Asia/Tokyo -c fsync={durable} -c max_connections=200"
         self._run("pg_ctl", "start", "--wait", "-l", "log", "-o", options)
 
     def new_database(self):
         name = f"test_{secrets.token_hex(6)}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
-        return self._url(name)
+        return self.url(name)
 
     def stop(self):
-        self._run("pg_ctl", "stop", "--wait", "-m", "immediate")
-        shutil.rmtree(self._folder)
+        self._run("pg_ctl", "stop", "--wait", "-m", "fast" if self._is_kept else "immediate")
+        if not self._is_kept:
+            shutil.rmtree(self._folder)
 
-    def _url(self, name):
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
+
+    def url(self, name):
         return f"postgresql://pilothouse:{PASSWORD}@127.0.0.1:{self._port}/{name}"
 
     def _run(self, program, *arguments):
