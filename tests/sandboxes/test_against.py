@@ -6,6 +6,7 @@ import pytest
 
 from pilothouse.core.database import now
 from pilothouse.evaluations.running import work
+from pilothouse.runs.engine.sandbox_agent import Driver
 from pilothouse.sandboxes.booting import refresh_runtime
 from pilothouse.sandboxes.models import Sandbox
 from tests.support import agents, facade
@@ -239,8 +240,13 @@ def test_an_evaluation_fails_once_its_sandbox_has_stopped(world, http):
     assert "has stopped" in done["error_message"]
 
 
-def test_cancelling_an_evaluation_stops_the_replay_in_the_sandbox(world, http):
-    held = threading.Event()
+def test_cancelling_an_evaluation_stops_the_replay_in_the_sandbox(world, http, monkeypatch):
+    def stopped_again_first(driver):
+        driver._runs.dispatcher.stop_working_on(driver._run.id)
+        return status(driver)
+
+    held, status = threading.Event(), Driver._status
+    monkeypatch.setattr(Driver, "_status", stopped_again_first)
     world.model.script = lambda prompt: Reply("A long answer, in pieces", pause=held)
     path = start_suite(http, new_suite(http, agent_named(http, "Support"), [{"prompt": "Hi"}]), sandbox_id=world.id)
     wait_for(lambda: world.model.prompts)

@@ -15,7 +15,9 @@ from pilothouse.runs.models import UNFINISHED, Run
 from pilothouse.runs.sandboxed.protocol import CANCEL, REPLAY, OfReplay, ReplayOutcome, ReplayRequest
 from pilothouse.runs.schemas import Activity, Generation
 
-CANCEL_SECONDS = 2
+CANCEL_SECONDS, WAITED_SECONDS = 60, 2
+
+_cancelling: set[asyncio.Task[None]] = set()  # The loop holds its tasks only weakly.
 
 
 class Driver:
@@ -28,7 +30,10 @@ class Driver:
         try:
             outcome = await runtimes.ask(run.tenant_id, self._sandbox_id, REPLAY, self._request(), ReplayOutcome)
         except asyncio.CancelledError:
-            await self._stop_unless_handed_on()
+            # A task of its own, since a run that is being stopped may be cancelled again before the sandbox has heard.
+            _cancelling.add(task := asyncio.create_task(self._stop_unless_handed_on()))
+            task.add_done_callback(_cancelling.discard)
+            await asyncio.wait([task], timeout=WAITED_SECONDS)
             raise
         self._adopt(outcome)
         if outcome.status != "complete":
