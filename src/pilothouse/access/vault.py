@@ -95,6 +95,12 @@ class Vault:
         self._scrubbers[tenant_id] = _Cached(scrubber, sealed, started + FRESH_SECONDS)
         return scrubber
 
+    def scrub_for_all(self, text: str) -> str:
+        """For the log. It masks for every tenant that this process has worked for, and never reads the database."""
+        for scrubber in {self.common_scrubber, *(cached.scrubber for cached in self._scrubbers.copy().values())}:
+            text = scrubber.scrub(text)
+        return text
+
     @cached_property
     def common_scrubber(self) -> Scrubber:
         """For text that belongs to no tenant. It never reads the database."""

@@ -21,6 +21,8 @@ from pilothouse.app.api import Api
 from pilothouse.app.declaring import Declaring
 from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
+from pilothouse.app.operating.readiness import Readiness
+from pilothouse.app.operating.watching import Watcher
 from pilothouse.app.tool_files import run_tool_files
 from pilothouse.app.warming import warm_up
 from pilothouse.core.data_dir import user_data_root
@@ -45,6 +47,8 @@ from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
 
 if TYPE_CHECKING:
+    from prometheus_client.registry import Collector
+
     from pilothouse.telemetry.exporter.instrument import Options
     from pilothouse.telemetry.exporter.processor import Instrumentation
 
@@ -196,6 +200,18 @@ class Pilothouse(Declaring):
         self._instrumentations.add(instrumentation)
         return instrumentation
 
+    @cached_property
+    def prometheus_collector(self) -> "Collector":
+        """For a `prometheus_client` registry. Requests are counted from its first use."""
+        from pilothouse.app.operating.prometheus import ConsoleCollector
+
+        collector = ConsoleCollector(lambda: self.evaluations.runs)
+        self.watch_requests(collector.count)
+        return collector
+
+    def watch_requests(self, watcher: Watcher) -> None:
+        self._gate.watchers.append(watcher)
+
     @property
     def declarations(self) -> Declarations:
         return self._declarations
@@ -217,6 +233,7 @@ class Pilothouse(Declaring):
         with self._lock():
             if os.getpid() not in self._traces:
                 self._run_tool_files()
+                self._api.state.readiness = Readiness(self.platform.database)
                 traces = self._api.state.traces = Traces(self.platform)
                 sandboxes = self._api.state.sandboxes = Sandboxes(self.platform)
                 runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, sandboxes, self._declarations)

@@ -20,7 +20,10 @@ OPERATOR_COOKIE_SECONDS = 30 * 86_400
 
 
 @router.get("/healthz")
-async def get_health() -> Health:
+async def get_health(request: Request, ready: bool = False) -> Health:
+    """With `ready`, 503 while the server is stopping or cannot reach its database."""
+    if ready:
+        await request.app.state.readiness.require()
     return Health(status="ok")
 
 

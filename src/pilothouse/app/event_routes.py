@@ -1,6 +1,5 @@
 """The event log over HTTP: a stream, and a poll for servers that cannot hold a connection open."""
 
-import signal
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -12,6 +11,7 @@ from starlette.responses import StreamingResponse
 
 from pilothouse.access.authentication import CallerDep, is_still_welcome
 from pilothouse.access.caller import Caller
+from pilothouse.app.operating.readiness import server_is_stopping
 from pilothouse.app.schemas import EventPage, LiveEvent
 from pilothouse.core.events import Change
 from pilothouse.core.requests import is_wsgi
@@ -69,7 +69,7 @@ async def _frames(request: Request, runs: Runs, caller: Caller, after: int) -> A
                 frames = [f"data: {_json(_output(piece))}\n\n" for piece in viewer.news() if sees_output]
                 if frames := frames + [f"id: {row.number}\ndata: {_json(_live(row))}\n\n" for row in rows]:
                     yield "".join(frames)
-                if is_wsgi(request) or _server_is_stopping():
+                if is_wsgi(request) or server_is_stopping():
                     return
                 if time.monotonic() > next_heartbeat:
                     if not await is_still_welcome(request):
@@ -88,9 +88,3 @@ def _output(piece: Piece) -> LiveEvent:
 
 def _live(row: Change) -> LiveEvent:
     return LiveEvent(type=row.type, id=row.subject_id, status=row.status)
-
-
-def _server_is_stopping() -> bool:
-    """Uvicorn waits for open streams before it stops or reloads, and tells no app. Its signal handler knows."""
-    server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
-    return bool(getattr(server, "should_exit", False))

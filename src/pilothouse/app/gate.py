@@ -11,8 +11,9 @@ from pilothouse.access.authentication import PLATFORM, authenticate, check_addre
 from pilothouse.access.network import MARK_HEADER
 from pilothouse.access.platform import Platform
 from pilothouse.app.failures import as_our_error, error_response
-from pilothouse.app.headers import with_default_headers
+from pilothouse.app.headers import default_headers, with_headers
 from pilothouse.app.mounting import own_scope
+from pilothouse.app.operating.watching import Watcher, watched
 from pilothouse.app.pages import is_page, refusal_page
 from pilothouse.core.errors import Forbidden, NotFound, PilothouseError, Unauthorized
 from pilothouse.core.in_sandbox import serves_mcp_only
@@ -35,11 +36,17 @@ class Gate:
         self._platform = platform
         self._ensure_started = ensure_started
         self._is_mcp_only = serves_mcp_only()
+        self.watchers: list[Watcher] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope = own_scope(scope, self._platform.settings.public_url)
         scope[PLATFORM] = self._platform
-        await (self._websocket if scope["type"] == "websocket" else self._http)(scope, receive, send)
+        if scope["type"] == "websocket":
+            await self._websocket(scope, receive, send)
+        elif self.watchers:
+            await watched(self._http, self.watchers, scope, receive, send)
+        else:
+            await self._http(scope, receive, send)
 
     async def _websocket(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection = HTTPConnection(scope)
@@ -57,7 +64,8 @@ class Gate:
             await send({"type": "websocket.close"})
 
     async def _http(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, send = Request(scope), with_default_headers(send)
+        request = Request(scope)
+        send = with_headers(send, default_headers(self._platform.settings.public_url, scope["root_path"]))
         try:
             _refuse_agents(request)
             if self._is_mcp_only:

@@ -1,5 +1,7 @@
 """Headers that every reply carries, unless its route has set its own."""
 
+import re
+
 from starlette.types import Message, Send
 
 
@@ -25,18 +27,26 @@ DEFAULTS = {
     b"x-frame-options": b"DENY",
     b"referrer-policy": b"same-origin",
     b"cross-origin-resource-policy": b"same-origin",
+    b"cross-origin-opener-policy": b"same-origin-allow-popups",
+    b"permissions-policy": b"camera=(), microphone=(), geolocation=(), payment=(), usb=()",
     b"cache-control": b"no-store",
 }
+WITH_HSTS = DEFAULTS | {b"strict-transport-security": b"max-age=31536000"}
 
 
-def with_default_headers(send: Send) -> Send:
+def default_headers(public_url: str | None, prefix: str) -> dict[bytes, bytes]:
+    """HSTS binds a whole host, so it is sent only where the console has one to itself."""
+    return WITH_HSTS if not prefix and re.fullmatch("https://[^:/]+", public_url or "") else DEFAULTS
+
+
+def with_headers(send: Send, defaults: dict[bytes, bytes]) -> Send:
     async def guarded(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = list(message.get("headers", ()))
             present = {name for name, _ in headers}
             if b"content-security-policy" in present and _names_who_may_frame(headers):
                 present.add(b"x-frame-options")  # It has no way to name an origin.
-            message["headers"] = headers + [header for header in DEFAULTS.items() if header[0] not in present]
+            message["headers"] = headers + [header for header in defaults.items() if header[0] not in present]
         await send(message)
 
     return guarded

@@ -45,7 +45,9 @@ def find_chromium(settings: Settings) -> str | None:
 def browser_problem(settings: Settings) -> str | None:
     """What to do to get a browser, or None if there is one."""
     if find_spec("playwright") is None:
-        return "Browsing needs Playwright. Run `pip install 'pilothouse[browser]'` where the console runs."
+        return (
+            "Browsing needs Playwright. Install Pilothouse again with [browser] after its name."
+        )
     if find_chromium(settings):
         return None
     if settings.browser_path:

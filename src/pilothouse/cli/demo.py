@@ -31,7 +31,7 @@ def demo(
     from pilothouse.app.demo.scoring.setup import add_scoring_soon
     from pilothouse.app.demo.support.agent import add_support_agent
     from pilothouse.app.demo.traffic import fill, trickle
-    from pilothouse.cli.server import run_server
+    from pilothouse.cli.server import Serving, run_server
     from pilothouse.core.settings import load_settings
 
     for name in FOR_REAL_DATA:
@@ -51,4 +51,4 @@ def demo(
     fill(traces, caller)
     add_scoring_soon(console, caller)
     with trickle(traces, caller):
-        run_server(console, host, port)
+        run_server(console, Serving(host, port))

@@ -25,7 +25,8 @@ class Admission:
         # Python decodes on one core however many threads there are; these few let requests share a commit.
         self._threads = ThreadPoolExecutor(6, "pilothouse-ingest")
         self._lock = threading.Lock()
-        self._bytes = self._requests = 0
+        self.held_bytes = self._requests = 0
+        self.spans_stored = self.spans_rejected = 0
 
     async def handle(self, request: Request, work: Callable[[bytes], T]) -> T:
         """Reads and inflates the body, and gives it to `work` on one of ingest's threads."""
@@ -38,6 +39,11 @@ class Admission:
 
             return await asyncio.get_running_loop().run_in_executor(self._threads, run)
 
+    def count(self, stored: int, rejected: int) -> None:
+        with self._lock:
+            self.spans_stored += stored
+            self.spans_rejected += rejected
+
     def close(self) -> None:
         self._threads.shutdown()
 
@@ -48,10 +54,10 @@ class Admission:
         def hold(size: int) -> None:
             nonlocal held
             with self._lock:
-                others = self._bytes - held
-                if self._requests > _MAX_REQUESTS or (others and self._bytes + size > _MAX_HELD_BYTES):
+                others = self.held_bytes - held
+                if self._requests > _MAX_REQUESTS or (others and self.held_bytes + size > _MAX_HELD_BYTES):
                     raise Overloaded("Spans are coming faster than they can be stored. Send this batch again shortly.")
-                self._bytes += size
+                self.held_bytes += size
                 held += size
 
         with self._lock:
@@ -62,7 +68,7 @@ class Admission:
         finally:
             with self._lock:
                 self._requests -= 1
-                self._bytes -= held
+                self.held_bytes -= held
                 held = 0
 
 

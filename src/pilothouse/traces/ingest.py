@@ -51,6 +51,7 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     if refused:
         batch.reject("spans of a full trace", f"a trace holds at most {MAX_SPANS_PER_TRACE:,}", refused)
     traces.announcer.note(tenant_id, summaries)
+    traces.admission.count(len(batch.spans) - refused, batch.rejected)
     caller.record_usage("trace_ingest")
     return Receipt(len(batch.spans) - refused, batch.rejected, scrubber.scrub("; ".join(batch.reasons)))
 
