@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from pilothouse.access.actors import id_of
+from pilothouse.access.audit.occasion import note_asked
 from pilothouse.access.grants import ACTIONS, DEFAULT_SCOPES, Action, Scope
 from pilothouse.access.policy import Policy
 from pilothouse.core.errors import Forbidden
@@ -47,11 +48,16 @@ class Caller:
         if all(self._missing_scopes(scope) for scope in others):
             self.require_scope(first)
 
-    def require(self, action: Action, subject: object | None = None, *, scope: Scope | None = None) -> None:
-        """May call the host's hook, so keep it off the event loop."""
-        self.require_scope(scope)
-        if self.may(action, subject):
+    def require(
+        self, action: Action, subject: object | None = None, *, scope: Scope | None = None, audited: bool = True
+    ) -> None:
+        """May call the host's hook, so keep it off the event loop. The answer goes to the audit log."""
+        is_allowed = not self._missing_scopes(scope) and self.may(action, subject)
+        if audited:
+            note_asked(self, action, subject, is_refused=not is_allowed)
+        if is_allowed:
             return
+        self.require_scope(scope)
         if action == "run_commands" and self.policy.is_local:
             raise Forbidden("This needs the operator token. Open the link that `pilothouse serve` prints.")
         raise Forbidden(f"You lack the permission {action}. Ask an administrator of this console for it.")

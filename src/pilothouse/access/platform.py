@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 
 from pilothouse.access import tokens
+from pilothouse.access.audit.writing import join_command
 from pilothouse.access.caller import Caller
 from pilothouse.access.environment import credentials_in
 from pilothouse.access.hooks import Hooks, LocalOnly
@@ -45,7 +46,8 @@ class Platform:
         unchecked = Hooks(auth=hooks.auth, quota_checker=hooks.quota_checker, usage_recorder=hooks.usage_recorder)
         if not tenant_id.strip():
             raise Misconfigured("A tenant's id cannot be blank.")
-        return Caller(Policy(unchecked, self.settings.multi_tenant), tenant_id, label=label)
+        typed_by = join_command(self)
+        return Caller(Policy(unchecked, self.settings.multi_tenant), tenant_id, label=label or typed_by)
 
     def close(self) -> None:
         self.jobs.close()

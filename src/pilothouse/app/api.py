@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from pilothouse.access import routes as key_routes
+from pilothouse.access.audit.http import Audited
 from pilothouse.agents import routes as agent_routes
 from pilothouse.agents.providers import routes as provider_routes
 from pilothouse.app import console_routes, event_routes
@@ -110,7 +111,7 @@ class Api(FastAPI):
             redoc_url=None,
             redirect_slashes=False,
             generate_unique_id_function=lambda route: route.name,
-            middleware=[Middleware(MaskUnexpected)],
+            middleware=[Middleware(Audited), Middleware(MaskUnexpected)],
             exception_handlers=dict.fromkeys([PilothouseError, RequestValidationError, HTTPException], error_response),
             # The console's own requests must not become the host's traces.
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

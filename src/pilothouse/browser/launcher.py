@@ -45,9 +45,7 @@ def find_chromium(settings: Settings) -> str | None:
 def browser_problem(settings: Settings) -> str | None:
     """What to do to get a browser, or None if there is one."""
     if find_spec("playwright") is None:
-        return (
-            "Browsing needs Playwright. Install Pilothouse again with [browser] after its name."
-        )
+        return "Browsing needs Playwright. Install Pilothouse again with [browser] after its name."
     if find_chromium(settings):
         return None
     if settings.browser_path:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
+from pilothouse.access.audit.command import audited_command
 from pilothouse.cli import (
     agents,
     catalogs,
@@ -103,11 +104,18 @@ def _shared_options_last(arguments: list[str]) -> list[str]:
     return [*names, *moved, *rest[:end], *flags, *rest[end:]]
 
 
+def _command_name(arguments: list[str]) -> str:
+    is_in_group = any(arguments[:1] == [group.name] for group in commands.registered_groups)
+    return " ".join(arguments[: 2 if is_in_group else 1])
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        commands(_shared_options_last(sys.argv[1:]), prog_name="pilothouse")
+        arguments = _shared_options_last(sys.argv[1:])
+        with audited_command(_command_name(arguments)):
+            commands(arguments, prog_name="pilothouse")
     except PilothouseError as error:
         remark(f"Error: {error.message}")
         sys.exit(error.exit_code if isinstance(error, CommandError) else ExitCode.REQUEST_FAILED)

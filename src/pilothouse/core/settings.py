@@ -43,6 +43,10 @@ def _split_at_commas(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _split_ids(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
 def _or_variable(name: str) -> Any:
     return Field(default_factory=lambda: os.environ.get(name) or None)
 
@@ -71,6 +75,10 @@ class Settings(BaseSettings):
     operator_token: SecretStr | None = None
     ingest_api_key: SecretStr | None = None
     multi_tenant: bool = False
+    # In their own letter case, or `*` for all.
+    trusted_tenants: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_ids)] = ()
+    share_provider_variables: bool = False
+    audit_retention: Duration | None = None
     traces_only: bool = False
     demo: bool = False
     trace_retention: Duration | None = None

@@ -37,7 +37,7 @@ def admit_batch(platform: Platform, caller: Caller, recording_id: str) -> None:
 
 
 def complete(platform: Platform, caller: Caller, recording_id: str) -> RecordingRow:
-    caller.require("run_agents", scope="workflows:run")
+    caller.require("run_agents", scope="workflows:run", audited=False)
     end_recording(platform, caller.tenant_id, recording_id)
     return recording_row(_find(platform, caller, recording_id))
 
@@ -69,7 +69,7 @@ def delete(platform: Platform, caller: Caller, recording_id: str) -> None:
 
 
 def _require_capture(platform: Platform, caller: Caller) -> None:
-    caller.require("run_agents", scope="workflows:run")
+    caller.require("run_agents", scope="workflows:run", audited=False)
     if not platform.settings.capture_dashboard_sessions:
         raise Forbidden(
             "This console does not record its workbench. The setting is capture_dashboard_sessions.",

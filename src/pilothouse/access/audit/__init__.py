@@ -1,0 +1,1 @@
+"""The audit log: who did what that takes a permission, and who was refused."""
