@@ -28,6 +28,7 @@ from pilothouse.app.warming import warm_up
 from pilothouse.core.data_dir import user_data_root
 from pilothouse.core.in_sandbox import TOOLS_FOLDER, sandbox_workspace
 from pilothouse.core.settings import Settings, load_settings
+from pilothouse.core.watchdog import Watchdog
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.live.jobs import start_live_scoring
 from pilothouse.evaluations.running.runner import Runner
@@ -158,6 +159,7 @@ class Pilothouse(Declaring):
         self._traces: dict[int, Traces] = {}
         self._runs: dict[int, Runs] = {}
         self._declarations = Declarations(self.platform, lambda: self._runs[os.getpid()].host)
+        self._watchdogs: dict[int, Watchdog] = {}
         self._locks: dict[int, threading.Lock] = {}
         self._instrumentations: set[Instrumentation] = set()
         # Each with whether its files have run.
@@ -251,6 +253,10 @@ class Pilothouse(Declaring):
                 projects = self._api.state.projects = Projects(evaluations)
                 assemble_projects(projects)
                 register_fix_loop(Fixing(evaluations, sandboxes))
+                if not self.platform.database.is_sqlite:
+                    self._watchdogs[os.getpid()] = Watchdog(
+                        self.platform.database.url, self.platform.settings.job_lease
+                    )
                 self._traces[os.getpid()] = traces
                 self.platform.jobs.start()
                 if not self.platform.settings.traces_only:
@@ -270,6 +276,8 @@ class Pilothouse(Declaring):
                 runs.close()
             if traces := self._traces.pop(os.getpid(), None):
                 traces.close()
+            if watchdog := self._watchdogs.pop(os.getpid(), None):
+                watchdog.close()
             self.platform.database.close()
 
     def _run_tool_files(self) -> None:

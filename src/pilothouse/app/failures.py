@@ -19,6 +19,7 @@ from pilothouse.core.errors import (
     UnsupportedMedia,
     describe_problem,
 )
+from pilothouse.core.outages import DiskFull, is_disk_full
 from pilothouse.core.requests import route_path
 from pilothouse.core.text import storable
 from pilothouse.scoring.scenarios import ScoringError
@@ -39,6 +40,9 @@ def as_our_error(request: Request, raised: Exception) -> PilothouseError:
             if raised.status >= 500 and raised.__cause__:
                 _log(request, raised.__cause__)
             return raised
+        case OSError() if is_disk_full(raised):
+            _log(request, raised)
+            return DiskFull()
         case ScoringError():
             return Invalid(storable(str(raised)))
         case RequestValidationError():

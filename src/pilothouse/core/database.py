@@ -1,9 +1,12 @@
 """The console's database. A session belongs to one tenant, and sees and writes only that tenant's rows."""
 
+import math
 import secrets
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,19 +14,26 @@ from typing import Any, ClassVar
 from sqlalchemy import URL, Connection, DateTime, Dialect, Table, Text, TypeDecorator, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.orm import DeclarativeBase, Mapped, ORMExecuteState, Session, mapped_column, with_loader_criteria
+from sqlalchemy.orm import (
+    DeclarativeBase,
+    Mapped,
+    ORMExecuteState,
+    Session,
+    SessionTransaction,
+    mapped_column,
+    with_loader_criteria,
+)
 
+from pilothouse.core.clock import follow_clock_of
+from pilothouse.core.clock import now as now
 from pilothouse.core.engines import postgres_engine, sqlite_engine
 from pilothouse.core.errors import Misconfigured, Overloaded
 from pilothouse.core.migrate import migrate
+from pilothouse.core.outages import CommitInDoubt, DiskFull, is_disk_full
 from pilothouse.core.sqlite_planner import set_fixed_statistics
 
 DEFAULT_TENANT = "default"
 NO_TENANT = ""  # Owns the rows of the console itself. No caller can have this id.
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 def new_id() -> str:
@@ -75,8 +85,7 @@ def _call_back(moment: str, session: Session) -> None:
         callback()
 
 
-for _moment in ("before_commit", "after_commit"):
-    event.listen(TenantSession, _moment, partial(_call_back, _moment))
+event.listen(TenantSession, "after_commit", partial(_call_back, "after_commit"))
 
 
 @event.listens_for(TenantSession, "do_orm_execute")
@@ -98,10 +107,28 @@ def _stamp_tenant(session: Session, *_: object) -> None:
             raise ValueError("This row belongs to another tenant than the session's.")
 
 
+class _Fence(threading.local):
+    check: Callable[[Connection], None] | None = None
+
+
+_fence = _Fence()
+
+
+@contextmanager
+def fenced(check: Callable[[Connection], None] | None) -> Iterator[None]:
+    """Each write of this thread calls `check` as the last step of its transaction, and is undone if that raises."""
+    outer, _fence.check = _fence.check, check
+    try:
+        yield
+    finally:
+        _fence.check = outer
+
+
 class Database:
     def __init__(self, url: URL) -> None:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._failed_at = -math.inf
         if self.is_sqlite:
             path = Path(str(url.database))
             self._writer, self._reader = sqlite_engine(path), sqlite_engine(path, read_only=True)
@@ -112,6 +139,9 @@ class Database:
         try:
             then = set_fixed_statistics if self.is_sqlite else None
             migrate(self._writer, Path(__file__).with_name("migrations"), "pilothouse_version", then)
+            if not self.is_sqlite:
+                with self._writer.connect() as connection:
+                    follow_clock_of(connection)
         except DBAPIError as error:
             where = self.url.set(drivername=self.url.get_backend_name(), query={}).render_as_string()
             reason = str(error.orig).strip().splitlines()[0]
@@ -119,31 +149,56 @@ class Database:
 
     @contextmanager
     def read(self, tenant_id: str) -> Iterator[Session]:
-        with _retryable(), TenantSession(self._reader, info={"tenant_id": tenant_id}) as session:
+        with self._retryable(), TenantSession(self._reader, info={"tenant_id": tenant_id}) as session:
             yield session
 
     @contextmanager
     def write(self, tenant_id: str) -> Iterator[Session]:
         """One transaction, committed as the block ends. Do not nest it: SQLite has one writer."""
         session = TenantSession(self._writer, info={"tenant_id": tenant_id}, expire_on_commit=False)
-        with _retryable(), session, session.begin():
+        with self._retryable(), session, session.begin() as transaction:
             yield session
+            if transaction.is_active:
+                session.flush()
+                if _fence.check:
+                    _fence.check(session.connection())
+                _call_back("before_commit", session)
+                _commit(transaction)
 
     @contextmanager
     def across_tenants(self, *, write: bool = False) -> Iterator[Connection]:
         """For the few things that come before a tenant is known, such as finding a key or the next job."""
-        with _retryable(), (self._writer if write else self._reader).begin() as connection:
+        with self._retryable(), (self._writer if write else self._reader).begin() as connection:
             yield connection
+            if write and _fence.check:
+                _fence.check(connection)
+
+    def has_just_returned(self, lease: timedelta) -> bool:
+        """No lease could be renewed during an outage, so their holders get a moment before others take over."""
+        return time.monotonic() - self._failed_at < lease.total_seconds() / 2
 
     def close(self) -> None:
         """Closes the idle connections. Later use opens new ones."""
         self._writer.dispose()
         self._reader.dispose()
 
+    @contextmanager
+    def _retryable(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, PoolTimeout) as error:
+            if not (isinstance(error, OperationalError | PoolTimeout) or error.connection_invalidated):
+                raise
+            self._failed_at = time.monotonic()
+            if is_disk_full(error):
+                raise DiskFull from error
+            raise Overloaded("The database is busy or out of reach. Try again shortly.") from error
 
-@contextmanager
-def _retryable() -> Iterator[None]:
+
+def _commit(transaction: SessionTransaction) -> None:
     try:
-        yield
-    except (OperationalError, PoolTimeout) as error:
-        raise Overloaded("The database is busy or out of reach. Try again shortly.") from error
+        transaction.commit()
+    except DBAPIError as error:
+        if error.connection_invalidated:
+            raise CommitInDoubt from error
+        raise

@@ -13,6 +13,15 @@ from pilothouse.core.forking import ForkSafePool
 from pilothouse.core.settings import Settings
 
 WAIT_SECONDS = 30
+POSTGRES_OPTIONS = {
+    "connect_timeout": 10,
+    "fallback_application_name": "pilothouse",  # The watchdog ends no session of another name.
+    # A server that vanishes closes no connection, and by default the system takes two hours to notice.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
+}
 
 
 def database_url(settings: Settings) -> URL:
@@ -73,7 +82,7 @@ def enable_wal(connection: sqlite3.Connection) -> None:
 def postgres_engine(url: URL) -> Engine:
     return create_engine(
         url,
-        connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
+        connect_args={name: value for name, value in POSTGRES_OPTIONS.items() if name not in url.query},
         poolclass=ForkSafePool,
         pool_size=5,
         max_overflow=15,

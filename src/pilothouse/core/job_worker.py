@@ -30,27 +30,27 @@ class Worker:
         perform: Callable[[str, str], None],
         lanes: list[Lane],
         lease: timedelta,
-        prepare: Callable[[], None],
+        check_table: Callable[[bool], None],
     ) -> None:
         self._id = new_id()
         self._database = database
         self._perform = perform
         self._lanes = lanes
         self._lease = lease
-        self._prepare = prepare
+        self._check_table = check_table
         self._running: dict[str, tuple[Lane, threading.Thread]] = {}
         self._woken = threading.Event()
         self._stopping = False
 
     def run(self) -> None:
-        prepared = failing = False
+        failing, next_check = False, 0.0
         while not self._stopping:
             self._woken.clear()
             try:
-                if not prepared:
-                    self._prepare()
-                    prepared = True
                 self._renew_leases()
+                if time.monotonic() >= next_check:
+                    self._check_table(not next_check)
+                    next_check = time.monotonic() + self._lease.total_seconds()
                 for lane in self._lanes:
                     self._start_due_jobs(lane)
                 failing = False
@@ -81,6 +81,8 @@ class Worker:
     def _start_due_jobs(self, lane: Lane) -> None:
         room = lane.at_once - sum(its is lane for its, _ in self._running.copy().values())
         due = (Job.due_at <= now()) & Job.name.in_(lane.names) & Job.id.not_in(list(self._running))
+        if self._database.has_just_returned(self._lease):
+            due &= Job.worker.is_(None)
         oldest = select(Job.id).where(due).order_by(Job.due_at)
         with self._database.across_tenants() as connection:
             job_ids = connection.scalars(oldest.limit(room)).all()

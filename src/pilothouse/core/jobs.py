@@ -1,19 +1,26 @@
-"""Durable jobs. A job is a row written with its cause, and runs at least once, so a handler must bear a repeat."""
+"""Durable jobs. A job is a row written with its cause, and runs at least once, so a handler must bear a repeat.
+
+Once a job has passed to another process, its first handler can commit nothing more.
+"""
 
 import logging
 import os
 import threading
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 from sqlalchemy.orm import Session
 
-from pilothouse.core.database import NO_TENANT, Database, after_commit, now
+from pilothouse.core.database import NO_TENANT, Database, after_commit, fenced, now
 from pilothouse.core.engines import take_turn
+from pilothouse.core.errors import Overloaded
+from pilothouse.core.job_recovery import WITNESS, Finder, add_lost_jobs, add_witness
 from pilothouse.core.job_worker import Lane, Worker
-from pilothouse.core.models import Job
+from pilothouse.core.models import Event, Job
+from pilothouse.core.outages import patiently
 from pilothouse.core.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -22,6 +29,11 @@ Handler = Callable[[str, dict[str, Any]], None]
 
 MOST_STARTS = 8
 JOBS_AT_ONCE, LONG_JOBS_AT_ONCE = 4, 32
+AFTER_AN_OUTAGE = timedelta(seconds=5)
+
+
+class JobMoved(BaseException):
+    """The job is no longer this process's. No handler of ordinary errors may stop this."""
 
 
 class Jobs:
@@ -31,6 +43,7 @@ class Jobs:
         self._handlers: dict[str, Handler] = {}
         self._long: set[str] = set()
         self._crons: dict[str, str] = {}
+        self._finders: dict[str, Finder] = {}
         self._workers: dict[int, Worker] = {}  # By process id, since threads do not follow a fork.
 
     def register(self, name: str, handler: Handler, *, is_long: bool = False) -> None:
@@ -41,6 +54,13 @@ class Jobs:
         self._handlers[name] = handler
         if is_long:
             self._long.add(name)
+
+    def recover(self, name: str, finder: Finder) -> None:
+        """How to find the jobs that are owed, in all tenants, should the jobs table be lost.
+
+        Each row has `tenant_id`, `due_at` if it likes, and the job's arguments, of which the first names its subject.
+        """
+        self._finders[name] = finder
 
     def schedule(self, name: str, cron: str, handler: Callable[[], None]) -> None:
         """Runs on one process at each time, in UTC. Times that pass while nothing is up make one run."""
@@ -59,13 +79,33 @@ class Jobs:
     def start(self) -> None:
         """Takes jobs in this process from now on. Register every handler first."""
         lanes = [Lane(self._handlers.keys() - self._long, JOBS_AT_ONCE), Lane(self._long, LONG_JOBS_AT_ONCE)]
-        worker = Worker(self._database, self._perform, lanes, self._settings.job_lease, self._plan_schedules)
+        worker = Worker(self._database, self._perform, lanes, self._settings.job_lease, self._check_table)
         if self._workers.setdefault(os.getpid(), worker) is worker:
             threading.Thread(target=worker.run, name="pilothouse-jobs", daemon=True).start()
 
     def close(self) -> None:
         if worker := self._workers.pop(os.getpid(), None):
             worker.stop()
+
+    def _check_table(self, is_first: bool) -> None:
+        standing = [WITNESS, *self._crons]
+        with self._database.across_tenants() as connection:
+            present = connection.scalars(select(Job.id).where(Job.id.in_(standing))).all()
+        if WITNESS not in present:
+            self._find_lost_jobs()
+        if is_first or len(present) < len(standing):
+            self._plan_schedules()
+
+    def _find_lost_jobs(self) -> None:
+        with self._database.across_tenants(write=True) as connection:
+            take_turn(connection, "lost jobs")
+            if connection.scalar(select(Job.id).where(Job.id == WITNESS)):
+                return
+            is_new = connection.scalar(select(Event.number).limit(1)) is None
+            found = 0 if is_new else sum(add_lost_jobs(connection, *each) for each in self._finders.items())
+            add_witness(connection)
+        if found:
+            logger.warning("The jobs table had lost its rows. %d jobs were made again from the other tables.", found)
 
     def _plan_schedules(self) -> None:
         with self._database.write(NO_TENANT) as session:
@@ -82,24 +122,35 @@ class Jobs:
             job = connection.execute(select(Job.__table__).where(this_try)).first()
         if job is None:
             return
+        retry: dict[str, Any] | None = None
         try:
             if job.starts > MOST_STARTS:
                 raise RuntimeError("Its process died every time that it ran.")
-            self._handlers[job.name](job.tenant_id, job.arguments)
-            failed = False
+            with fenced(partial(_require_held, this_try)):
+                self._handlers[job.name](job.tenant_id, job.arguments)
+        except JobMoved:
+            logger.warning("The job %s (%s) has passed to another process, and was stopped here.", job.name, job.id)
+            return
+        except Overloaded as trouble:  # Not the job's fault, so it costs no try.
+            logger.warning("The job %s (%s) is held up. %s", job.name, job.id, trouble.message)
+            retry = {"due_at": now() + AFTER_AN_OUTAGE, "starts": job.starts - 1}
         except Exception:
             logger.exception("The job %s (%s) failed on try %d of %d.", job.name, job.id, job.starts, MOST_STARTS)
-            failed = True
-        release = update(Job).where(this_try).values(worker=None)
+            retry = {"due_at": now() + timedelta(seconds=4 ** (job.starts - 1)) if job.starts < MOST_STARTS else None}
+        if job.name in self._crons:
+            retry = {"due_at": _next_time(self._crons[job.name]), "starts": 0}
+        patiently(self._let_go, this_try, retry)
+
+    def _let_go(self, this_try: ColumnElement[bool], retry: dict[str, Any] | None) -> None:
+        change = update(Job).values(worker=None, **retry) if retry else delete(Job)
         with self._database.across_tenants(write=True) as connection:
-            if job.name in self._crons:
-                connection.execute(release.values(due_at=_next_time(self._crons[job.name]), starts=0))
-            elif not failed:
-                connection.execute(delete(Job).where(this_try))
-            elif job.starts < MOST_STARTS:
-                connection.execute(release.values(due_at=now() + timedelta(seconds=4 ** (job.starts - 1))))
-            else:
-                connection.execute(release.values(due_at=None))
+            connection.execute(change.where(this_try))
+
+
+def _require_held(this_try: ColumnElement[bool], connection: Connection) -> None:
+    """The lock keeps anyone from taking the job between this and the commit."""
+    if connection.scalar(select(Job.id).where(this_try).with_for_update(read=True)) is None:
+        raise JobMoved
 
 
 def _next_time(cron: str) -> datetime:

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from sqlalchemy import select
+
 from pilothouse.projects import routes
 from pilothouse.projects.app_tools import routes as app_tools_routes
 from pilothouse.projects.booting import on_settled
@@ -14,11 +16,13 @@ from pilothouse.projects.explorer.jobs import register_explorer
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing import routes as installing_routes
 from pilothouse.projects.installing.following import follow_pull_request, forget_pull_requests
+from pilothouse.projects.models import Project
 from pilothouse.projects.picking import routes as picking_routes
 from pilothouse.projects.secrets import routes as secrets_routes
 from pilothouse.projects.setup import routes as setup_routes
 from pilothouse.projects.setup.jobs import register_setup
 from pilothouse.projects.specs import spec_of_sandbox
+from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.records import SETTLED_JOB
 
 PROJECT_ROUTERS = [
@@ -37,6 +41,9 @@ PROJECT_ROUTERS = [
 def assemble_projects(projects: Projects) -> None:
     projects.sandboxes.project_spec = partial(spec_of_sandbox, projects.platform)
     projects.platform.jobs.register(SETTLED_JOB, partial(on_settled, projects))
+    current = select(Sandbox.tenant_id, Sandbox.id.label("sandbox_id"), Sandbox.status)
+    current = current.join(Project, Project.sandbox_id == Sandbox.id)
+    projects.platform.jobs.recover(SETTLED_JOB, current.where(Sandbox.status.in_(("ready", "failed"))))
     projects.on_new_sandbox.append(follow_sandbox)
     register_explorer(projects)
     projects.sandboxes.after_pull_request_state.append(partial(follow_pull_request, projects.platform))

@@ -145,6 +145,8 @@ class Dispatcher:
 
     def _take_due_runs(self) -> None:
         due = select(Run.id, Run.tenant_id, Run.status, Run.needs).where(Run.due_at <= now()).order_by(Run.due_at)
+        if self._database.has_just_returned(self._lease):
+            due = due.where(Run.worker.is_(None))
         with self._database.across_tenants() as connection:
             rows = connection.execute(due).all()
         for run_id, tenant_id, status, needs in rows:

@@ -10,6 +10,7 @@ from typing import Annotated, ParamSpec, TypeVar
 
 from anyio import to_thread
 from fastapi import Depends, Request
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.authentication import CallerDep
@@ -17,6 +18,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.agents.editing import AGENT_DELETED_JOB
 from pilothouse.browser.recording import Recordings
 from pilothouse.browser.sessions import Browsers
+from pilothouse.core.models import Event
 from pilothouse.runs.answers import forget_answers_of_deleted_runs
 from pilothouse.runs.browsing.keeper import Keeper, forget_browsers_of_deleted_runs
 from pilothouse.runs.browsing.tools import browser_toolset
@@ -76,6 +78,8 @@ class Runs:
         platform = self.platform
         platform.jobs.register(PRICES_CHANGED_JOB, lambda tenant_id, _: reprice_runs(platform.database, tenant_id))
         platform.jobs.register(AGENT_DELETED_JOB, lambda tenant_id, _: self._forget_deleted_runs(tenant_id))
+        for sweep in (PRICES_CHANGED_JOB, AGENT_DELETED_JOB):
+            platform.jobs.recover(sweep, select(Event.tenant_id).distinct())
 
     def _forget_deleted_runs(self, tenant_id: str) -> None:
         forget_answers_of_deleted_runs(self.platform, tenant_id)

@@ -18,6 +18,7 @@ from pilothouse.agents.records import find_agent
 from pilothouse.core.database import new_id, now
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Invalid, NotFound
+from pilothouse.core.outages import CommitInDoubt
 from pilothouse.runs.attachments import File, Upload, blob_key, read_uploads
 from pilothouse.runs.browsing.borrowing import planned_browser
 from pilothouse.runs.engine import writes
@@ -246,6 +247,8 @@ def store_run(
                 alongside(session, run)
             if not plan.script:
                 platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
+    except CommitInDoubt:
+        raise  # The run may exist, and then needs its files.
     except Exception as error:
         for file in files:
             platform.blobs.delete_prefix(run.tenant_id, blob_key(run, file.entry["id"]))

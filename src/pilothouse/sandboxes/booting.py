@@ -6,8 +6,10 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from pilothouse.core.database import now
+from pilothouse.core.database import fenced, now
 from pilothouse.core.errors import PilothouseError
+from pilothouse.core.jobs import JobMoved
+from pilothouse.core.outages import patiently
 from pilothouse.core.text import storable
 from pilothouse.github.choosing import refresh_repository
 from pilothouse.github.client import GitHub
@@ -18,7 +20,7 @@ from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.ending import fail, release_soon
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import lend_trace_key, lent_endpoints, provider_variables
-from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.models import LIVE, Sandbox
 from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of, tell_project
 
 logger = logging.getLogger(__name__)
@@ -44,6 +46,11 @@ def boot(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> None:
         if cut_offs and not sandboxes.backend_of(sandbox).terminate(sandbox.id):
             raise BootFailed(CUT_OFF)
         _launch(sandboxes, sandbox, traces, {} if cut_offs else job)
+    except JobMoved:
+        with fenced(None), platform.database.write(tenant_id) as session:
+            if (sandbox := find_sandbox(session, sandbox.id, lock=True)).status not in LIVE:
+                release_soon(platform, session, sandbox)  # This process may have started its app since it was released.
+        raise
     except BootFailed as failure:
         is_kept = bool(sandbox.boot_spec and sandbox.boot_spec["keep_on_failure"])
         with platform.database.write(tenant_id) as session:
@@ -96,7 +103,7 @@ def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job:
             message = f"The backend {sandbox.backend} raised {type(error).__name__}: {message}"
             logger.error("The sandbox %s did not boot. %s", sandbox.id, message)
         raise BootFailed(message) from None
-    _record(sandboxes, sandbox, runtime)
+    patiently(_record, sandboxes, sandbox, runtime)
 
 
 def _checkout(sandboxes: Sandboxes, sandbox: Sandbox) -> Checkout:

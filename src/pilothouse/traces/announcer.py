@@ -7,12 +7,14 @@ from collections.abc import Callable
 
 from pilothouse.access.platform import Platform
 from pilothouse.agents.observed import register_sightings
+from pilothouse.core.errors import Overloaded
 from pilothouse.traces.sightings import Sightings
 from pilothouse.traces.store.interface import Summary, TraceStore
 
 logger = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1.0
+_MOST_KEPT_IN_AN_OUTAGE = 10_000
 
 
 class Announcer:
@@ -65,5 +67,9 @@ class Announcer:
                 for listener in self.listeners:
                     listener(tenant_id, summaries)
             self._store.keep_up()
+        except Overloaded:
+            with self._lock:
+                for tenant_id, summaries in () if self._closing.is_set() else changed.items():
+                    self._changed[tenant_id] = (summaries + self._changed[tenant_id])[-_MOST_KEPT_IN_AN_OUTAGE:]
         except Exception:
             logger.exception("New traces could not be announced. They are stored all the same.")

@@ -7,12 +7,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from pilothouse.access.platform import Platform
+from pilothouse.core.database import NO_TENANT
 from pilothouse.llm.prices import load_catalog
 from pilothouse.telemetry.exporter.lent import find_lender
 from pilothouse.traces.admission import Admission
 from pilothouse.traces.announcer import Announcer
 from pilothouse.traces.price_list import price_book
-from pilothouse.traces.repricing import REPRICE_JOB, reprice
+from pilothouse.traces.repricing import REPRICE_JOB, all_repricings, reprice
 from pilothouse.traces.retention import apply_retention
 from pilothouse.traces.store.interface import TraceStore
 from pilothouse.traces.store.sql_store import SqlTraceStore
@@ -35,6 +36,8 @@ class Traces:
         self.refusal_rates: dict[str, tuple[int, int]] = {}
         platform.jobs.register(REPRICE_JOB, lambda tenant_id, job: reprice(platform, self.store, tenant_id, **job))
         platform.jobs.register(RECLAIM_JOB, lambda _tenant, _job: self.store.reclaim_space())
+        platform.jobs.recover(REPRICE_JOB, lambda _: all_repricings(self.store))
+        platform.jobs.recover(RECLAIM_JOB, lambda _: [{"tenant_id": NO_TENANT}])
         if platform.settings.trace_retention or platform.hooks.trace_retention:
             platform.jobs.schedule("traces.retention", "*/10 * * * *", partial(apply_retention, platform, self.store))
 

@@ -1,5 +1,7 @@
 """Brings past calls in line with a changed price."""
 
+from collections.abc import Iterator
+
 from pilothouse.access.platform import Platform
 from pilothouse.llm.names import undated
 from pilothouse.traces.store.interface import Search, TraceStore
@@ -23,3 +25,10 @@ def reprice(platform: Platform, store: TraceStore, tenant_id: str, model: str, m
                 break
     platform.events.publish(tenant_id, "prices")
     platform.events.publish(tenant_id, "traces")
+
+
+def all_repricings(store: TraceStore) -> Iterator[dict[str, str]]:
+    """Nothing but its job says that a price has changed, or was deleted."""
+    for tenant_id in store.tenants():
+        for model in {label.name.lower() for label in store.labels(tenant_id) if label.kind == "model"}:
+            yield {"tenant_id": tenant_id, "model": model}

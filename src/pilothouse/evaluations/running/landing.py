@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.database import now, table_of
 from pilothouse.core.errors import Overloaded
+from pilothouse.core.outages import CommitInDoubt
 from pilothouse.core.shielding import shielded
 from pilothouse.evaluations.models import Evaluation, EvaluationRun, StoredResult
 from pilothouse.evaluations.stored import result_columns
@@ -35,6 +36,7 @@ class Landing:
         self._arrived, self._writing = asyncio.Event(), asyncio.Lock()
         self._announced_at = 0.0
         self._has_news = True
+        self._is_in_doubt = False
 
     def add(self, id: str, result: Result) -> None:
         self._waiting.append((id, result))
@@ -57,9 +59,22 @@ class Landing:
     async def _write(self, also: Callable[[Session], None] | None, changes: dict[str, Any]) -> None:
         async with self._writing:
             self._arrived.clear()
+            if self._is_in_doubt:
+                stored = await self._runs.in_worker(self._stored_among, [id for id, _ in self._waiting])
+                self._waiting, self._is_in_doubt = [each for each in self._waiting if each[0] not in stored], False
             results = self._waiting[:]
-            await self._runs.in_worker(self._store, results, also, changes)
+            try:
+                await self._runs.in_worker(self._store, results, also, changes)
+            except CommitInDoubt:
+                self._is_in_doubt = True
+                raise
             del self._waiting[: len(results)]
+
+    def _stored_among(self, ids: list[str]) -> set[str]:
+        with self._platform.database.write(self._run.tenant_id) as session:
+            # The lock waits for the commit in doubt, if it is still under way.
+            session.execute(select(EvaluationRun.id).where(EvaluationRun.id == self._run.id).with_for_update())
+            return set(session.scalars(select(StoredResult.id).where(StoredResult.id.in_(ids))))
 
     def _store(
         self, results: list[tuple[str, Result]], also: Callable[[Session], None] | None, changes: dict[str, Any]

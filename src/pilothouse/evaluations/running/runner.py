@@ -81,6 +81,8 @@ class Runner:
 
     def _take_due_runs(self) -> list[EvaluationRun]:
         due = select(EvaluationRun.tenant_id, EvaluationRun.id).where(EvaluationRun.due_at <= now())
+        if self._platform.database.has_just_returned(self._platform.settings.job_lease):
+            due = due.where(EvaluationRun.worker.is_(None))
         with self._platform.database.across_tenants() as connection:
             rows = connection.execute(due).all()
         return [run for tenant_id, run_id in rows if (run := self._take(tenant_id, run_id))]

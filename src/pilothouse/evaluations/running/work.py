@@ -5,7 +5,7 @@ import logging
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from hashlib import sha256
 from itertools import product
 from typing import Any
@@ -62,6 +62,8 @@ class Work:
         except (LeaseLost, NotFound):
             await self._runs.in_worker(stop_replays, self._runs, self._run.tenant_id, self._run.id)
         except Overloaded:
+            with suppress(LeaseLost, Overloaded):
+                await self._landing.write()  # A judge's or a target's answers would be paid for again.
             logger.warning("The evaluation run %s is held up, and goes on when its lease ends.", self._run.id)
 
     async def hand_on(self) -> None:

@@ -114,7 +114,7 @@ class Calls:
         self._recorder.record(CallStarted(at_ns=time.time_ns(), call_id=call.id, server=handling.server))
         self._report(call, "started", as_text(call.arguments))
         if not handling.repeatable:
-            await self._recorder.save()
+            await self._recorder.save_before_acting()
         deadline = asyncio.timeout(None if handling.timeout_seconds == math.inf else handling.timeout_seconds)
         try:
             async with deadline:

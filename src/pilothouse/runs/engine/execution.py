@@ -5,6 +5,7 @@ import logging
 import time
 import traceback
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import Context
 from datetime import timedelta
 from functools import partial
@@ -120,14 +121,22 @@ class Execution:
                     segment, driver = await self._runs.in_worker(self._prepare)
         except RunLost:
             pass
+        except Overloaded as trouble:
+            logger.warning("Run %s is held up, and goes on when its lease ends. %s", self.run.id, trouble.message)
+            await self._runs.in_worker(self._count_no_start)
         except Exception:
-            trouble = self._runs.platform.vault.common_scrubber.scrub(traceback.format_exc())
-            logger.error("Run %s is held up, and is tried again when its lease ends.\n%s", self.run.id, trouble)
+            report = self._runs.platform.vault.common_scrubber.scrub(traceback.format_exc())
+            logger.error("Run %s is held up, and is tried again when its lease ends.\n%s", self.run.id, report)
         finally:
             if self._segment:
                 self._segment.recorder.close()
             if draft := self._runs.drafts.own.get(self.run.id):
                 self._runs.drafts.discard(draft)
+
+    def _count_no_start(self) -> None:
+        """However long an outage lasts, it is no reason to give the run up."""
+        with suppress(Overloaded), self._runs.platform.database.across_tenants(write=True) as connection:
+            connection.execute(writes.UPDATE_HELD_RUN, {"run": self.run.id, "held_by": self.run.worker, "starts": 0})
 
     def _prepare(self) -> tuple[Segment, Driver | Ended]:
         segment = self._segment = Segment(self._runs, self.run, self._journal)

@@ -1,28 +1,30 @@
 """Gathers what a run does, and saves it a transaction at a time, for as long as this process holds the run."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.scrubber import Scrubber
 from pilothouse.core.database import now
 from pilothouse.core.errors import Overloaded
+from pilothouse.core.outages import PATIENCE_SECONDS, CommitInDoubt
 from pilothouse.core.shielding import shielded
 from pilothouse.runs.drafts import Draft
 from pilothouse.runs.engine import writes
 from pilothouse.runs.engine.activity import Activity
 from pilothouse.runs.engine.journal import AnyEntry, CallEnded, Journal, Masked, Turn, generations_in, seal_page
-from pilothouse.runs.models import Run
+from pilothouse.runs.models import Run, Step
 
 if TYPE_CHECKING:
     from pilothouse.runs.feature import Runs
 
 # What only a watcher needs waits this long, since a quick step's next save carries it for nothing.
 WATCHER_DELAY_SECONDS = 0.1
-SAVE_TRIES = 5
 
 
 class RunLost(BaseException):
@@ -39,6 +41,8 @@ class Recorder:
         self._entries: list[AnyEntry] = []
         self._messages: list[dict[str, Any]] = []
         self._drafts: list[Draft] = []
+        # How many entries, messages and drafts were in a save that may or may not have been committed.
+        self._in_doubt: tuple[int, int, int] | None = None
         self._saving = asyncio.Lock()
         self._later: asyncio.Task[None] | None = None
 
@@ -69,9 +73,26 @@ class Recorder:
         return any(isinstance(entry, Turn | CallEnded) for entry in self._entries)
 
     async def save(self, also: Callable[[Session], None] | None = None, **changes: Any) -> None:
-        """All that was recorded before the call is on disk when it returns."""
-        # Shielded, so that a save that has begun keeps the lock until its thread is done.
-        await shielded(self._save(also, changes))
+        """All that was recorded before the call is on disk when it returns.
+
+        It waits out an outage, since what a call returned is nowhere else.
+        """
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                # Shielded, so that a save that has begun keeps the lock until its thread is done.
+                return await shielded(self._save(also, changes))
+            except Overloaded:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(1)
+
+    async def save_before_acting(self) -> None:
+        """A save that took long may have been frozen after its commit, and the run have moved on since."""
+        began = time.monotonic()
+        await self.save()
+        if time.monotonic() - began > self._runs.platform.settings.job_lease.total_seconds() / 2:
+            await self.save()
 
     def close(self) -> None:
         if self._later:
@@ -82,28 +103,41 @@ class Recorder:
         await asyncio.sleep(WATCHER_DELAY_SECONDS)
         self._later = None
         with suppress(RunLost, Overloaded):  # The run's own next save meets the same, and deals with it.
-            await self.save()
+            await shielded(self._save(None, {}))
 
     async def _save(self, also: Callable[[Session], None] | None, changes: dict[str, Any]) -> None:
         async with self._saving:
             self.close()
+            if self._in_doubt:
+                if await self._runs.in_worker(self._has_next_page):
+                    self.journal.pages += 1
+                    self._drop_saved(*self._in_doubt)
+                self._in_doubt = None
             entries, messages, drafts = self._entries[:], self._messages[:], self._drafts[:]
             changes = {**self._figures(), **({"starts": 0} if self.has_unsaved_steps else {}), **changes}
             if drafts or "status" in changes:
                 changes["draft"] = None
-            for tries_left in reversed(range(SAVE_TRIES)):
-                try:
-                    held = await self._runs.in_worker(self._write, changes, entries, messages, also)
-                    break
-                except Overloaded:
-                    if not tries_left:
-                        raise
-                    await asyncio.sleep(1)
+            counts = len(entries), len(messages), len(drafts)
+            try:
+                held = await self._runs.in_worker(self._write, changes, entries, messages, also)
+            except CommitInDoubt:
+                self._in_doubt = counts
+                raise
             if not held:
                 raise RunLost
-            del self._entries[: len(entries)], self._messages[: len(messages)], self._drafts[: len(drafts)]
-            for draft in drafts:
-                self._runs.drafts.discard(draft)
+            self._drop_saved(*counts)
+
+    def _drop_saved(self, entries: int, messages: int, drafts: int) -> None:
+        for draft in self._drafts[:drafts]:
+            self._runs.drafts.discard(draft)
+        del self._entries[:entries], self._messages[:messages], self._drafts[:drafts]
+
+    def _has_next_page(self) -> bool:
+        run = self._run
+        with self._runs.platform.database.write(run.tenant_id) as session:
+            # The lock waits for that commit, if it is still under way.
+            session.execute(select(Run.id).where(Run.id == run.id).with_for_update())
+            return session.scalar(select(Step.run_id).filter_by(run_id=run.id, number=self.journal.pages)) is not None
 
     def _figures(self) -> dict[str, Any]:
         generations = generations_in([*self.journal.turns, self.journal.reported])

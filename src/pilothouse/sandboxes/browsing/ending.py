@@ -4,6 +4,8 @@ import math
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from sqlalchemy import select
+
 from pilothouse.access.caller import Caller
 from pilothouse.browser.models import BrowserSession
 from pilothouse.browser.origins import origin_of
@@ -35,6 +37,10 @@ def register_browser_endings(browsers: SandboxBrowsers) -> None:
             end(browsers, browser, "stopped", SANDBOX_STOPPED)
 
     browsers.platform.jobs.register(STOP_JOB, at_deadline)
+    deadlines = select(
+        SandboxBrowser.tenant_id, SandboxBrowser.id.label("browser_id"), SandboxBrowser.stops_at.label("due_at")
+    )
+    browsers.platform.jobs.recover(STOP_JOB, deadlines.where(SandboxBrowser.status.in_(LIVE)))
     browsers.sandboxes.before_release.append(with_sandbox)
 
 

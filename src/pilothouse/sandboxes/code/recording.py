@@ -53,7 +53,8 @@ class Recorder:
             return
         with self._platform.database.write(self._code_session.tenant_id) as session:
             stored = session.get_one(CodeSession, self._code_session.id)
-            numbered = enumerate(events, count - len(events))
+            # A save whose reply was lost has stored some of them.
+            numbered = [each for each in enumerate(events, count - len(events)) if each[0] >= stored.event_count]
             session.add_all(CodeEvent(code_session_id=stored.id, number=at, body=body) for at, body in numbered)
             stored.event_count, stored.dropped_events = count, dropped
             announce_code(self._platform, session, stored)

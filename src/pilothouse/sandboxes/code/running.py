@@ -13,6 +13,7 @@ from pilothouse.access.execution import require_execution_enabled
 from pilothouse.agents.providers.coding import CODING_AGENTS, key_variables
 from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, Overloaded, PilothouseError
+from pilothouse.core.outages import patiently
 from pilothouse.sandboxes.code.backend import CodeOutcome, CodeRequest, CredentialMode, Runner, RunsCode
 from pilothouse.sandboxes.code.credentials import unsupported_because
 from pilothouse.sandboxes.code.diffs import Diff, diff_of
@@ -55,7 +56,7 @@ def run_code_session(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) 
         ending = _run(sandboxes, sandbox, code_session) if is_first_try else _clear_up(sandboxes, sandbox, code_session)
     except Invalid as refusal:
         ending = _Ending(Summary(), refusal.message)
-    _record(sandboxes, code_session, ending)
+    patiently(_record, sandboxes, code_session, ending)
 
 
 def _clear_up(sandboxes: Sandboxes, sandbox: Sandbox, code_session: CodeSession) -> _Ending:
@@ -100,10 +101,10 @@ def _run(sandboxes: Sandboxes, sandbox: Sandbox, code_session: CodeSession) -> _
         if is_late or stopping.is_set():
             stopping.set()
             backend.cancel_code_session(given, request.id)
-    recorder.save(is_last=True)
+    patiently(recorder.save, is_last=True)
     outcome = running.result()
     error = _too_long(label, request.runner, limit) if is_late else _failure(label, outcome, recorder.summary)
-    diff = None if outcome.exit_status is None else diff_of(sandboxes, sandbox, outcome.diff)
+    diff = None if outcome.exit_status is None else patiently(diff_of, sandboxes, sandbox, outcome.diff)
     return _Ending(recorder.summary, error, outcome.exit_status, diff)
 
 

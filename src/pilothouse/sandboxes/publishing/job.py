@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from pilothouse.core.errors import Conflict, PilothouseError
+from pilothouse.core.errors import Conflict, Overloaded, PilothouseError
 from pilothouse.core.text import storable
 from pilothouse.github.client import GitHubError
 from pilothouse.github.writing import writing_client
@@ -32,7 +32,7 @@ def run_publish(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> No
     try:
         try:
             work.run()
-        except _GivenUp:
+        except (_GivenUp, Overloaded):
             raise
         except Exception as error:
             work.fail(error)

@@ -14,6 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from pilothouse.core.engines import postgres_engine, sqlite_engine
 from pilothouse.core.errors import Overloaded
+from pilothouse.core.outages import DiskFull, is_disk_full
 
 Row = tuple[Any, ...]
 
@@ -159,7 +160,9 @@ class Connections:
             finally:
                 connection.close()
         except unavailable as error:
-            raise Overloaded("The trace store is busy, full or out of reach. Try again shortly.") from error
+            if is_disk_full(error):
+                raise DiskFull from error
+            raise Overloaded("The trace store is busy or out of reach. Try again shortly.") from error
 
 
 def _configure_writer(connection: sqlite3.Connection, _: object) -> None:
