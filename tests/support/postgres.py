@@ -37,17 +37,29 @@ class Postgres:
                 "initdb", "-U", "pilothouse", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N"
             )
         # Far from UTC, so that a time stored without its zone shows.
-        options = f"-h 127.0.0.1 -p {self._port} -k '' -c timezone=Asia/Tokyo -c fsync={durable} -c max_connections=200"
-        self._run("pg_ctl", "start", "--wait", "-l", "log", "-o", options)
+        self._options = (
+            f"-h 127.0.0.1 -p {self._port} -k '' -c timezone=Asia/Tokyo -c fsync={durable} -c max_connections=200"
+        )
+        self.start()
 
-    def new_database(self):
+    def start(self):
+        self._run("pg_ctl", "start", "--wait", "-l", "log", "-o", self._options)
+
+    def halt(self, mode):
+        """Until `start`. After the mode `immediate` it recovers as from a crash."""
+        self._run("pg_ctl", "stop", "--wait", "-m", mode)
+
+    def new_database(self, folder=None):
+        """With a folder, its tables are kept there."""
         name = f"test_{secrets.token_hex(6)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            if folder:
+                connection.execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+            connection.execute(f"CREATE DATABASE {name} TABLESPACE {name if folder else 'DEFAULT'}")
         return self.url(name)
 
     def stop(self):
-        self._run("pg_ctl", "stop", "--wait", "-m", "fast" if self._is_kept else "immediate")
+        self.halt("fast" if self._is_kept else "immediate")
         if not self._is_kept:
             shutil.rmtree(self._folder)
 
