@@ -21,6 +21,7 @@ test: check services $(WEB_APP)
 	$(PYTEST)
 
 test-slow: .venv/installed-dev services $(WEB_APP)
+	scripts/install-services --slow
 	$(PYTEST) -m slow
 
 check: .venv/installed-dev $(WEB_PACKAGES)

@@ -18,6 +18,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_listening(port, process):
+    assert process.poll() is None, f"{process.args[0]} has ended."
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def clean_environment(home, extra=None):
     home.mkdir(parents=True, exist_ok=True)
     # Far from UTC, so that a time made without its zone shows.

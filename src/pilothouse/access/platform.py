@@ -13,7 +13,7 @@ from pilothouse.access.keyring import Keyring
 from pilothouse.access.master_key import MasterKey, unlock
 from pilothouse.access.policy import Policy
 from pilothouse.access.vault import Vault
-from pilothouse.core.blobs import Blobs, FolderBlobs
+from pilothouse.core.blobs import Blobs, open_blobs
 from pilothouse.core.data_dir import OPERATOR_TOKEN_FILE, keep_secret, prepare_data_dir
 from pilothouse.core.database import DEFAULT_TENANT, Database
 from pilothouse.core.engines import database_url
@@ -70,7 +70,7 @@ def open_platform(settings: Settings, hooks: Hooks) -> Platform:
         policy=Policy(hooks, settings.multi_tenant),
         database=database,
         events=Events(database),
-        blobs=FolderBlobs(settings.data_dir / "blobs"),
+        blobs=open_blobs(settings),
         jobs=Jobs(database, settings),
         master_key=master_key,
         vault=Vault(database, master_key, _credentials(settings)),
@@ -113,5 +113,6 @@ def _credentials(settings: Settings) -> set[str]:
     own |= {"APP_SECRET": settings.github_app_client_secret, "OAUTH_SECRET": settings.github_client_secret}
     own |= {"APP_KEY": settings.github_app_private_key, "SMTP_URL": settings.smtp_url}
     given = {name: secret.get_secret_value() for name, secret in own.items() if secret}
+    given["BLOB_URL"] = settings.blob_url or ""
     lent = {host.api_key for host in lent_hosts().values() if host.api_key}
     return lent | credentials_in(os.environ) | credentials_in({**given, "DATABASE_URL": settings.database_url or ""})

@@ -66,6 +66,7 @@ class Pilothouse(Declaring):
         auth: Auth,
         data_dir: str | Path | None = None,
         database_url: str | None = None,
+        blob_url: str | None = None,
         public_url: str | None = None,
         secret_key: str | None = None,
         operator_token: str | None = None,
@@ -80,6 +81,7 @@ class Pilothouse(Declaring):
         sign_in_path: str | None = None,
         sign_out_path: str | None = None,
         job_lease: timedelta | str | float | None = None,
+        takes_work: bool | None = None,
         execution_enabled: bool | None = None,
         input_request_ttl: timedelta | str | float | None = None,
         run_max_turns: int | None = None,
@@ -258,7 +260,8 @@ class Pilothouse(Declaring):
                         self.platform.database.url, self.platform.settings.job_lease
                     )
                 self._traces[os.getpid()] = traces
-                self.platform.jobs.start()
+                if self.platform.settings.takes_work:
+                    self.platform.jobs.start()
                 if not self.platform.settings.traces_only:
                     runs.dispatcher.start()
                     evaluations.runner.start()

@@ -29,6 +29,7 @@ from pilothouse.cli.init import init
 from pilothouse.cli.serve import serve
 from pilothouse.cli.terminal import remark
 from pilothouse.cli.traces import commands as traces
+from pilothouse.cli.worker import worker
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 
@@ -37,6 +38,7 @@ SHARED_WITH_VALUES = ("--url", "--profile", "--app", "--output", "-o", "--key", 
 # Typer's own tracebacks print local variables, and with them keys and database URLs.
 commands = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 commands.command()(serve)
+commands.command()(worker)
 commands.command()(demo)
 commands.command()(init)
 commands.command()(login.login)

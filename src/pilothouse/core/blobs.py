@@ -1,75 +1,69 @@
 """Files that are too large for a row, kept by tenant and key. A key is a path such as `traces/ab12/photo`."""
 
 import hashlib
-import os
 import re
-import shutil
-import tempfile
-from contextlib import suppress
-from pathlib import Path
-from typing import Protocol
+from collections.abc import Iterator
 
 from starlette.responses import Response
 
-from pilothouse.core.data_dir import sync_folder
+from pilothouse.core.blob_stores import BlobStore, FolderStore, Stored
 from pilothouse.core.errors import NotFound
+from pilothouse.core.settings import Settings
 
 KEY_PART = re.compile(r"[\w-][\w.-]{0,199}", re.ASCII)
 SHOWN_INLINE = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "text/plain"}
 MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
-class Blobs(Protocol):
+class Blobs:
+    def __init__(self, store: BlobStore) -> None:
+        # It has every tenant's blobs, each at `TENANT_DIGEST/KEY`. For copying them all.
+        self.store = store
+
     def put(self, tenant_id: str, key: str, data: bytes) -> None:
         """The blob is whole and on disk when this returns."""
+        self.store.write(_path(tenant_id, key), data)
 
     def get(self, tenant_id: str, key: str) -> bytes:
-        """Raises NotFound."""
+        data = self.store.read(_path(tenant_id, key)) if is_key(key) else None
+        if data is None:
+            raise NotFound("There is no such file.")
+        return data
 
     def delete_prefix(self, tenant_id: str, prefix: str) -> None:
         """Deletes the blob with this key, or all under it. `a/b` covers `a/b/c` but not `a/bc`."""
+        self.store.remove(_path(tenant_id, prefix.removesuffix("/")))
+
+    def under(self, tenant_id: str, prefix: str = "") -> Iterator[Stored]:
+        """The keys under `prefix/` with their sizes, in no order. With no prefix, all the tenant's."""
+        own = _folder_of(tenant_id)
+        for path, size in self.store.walk(_path(tenant_id, prefix.removesuffix("/")) if prefix else own):
+            yield Stored(path.removeprefix(f"{own}/"), size)
 
 
-class FolderBlobs:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+def open_blobs(settings: Settings) -> Blobs:
+    if settings.blob_url is None:
+        return Blobs(FolderStore(settings.data_dir / "blobs"))
+    if settings.blob_url.startswith("file://"):
+        return Blobs(FolderStore.at(settings.blob_url))
+    from pilothouse.core.s3 import S3Store
 
-    def put(self, tenant_id: str, key: str, data: bytes) -> None:
-        path = self._path(tenant_id, key)
-        new_folders = [folder for folder in path.parents if not folder.exists()]
-        path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        for created in (path, *new_folders):
-            sync_folder(created.parent)
+    return Blobs(S3Store(settings.blob_url))
 
-    def get(self, tenant_id: str, key: str) -> bytes:
-        try:
-            return self._path(tenant_id, key).read_bytes()
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, ValueError):
-            raise NotFound("There is no such file.") from None
 
-    def delete_prefix(self, tenant_id: str, prefix: str) -> None:
-        path = self._path(tenant_id, prefix.removesuffix("/"))
-        with suppress(FileNotFoundError):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+def is_key(key: str) -> bool:
+    return all(KEY_PART.fullmatch(part) for part in key.split("/"))
 
-    def _path(self, tenant_id: str, key: str) -> Path:
-        parts = key.split("/")
-        if not all(KEY_PART.fullmatch(part) for part in parts):
-            raise ValueError(f"{key!r} is not a blob key.")
-        # A tenant's id is the host's own text, and a file system may ignore its case.
-        return self._root.joinpath(hashlib.sha256(tenant_id.encode()).hexdigest()[:32], *parts)
+
+def _path(tenant_id: str, key: str) -> str:
+    if not is_key(key):
+        raise ValueError(f"{key!r} is not a blob key.")
+    return f"{_folder_of(tenant_id)}/{key}"
+
+
+def _folder_of(tenant_id: str) -> str:
+    # A tenant's id is the host's own text, and a file system may ignore its case.
+    return hashlib.sha256(tenant_id.encode()).hexdigest()[:32]
 
 
 def blob_response(data: bytes, content_type: str) -> Response:

@@ -70,6 +70,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Field(default_factory=standalone_data_dir)
     database_url: str | None = Field(default=None, repr=False)
+    blob_url: str | None = Field(default=None, repr=False)
     public_url: str | None = None
     secret_key: SecretStr | None = None
     operator_token: SecretStr | None = None
@@ -85,6 +86,7 @@ class Settings(BaseSettings):
     sign_in_path: str | None = None
     sign_out_path: str | None = None
     job_lease: Duration = timedelta(seconds=15)
+    takes_work: bool = True
     execution_enabled: bool = True
     input_request_ttl: Annotated[Duration | None, BeforeValidator(_never_as_none)] = timedelta(days=1)
     run_max_turns: int = Field(25, ge=1)
@@ -192,7 +194,7 @@ class Settings(BaseSettings):
 def load_settings(**given: Any) -> Settings:
     """The given values, leaving out None, over the environment's. In a sandbox, the data is the sandbox's own."""
     if workspace := sandbox_workspace():
-        given |= {"database_url": None, "public_url": None, "local_sandboxes_enabled": False}
+        given |= {"database_url": None, "blob_url": None, "public_url": None, "local_sandboxes_enabled": False}
         given["data_dir"] = data_dir_in(workspace, given.get("data_dir"))
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})

@@ -34,6 +34,7 @@ class Dispatcher:
     def __init__(self, runs: "Runs") -> None:
         self._runs, self._database = runs, runs.platform.database
         self._lease = runs.platform.settings.job_lease
+        self._takes_work = runs.platform.settings.takes_work
         self.executions: dict[str, Execution] = {}
         self._renewed_at = 0.0
         self._shared_drafts: dict[str, str] = {}
@@ -49,7 +50,7 @@ class Dispatcher:
 
     def claim(self, needs: Sequence[str]) -> dict[str, Any]:
         """The columns of a run that is ready to go on: held by this process if it can take it, else due for any."""
-        if self._runs.declarations.lacks(needs) or self._stopping.is_set():
+        if not self._takes_work or self._runs.declarations.lacks(needs) or self._stopping.is_set():
             return {"status": "pending", "worker": None, "due_at": now()}
         return {"status": "running", "worker": new_id(), "due_at": now() + self._lease}
 
@@ -105,7 +106,7 @@ class Dispatcher:
             try:
                 self._tend_own_runs()
                 self._runs.drafts.look_at_others(self.executions)
-                if time.monotonic() >= next_search:
+                if self._takes_work and time.monotonic() >= next_search:
                     next_search = time.monotonic() + IDLE_SECONDS * 0.9
                     self._take_due_runs()
                     self._expire_requests()

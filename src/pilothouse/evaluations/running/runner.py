@@ -31,14 +31,18 @@ class Runner:
         self._looking: asyncio.Task[None] | None = None
 
     def start(self) -> None:
-        self._loop.call_soon_threadsafe(self._start_looking, context=Context())
+        if self._platform.settings.takes_work:
+            self._loop.call_soon_threadsafe(self._start_looking, context=Context())
 
     def lease(self) -> dict[str, Any]:
+        if not self._platform.settings.takes_work:
+            return {"worker": None, "due_at": now()}
         return {"worker": new_id(), "due_at": now() + self._platform.settings.job_lease}
 
     def launch(self, run: EvaluationRun, actor: Any = NOT_AT_HAND) -> None:
         """From any thread."""
-        self._loop.call_soon_threadsafe(self._launch, run, actor, context=Context())
+        if run.worker:
+            self._loop.call_soon_threadsafe(self._launch, run, actor, context=Context())
 
     def stop_working_on(self, run_id: str) -> None:
         """It returns once no further replay can start here."""
