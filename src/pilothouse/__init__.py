@@ -7,7 +7,8 @@ from pilothouse.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from pilothouse.access.frameworks import django_auth, flask_auth
-    from pilothouse.access.hooks import KeysOnly, LocalOnly
+    from pilothouse.access.grants import PERMISSION_ACTIONS
+    from pilothouse.access.hooks import KeysOnly, LocalOnly, Members
     from pilothouse.app.console import Pilothouse
     from pilothouse.app.lazy import LazyConsole
     from pilothouse.core.errors import PilothouseError
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
     from pilothouse.telemetry.exporter.instrument import instrument
 
 __all__ = [
+    "PERMISSION_ACTIONS",
     "BrowserAccess",
     "KeysOnly",
     "LazyConsole",
     "LocalOnly",
+    "Members",
     "Pilothouse",
     "PilothouseError",
     "ScoringError",
@@ -45,6 +48,8 @@ _HOMES = {
     "KeysOnly": "pilothouse.access.hooks",
     "LazyConsole": "pilothouse.app.lazy",
     "LocalOnly": "pilothouse.access.hooks",
+    "Members": "pilothouse.access.hooks",
+    "PERMISSION_ACTIONS": "pilothouse.access.grants",
     "Pilothouse": "pilothouse.app.console",
     "PilothouseError": "pilothouse.core.errors",
     "ScoringError": "pilothouse.scoring.scenarios",

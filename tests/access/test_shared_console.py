@@ -25,9 +25,8 @@ def test_what_makes_a_standalone_console_shared(serve, postgres_url, reason):
     assert "token=" not in server.output
 
 
-def test_pages_say_that_a_key_is_needed(api):
-    with api.server.client() as nobody:
-        page = nobody.get("/traces")
+def test_pages_say_that_a_key_is_needed(hosted):
+    page = hosted(auth=KeysOnly()).get("/traces")
     assert page.status_code == 401
     assert page.headers["content-type"].startswith("text/html")
     assert "pilothouse keys create" in page.text

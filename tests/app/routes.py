@@ -5,7 +5,9 @@ import json
 import re
 import secrets
 from dataclasses import dataclass, field
+from datetime import timedelta
 
+from pilothouse.access.members.models import MemberLink, StoredMember
 from pilothouse.core.database import DEFAULT_TENANT, now
 from pilothouse.evaluations.models import StoredResult
 from pilothouse.evaluations.records import find_evaluation
@@ -96,6 +98,20 @@ ROUTES = [
     Route("GET /api/api_keys", FULL_KEY),
     Route("POST /api/api_keys", FULL_KEY, "manage_api_keys", {"json": {"name": "new"}}),
     Route("DELETE /api/api_keys/{key}", FULL_KEY, "manage_api_keys"),
+    Route("GET /api/members", FULL_KEY),
+    Route("PATCH /api/members/{member}", FULL_KEY, "manage_settings", {"json": {"role": "viewer"}}),
+    Route("POST /api/members/{member}/password_link", FULL_KEY, "manage_settings"),
+    Route("DELETE /api/members/{member}/sessions", FULL_KEY, "manage_settings"),
+    Route("DELETE /api/members/{member}", FULL_KEY, "manage_settings"),
+    Route("GET /api/invitations", FULL_KEY),
+    Route("POST /api/invitations", FULL_KEY, "manage_settings", {"json": {"email": "new@example.com"}}),
+    Route("DELETE /api/invitations/{invitation}", FULL_KEY, "manage_settings"),
+    Route("GET /api/account", ANY_KEY),  # A key has no account, so these answer it 404.
+    Route("PATCH /api/account", ANY_KEY, send={"json": {"name": "New"}}),
+    Route("PUT /api/account/password", ANY_KEY, send={"json": {"password": "x" * 12, "current_password": "y"}}),
+    Route("DELETE /api/account/sessions", ANY_KEY),
+    Route("DELETE /api/account/sessions/{member}", ANY_KEY),
+    Route("DELETE /api/session", ANY_KEY),
     Route("POST /v1/traces", WRITE, send=OTLP),
     Route("POST /v1/logs", WRITE, send=OTLP),
     Route("POST /v1/metrics", WRITE, send=OTLP),
@@ -361,11 +377,15 @@ GATEWAY = [
     *(f"{method} /browser/{name}" for method in ("POST", "OPTIONS") for name in ("control", "frame")),
     *(f"GET /browser/{name}" for name in ("sdk.js", "sdk.d.ts", "assets/{name}", "view/{grant}")),
     "WEBSOCKET /browser/stream",
+    # These come before a session. tests/access/members calls them.
+    *(f"POST /api/session{rest}" for rest in ("", "/link", "/join", "/oidc")),
+    "GET /api/session/oidc/callback",
 ]
 # Reporting what happened is what an ingest key is for, so these are guarded by their scope alone.
 # Each MCP tool names its own action, in tests/mcp/test_every_tool.py.
 REPORTING = re.compile(
     r"POST (/api/public/otel)?/v1/.+|POST /api/traces(/{trace}/scores)?|POST /api/evaluation_reports|POST /mcp"
+    r"|[A-Z]+ /api/(session|account(/.+)?)"  # One's own account takes no permission either.
 )
 MARK = "hushed"
 
@@ -385,6 +405,7 @@ def fill(http, model):
     score = http.post(f"/api/traces/{trace}/scores", json={"name": MARK, "value": 1})
     return fill_with_agents(http, model) | {
         "model_span": next(span for span in detail.json()["trace"]["spans"] if span["type"] == "llm")["span_id"],
+        **stored_member(http),
         "unknown_signal": "profiles",
         "unknown_name": "PAYMENTS_KEY",
         "trace": trace,
@@ -448,6 +469,16 @@ def fill_with_evaluations(http, agent):
 
 def _platform(http):
     return http.console.platform if hasattr(http, "console") else http.platform
+
+
+def stored_member(http):
+    """Written directly, since a host's console has no members of its own."""
+    member = StoredMember(email=f"{MARK}-{secrets.token_hex(6)}@example.com", name=MARK, role="member")
+    invited = {"email": f"{MARK}@example.com", "role": "member", "expires_at": now() + timedelta(days=1)}
+    invitation = MemberLink(purpose="invitation", digest=secrets.token_hex(), **invited)
+    with _platform(http).database.write(getattr(http, "tenant_id", DEFAULT_TENANT)) as session:
+        session.add_all([member, invitation])
+    return {"member": member.id, "invitation": invitation.id}
 
 
 def stored_installation(http):

@@ -86,9 +86,9 @@ class Server:
     def client(self, key=None):
         return client(self.url, key)
 
-    def run(self, *arguments):
+    def run(self, *arguments, stdin=""):
         """Another `pilothouse` command on this server's data."""
-        return run_pilothouse(*arguments, env=self.env)
+        return run_pilothouse(*arguments, env=self.env, stdin=stdin)
 
     def kill(self):
         """As `kill -9` does."""
@@ -108,6 +108,8 @@ class Server:
         self.launch().wait_until_ready()
 
 
-def run_pilothouse(*arguments, env):
+def run_pilothouse(*arguments, env, stdin=""):
     command = [*PILOTHOUSE, *map(str, arguments)]
-    return subprocess.run(command, env=env, cwd=env["HOME"], capture_output=True, text=True, timeout=60, check=False)
+    return subprocess.run(
+        command, env=env, cwd=env["HOME"], input=stdin, capture_output=True, text=True, timeout=60, check=False
+    )

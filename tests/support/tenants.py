@@ -3,7 +3,7 @@
 import secrets
 
 from pilothouse.access.grants import SCOPES
-from pilothouse.access.hooks import Hooks, KeysOnly
+from pilothouse.access.hooks import Hooks, Members
 from pilothouse.access.keys import create_key
 from pilothouse.access.platform import open_platform
 from pilothouse.access.schemas import NewApiKey
@@ -23,7 +23,7 @@ class SharedConsole:
         settings = Settings(
             data_dir=self.server.data_dir, database_url=database_url, secret_key=SECRET_KEY, multi_tenant=True
         )
-        self.platform = open_platform(settings, Hooks(auth=KeysOnly()))
+        self.platform = open_platform(settings, Hooks(auth=Members()))
 
     def new_tenant(self):
         """An HTTP client with a key of every scope. Its `platform` opens the same database from the test's process."""

@@ -2,6 +2,7 @@
 
 import base64
 import inspect
+import time
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -14,6 +15,9 @@ from pilothouse.access import tokens
 from pilothouse.access.actors import id_of, label_of
 from pilothouse.access.browser_tokens import check_csrf, has_operator_cookie
 from pilothouse.access.caller import Caller, KeyGrant
+from pilothouse.access.hooks import LocalUntilFirstMember
+from pilothouse.access.members.directory import TRUSTED_SECONDS
+from pilothouse.access.members.sessions import COOKIE
 from pilothouse.access.origins import check_host, check_local, check_origin
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import DEFAULT_TENANT
@@ -31,7 +35,7 @@ SEND_A_KEY = (
 
 
 async def authenticate(request: Request) -> Caller:
-    """On a local console, and for a key seen in the last second, this neither waits nor queries."""
+    """On a local console, and for a key, this queries at most once a second."""
     caller: Caller | None = request.scope.get(CALLER)
     if caller is None:
         caller = request.scope[CALLER] = await _identify(request, request.scope[PLATFORM])
@@ -60,6 +64,13 @@ def check_address(connection: HTTPConnection, platform: Platform) -> None:
         check_host(connection, platform.settings.public_url)
 
 
+async def check_stranger(request: Request, platform: Platform) -> None:
+    """For what is open to someone who has yet to sign in."""
+    await _notice_first_member(platform)
+    check_address(request, platform)
+    check_origin(request, platform.settings.public_url)
+
+
 async def platform_of(request: Request) -> Platform:
     platform: Platform = request.scope[PLATFORM]
     return platform
@@ -83,6 +94,7 @@ def ingest_needs_key(platform: Platform) -> bool:
 
 async def _identify(request: Request, platform: Platform) -> Caller:
     settings = platform.settings
+    await _notice_first_member(platform)
     if platform.policy.is_local:
         check_address(request, platform)
     by_token = await (_by_token_alone if route_path(request) == "/mcp" else _by_token)(request, platform)
@@ -95,6 +107,14 @@ async def _identify(request: Request, platform: Platform) -> Caller:
     if by_token is None:
         check_csrf(request, platform, caller)
     return caller
+
+
+async def _notice_first_member(platform: Platform) -> None:
+    auth = platform.hooks.auth
+    if isinstance(auth, LocalUntilFirstMember) and auth.is_local and auth.trusted_until < (asked := time.monotonic()):
+        if not await to_thread.run_sync(platform.directory.is_empty):
+            auth.is_local = False
+        auth.trusted_until = asked + TRUSTED_SECONDS
 
 
 async def _by_token_alone(request: Request, platform: Platform) -> Caller:
@@ -116,7 +136,7 @@ async def _by_token(request: Request, platform: Platform) -> Caller | None:
     if not token:
         return None
     policy, ingest_key = platform.policy, platform.settings.ingest_api_key
-    if tokens.matches(token, platform.operator_token):
+    if policy.is_local and tokens.matches(token, platform.operator_token):
         return Caller(policy, DEFAULT_TENANT, is_operator=True)
     if ingest_key and tokens.matches(token, ingest_key.get_secret_value()):
         return Caller(policy, DEFAULT_TENANT, label="ingest key", key=INGEST_GRANT)
@@ -154,6 +174,8 @@ async def _by_api_key(token: str, platform: Platform) -> Caller:
 
 
 async def _member(platform: Platform, tenant_id: str, actor_id: str) -> object | None:
+    if member := platform.directory.recall(actor_id):
+        return member if member.tenant_id == tenant_id else None
     resolver = platform.hooks.actor_resolver
     actor = await _ask_host(resolver, actor_id) if resolver else None
     return actor if actor and await _tenant_of(actor, platform) == tenant_id else None
@@ -162,6 +184,8 @@ async def _member(platform: Platform, tenant_id: str, actor_id: str) -> object |
 async def _by_session(request: Request, platform: Platform) -> Caller:
     if platform.policy.is_local:
         return Caller(platform.policy, DEFAULT_TENANT, is_operator=has_operator_cookie(request, platform))
+    if platform.policy.has_members:
+        return await _by_member_cookie(request, platform)
     if not callable(platform.hooks.auth):
         raise Unauthorized(f"This console is shared. {SEND_A_KEY}")
     try:
@@ -177,6 +201,14 @@ async def _by_session(request: Request, platform: Platform) -> Caller:
     if tenant_id is None:
         raise Forbidden("Your user belongs to no tenant. Ask an administrator to add you to one.", code="no_tenant")
     return Caller(platform.policy, tenant_id, actor, label_of(actor))
+
+
+async def _by_member_cookie(request: Request, platform: Platform) -> Caller:
+    token = request.cookies.get(COOKIE)
+    member = await to_thread.run_sync(platform.directory.of_session, token) if token else None
+    if member is None:
+        raise Unauthorized(f"This console is shared, and you are not signed in. {SEND_A_KEY}")
+    return Caller(platform.policy, member.tenant_id, member, label_of(member))
 
 
 async def _tenant_of(actor: object | None, platform: Platform) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pilothouse.access.actors import id_of
 from pilothouse.access.audit.occasion import note_asked
 from pilothouse.access.grants import ACTIONS, DEFAULT_SCOPES, Action, Scope
+from pilothouse.access.members.roles import Member
 from pilothouse.access.policy import Policy
 from pilothouse.core.errors import Forbidden
 
@@ -60,6 +61,8 @@ class Caller:
         self.require_scope(scope)
         if action == "run_commands" and self.policy.is_local:
             raise Forbidden("This needs the operator token. Open the link that `pilothouse serve` prints.")
+        if isinstance(self.actor, Member) and (reason := self.actor.refusal(action)):
+            raise Forbidden(reason)
         raise Forbidden(f"You lack the permission {action}. Ask an administrator of this console for it.")
 
     def may(self, action: Action, subject: object | None = None) -> bool:

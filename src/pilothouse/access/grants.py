@@ -20,6 +20,7 @@ Action = Literal[
     "take_over_browser",
 ]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+PERMISSION_ACTIONS = ACTIONS  # Its name in `pilothouse`.
 
 Scope = Literal[
     "traces:write", "traces:read", "runs:read", "workflows:run", "agents:write", "evals:write", "approvals:write"

@@ -1,7 +1,7 @@
 """The functions by which a host app decides who gets in and what they may do."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -19,10 +19,22 @@ class KeysOnly:
     """Nobody signs in, so every request needs an API key."""
 
 
-Auth = Callable[[Request], Any] | LocalOnly | KeysOnly
+class Members:
+    """People sign in to the console itself, and have roles. Programs need an API key."""
+
+
+class LocalUntilFirstMember(Members):
+    """What `pilothouse serve` is on loopback: local, until it sees that `pilothouse users create` has run."""
+
+    is_local = True
+    trusted_until = 0.0
+
+
+Auth = Callable[[Request], Any] | LocalOnly | KeysOnly | Members
 
 _CALLED_IN_THREADS = (
     "permission_checker",
+    "members_resolver",
     "quota_checker",
     "usage_recorder",
     "usage_resolver",
@@ -38,6 +50,7 @@ class Hooks:
     auth: Auth
     tenant_resolver: Callable[[Any], Any] | None = None
     actor_resolver: Callable[[str], Any] | None = None
+    members_resolver: Callable[[str], Iterable[Any]] | None = None
     permission_checker: Callable[[Any, str, Any], Any] | None = None
     quota_checker: Callable[[str, str], bool | str | None] | None = None
     usage_recorder: Callable[[str, str, int], None] | None = None
@@ -49,10 +62,11 @@ class Hooks:
     sandbox_backends: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        if inspect.isclass(self.auth) or not (callable(self.auth) or isinstance(self.auth, LocalOnly | KeysOnly)):
+        is_ours = isinstance(self.auth, LocalOnly | KeysOnly | Members)
+        if inspect.isclass(self.auth) or not (callable(self.auth) or is_ours):
             raise Misconfigured(
                 "auth must be a function that takes the request and returns the signed-in user or None, "
-                "or LocalOnly() for development."
+                "or Members() for the console's own sign-in, or LocalOnly() for development."
             )
         for name in _CALLED_IN_THREADS:
             if inspect.iscoroutinefunction(getattr(self, name)):

@@ -11,6 +11,8 @@ from pilothouse.access.environment import credentials_in
 from pilothouse.access.hooks import Hooks, LocalOnly
 from pilothouse.access.keyring import Keyring
 from pilothouse.access.master_key import MasterKey, unlock
+from pilothouse.access.members.directory import Directory
+from pilothouse.access.members.hooking import with_members
 from pilothouse.access.policy import Policy
 from pilothouse.access.vault import Vault
 from pilothouse.core.blobs import Blobs, open_blobs
@@ -38,6 +40,7 @@ class Platform:
     master_key: MasterKey
     vault: Vault
     keyring: Keyring
+    directory: Directory
     operator_token: str | None  # Only a local console has one.
 
     def own_caller(self, tenant_id: str = DEFAULT_TENANT, label: str | None = None) -> Caller:
@@ -62,12 +65,15 @@ def open_platform(settings: Settings, hooks: Hooks) -> Platform:
     try:
         database.migrate()
         master_key = unlock(database, settings)
+        directory = Directory(database, settings)
+        hooks = with_members(hooks, settings, directory)
     finally:
         database.close()
+    policy = Policy(hooks, settings.multi_tenant)
     return Platform(
         settings=settings,
         hooks=hooks,
-        policy=Policy(hooks, settings.multi_tenant),
+        policy=policy,
         database=database,
         events=Events(database),
         blobs=open_blobs(settings),
@@ -75,7 +81,8 @@ def open_platform(settings: Settings, hooks: Hooks) -> Platform:
         master_key=master_key,
         vault=Vault(database, master_key, _credentials(settings)),
         keyring=Keyring(database),
-        operator_token=_operator_token(settings) if isinstance(hooks.auth, LocalOnly) else None,
+        directory=directory,
+        operator_token=_operator_token(settings) if policy.is_local else None,
     )
 
 
@@ -112,6 +119,7 @@ def _credentials(settings: Settings) -> set[str]:
     own = {"SECRET_KEY": settings.secret_key, "TOKEN": settings.operator_token, "KEY": settings.ingest_api_key}
     own |= {"APP_SECRET": settings.github_app_client_secret, "OAUTH_SECRET": settings.github_client_secret}
     own |= {"APP_KEY": settings.github_app_private_key, "SMTP_URL": settings.smtp_url}
+    own |= {"OIDC_SECRET": settings.oidc_client_secret}
     given = {name: secret.get_secret_value() for name, secret in own.items() if secret}
     given["BLOB_URL"] = settings.blob_url or ""
     lent = {host.api_key for host in lent_hosts().values() if host.api_key}

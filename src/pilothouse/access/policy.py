@@ -5,7 +5,8 @@ import logging
 from dataclasses import dataclass
 
 from pilothouse.access.grants import Action
-from pilothouse.access.hooks import Hooks, LocalOnly
+from pilothouse.access.hooks import Hooks, LocalOnly, LocalUntilFirstMember, Members
+from pilothouse.access.members.roles import Member
 from pilothouse.core.errors import Overloaded, QuotaExceeded, RateLimited
 
 logger = logging.getLogger(__name__)
@@ -18,11 +19,20 @@ class Policy:
 
     @property
     def is_local(self) -> bool:
-        return isinstance(self.hooks.auth, LocalOnly)
+        auth = self.hooks.auth
+        return auth.is_local if isinstance(auth, LocalUntilFirstMember) else isinstance(auth, LocalOnly)
+
+    @property
+    def has_members(self) -> bool:
+        """Whether people sign in to the console itself, or will once it has its first member."""
+        return isinstance(self.hooks.auth, Members)
 
     def permits(self, actor: object | None, action: Action, subject: object | None) -> bool:
         checker = self.hooks.permission_checker
-        unasked = action != "run_commands"
+        has_role = isinstance(actor, Member)
+        if isinstance(actor, Member) and not actor.may(action, subject):
+            return False  # A checker can narrow a role, and never widen it.
+        unasked = has_role or action != "run_commands"
         if checker is None:
             return unasked
         if self.multi_tenant and actor is None:

@@ -9,9 +9,10 @@ from starlette.middleware import Middleware
 
 from pilothouse.access import routes as key_routes
 from pilothouse.access.audit.http import Audited
+from pilothouse.access.members import routes as member_routes
 from pilothouse.agents import routes as agent_routes
 from pilothouse.agents.providers import routes as provider_routes
-from pilothouse.app import console_routes, event_routes
+from pilothouse.app import console_routes, event_routes, sign_in_routes
 from pilothouse.app.failures import MaskUnexpected, error_response
 from pilothouse.app.pages import serve_web_app
 from pilothouse.app.plain import routes as plain_routes
@@ -62,6 +63,8 @@ TRACE_ROUTERS = [
     event_routes.router,
     console_routes.router,
     key_routes.router,
+    member_routes.router,
+    sign_in_routes.router,
     plain_routes.router,
     collector_routes.router,  # To answer 501 where there are no evaluations.
 ]

@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from datetime import timedelta
 from functools import cached_property, partial
@@ -15,6 +15,8 @@ from wsgiref.types import WSGIApplication
 from anyio import to_thread
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from pilothouse.access.caller import Caller
+from pilothouse.access.grants import Action
 from pilothouse.access.hooks import Auth, Hooks
 from pilothouse.access.platform import open_platform
 from pilothouse.app.api import Api
@@ -26,6 +28,7 @@ from pilothouse.app.operating.watching import Watcher
 from pilothouse.app.tool_files import run_tool_files
 from pilothouse.app.warming import warm_up
 from pilothouse.core.data_dir import user_data_root
+from pilothouse.core.database import DEFAULT_TENANT
 from pilothouse.core.in_sandbox import TOOLS_FOLDER, sandbox_workspace
 from pilothouse.core.settings import Settings, load_settings
 from pilothouse.core.watchdog import Watchdog
@@ -80,6 +83,16 @@ class Pilothouse(Declaring):
         trace_retention: timedelta | str | float | Callable[[str], timedelta | None] | None = None,
         sign_in_path: str | None = None,
         sign_out_path: str | None = None,
+        member_invite_url: str | None = None,
+        session_lifetime: timedelta | str | float | None = None,
+        run_commands_role: Literal["admin", "member"] | None = None,
+        password_sign_in: bool | None = None,
+        oidc_issuer: str | None = None,
+        oidc_client_id: str | None = None,
+        oidc_client_secret: str | None = None,
+        oidc_name: str | None = None,
+        oidc_allowed_domains: Sequence[str] | str | None = None,
+        oidc_role: Literal["viewer", "member"] | None = None,
         job_lease: timedelta | str | float | None = None,
         takes_work: bool | None = None,
         execution_enabled: bool | None = None,
@@ -136,6 +149,7 @@ class Pilothouse(Declaring):
         codex_timeout: timedelta | str | float | None = None,
         tenant_resolver: Callable[[Any], Any] | None = None,
         actor_resolver: Callable[[str], Any] | None = None,
+        members_resolver: Callable[[str], Iterable[Any]] | None = None,
         permission_checker: Callable[[Any, str, Any], Any] | None = None,
         quota_checker: Callable[[str, str], bool | str | None] | None = None,
         usage_recorder: Callable[[str, str, int], None] | None = None,
@@ -189,6 +203,10 @@ class Pilothouse(Declaring):
 
     def wrap_wsgi(self, host: WSGIApplication, prefix: str = "/pilothouse") -> WSGIApplication:
         return beside_wsgi(host, self.wsgi, prefix)
+
+    def permitted(self, user: object | None, action: Action, subject: object | None = None) -> bool:
+        """Asks as the routes do. An action that is not in `PERMISSION_ACTIONS` raises `ValueError`."""
+        return Caller(self.platform.policy, DEFAULT_TENANT, user).may(action, subject)
 
     def load_tools(self, folder: str | Path) -> None:
         """Calls `add_tools(console)` of each `*_tools.py` there as the console starts, when the app is imported."""

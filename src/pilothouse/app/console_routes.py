@@ -7,6 +7,8 @@ from pilothouse.access import tokens
 from pilothouse.access.authentication import CallerDep, PlatformDep, ingest_needs_key
 from pilothouse.access.browser_tokens import csrf_token, operator_cookie
 from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
+from pilothouse.access.members.account import signed_in_member
+from pilothouse.access.members.schemas import MemberSummary
 from pilothouse.app.schemas import ConsoleInfo, Health, ScopeInfo
 from pilothouse.assistant.availability import is_enabled as assistant_is_enabled
 from pilothouse.browser.launcher import browser_problem
@@ -46,6 +48,9 @@ def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> C
         needs_key=ingest_needs_key(platform),
         csrf_token=csrf_token(platform, caller),
         user=caller.label,
+        has_members=platform.policy.has_members,
+        member=MemberSummary.model_validate(member) if (member := signed_in_member(caller)) else None,
+        password_sign_in=settings.password_sign_in,
         sign_in_path=settings.sign_in_path,
         sign_out_path=settings.sign_out_path,
         trace_retention_days=retention.total_seconds() / 86_400 if retention else None,

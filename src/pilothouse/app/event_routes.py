@@ -9,7 +9,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Request
 from starlette.responses import StreamingResponse
 
-from pilothouse.access.authentication import CallerDep, is_still_welcome
+from pilothouse.access.authentication import CALLER, CallerDep, is_still_welcome
 from pilothouse.access.caller import Caller
 from pilothouse.app.operating.readiness import server_is_stopping
 from pilothouse.app.schemas import EventPage, LiveEvent
@@ -66,6 +66,8 @@ async def _frames(request: Request, runs: Runs, caller: Caller, after: int) -> A
         yield f"retry: 2000\nid: {after}\n\n"
         async with aclosing(runs.platform.events.follow(caller.tenant_id, after)) as batches:
             async for rows in batches:
+                if any(row.type == "members" for row in rows) and not await _is_welcome_after_change(request, runs):
+                    return
                 frames = [f"data: {_json(_output(piece))}\n\n" for piece in viewer.news() if sees_output]
                 if frames := frames + [f"id: {row.number}\ndata: {_json(_live(row))}\n\n" for row in rows]:
                     yield "".join(frames)
@@ -76,6 +78,13 @@ async def _frames(request: Request, runs: Runs, caller: Caller, after: int) -> A
                         return
                     yield ": still here\n\n"
                     next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
+
+
+async def _is_welcome_after_change(request: Request, runs: Runs) -> bool:
+    """The change may have been made by another process, a moment ago."""
+    if request.scope[CALLER].key:
+        runs.platform.keyring.forget_all()
+    return await is_still_welcome(request)
 
 
 def _json(event: LiveEvent) -> str:

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Awaitable, Callable
 
+from anyio import to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pilothouse.access.authentication import PLATFORM, authenticate, check_address, is_ingest
+from pilothouse.access.authentication import PLATFORM, authenticate, check_address, check_stranger, is_ingest
 from pilothouse.access.network import MARK_HEADER
 from pilothouse.access.platform import Platform
 from pilothouse.app.failures import as_our_error, error_response
 from pilothouse.app.headers import default_headers, with_headers
 from pilothouse.app.mounting import own_scope
 from pilothouse.app.operating.watching import Watcher, watched
-from pilothouse.app.pages import is_page, refusal_page
+from pilothouse.app.pages import is_page, is_sign_in_page, refusal_page
+from pilothouse.app.sign_in_routes import is_signing_in
 from pilothouse.core.errors import Forbidden, NotFound, PilothouseError, Unauthorized
 from pilothouse.core.in_sandbox import serves_mcp_only
 from pilothouse.core.requests import route_path
@@ -77,12 +79,14 @@ class Gate:
                 receive = _limited(receive, _largest_body(route_path(request)))
                 if route_path(request).startswith(GATEWAY):
                     check_address(request, self._platform)
+                elif self._platform.policy.has_members and (is_signing_in(request) or is_sign_in_page(request)):
+                    await check_stranger(request, self._platform)
                 elif route_path(request) != "/healthz":
                     await authenticate(request)
             await self._ensure_started()
         except Exception as raised:
             if is_page(request) and not self._is_mcp_only:
-                response = refusal_page(as_our_error(request, raised), self._platform)
+                response = await to_thread.run_sync(refusal_page, request, as_our_error(request, raised))
             else:
                 response = await error_response(request, raised)
             await response(scope, receive, send)

@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from pilothouse.access.grants import Action, Scope
+from pilothouse.access.members.schemas import MemberSummary
 from pilothouse.core.settings import RecordingLimits
 
 
@@ -37,6 +38,9 @@ class ConsoleInfo(BaseModel):
     needs_key: bool = Field(description="Whether a program needs a key to send traces")
     csrf_token: str = Field(description="A browser sends it as X-CSRF-Token with each write")
     user: str | None
+    has_members: bool = Field(description="Whether people sign in to the console itself, and not to a host")
+    member: MemberSummary | None = Field(description="Who has, in this browser")
+    password_sign_in: bool
     sign_in_path: str | None
     sign_out_path: str | None
     trace_retention_days: float | None

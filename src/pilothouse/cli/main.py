@@ -21,6 +21,7 @@ from pilothouse.cli import (
     sandbox,
     sandboxes,
     secrets,
+    users,
 )
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
@@ -56,6 +57,7 @@ commands.add_typer(sandboxes.commands, name="sandboxes")
 commands.add_typer(code_sessions.commands, name="code")
 commands.add_typer(sandbox.commands, name="sandbox")
 commands.add_typer(keys.commands, name="keys")
+commands.add_typer(users.commands, name="users")
 
 
 @commands.command()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def console_for(
     host: str, app: str | None, data_dir: Path | None, database_url: str | None, public_url: str | None
 ) -> "Pilothouse":
-    from pilothouse.access.hooks import KeysOnly, LocalOnly
+    from pilothouse.access.hooks import LocalUntilFirstMember, Members
     from pilothouse.access.platform import can_be_local
     from pilothouse.app.console import Pilothouse
     from pilothouse.core.settings import load_settings
@@ -29,18 +29,18 @@ def console_for(
             raise Misconfigured(f"{app} has auth=LocalOnly(), so it cannot be served on {host}. Give it a real auth.")
         return console
     settings = load_settings(data_dir=data_dir, database_url=database_url, public_url=public_url)
-    auth = LocalOnly() if is_loopback(host) and can_be_local(settings) else KeysOnly()
+    auth = LocalUntilFirstMember() if is_loopback(host) and can_be_local(settings) else Members()
     return Pilothouse(auth=auth, data_dir=settings.data_dir, database_url=database_url, public_url=public_url)
 
 
 def platform_for(app: str | None, data_dir: Path | None, database_url: str | None) -> "Platform":
-    from pilothouse.access.hooks import Hooks, KeysOnly
+    from pilothouse.access.hooks import Hooks, Members
     from pilothouse.access.platform import open_platform
     from pilothouse.core.settings import load_settings
 
     if app:
         return import_console(app, data_dir=data_dir, database_url=database_url).platform
-    return open_platform(load_settings(data_dir=data_dir, database_url=database_url), Hooks(auth=KeysOnly()))
+    return open_platform(load_settings(data_dir=data_dir, database_url=database_url), Hooks(auth=Members()))
 
 
 def import_console(app: str, **flags: object) -> "Pilothouse":

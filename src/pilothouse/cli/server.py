@@ -14,6 +14,8 @@ from urllib.parse import urlencode
 
 import uvicorn
 
+from pilothouse.access.members.links import first_admin_link
+from pilothouse.access.platform import Platform
 from pilothouse.app.console import Pilothouse
 from pilothouse.cli.opening import resume_collecting
 from pilothouse.cli.watching import Watching
@@ -114,7 +116,7 @@ def _announce(console: Pilothouse, serving: Serving, port: int) -> None:
     link = f"{url}/api/operator?{urlencode({'token': platform.operator_token})}" if platform.operator_token else url
     lines = [
         f"Pilothouse {__version__} is running at {url}",
-        f"  Open    {link}" if platform.operator_token else "  Access  shared: `pilothouse keys create` makes a key",
+        *([f"  Open    {link}"] if platform.operator_token else _ways_in(platform, url)),
         f"  Traces  OTEL_EXPORTER_OTLP_ENDPOINT={url} OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
         *([f"  gRPC    {_address(serving.host, serving.grpc_port)}"] if serving.grpc_port else []),
         f"  Data    {platform.settings.data_dir}",
@@ -122,6 +124,13 @@ def _announce(console: Pilothouse, serving: Serving, port: int) -> None:
     print("\n".join(lines), flush=True)
     if platform.operator_token and sys.stdin.isatty() and sys.stdout.isatty() and _has_screen():
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+def _ways_in(platform: Platform, url: str) -> list[str]:
+    lines = ["  Access  shared: `pilothouse keys create` makes a key"]
+    if link := first_admin_link(platform, url):
+        lines.append(f"  Set up  {link} makes the first admin, as `pilothouse users create` does")
+    return lines
 
 
 def _has_screen() -> bool:

@@ -85,6 +85,16 @@ class Settings(BaseSettings):
     trace_retention: Duration | None = None
     sign_in_path: str | None = None
     sign_out_path: str | None = None
+    member_invite_url: str | None = Field(None, pattern=r"^(/|https?://)\S*$")
+    session_lifetime: Duration = timedelta(days=14)
+    run_commands_role: Literal["admin", "member"] | None = None
+    password_sign_in: bool = True
+    oidc_issuer: str | None = Field(None, pattern=ADDRESS)
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_name: str = "single sign-on"
+    oidc_allowed_domains: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
+    oidc_role: Literal["viewer", "member"] = "viewer"
     job_lease: Duration = timedelta(seconds=15)
     takes_work: bool = True
     execution_enabled: bool = True
@@ -178,6 +188,28 @@ class Settings(BaseSettings):
     def _mail_has_a_sender(self) -> Self:
         if self.smtp_url and not self.mail_from:
             raise ValueError("smtp_url needs mail_from (PILOTHOUSE_MAIL_FROM), the address that mail is sent from")
+        return self
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _safe_issuer(cls, url: str | None) -> str | None:
+        if url and url.startswith("http:") and not is_loopback(urlsplit(url).hostname or ""):
+            raise ValueError("use https, since over plain http anyone on the way could sign in as anyone")
+        return url and url.removesuffix("/.well-known/openid-configuration")
+
+    @field_validator("oidc_allowed_domains")
+    @classmethod
+    def _bare_domains(cls, domains: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(domain.lower().removeprefix("@") for domain in domains)
+
+    @model_validator(mode="after")
+    def _there_is_a_way_in(self) -> Self:
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise ValueError("OpenID Connect needs both PILOTHOUSE_OIDC_ISSUER and PILOTHOUSE_OIDC_CLIENT_ID")
+        if not (self.password_sign_in or self.oidc_issuer):
+            raise ValueError("With password_sign_in off, nobody could sign in. Set PILOTHOUSE_OIDC_ISSUER too")
+        if self.multi_tenant and self.oidc_allowed_domains:
+            raise ValueError("oidc_allowed_domains names no tenant. With multi_tenant, invite each member")
         return self
 
     @model_validator(mode="after")

@@ -27,6 +27,7 @@ class Grant(Base):
     key_id: Mapped[str | None]
     actor_id: Mapped[str | None]
     issued_by: Mapped[str | None]
+    issued_at: Mapped[datetime] = mapped_column(default=now)
     expires_at: Mapped[datetime] = mapped_column(index=True)
     revoked_at: Mapped[datetime | None]
 

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.authentication import is_still_member
+from pilothouse.access.members.models import AccessChange
 from pilothouse.access.models import ApiKey
 from pilothouse.browser.models import BrowserSession
 from pilothouse.browser.protocol import PageState
@@ -29,10 +30,12 @@ from pilothouse.runs.browsing.undriven import read_sandbox_control
 from pilothouse.runs.feature import Runs
 
 # Built once, since every click waits for it.
-_GRANTS, _KEYS = table_of(Grant), table_of(ApiKey)
+_GRANTS, _KEYS, _CHANGES = table_of(Grant), table_of(ApiKey), table_of(AccessChange)
 _WITH_KEYS = (
     select(*_GRANTS.c["id", "revoked_at", "expires_at", "session_id", "key_id"], _KEYS.c.id.label("live_key_id"))
+    .add_columns((_CHANGES.c.at > _GRANTS.c.issued_at).label("has_issuer_changed"))
     .outerjoin_from(_GRANTS, _KEYS, _KEYS.c.id == _GRANTS.c.key_id)
+    .outerjoin(_CHANGES, _CHANGES.c.member_id == _GRANTS.c.actor_id)
     .where(_GRANTS.c.tenant_id == bindparam("tenant"), _GRANTS.c.id.in_(bindparam("ids", expanding=True)))
 )
 
@@ -116,6 +119,8 @@ def _endings(session: Session, control: Control, ids: Collection[str]) -> dict[s
             endings[row.id] = Unauthorized("This grant has expired. Ask for a new one.", code="ACCESS_EXPIRED")
         elif row.key_id != row.live_key_id:
             endings[row.id] = access_ended("The key that issued this grant has been revoked.")
+        elif row.has_issuer_changed:
+            endings[row.id] = access_ended("The access of this grant's issuer has changed. Ask for a new one.")
         elif control.has_ended:
             endings[row.id] = access_ended("This grant's run has ended.")
         elif not (browser and browser.is_open and browser.id == row.session_id):

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.access.grants import Scope
+from pilothouse.access.members.roles import Member
 from pilothouse.core.database import now
 from pilothouse.core.errors import Forbidden, Invalid, NotFound
 from pilothouse.core.text import storable
@@ -107,7 +108,7 @@ def _require_right_to_answer(caller: Caller, request: InputRequest, run: Run) ->
     policy = caller.policy
     if (
         policy.multi_tenant
-        and not policy.hooks.permission_checker
+        and not (policy.hooks.permission_checker or isinstance(caller.actor, Member))
         and request.requested_by_id not in (None, caller.actor_id)
     ):
         raise Forbidden("This run acts for another user, and only they can answer it.", code="not_the_actor")

@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("key_id", sa.Text),
         sa.Column("actor_id", sa.Text),
         sa.Column("issued_by", sa.Text),
+        sa.Column("issued_at", INSTANT, nullable=False),
         sa.Column("expires_at", INSTANT, nullable=False),
         sa.Column("revoked_at", INSTANT),
         sa.ForeignKeyConstraint(["run_id"], ["pilothouse_runs.id"], ondelete="CASCADE"),
