@@ -76,6 +76,8 @@ QUESTION = {"json": {"message": "Why?", "provider": "anthropic", "model": "m", "
 NEW_EVALUATION = {"json": {"evaluation": {"agent_id": "none", "name": "New", "run": False}}}
 SUITE = "/api/evaluations/{evaluation}"
 LIVE_RULE = "/api/live_scoring/rules/{live_rule}"
+CHANNEL = "/api/alerts/channels/{channel}"
+COSTLY = {"metric": "cost", "threshold": 5}
 CATALOG = "/api/scenario_catalogs/{scenario_catalog}"
 NEW_CATALOG = {"json": {"document": "catalog: new\nproducts: []"}}
 SUITE_RUN = SUITE + "/runs/{evaluation_run}"
@@ -243,6 +245,17 @@ ROUTES = [
     Route("POST /api/evaluations/preview", "evals:write", "edit_evaluations", {"json": {"scenarios_text": "Hi"}}),
     Route("POST /api/agents/{agent}/target/test", "evals:write", "run_agents"),
     Route("DELETE /api/agents/{agent}/target", FULL_KEY, "manage_settings"),
+    Route("GET /api/alerts", READ),
+    Route("POST /api/alerts", FULL_KEY, "manage_settings", {"json": {"name": "New", "condition": COSTLY}}),
+    Route("PATCH /api/alerts/{alert}", FULL_KEY, "manage_settings", {"json": {"paused": True}}),
+    Route("DELETE /api/alerts/{alert}", FULL_KEY, "manage_settings"),
+    Route("GET /api/alerts/channels", FULL_KEY),
+    Route("POST /api/alerts/channels", FULL_KEY, "manage_settings", {"json": {"name": "New", "kind": "slack"}}),
+    Route(f"PATCH {CHANNEL}", FULL_KEY, "manage_settings", {"json": {"paused": True}}),
+    Route(f"POST {CHANNEL}/test", FULL_KEY, "manage_settings"),
+    Route(f"POST {CHANNEL}/signing_secret", FULL_KEY, "manage_settings"),
+    Route(f"DELETE {CHANNEL}", FULL_KEY, "manage_settings"),
+    Route("GET /api/alerts/deliveries?channel_id={channel}", FULL_KEY),
     Route("GET /api/live_scoring/rules", READ_EVALS),
     Route(f"GET {LIVE_RULE}/scores", READ_EVALS),
     Route(
@@ -428,7 +441,10 @@ def fill_with_agents(http, model):
     rule = http.post("/api/live_scoring/rules", json={"rule": {"agent_id": agent["id"], "name": MARK}}).json()["rule"]
     document = f"suite: {MARK}\nscenarios: [{MARK}]"
     (catalog,) = http.post("/api/scenario_catalogs", json={"document": document}).json()["catalogs"]
+    channel = {"name": MARK, "kind": "webhook", "url": f"{model.url}/{MARK}", "notices": []}
     return fill_with_evaluations(http, agent) | {
+        "channel": http.post("/api/alerts/channels", json=channel).json()["channel"]["id"],
+        "alert": http.post("/api/alerts", json={"name": MARK, "condition": COSTLY}).json()["alert"]["id"],
         "live_rule": rule["id"],
         "installation": stored_installation(http),
         "sandbox": (sandbox := stored_sandbox(http)),

@@ -12,6 +12,7 @@ from pilothouse.access.audit.http import Audited
 from pilothouse.access.members import routes as member_routes
 from pilothouse.agents import routes as agent_routes
 from pilothouse.agents.providers import routes as provider_routes
+from pilothouse.alerts import routes as alert_routes
 from pilothouse.app import console_routes, event_routes, sign_in_routes
 from pilothouse.app.failures import MaskUnexpected, error_response
 from pilothouse.app.pages import serve_web_app
@@ -59,6 +60,7 @@ TRACE_ROUTERS = [
     trace_routes.router,
     ingest_routes.router,
     metric_routes.router,
+    alert_routes.router,
     price_routes.router,
     event_routes.router,
     console_routes.router,

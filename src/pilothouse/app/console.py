@@ -19,6 +19,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Action
 from pilothouse.access.hooks import Auth, Hooks
 from pilothouse.access.platform import open_platform
+from pilothouse.alerts.jobs import register_alert_jobs
 from pilothouse.app.api import Api
 from pilothouse.app.declaring import Declaring
 from pilothouse.app.gate import Gate
@@ -107,6 +108,7 @@ class Pilothouse(Declaring):
         allow_private_hosts: Sequence[str] | str | None = None,
         smtp_url: str | None = None,
         mail_from: str | None = None,
+        tenant_mail: bool | None = None,
         search_url: str | None = None,
         browser_path: str | Path | None = None,
         max_browsers: int | None = None,
@@ -267,6 +269,7 @@ class Pilothouse(Declaring):
                 evaluations = self._api.state.evaluations = Evaluations(runs)
                 evaluations.runner = Runner(evaluations)
                 start_live_scoring(runs)
+                register_alert_jobs(evaluations)
                 schedule_ending_visits(self.platform)
                 sandboxes.find_actor = partial(find_actor, runs)
                 register_sandbox_jobs(sandboxes)

@@ -29,3 +29,13 @@ class Job(Base):
     due_at: Mapped[datetime | None] = mapped_column(default=now, index=True)
     worker: Mapped[str | None]
     starts: Mapped[int] = mapped_column(default=0)
+
+
+class Subscription(Base):
+    """A channel wants this type of notice."""
+
+    __tablename__ = "pilothouse_subscriptions"
+    __table_args__ = (PrimaryKeyConstraint("tenant_id", "type", "channel_id"),)
+
+    type: Mapped[str]
+    channel_id: Mapped[str]

@@ -109,6 +109,7 @@ class Settings(BaseSettings):
     allow_private_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_at_commas)] = ()
     smtp_url: SecretStr | None = None
     mail_from: str | None = Field(None, pattern=r"^([^<>\r\n]*<[!-;=?-~]+@[\w.-]+>|[!-;=?-~]+@[\w.-]+)$")
+    tenant_mail: bool = False
     search_url: str = Field("https://api.duckduckgo.com/", pattern=ADDRESS)
     browser_path: Path | None = None
     max_browsers: int = Field(4, ge=1)

@@ -13,6 +13,7 @@ from pilothouse.agents.records import locked_agents
 from pilothouse.agents.releases import find_or_add_release
 from pilothouse.core.database import new_id, now, table_of
 from pilothouse.core.errors import Conflict, Forbidden, Invalid, Overloaded, QuotaExceeded, RateLimited
+from pilothouse.core.notices import EVALUATION_JOB, announce
 from pilothouse.evaluations.collector.parsing import parse
 from pilothouse.evaluations.collector.schemas import ReportReceipt, SentEnvelope, SentReport
 from pilothouse.evaluations.editing import add_evaluation
@@ -69,6 +70,7 @@ def _collect(evaluations: Evaluations, caller: Caller, sent: SentEnvelope, diges
         platform.events.publish(tenant_id, "agent", agent.id, session=session)
         platform.events.publish(tenant_id, "evaluation", evaluation.id, session=session)
         platform.events.publish(tenant_id, "evaluation_run", run.id, run.status, session=session)
+        announce(platform.jobs, session, EVALUATION_JOB, run_id=run.id)
     caller.record_usage(USAGE_KIND)
     return run, False
 

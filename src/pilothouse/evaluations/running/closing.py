@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.core.database import now
 from pilothouse.core.errors import NotFound
+from pilothouse.core.notices import EVALUATION_JOB, announce
 from pilothouse.evaluations import models
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import EvaluationRun
@@ -36,6 +37,8 @@ def close_run(
         run.judge_usage = JudgeUsage.model_validate(run.judge_usage or {}).plus(usage).model_dump(mode="json")
     summarise(session, run, verdict, store=evaluations.traces.store)
     evaluations.platform.events.publish(run.tenant_id, "evaluation", run.evaluation_id, session=session)
+    if run.status != "cancelled":
+        announce(evaluations.platform.jobs, session, EVALUATION_JOB, run_id=run.id)
 
 
 def stop_replays(runs: Runs, tenant_id: str, run_id: str) -> None:

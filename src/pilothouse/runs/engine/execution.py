@@ -19,6 +19,7 @@ from pilothouse.access.execution import EXECUTION_IS_OFF
 from pilothouse.browser.sessions import forget_session
 from pilothouse.core.database import now
 from pilothouse.core.errors import Overloaded, PilothouseError
+from pilothouse.core.notices import REQUESTS_JOB, announce
 from pilothouse.llm.failures import ModelFailure
 from pilothouse.runs.answers import forget_secret_answers
 from pilothouse.runs.ending import stop_called_runs
@@ -244,6 +245,7 @@ class Execution:
                 )
             )
             platform.events.publish(run.tenant_id, "input_request", asked.request_id, "pending", session=session)
+        announce(platform.jobs, session, REQUESTS_JOB, run_id=run.id)
 
         # An interrupt that came meanwhile is granted by the pause, unless a checkpoint already hands the browser over.
         at_checkpoint = any(call.questions[-1].kind == "checkpoint" for call in segment.calls.waiting)

@@ -1,0 +1,1 @@
+"""A notice as a signed webhook, as a Slack message and as mail."""
