@@ -105,8 +105,8 @@ class Cluster:
         """With that key, of one server or else of `url`. It is closed with the cluster."""
         return self._stack.enter_context(client(server.url if server else self.url, self.key))
 
-    def run(self, *arguments):
+    def run(self, *arguments, **options):
         """A `pilothouse` command on the cluster's data, which must succeed."""
-        done = [*self.servers, *self.workers][0].run(*arguments)
+        done = [*self.servers, *self.workers][0].run(*arguments, **options)
         assert done.returncode == 0, done.stderr
         return done

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +14,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.master_key import MasterKey
 from pilothouse.access.models import Secret
 from pilothouse.access.scrubber import Scrubber
-from pilothouse.core.database import Database, after_commit, tenant_of
+from pilothouse.core.database import Database, after_commit, new_id, now, tenant_of
 from pilothouse.core.errors import Forbidden, NotFound
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ PASSING_SECONDS = 600
 FRESH_SECONDS = 1.0  # So a secret that another process saved is masked here within this long.
 # Ends the name of a secret that is so short that masking it would hide ordinary text.
 UNMASKED = "#unmasked"
+RETIRED = "retired/"  # The time until which it is masked follows.
 
 
 class _Cached(NamedTuple):
@@ -76,6 +78,24 @@ class Vault:
         """In this process, at once, and after it has left the vault: spans that hold it may still be on their way."""
         self._passing[tenant_id, value] = time.monotonic() + PASSING_SECONDS
         self._note_change(tenant_id)
+
+    def read_anew(self, tenant_id: str) -> None:
+        """Before work that uses a secret which another process may have saved just now."""
+        self._note_change(tenant_id)
+
+    def retire(self, session: Session, name: str) -> None:
+        """Deletes it, and goes on masking it for a while. On PostgreSQL, every server does."""
+        with suppress(NotFound):
+            value = self.get(session, name)
+            self.mask_for_a_while(tenant_of(session), value)
+            if not self._database.is_sqlite:
+                self.put(session, f"{RETIRED}{now().timestamp() + PASSING_SECONDS:012.0f}/{new_id()}", value)
+        self.delete(session, name)
+
+    def forget_retired(self) -> None:
+        is_over = Secret.name.startswith(RETIRED) & (Secret.name < f"{RETIRED}{now().timestamp():012.0f}")
+        with self._database.across_tenants(write=True) as connection:
+            connection.execute(delete(Secret).where(is_over))
 
     def scrubber(self, tenant_id: str) -> Scrubber:
         """Reads the database at most once a second, and builds anew only when a secret has changed."""

@@ -113,7 +113,7 @@ class Pilothouse(Declaring):
         browser_path: str | Path | None = None,
         max_browsers: int | None = None,
         browser_idle_timeout: timedelta | str | float | None = None,
-        browser_relay_host: str | None = None,
+        relay_host: str | None = None,
         capture_agent_browsers: bool | None = None,
         capture_dashboard_sessions: bool | None = None,
         recording_limits: Mapping[str, int] | None = None,
@@ -273,6 +273,9 @@ class Pilothouse(Declaring):
                 schedule_ending_visits(self.platform)
                 sandboxes.find_actor = partial(find_actor, runs)
                 register_sandbox_jobs(sandboxes)
+                sandboxes.start()
+                if not self.platform.database.is_sqlite:
+                    self.platform.jobs.schedule("vault.forget_retired", "* * * * *", self.platform.vault.forget_retired)
                 projects = self._api.state.projects = Projects(evaluations)
                 assemble_projects(projects)
                 register_fix_loop(Fixing(evaluations, sandboxes))
@@ -298,6 +301,7 @@ class Pilothouse(Declaring):
                 self._api.state.handoff.audit.write()
                 self._api.state.evaluations.runner.close()
                 runs.close()
+                runs.sandboxes.close()
             if traces := self._traces.pop(os.getpid(), None):
                 traces.close()
             if watchdog := self._watchdogs.pop(os.getpid(), None):

@@ -68,7 +68,7 @@ class HostProcess:
             raise BrowserRefused("failed", problem)
         launch = Launch(
             token=token,
-            listen_on=settings.browser_relay_host,
+            listen_on=settings.relay_host,
             executable=str(find_chromium(settings)),
             allow_private_hosts=list(settings.allow_private_hosts),
             most_sessions=settings.max_browsers,

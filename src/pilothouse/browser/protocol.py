@@ -260,6 +260,9 @@ class Pin(Struct, frozen=True):
 
     origin: str
     is_headed: bool = False
+    sandbox_id: str | None = None
+    # For a sandbox on another machine, the port on this one's loopback that leads to the origin.
+    tunnel_port: int | None = None
 
 
 class Saved(Tagged):

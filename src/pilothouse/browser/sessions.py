@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -27,8 +28,9 @@ OPEN_SECONDS, COMMAND_SECONDS, DRAIN_SECONDS = 60, 45, 5
 class Browsers:
     """One for each process. Its host starts with the first session."""
 
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
+    def __init__(self, platform: Platform, tunnel_port: Callable[[str, str], int | None]) -> None:
+        """`tunnel_port` is asked with the ids of a tenant and a sandbox."""
+        self._platform, self._tunnel_port = platform, tunnel_port
         self._host: tuple[str, HostProcess] | None = None
         self._starting = threading.Lock()
         # The sessions on this process's host, by their id.
@@ -109,10 +111,13 @@ class Browsers:
 
     def _open(self, tenant_id: str, owner_id: str, sealed: bytes | None) -> BrowserSession:
         saved, deadline = self.unseal(owner_id, sealed) if sealed else None, time.monotonic() + OPEN_SECONDS
+        if saved and saved.pin and saved.pin.sandbox_id:
+            port = self._tunnel_port(tenant_id, saved.pin.sandbox_id)
+            saved.pin = msgspec.structs.replace(saved.pin, tunnel_port=port)
         for is_last_try in (False, True):  # An idle host may exit just as it is asked.
             host_id, host = self._running_host()
             record = BrowserSession(tenant_id=tenant_id, owner_id=owner_id, id=new_id(), is_open=True, watched_at=now())
-            record.host_id, record.host, record.port = host_id, self._platform.settings.browser_relay_host, host.port
+            record.host_id, record.host, record.port = host_id, self._platform.settings.relay_host, host.port
             record.sealed_state = sealed
             try:
                 self.ask(record, Open(saved=saved), Done, round(deadline - time.monotonic()))

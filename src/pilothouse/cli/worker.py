@@ -5,6 +5,7 @@ import threading
 from pilothouse.cli.opening import console_for, resume_collecting
 from pilothouse.cli.options import DEFAULT_HOST, App, DatabaseUrl, DataDir, PublicUrl
 from pilothouse.cli.watching import Format, Level, LogFormat, LogLevel, MetricsHost, MetricsPort, Watching
+from pilothouse.core.errors import Misconfigured
 from pilothouse.core.version import __version__
 
 
@@ -21,7 +22,13 @@ def worker(
     """Take a console's runs, evaluations and jobs, and serve no requests."""
     gc.disable()
     console = console_for(DEFAULT_HOST, app, data_dir, database_url, public_url)
-    console.platform.settings.takes_work = True  # So a worker can be given the servers' own settings.
+    settings = console.platform.settings
+    if not (settings.uses_sqlite or settings.blob_url):
+        raise Misconfigured(
+            "A worker must keep files where the servers do. Give them all one PILOTHOUSE_BLOB_URL: a bucket, or a "
+            f"folder that they share, such as {(settings.data_dir / 'blobs').as_uri()} on one machine."
+        )
+    settings.takes_work = True  # So a worker can be given the servers' own settings.
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())

@@ -114,7 +114,7 @@ class Settings(BaseSettings):
     browser_path: Path | None = None
     max_browsers: int = Field(4, ge=1)
     browser_idle_timeout: Duration = timedelta(minutes=15)
-    browser_relay_host: str = "127.0.0.1"
+    relay_host: str = "127.0.0.1"
     capture_agent_browsers: bool = True
     capture_dashboard_sessions: bool = True
     recording_limits: RecordingLimits = RecordingLimits()

@@ -44,7 +44,7 @@ def read_answers(platform: Platform, run: Run) -> dict[str, Any]:
 def forget_secret_answers(platform: Platform, session: Session, run_id: str) -> None:
     secrets = select(InputRequest.id).where(InputRequest.run_id == run_id, InputRequest.kind == "secret")
     for request_id in session.scalars(secrets).all():
-        platform.vault.delete(session, _vault_name(request_id))
+        platform.vault.retire(session, _vault_name(request_id))
 
 
 def forget_answers_of_deleted_runs(platform: Platform, tenant_id: str) -> None:

@@ -35,6 +35,8 @@ class Dispatcher:
         self._runs, self._database = runs, runs.platform.database
         self._lease = runs.platform.settings.job_lease
         self._takes_work = runs.platform.settings.takes_work
+        # On PostgreSQL a server may be leaving its runs to this process, with someone waiting for the first word.
+        self._idle_seconds = BUSY_SECONDS if self._takes_work and not self._database.is_sqlite else IDLE_SECONDS
         self.executions: dict[str, Execution] = {}
         self._renewed_at = 0.0
         self._shared_drafts: dict[str, str] = {}
@@ -107,7 +109,7 @@ class Dispatcher:
                 self._tend_own_runs()
                 self._runs.drafts.look_at_others(self.executions)
                 if self._takes_work and time.monotonic() >= next_search:
-                    next_search = time.monotonic() + IDLE_SECONDS * 0.9
+                    next_search = time.monotonic() + self._idle_seconds * 0.9
                     self._take_due_runs()
                     self._expire_requests()
                 failing = False
@@ -116,7 +118,7 @@ class Dispatcher:
                     logger.exception("Cannot look after the runs. Trying again every second.")
                 failing = True
             busy = self.executions or self._runs.drafts.viewers
-            self._stopping.wait(min(BUSY_SECONDS if busy else IDLE_SECONDS, self._lease.total_seconds() / 4))
+            self._stopping.wait(min(BUSY_SECONDS if busy else self._idle_seconds, self._lease.total_seconds() / 4))
 
     def _tend_own_runs(self) -> None:
         """Notices what another process has cancelled or interrupted, renews the leases, and shares the drafts."""

@@ -41,9 +41,12 @@ def boot(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> None:
         if cut_offs and not (sandbox.project_id and 0 < cut_offs <= MOST_CUT_OFFS):
             return fail(platform, session, sandbox, CUT_OFF)
         sandbox.status = "provisioning"
+        former = sandboxes.backend_of(sandbox) if cut_offs else None
+        if cut_offs or not job.get("resumes"):
+            sandbox.holder = sandboxes.own_holder_id(sandbox)
         traces = _next_generation(sandboxes, session, sandbox)
     try:
-        if cut_offs and not sandboxes.backend_of(sandbox).terminate(sandbox.id):
+        if former and not (former.terminate(sandbox.id) and sandboxes.backend_of(sandbox).terminate(sandbox.id)):
             raise BootFailed(CUT_OFF)
         _launch(sandboxes, sandbox, traces, {} if cut_offs else job)
     except JobMoved:
@@ -82,6 +85,7 @@ def _next_generation(sandboxes: Sandboxes, session: Session, sandbox: Sandbox) -
 
 def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job: dict[str, Any]) -> None:
     platform = sandboxes.platform
+    platform.vault.read_anew(sandbox.tenant_id)
     given = session_of(platform, sandbox)
     try:
         backend, endpoints = sandboxes.backend_of(sandbox), lent_endpoints(platform, sandbox)

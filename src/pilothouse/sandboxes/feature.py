@@ -1,9 +1,10 @@
 """What a console holds of sandboxes."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 from sqlalchemy.orm import Session
@@ -19,6 +20,10 @@ from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.publishing.models import PullRequest
+from pilothouse.sandboxes.records import load_sandbox
+
+if TYPE_CHECKING:
+    from pilothouse.sandboxes.holding.holder import Holder
 
 LOCAL = "local"
 LOCAL_IS_OFF = (
@@ -47,9 +52,45 @@ class Sandboxes:
         self.after_pull_request_state: list[Callable[[Session, PullRequest], None]] = []
         # Called in the transaction that finishes a code session, however it ended, with its sandbox locked.
         self.after_code_session: list[Callable[[Session, Sandbox, CodeSession], None]] = []
+        self._holder: Holder | None = None
+        self._holding = threading.Lock()
+
+    def start(self) -> None:
+        """Answers other machines for the sandboxes that are here."""
+        if self._is_held(self.platform.settings.sandbox_service) and not self.unavailable_because:
+            self.holder()
+
+    def close(self) -> None:
+        if self._holder:
+            self._holder.close()
+
+    def holder(self) -> "Holder":
+        from pilothouse.sandboxes.holding.holder import Holder
+
+        with self._holding:
+            self._holder = self._holder or Holder(self.platform)
+            return self._holder
+
+    def own_holder_id(self, sandbox: Sandbox) -> str | None:
+        """For one that this process is about to check out."""
+        return self.holder().id if self._is_held(sandbox.backend) else None
+
+    def is_elsewhere(self, sandbox: Sandbox) -> bool:
+        return sandbox.holder is not None and sandbox.holder != self.holder().id
 
     def backend_of(self, sandbox: Sandbox) -> SandboxBackend:
+        if self.is_elsewhere(sandbox):
+            return self.holder().backend_for(sandbox)
         return self.backend_named(sandbox.backend)
+
+    def reachable(self, sandbox: Sandbox, url: str) -> str:
+        """An address of the sandbox's app, as this process can reach it."""
+        return self.holder().through_tunnel(sandbox, url) if self.is_elsewhere(sandbox) else url
+
+    def tunnel_port(self, tenant_id: str, sandbox_id: str) -> int | None:
+        """None if its app is reached at its own address."""
+        sandbox = load_sandbox(self.platform, tenant_id, sandbox_id)
+        return self.holder().tunnel_to(sandbox) if self.is_elsewhere(sandbox) else None
 
     @property
     def backend(self) -> SandboxBackend:
@@ -81,6 +122,11 @@ class Sandboxes:
         if reason := self.unavailable_because:
             raise Forbidden(reason, code="sandboxes_disabled")
         caller.check_quota("execution")
+
+    def _is_held(self, backend_name: str) -> bool:
+        """Processes that share a SQLite file share a machine, and a backend of the host's can be called from any."""
+        is_ours = backend_name == LOCAL and LOCAL not in (self.platform.hooks.sandbox_backends or {})
+        return is_ours and not self.platform.database.is_sqlite
 
     @cached_property
     def _local(self) -> SandboxBackend:

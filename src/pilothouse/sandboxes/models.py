@@ -20,6 +20,8 @@ class Sandbox(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     backend: Mapped[str]
+    # On PostgreSQL, the id of the folder that has its checkout, if its backend is the local one.
+    holder: Mapped[str | None]
     project_id: Mapped[str | None]
     repository: Mapped[str]
     source: Mapped[str]
@@ -69,3 +71,15 @@ class Sandbox(Base):
     def as_repository(self) -> Repository:
         source: Source = self.source  # type: ignore[assignment]
         return Repository(self.repository, source, self.default_branch, self.installation_id, self.is_private)
+
+
+class HolderAddress(Base):
+    """Where a process answers for the sandboxes in its folder. It belongs to no tenant."""
+
+    __tablename__ = "pilothouse_sandbox_holders"
+
+    process_id: Mapped[str] = mapped_column(primary_key=True)
+    holder_id: Mapped[str]
+    host: Mapped[str]
+    port: Mapped[int]
+    seen_at: Mapped[datetime]

@@ -98,8 +98,10 @@ class Pool:
             del self._opening[session_id]
 
     async def _session(self, chromium: Browser, saved: Saved | None) -> Session:
-        guard = Guard([address_of(saved.pin.origin)]) if saved and saved.pin else self._guard
-        return await Session.open(chromium, Proxy(guard, self._certificate), saved, self._launch)
+        pin = saved.pin if saved else None
+        guard = Guard([address_of(pin.origin)]) if pin else self._guard
+        proxy = Proxy(guard, self._certificate, pin.tunnel_port if pin else None)
+        return await Session.open(chromium, proxy, saved, self._launch)
 
     async def _running(self, is_headed: bool) -> Browser:
         async with self._starting:

@@ -19,8 +19,9 @@ _trusted = cache(ssl.create_default_context)
 
 
 class Proxy:
-    def __init__(self, guard: Guard, certificate: Certificate) -> None:
-        self._guard, self._certificate = guard, certificate
+    def __init__(self, guard: Guard, certificate: Certificate, tunnel_port: int | None = None) -> None:
+        """With `tunnel_port`, the private host that the guard allows is reached through that port."""
+        self._guard, self._certificate, self._tunnel_port = guard, certificate, tunnel_port
         self._problems: dict[tuple[str, int], str] = {}
 
     async def start(self) -> str:
@@ -92,11 +93,13 @@ class Proxy:
     async def _connect(self, host: str, port: int, opened: ExitStack) -> Stream:
         if host == NOWHERE:
             raise AddressRefused(f"The host {host} was not found.")
+        tunnel_port = self._tunnel_port if self._guard.allows_privately(host, port) else None
         try:
             for address in await self._guard.addresses_of(host, port):
                 with suppress(OSError):
                     async with asyncio.timeout(CONNECT_SECONDS):
-                        server = Stream(*await asyncio.open_connection(address, port, limit=LONGEST_HEAD))
+                        ends = await asyncio.open_connection(address, tunnel_port or port, limit=LONGEST_HEAD)
+                    server = Stream(*ends)
                     opened.callback(server.writer.close)
                     self._problems.pop((host, port), None)
                     return server

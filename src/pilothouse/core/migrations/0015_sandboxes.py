@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("tenant_id", sa.Text, nullable=False),
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("backend", sa.Text, nullable=False),
+        sa.Column("holder", sa.Text),
         sa.Column("project_id", sa.Text),
         sa.Column("repository", sa.Text, nullable=False),
         sa.Column("source", sa.Text, nullable=False),
@@ -49,6 +50,17 @@ def upgrade() -> None:
     )
     op.create_index(
         "ix_pilothouse_sandboxes_recent", "pilothouse_sandboxes", ["tenant_id", "created_at"], if_not_exists=True
+    )
+    op.create_table(
+        "pilothouse_sandbox_holders",
+        sa.Column("tenant_id", sa.Text, nullable=False),
+        sa.Column("process_id", sa.Text, nullable=False),
+        sa.Column("holder_id", sa.Text, nullable=False),
+        sa.Column("host", sa.Text, nullable=False),
+        sa.Column("port", sa.Integer, nullable=False),
+        sa.Column("seen_at", INSTANT, nullable=False),
+        sa.PrimaryKeyConstraint("process_id"),
+        if_not_exists=True,
     )
     for table in ("pilothouse_runs", "pilothouse_evaluation_runs"):
         if "sandbox_id" not in {column["name"] for column in sa.inspect(op.get_bind()).get_columns(table)}:

@@ -43,8 +43,7 @@ def forget_former_values(platform: Platform, sandbox: Sandbox) -> None:
     if sandbox.project_id:
         with platform.database.write(sandbox.tenant_id) as session:
             for name in platform.vault.names(session, _former(sandbox.id)):
-                platform.vault.mask_for_a_while(sandbox.tenant_id, platform.vault.get(session, name))
-                platform.vault.delete(session, name)
+                platform.vault.retire(session, name)
 
 
 def forget_value(platform: Platform, session: Session, project: Project, vault_name: str) -> None:

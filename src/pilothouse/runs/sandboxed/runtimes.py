@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.runs.errors import SANDBOX_REFUSED, RunFailure
@@ -19,6 +18,7 @@ from pilothouse.runs.mcp.target import Target
 from pilothouse.runs.sandboxed.choosing import NO_SUCH_SANDBOX
 from pilothouse.runs.sandboxed.protocol import META
 from pilothouse.runs.tools.tool import ToolError
+from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import KEY_PREFIX
 from pilothouse.sandboxes.records import find_sandbox, runtime_address
 from pilothouse.telemetry.values import shortened
@@ -32,8 +32,8 @@ Reply = TypeVar("Reply", bound=BaseModel)
 class Runtimes:
     """For the runs' loop alone. Each method raises RunFailure if the sandbox is not there to be used."""
 
-    def __init__(self, platform: Platform, pool: Pool) -> None:
-        self._platform, self._pool = platform, pool
+    def __init__(self, sandboxes: Sandboxes, pool: Pool) -> None:
+        self._sandboxes, self._platform, self._pool = sandboxes, sandboxes.platform, pool
 
     async def list_tools(self, tenant_id: str, sandbox_id: str) -> list[ServedTool]:
         async with self._reaching(tenant_id, sandbox_id, "could not list its tools") as reach:
@@ -72,6 +72,7 @@ class Runtimes:
         with self._platform.database.read(tenant_id) as session:
             sandbox = find_sandbox(session, sandbox_id)
             url, token = runtime_address(self._platform, session, sandbox)
+        url = self._sandboxes.reachable(sandbox, url)
         target = Target(url, values={"Authorization": f"Bearer {token}"} if token else {}, is_sandbox=True)
         return Reach(tenant_id, sandbox.server_key, str(sandbox.generation), target)
 

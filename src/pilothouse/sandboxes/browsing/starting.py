@@ -74,7 +74,8 @@ def start_browser(
         stops_at=sandbox.expires_at - BEFORE_EXPIRY,
     )
     storage, secrets = moved_to(storage_state or {}, origin), list(hidden)
-    browser.sealed_start = browsers.sessions.seal(browser.id, Saved(url, storage, secrets, Pin(origin)))
+    first = Saved(url, storage, secrets, Pin(origin, sandbox_id=sandbox.id))
+    browser.sealed_start = browsers.sessions.seal(browser.id, first)
     with platform.database.write(caller.tenant_id) as session:
         require_ready(find_sandbox(session, sandbox.id, lock=True))
         if (before := latest_browser(session, sandbox.id)) and before.status in LIVE:
@@ -84,7 +85,8 @@ def start_browser(
         platform.jobs.enqueue_at(session, browser.stops_at, STOP_JOB, browser_id=browser.id)
         announce(platform, session, browser)
     try:
-        return _open(browsers, caller, browser, Saved(url, storage, secrets, Pin(origin, mode == "headed")))
+        pin = Pin(origin, mode == "headed", sandbox.id)
+        return _open(browsers, caller, browser, Saved(url, storage, secrets, pin))
     except BrowserRefused as refusal:
         end(browsers, browser, "failed", refusal.message)
         raise Invalid(refusal.message, code="browser_unavailable") from None

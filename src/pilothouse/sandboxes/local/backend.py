@@ -39,6 +39,8 @@ from pilothouse.sandboxes.local.workspace import Workspace
 from pilothouse.sandboxes.mail.local import newest_message
 
 NO_SPEC = BootSpec(apply="never")
+BROWSER_MODES: list[BrowserMode] = ["headless", "headed"]
+CODE_RUNNERS = ["claude_code", "codex"]
 
 
 class LocalBackend:
@@ -55,7 +57,7 @@ class LocalBackend:
         return Workspace(self.root / sandbox_id)
 
     def browser_modes(self) -> list[BrowserMode]:
-        return ["headless", "headed"]
+        return BROWSER_MODES
 
     def create_sandbox(self, session: SandboxSession, boot_spec: BootSpec | None) -> Runtime:
         workspace, spec = self.workspace(session.id), boot_spec or NO_SPEC
@@ -180,7 +182,7 @@ class LocalBackend:
         return newest_message(self.workspace(session.id), to)
 
     def code_runners(self) -> list[str]:
-        return ["claude_code", "codex"]
+        return CODE_RUNNERS
 
     def run_code_session(self, session: SandboxSession, request: CodeRequest, on_event: OnEvent) -> CodeOutcome:
         return code.run(self.settings, self.workspace(session.id), session.scrubber, request, on_event)
