@@ -45,7 +45,9 @@ class Reckoning:
 
     def _listed(self, **filters):
         page = self._http.get("/api/traces", params=filters | {"per_page": 500}).raise_for_status().json()
-        return page["traces"] + (self._listed(**filters | {"before": page["next_before"]}) if page["next_before"] else [])
+        return page["traces"] + (
+            self._listed(**filters | {"before": page["next_before"]}) if page["next_before"] else []
+        )
 
     def _check_traces(self):
         name, sent = self._load.agent_name, self._ledger.traces
@@ -65,7 +67,9 @@ class Reckoning:
             if run_id := self._ledger.runs.get(token):
                 self._check_run(token, run_id)
             else:
-                self.repeated += [f"{tool} for {token}" for tool in ("notify", "refund") if self._effects[tool, token] > 1]
+                self.repeated += [
+                    f"{tool} for {token}" for tool in ("notify", "refund") if self._effects[tool, token] > 1
+                ]
 
     def _check_run(self, token, run_id):
         found = self._http.get(f"/api/runs/{run_id}").json()
@@ -75,7 +79,9 @@ class Reckoning:
         self._expect(f"messages of the run {run_id}", len(found["messages"]), len(ROLES))
         self._expect(f"approvals of the run {run_id}", self._ledger.approvals[run_id] or 1, 1)
         trace = self._http.get(f"/api/traces/{found['run']['trace_id']}").json().get("trace", {})
-        self._expect(f"traced steps of the run {run_id}", trace.get("llm_calls", 0) + trace.get("tool_call_count", 0), 5)
+        self._expect(
+            f"traced steps of the run {run_id}", trace.get("llm_calls", 0) + trace.get("tool_call_count", 0), 5
+        )
         for tool, told in zip(("notify", "refund"), found["run"]["output"].split(" | "), strict=True):
             # A call that was cut off may not have begun. The model is told so, and it is not made again.
             self.cut_off += (is_unknown := UNKNOWN in told)

@@ -17,6 +17,8 @@ OWN_MOUNTS = ["unshare", "--user", "--map-user=1000", "--map-group=1000", "--kee
 @pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
 def test_a_full_disk_refuses_clearly_and_recovers_without_a_restart(tmp_path, report, database):
     command = [*OWN_MOUNTS, sys.executable, "-m", "tests.drills.full_disk", tmp_path, database]
-    done = subprocess.run(command, env=clean_environment(tmp_path / "home"), capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env=clean_environment(tmp_path / "home"), capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     report(json.loads(done.stdout))

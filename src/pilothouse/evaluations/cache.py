@@ -15,6 +15,7 @@ from pilothouse.traces.store.interface import TraceStore
 
 # In results and scenarios, which take a few KB each. Two runs are kept whatever their size, for a comparison.
 _ROOM, _A_RUN_ITSELF = 30_000, 50
+_KEPT_SECONDS = 120
 # A large run that is under way may be shown this far behind, or an open page would take the CPU from its replays.
 _LARGE, _LAG_SECONDS = 2000, 1.0
 
@@ -26,6 +27,7 @@ class _Kept:
     moment: tuple[object, ...] = ()
     figures: Figures | None = None
     read_at: float = 0
+    asked_at: float = 0
 
     @property
     def size(self) -> int:
@@ -44,6 +46,9 @@ class FigureCache:
         with self._lock:
             kept = self._runs.setdefault(run.id, _Kept())
             self._runs.move_to_end(run.id)
+            kept.asked_at = time.monotonic()
+            while len(self._runs) > 2 and next(iter(self._runs.values())).asked_at < kept.asked_at - _KEPT_SECONDS:
+                self._runs.popitem(last=False)
         prices, moment = own_prices(session), (run.updated_at, run.landed_results, run.status)
         # A page asks for a run and its matrix together, and one reading serves both.
         with kept.lock:
