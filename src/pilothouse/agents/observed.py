@@ -18,6 +18,7 @@ from pilothouse.agents.records import locked_agents
 from pilothouse.agents.releases import note_release
 from pilothouse.agents.slugs import slug_of
 from pilothouse.core.database import Database
+from pilothouse.core.errors import Overloaded
 from pilothouse.core.events import Events
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,8 @@ def register_sightings(platform: Platform, tenant_id: str, sightings: Sequence[S
     try:
         with locked_agents(platform.database, tenant_id) as session:
             _register(platform.events, session, sightings)
+    except Overloaded:
+        raise
     except Exception:
         logger.exception("Observed agents could not be registered. Their traces are stored all the same.")
 

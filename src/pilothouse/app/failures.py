@@ -19,7 +19,7 @@ from pilothouse.core.errors import (
     UnsupportedMedia,
     describe_problem,
 )
-from pilothouse.core.outages import DiskFull, is_disk_full
+from pilothouse.core.outages import DiskFull, Outage, is_disk_full
 from pilothouse.core.requests import route_path
 from pilothouse.core.text import storable
 from pilothouse.scoring.scenarios import ScoringError
@@ -36,12 +36,17 @@ async def error_response(request: Request, raised: Exception) -> Response:
 
 def as_our_error(request: Request, raised: Exception) -> PilothouseError:
     match raised:
+        case Outage() if raised.__cause__:
+            # An outage fails every request alike, and a traceback for each would bury the log.
+            cause = getattr(raised.__cause__, "orig", raised.__cause__)
+            _log(request, cause, in_brief=True)
+            return raised
         case PilothouseError():
             if raised.status >= 500 and raised.__cause__:
                 _log(request, raised.__cause__)
             return raised
         case OSError() if is_disk_full(raised):
-            _log(request, raised)
+            _log(request, raised, in_brief=True)
             return DiskFull()
         case ScoringError():
             return Invalid(storable(str(raised)))
@@ -95,7 +100,8 @@ def _from_validation(raised: RequestValidationError) -> PilothouseError:
     return Invalid(f"{'; '.join(errors)}.", errors=errors)
 
 
-def _log(request: HTTPConnection, raised: BaseException) -> None:
+def _log(request: HTTPConnection, raised: BaseException, *, in_brief: bool = False) -> None:
     method = request.scope.get("method", "WebSocket")
-    text = f"{method} {route_path(request)!r} failed.\n{''.join(traceback.format_exception(raised))}"
+    lines = traceback.format_exception_only(raised) if in_brief else traceback.format_exception(raised)
+    text = f"{method} {route_path(request)!r} failed.\n{''.join(lines)}"
     logger.error("%s", request.scope[PLATFORM].vault.common_scrubber.scrub(text))

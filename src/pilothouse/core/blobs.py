@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from pilothouse.core.blob_stores import BlobStore, FolderStore, Stored
 from pilothouse.core.errors import NotFound
+from pilothouse.core.outages import DiskFull, is_disk_full
 from pilothouse.core.settings import Settings
 
 KEY_PART = re.compile(r"[\w-][\w.-]{0,199}", re.ASCII)
@@ -22,7 +23,12 @@ class Blobs:
 
     def put(self, tenant_id: str, key: str, data: bytes) -> None:
         """The blob is whole and on disk when this returns."""
-        self.store.write(_path(tenant_id, key), data)
+        try:
+            self.store.write(_path(tenant_id, key), data)
+        except OSError as error:
+            if is_disk_full(error):
+                raise DiskFull from error
+            raise
 
     def get(self, tenant_id: str, key: str) -> bytes:
         data = self.store.read(_path(tenant_id, key)) if is_key(key) else None

@@ -27,9 +27,9 @@ from sqlalchemy.orm import (
 from pilothouse.core.clock import follow_clock_of
 from pilothouse.core.clock import now as now
 from pilothouse.core.engines import postgres_engine, sqlite_engine
-from pilothouse.core.errors import Misconfigured, Overloaded
+from pilothouse.core.errors import Misconfigured
 from pilothouse.core.migrate import migrate
-from pilothouse.core.outages import CommitInDoubt, DiskFull, is_disk_full
+from pilothouse.core.outages import CommitInDoubt, DiskFull, Outage, is_disk_full
 from pilothouse.core.sqlite_planner import set_fixed_statistics
 
 DEFAULT_TENANT = "default"
@@ -192,7 +192,7 @@ class Database:
             self._failed_at = time.monotonic()
             if is_disk_full(error):
                 raise DiskFull from error
-            raise Overloaded("The database is busy or out of reach. Try again shortly.") from error
+            raise Outage("The database is busy or out of reach. Try again shortly.") from error
 
 
 def _commit(transaction: SessionTransaction) -> None:

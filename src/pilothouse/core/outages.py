@@ -16,14 +16,18 @@ _POSTGRES_DISK_FULL = "53100"
 _SQLITE_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
-class DiskFull(Overloaded):
+class Outage(Overloaded):
+    """Of the console's own storage."""
+
+
+class DiskFull(Outage):
     code, retry_after = "disk_full", 5
 
     def __init__(self) -> None:
         super().__init__("The console's disk is full, so this was not saved. Try again once there is room.")
 
 
-class CommitInDoubt(Overloaded):
+class CommitInDoubt(Outage):
     code = "outcome_unknown"
 
     def __init__(self) -> None:

@@ -100,7 +100,7 @@ class Summary(Struct, array_like=True, gc=False):
 
 
 class Written(NamedTuple):
-    # The traces that changed.
+    # Also of traces that had these spans already: the process that stored them may not have lived to say so.
     summaries: list[Summary]
     # How many spans were left out because their trace is full.
     refused: int

@@ -24,6 +24,7 @@ class StoredTrace:
     key: int
     is_new: bool = False
     shown: Previews = (None, None)
+    summary: Summary | None = None
     measures: bytes = b""
     chunks: int = 0
     last_chunk: bytes = b""
@@ -58,7 +59,8 @@ class Loader:
             if start_us is None:
                 trace.shown = _decode_previews(stored)
             else:
-                trace.shown = (summary := decode_summary(stored)).question, summary.answer
+                trace.summary = summary = decode_summary(stored)
+                trace.shown = summary.question, summary.answer
         unread = {trace.key: trace for trace in traces.values() if not trace.chunks}
         for chunk_id, stored in chunks_of(sql, list(unread), "c.facts") if unread else ():
             unread[keys.key_of(chunk_id)].extend(unpack_facts(stored), stored)

@@ -13,8 +13,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from pilothouse.core.engines import postgres_engine, sqlite_engine
-from pilothouse.core.errors import Overloaded
-from pilothouse.core.outages import DiskFull, is_disk_full
+from pilothouse.core.outages import DiskFull, Outage, is_disk_full
 
 Row = tuple[Any, ...]
 
@@ -162,7 +161,7 @@ class Connections:
         except unavailable as error:
             if is_disk_full(error):
                 raise DiskFull from error
-            raise Overloaded("The trace store is busy or out of reach. Try again shortly.") from error
+            raise Outage("The trace store is busy or out of reach. Try again shortly.") from error
 
 
 def _configure_writer(connection: sqlite3.Connection, _: object) -> None:

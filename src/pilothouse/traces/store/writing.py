@@ -36,7 +36,7 @@ class Change:
         self._index, self._packer, self._loader = index, packer, loader
 
     def add(self, arrivals: dict[str, list[ReadSpan]], prices: PriceBook) -> tuple[dict[str, Summary], dict[str, int]]:
-        """Gives the summaries that changed, and how many spans each full trace refused."""
+        """Gives the traces' summaries, and how many spans each full trace refused."""
         traces = self._loader.load(self._sql, self._tenant_id, list(arrivals))
         starts = {
             (self._tenant_id, trace_id): min(read.facts.start_us for read in spans)
@@ -54,8 +54,9 @@ class Change:
                 spans, refused[trace_id] = spans[:room], len(spans) - room
             if spans:
                 fresh[trace_id] = spans
+        before = {trace_id: trace.summary for trace_id, trace in traces.items() if trace.summary}
         if not fresh:
-            return {}, refused
+            return before, refused
         # Neighbours in time share a pack, so that retention removes whole packs.
         changed = {trace_id: traces[trace_id] for trace_id in sorted(fresh, key=lambda each: traces[each].key)}
         packs, placed = self._fill_packs(changed, fresh)
@@ -63,7 +64,7 @@ class Change:
         self._add_chunks(changed, fresh, placed)
         summaries = self._summarise(changed, prices)
         self._store_packs(compressed())
-        return summaries, refused
+        return before | summaries, refused
 
     def reprice(self, trace_ids: Sequence[str], prices: PriceBook) -> None:
         self._summarise(self._loader.load(self._sql, self._tenant_id, list(trace_ids)), prices)
