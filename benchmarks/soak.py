@@ -109,7 +109,7 @@ class Mix:
         path = f"/api/agents/{self.agents['Browsing']}"
         conversation = (await self.call(f"{path}/conversations", {}))["conversation"]["id"]
         run = (await self.call(f"{path}/execute", {"prompt": self.site, "context_id": conversation}))["run"]
-        while not any(entry["kind"] == "tool" and entry["status"] == "done" for entry in run["logs"]):
+        while not any(entry["kind"] == "tool" and entry["status"] == "done" for entry in run.get("logs", ())):
             await asyncio.sleep(0.5)
             if (run := (await self.call(f"/api/runs/{run['id']}"))["run"])["error"]:
                 raise RuntimeError(run["error"])

@@ -79,9 +79,9 @@ def chore(tenant_id, job):
         if is_told_to("freeze-holding-locks"):
             # Every run needs the first lock, and all ingest the second. One session is idle, and one in a COPY.
             take_turn(connection, f"events:{tenant_id}")
-            with connection.connection.cursor().copy(f"COPY {CHORES.name} FROM STDIN"):
-                with console.traces.store._connections.write():
-                    freeze(job)
+            copying = connection.connection.cursor().copy(f"COPY {CHORES.name} FROM STDIN")
+            with copying, console.traces.store._connections.write():
+                freeze(job)
 
 
 def commit_and_lose_the_reply(connection, commit=psycopg.Connection.commit):

@@ -77,8 +77,11 @@ def test_connections_that_die_as_they_commit(ground, drill):
             order.unlink()
 
 
-@pytest.mark.parametrize("order", ["freeze-in-a-job", "freeze-holding-locks"])
-def test_a_frozen_worker(ground, drill, order):
+@pytest.mark.parametrize(
+    ("order", "logged"),
+    [("freeze-in-a-job", "has passed to another process"), ("freeze-holding-locks", "held a lock and did not move")],
+)
+def test_a_frozen_worker(ground, drill, order, logged):
     [worker] = ground.cluster.workers
     with drill(f"a worker {order.replace('freeze', 'frozen').replace('-', ' ')}") as load:
         before = len(ground.noted("frozen"))
@@ -91,6 +94,7 @@ def test_a_frozen_worker(ground, drill, order):
         finally:
             worker.thaw()
         until_in_a_call(ground, worker)
+    assert any(logged in process.output for process in ground.processes)
 
 
 def test_the_loss_of_the_jobs_table(ground, drill):
