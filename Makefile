@@ -11,7 +11,7 @@ WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f ! -name ope
 CLIENT := web/src/api/schema.gen.ts
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test test-slow check format web client services pins
+.PHONY: demo test test-slow drills check format web client services pins
 .DELETE_ON_ERROR:
 
 demo: .venv/installed $(WEB_APP)
@@ -23,6 +23,9 @@ test: check services $(WEB_APP)
 test-slow: .venv/installed-dev services $(WEB_APP)
 	scripts/install-services --slow
 	$(PYTEST) -m slow
+
+drills: .venv/installed-dev services
+	$(BIN)/pytest -m slow tests/drills
 
 check: .venv/installed-dev $(WEB_PACKAGES)
 	$(BIN)/ruff check
