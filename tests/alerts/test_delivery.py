@@ -2,20 +2,24 @@ import socket
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import delete, update
 from standardwebhooks import Webhook
 
+from pilothouse import LocalOnly
 from pilothouse.alerts import history, outbox
 from pilothouse.alerts.forms.posting import post_json
 from pilothouse.alerts.models import Channel, Delivery
 from pilothouse.alerts.notices import Notice
 from pilothouse.alerts.records import locked_alerts
+from pilothouse.alerts.schemas import NOTICE_TYPES
+from pilothouse.core.models import Job
 from pilothouse.core.settings import Settings
 from tests.support.agents import answer, calling, connect, new_agent, run
 from tests.support.alerts import CHANNELS, TOKEN, attempted, deliveries, new_alert, new_channel, send_test
 from tests.support.local_server import Answer
 from tests.support.processes import wait_for
 from tests.support.spans import send, simple
+from tests.support.suites import publish, result
 
 
 def fire(http):
@@ -166,3 +170,23 @@ def test_a_channel_that_cannot_work_is_refused(api, receiver):
         reply = api.post(CHANNELS, json={"name": "New", "kind": "webhook"} | fields)
         assert (reply.status_code, says in reply.json()["error"]) == (422, True), reply.text
     assert len(api.get(CHANNELS).json()["channels"]) == 1
+
+
+@pytest.mark.slow
+def test_what_was_owed_is_sent_once_after_the_jobs_are_lost(hosted, receiver):
+    http = hosted(auth=LocalOnly())
+    jobs, channel = http.console.platform.jobs, new_channel(http, receiver, notices=NOTICE_TYPES)
+    publish(http, [result("one")], suite="Told")
+    attempted(http, channel)
+    jobs.close()
+    fire(http), publish(http, [result("one")], suite="Owed")
+    with http.console.platform.database.across_tenants(write=True) as connection:
+        connection.execute(delete(Job))
+    jobs.start()
+
+    def titles():
+        sent = [each.json["data"] for each in receiver.received]
+        return [part["data"]["title"] for data in sent for part in data.get("notices", [{"data": data}])]
+
+    wait_for(lambda: len(titles()) >= 3)
+    assert sorted(title.split()[0] for title in titles()) == ["Alert", "Owed", "Told"]

@@ -42,6 +42,7 @@ TOOLS = {
     "traces_search": Tool(READ, {}),
     "traces_get": Tool(READ, {"trace_id": "{trace}"}),
     "metrics_get": Tool(READ, {}),
+    "alerts_list": Tool(READ, {}),
     "agents_list": Tool(EITHER_READ, {}),
     "agents_get": Tool(EITHER_READ, AGENT),
     "agents_versions": Tool(EITHER_READ, AGENT),

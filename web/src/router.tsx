@@ -27,6 +27,7 @@ export const router = createRouter({
     page("/traces", () => import("./traces/list/page")),
     page("/traces/$traceId", () => import("./traces/detail/page")),
     page("/metrics", () => import("./metrics/page")),
+    page("/alerts", () => import("./alerts/page")),
     page("/ask", () => import("./assistant/page")),
     page("/agents", () => import("./agents/list/page")),
     page("/agents/new", () => import("./agents/new/page")),

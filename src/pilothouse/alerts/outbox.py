@@ -84,7 +84,7 @@ def gather(session: Session, channel: Channel) -> Delivery | None:
     for unwanted in (waiting & settled, old):
         session.execute(delete(QueuedNotice).where(unwanted).execution_options(synchronize_session=False))
     by_type = select(QueuedNotice.type, func.count(QueuedNotice.id)).where(waiting).group_by(QueuedNotice.type)
-    if not (counts := dict(session.execute(by_type).tuples().all())):
+    if not (counts := dict(session.execute(by_type).all())):
         return None
     in_order = case(PRECEDENCE, value=QueuedNotice.type), QueuedNotice.created_at
     listed = select(QueuedNotice.content).where(waiting).order_by(*in_order).limit(MOST_LISTED)

@@ -11,7 +11,9 @@ from typer import Exit, Option, Typer
 from pilothouse.access.audit.command import audited_command
 from pilothouse.cli import (
     agents,
+    alerts,
     catalogs,
+    channels,
     code_sessions,
     explorations,
     keys,
@@ -48,6 +50,8 @@ commands.command()(login.status)
 commands.add_typer(traces.commands, name="traces")
 commands.add_typer(agents.commands, name="agents")
 commands.add_typer(requests.commands, name="requests")
+commands.add_typer(alerts.commands, name="alerts")
+commands.add_typer(channels.commands, name="channels")
 commands.add_typer(evals.commands, name="evals")
 commands.add_typer(catalogs.commands, name="catalogs")
 commands.add_typer(projects.commands, name="projects")

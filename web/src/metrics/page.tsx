@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import clsx from "clsx";
 import { useEffect, useMemo } from "react";
+import { FiringAlerts } from "@/alerts/firing";
 import { onServerEvent } from "@/api/live";
 import { useUrlState } from "@/lib/search";
 import { FilterChips } from "@/traces/filters/controls";
@@ -29,6 +30,7 @@ export default function MetricsPage() {
 
   return (
     <Page title="Metrics" beside={data && <EnvironmentChip report={data} />} actions={<Controls report={data} />}>
+      <FiringAlerts />
       {activeFilters(search, SCOPE_FIELDS).length > 0 && (
         <div className="flex shrink-0 flex-wrap gap-2 border-b px-4 py-1.5">
           <FilterChips fields={SCOPE_FIELDS} />

@@ -1,4 +1,5 @@
 import {
+  Bell,
   Blocks,
   Bot,
   Box,
@@ -28,6 +29,7 @@ const NAVIGATION = [
     pages: [
       { to: "/traces", label: "Traces", icon: ListTree },
       { to: "/metrics", label: "Metrics", icon: ChartNoAxesCombined },
+      { to: "/alerts", label: "Alerts", icon: Bell },
       { to: "/interactions", label: "Interactions", icon: MessagesSquare },
       { to: "/sessions", label: "Sessions", icon: CirclePlay },
       { to: "/ask", label: "Ask Pilothouse", icon: Sparkles },
@@ -65,7 +67,7 @@ const NAVIGATION = [
   },
 ] as const;
 
-const TRACES_ONLY = ["/traces", "/metrics", "/settings/keys", "/settings/prices", "/settings/general"];
+const TRACES_ONLY = ["/traces", "/metrics", "/alerts", "/settings/keys", "/settings/prices", "/settings/general"];
 
 /** The pages of the sidebar and the command palette, grouped by the job that they do. Only what works is listed. */
 export function useNavigation() {

@@ -66,7 +66,7 @@ class Gauge:
             .order_by(LivePick.began_at.desc())
         )
         with self._traces.platform.database.read(self._tenant_id) as session:
-            scores = dict(session.execute(newest.limit(MOST_SCORES)).tuples().all())
+            scores = dict(session.execute(newest.limit(MOST_SCORES)).all())
         if not scores:
             return 0, 0
         equal = condition.model_dump(include={"service", "environment"}, exclude_none=True)

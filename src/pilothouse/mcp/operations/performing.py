@@ -11,6 +11,7 @@ from pilothouse.core.errors import Invalid, describe_problem
 from pilothouse.mcp.operations import (
     agent_changes,
     agents,
+    alerts,
     catalogs,
     evaluations,
     explorations,
@@ -38,6 +39,7 @@ OPERATIONS = {
         sandboxes,
         traces,
         metrics,
+        alerts,
         agents,
         agent_changes,
         requests,

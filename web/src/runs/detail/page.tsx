@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
+import { useEffect, useRef } from "react";
 import { isMissing, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import { ReplayButton } from "@/sessions/replay-link";
@@ -92,6 +93,11 @@ function Actions({ page: { run, agent } }: Props) {
 function Body({ page }: Props) {
   const { run, messages } = page;
   const { instructions } = run.output_metadata;
+  const messagesPane = useRef<HTMLElement>(null);
+  // A notice links here, and what it asks for stands at the end of the messages.
+  useEffect(() => {
+    messagesPane.current?.querySelector("[data-waiting]")?.scrollIntoView({ block: "nearest" });
+  }, []);
   return (
     <div className="flex min-h-0 flex-1 flex-col max-lg:overflow-y-auto">
       <RunFacts page={page} />
@@ -106,7 +112,11 @@ function Body({ page }: Props) {
             <BrowserPane run={run} />
           </div>
         )}
-        <section aria-label="Messages" className="flex min-h-0 flex-col lg:row-span-2 lg:row-start-1 lg:border-r">
+        <section
+          ref={messagesPane}
+          aria-label="Messages"
+          className="flex min-h-0 flex-col lg:row-span-2 lg:row-start-1 lg:border-r"
+        >
           <PaneHeader title="Messages" />
           <div className="relative min-h-0 flex-1 px-4 pb-6 lg:overflow-y-auto">
             <div className="mx-auto max-w-3xl">

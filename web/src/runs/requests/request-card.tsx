@@ -53,7 +53,11 @@ export function RequestCard({ request, linkToRun, besideBrowser }: Props) {
   return (
     <article
       aria-label={`Request from ${request.agent.name}`}
-      className={clsx("flex min-w-0 flex-col overflow-hidden rounded-lg border", pending && "border-warning/35")}
+      data-waiting={pending || undefined}
+      className={clsx(
+        "flex min-w-0 scroll-my-4 flex-col overflow-hidden rounded-lg border",
+        pending && "border-warning/35",
+      )}
     >
       <div className={clsx("flex min-h-9 items-center gap-2 pr-1.5 pl-3", pending ? "bg-warning-wash" : "bg-sunken")}>
         <Icon className={pending ? "text-warning" : "text-muted"} />

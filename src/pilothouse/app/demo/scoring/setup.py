@@ -9,6 +9,7 @@ from sqlalchemy import select
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
 from pilothouse.app.console import Pilothouse
+from pilothouse.app.demo.alerts import add_alerts
 from pilothouse.app.demo.assistant import next_assistant_turn
 from pilothouse.app.demo.models import SCRIPTED_NAME
 from pilothouse.app.demo.scoring.hasty import HASTY_NAME, next_hasty_turn
@@ -53,7 +54,7 @@ def _add_scoring(console: Pilothouse, caller: Caller) -> None:
     console.add_model(ScriptedModel(str(DEMO_PROVIDER.default_model), next_assistant_turn, 0.15, word_seconds=0))
     evaluations = console.evaluations
     evaluations.runs.declarations.sync(caller.tenant_id)
-    for name, add in {"catalog": _add_catalog, "suite": _add_suite, "rule": _add_rule}.items():
+    for name, add in {"alerts": add_alerts, "catalog": _add_catalog, "suite": _add_suite, "rule": _add_rule}.items():
         # So that what the user deletes stays deleted.
         made = console.platform.settings.data_dir / f"{name}.made"
         if not made.exists():
