@@ -10,7 +10,7 @@ from pydantic_ai import ModelResponse
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
-from pilothouse.agents.providers.credentials import resolve_endpoint, without_secrets
+from pilothouse.agents.providers.credentials import user_of, resolve_endpoint, without_secrets
 from pilothouse.assistant.availability import DEMO_PROVIDER, demo_model, require_enabled
 from pilothouse.assistant.privacy import unobserved
 from pilothouse.assistant.schemas import LONGEST_TURN, AssistantAnswer, AssistantQuestion, AssistantTurn
@@ -135,7 +135,7 @@ def _require_consent(question: AssistantQuestion) -> None:
 
 def _connect(call: Call, provider: str) -> Endpoint:
     try:
-        endpoint = resolve_endpoint(call.evaluations.platform, call.caller.tenant_id, call.caller.actor, provider)
+        endpoint = resolve_endpoint(call.evaluations.platform, call.caller.tenant_id, user_of(call.caller), provider)
     except ModelFailure as failure:
         raise Invalid(failure.message, code=failure.code) from None
     load(endpoint)

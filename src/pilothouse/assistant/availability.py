@@ -4,7 +4,7 @@ from typing import Any
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.providers.credentials import find_endpoint, provider_names
+from pilothouse.agents.providers.credentials import user_of, find_endpoint, provider_names
 from pilothouse.assistant.schemas import (
     AssistantConnections,
     AssistantLimits,
@@ -50,7 +50,7 @@ def demo_model(runs: Runs) -> Any:
 def read_setup(runs: Runs, caller: Caller) -> AssistantSetup:
     platform = runs.platform
     caller.require_any_scope("traces:read", "runs:read")
-    found = (_provider(platform, caller, name) for name in provider_names(platform, caller.tenant_id, caller.actor))
+    found = (_provider(platform, caller, name) for name in provider_names(platform, caller.tenant_id, user_of(caller)))
     return AssistantSetup(
         providers=[*filter(None, found), *([DEMO_PROVIDER] if demo_model(runs) else [])],
         connections=AssistantConnections(
@@ -74,7 +74,7 @@ def _claude_code(runs: Runs, caller: Caller) -> ClaudeCodeConnection:
 
 def _provider(platform: Platform, caller: Caller, name: str) -> AssistantProvider | None:
     try:
-        _, endpoint = find_endpoint(platform, caller.tenant_id, caller.actor, name)
+        _, endpoint = find_endpoint(platform, caller.tenant_id, user_of(caller), name)
     except ModelFailure:
         return None
     if endpoint is None:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_ai import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
+from pilothouse.access.audit.writing import audited
 from pilothouse.assistant import drafting
 from pilothouse.assistant.cards import cards_for
 from pilothouse.assistant.schemas import (
@@ -81,7 +82,8 @@ class Tools:
         if name == "traces_get" and arguments.get("span_id") and isinstance(arguments.get("trace_id"), str):
             # A span's messages may quote what another span raised.
             self._withholder.learn(get_trace(call.evaluations.traces, call.caller, arguments["trace_id"], False))
-        recorded = perform(OPERATIONS[name], call, arguments)
+        with audited(call.evaluations.platform, "assistant", name, is_read=True):
+            recorded = perform(OPERATIONS[name], call, arguments)
         made = [card.model_dump(mode="json") for card in cards_for(call, name, arguments, recorded)]
         cards = [EvidenceCard(**card) for card in masked(call, made)]
         (self._listed if name == "evaluations_list" else self._cards).update({card.path: card for card in cards})

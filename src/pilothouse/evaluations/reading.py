@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.models import Agent
-from pilothouse.agents.providers.credentials import effective_source, provider_names
+from pilothouse.agents.providers.credentials import user_in_replays, user_of, effective_source, provider_names
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.judging import judge_provider
@@ -105,10 +105,10 @@ def _rows(session: Session, shown: Sequence[Evaluation], headlines: Mapping[str,
 
 
 def _model_providers(platform: Platform, caller: Caller) -> list[str]:
-    usable = []
-    for name in provider_names(platform, caller.tenant_id, caller.actor):
+    usable, user = [], user_in_replays(platform, user_of(caller))
+    for name in provider_names(platform, caller.tenant_id, user):
         # One whose credentials cannot be read is left out.
         with suppress(Exception):
-            if effective_source(platform, caller.tenant_id, caller.actor, name) != "none":
+            if effective_source(platform, caller.tenant_id, user, name) != "none":
                 usable.append(name)
     return usable

@@ -11,6 +11,7 @@ from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from pilothouse.access.audit.http import name_tool, note_failure
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.version import __version__
 from pilothouse.mcp import agent_tools, record_tools, scorecards
@@ -97,6 +98,7 @@ def _described(name: str) -> Json:
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> Json:
     call, name, arguments = context.lifespan_context, params.name, params.arguments or {}
+    name_tool(name, is_read=name in OPERATIONS and OPERATIONS[name].read_only)
     try:
         if name in OPERATIONS and _has_console_tools(call):
             await wait_until_ready(OPERATIONS[name], call, arguments)
@@ -110,6 +112,7 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> J
         if name.startswith(agent_tools.PREFIX) and (result := await agent_tools.run(call, name, arguments)):
             return result
     except (PilothouseError, ScoringError) as error:
+        note_failure(error.status if isinstance(error, PilothouseError) else 422)
         return await to_thread.run_sync(failure_result, call, error)
     raise await to_thread.run_sync(_unknown_tool, call, name)
 

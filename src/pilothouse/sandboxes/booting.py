@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from pilothouse.access.reach import require_machine
 from pilothouse.core.database import fenced, now
 from pilothouse.core.errors import PilothouseError
 from pilothouse.core.jobs import JobMoved
@@ -18,7 +19,7 @@ from pilothouse.llm.failures import ModelFailure
 from pilothouse.sandboxes.backend import BootFailed, RefreshesRuntime, ResumesBoots, Runtime
 from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.ending import fail, release_soon
-from pilothouse.sandboxes.feature import Sandboxes
+from pilothouse.sandboxes.feature import LOCAL, Sandboxes
 from pilothouse.sandboxes.lending import lend_trace_key, lent_endpoints, provider_variables
 from pilothouse.sandboxes.models import LIVE, Sandbox
 from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of, tell_project
@@ -88,6 +89,8 @@ def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job:
     platform.vault.read_anew(sandbox.tenant_id)
     given = session_of(platform, sandbox)
     try:
+        if sandbox.backend == LOCAL:  # The job may be older than the setting.
+            require_machine(platform.settings, sandbox.tenant_id)
         backend, endpoints = sandboxes.backend_of(sandbox), lent_endpoints(platform, sandbox)
         is_first = not (job.get("resumes") or job.get("refreshes"))
         checkout = _checkout(sandboxes, sandbox) if is_first else None

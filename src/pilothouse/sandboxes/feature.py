@@ -13,6 +13,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.access.hooks import Hooks
 from pilothouse.access.platform import Platform
+from pilothouse.access.reach import MACHINE_IS_OFF, may_reach_machine
 from pilothouse.core.errors import Forbidden, Invalid, Misconfigured
 from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.backend import SandboxBackend
@@ -115,11 +116,18 @@ class Sandboxes:
         )
         return LOCAL_IS_OFF if settings.sandbox_service == LOCAL and not is_on else None
 
+    def unavailable_to(self, tenant_id: str, backend_name: str | None = None) -> str | None:
+        """`backend_name` is an existing sandbox's, which may not be the one for new sandboxes."""
+        settings = self.platform.settings
+        is_here = (backend_name or settings.sandbox_service) == LOCAL
+        is_barred = is_here and not may_reach_machine(settings, tenant_id)
+        return self.unavailable_because or (MACHINE_IS_OFF if is_barred else None)
+
     def require_running(self, caller: Caller, subject: object | None = None) -> None:
         """Before anything runs in a sandbox. Record the usage `execution` once the work is under way."""
         caller.require("run_commands", subject, scope="workflows:run")
         require_execution_enabled(self.platform.settings)
-        if reason := self.unavailable_because:
+        if reason := self.unavailable_to(caller.tenant_id, subject.backend if isinstance(subject, Sandbox) else None):
             raise Forbidden(reason, code="sandboxes_disabled")
         caller.check_quota("execution")
 

@@ -8,16 +8,23 @@ from sqlalchemy.orm import Session
 from pilothouse.access import tokens
 from pilothouse.access.models import ApiKey
 from pilothouse.access.platform import Platform
+from pilothouse.access.reach import may_reach_machine
 from pilothouse.agents.providers.credentials import resolve_endpoint
 from pilothouse.core.database import after_commit, new_id
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint
 from pilothouse.llm.environment import LENT_HOSTS
+from pilothouse.llm.failures import ModelFailure
 from pilothouse.sandboxes.models import Sandbox
 
 
 def lent_endpoints(platform: Platform, sandbox: Sandbox) -> list[Endpoint]:
     """Read anew at each start. With no actor, so a personal key is never among them."""
-    return [resolve_endpoint(platform, sandbox.tenant_id, None, provider) for provider in sandbox.lent_providers]
+    endpoints = [resolve_endpoint(platform, sandbox.tenant_id, None, provider) for provider in sandbox.lent_providers]
+    # The sandbox's code can read what it is lent.
+    if any(each.from_environment for each in endpoints) and not may_reach_machine(platform.settings, sandbox.tenant_id):
+        message = "The server's own keys are not lent to a tenant's sandbox. Save one under Settings → Providers."
+        raise ModelFailure(message, "missing_credentials")
+    return endpoints
 
 
 def provider_variables(endpoints: list[Endpoint]) -> dict[str, str]:

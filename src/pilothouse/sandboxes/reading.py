@@ -35,11 +35,11 @@ def checked_row(sandboxes: Sandboxes, sandbox: Sandbox) -> SandboxRow:
     return row
 
 
-def backend_facts(sandboxes: Sandboxes) -> BackendFacts:
+def backend_facts(sandboxes: Sandboxes, tenant_id: str) -> BackendFacts:
     return BackendFacts(
         name=sandboxes.platform.settings.sandbox_service,
         isolates=sandboxes.backend.isolates,
-        unavailable_because=sandboxes.unavailable_because,
+        unavailable_because=sandboxes.unavailable_to(tenant_id),
     )
 
 
@@ -63,7 +63,7 @@ def list_sandboxes(
             last = find_sandbox(session, before)
             query = query.where(tuple_(Sandbox.created_at, Sandbox.id) < (last.created_at, last.id))
         found = session.scalars(query.limit(limit + 1)).all()
-    backend = backend_facts(sandboxes)
+    backend = backend_facts(sandboxes, caller.tenant_id)
     rows = [checked_row(sandboxes, sandbox) for sandbox in found[:limit]]
     next_before = rows[-1].id if len(found) > limit else None
     return SandboxList(sandboxes=rows, next_before=next_before, backend=backend, **dict(code_facts(sandboxes, caller)))

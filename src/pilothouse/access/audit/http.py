@@ -3,7 +3,7 @@
 from anyio import CancelScope, to_thread
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pilothouse.access.audit.occasion import CURRENT, Occasion
+from pilothouse.access.audit.occasion import CURRENT, Occasion, current
 from pilothouse.access.audit.writing import has_rest, outcome_of, write_rest
 from pilothouse.access.authentication import CALLER, PLATFORM
 
@@ -24,7 +24,7 @@ class Audited:
         async def send_once_written(message: Message) -> None:
             if message["type"] == "http.response.start":
                 if message["status"] >= 400:
-                    note_failure(occasion, message["status"])
+                    _note_failure(occasion, message["status"])
                 await _write(occasion)
             await send(message)
 
@@ -37,7 +37,19 @@ class Audited:
             await _write(occasion)  # A stream asks for permission after its reply has begun.
 
 
-def note_failure(occasion: Occasion, status: int) -> None:
+def name_tool(name: str, *, is_read: bool) -> None:
+    """The request is one call of an MCP tool."""
+    if occasion := current():
+        occasion.door, occasion.operation, occasion.is_read = "mcp", name, is_read
+
+
+def note_failure(status: int) -> None:
+    """For a reply that says 200 whatever happened."""
+    if occasion := current():
+        _note_failure(occasion, status)
+
+
+def _note_failure(occasion: Occasion, status: int) -> None:
     occasion.outcome = outcome_of(status)
     caller = occasion.request and occasion.request.get(CALLER)
     # A key that lacks the scope is turned away before any permission is asked.

@@ -121,6 +121,7 @@ def _entry(platform: "Platform", occasion: Occasion, deed: Deed, changed: object
     target = choose_target(target_of(deed.subject), in_path, target_of(changed))
     key_id = caller.key and caller.key.id
     texts = {
+        "operation": occasion.operation or (route.name if route else "unknown"),
         "address": occasion.address,
         "actor_id": caller.actor_id,
         "actor_name": label_of(caller.actor) if key_id else caller.label or _nameless(caller),
@@ -134,7 +135,6 @@ def _entry(platform: "Platform", occasion: Occasion, deed: Deed, changed: object
         tenant_id=caller.tenant_id,
         id=new_id_at(moment),
         created_at=moment,
-        operation=occasion.operation or (route.name if route else "unknown"),
         actions=" ".join(deed.actions),
         outcome="refused" if deed.is_refused else occasion.outcome,
         door=occasion.door,

@@ -19,13 +19,13 @@ def check_connection(platform: Platform, caller: Caller, new: NewProviderKey, sc
     """Tests what was typed, over what is saved. With neither, it tests what the caller's runs would use."""
     owner = keys.permitted_owner(platform, caller, new.provider, scope)
     if new.provider in CODING_AGENTS:
-        raise Invalid(credentials.what_to_set(new.provider), code="unknown_provider")
+        raise Invalid(credentials.what_to_set(platform, new.provider), code="unknown_provider")
     typed = new.credential or new.api_key or new.base_url
     if typed or credentials.saved_endpoints(platform, caller.tenant_id, new.provider, [owner]):
         return _test(platform, caller, keys.proposed_endpoint(platform, caller, new, scope))
-    caller.require("manage_credentials", keys.KeySubject(new.provider, personal=False))
+    caller.require("manage_credentials", keys.ProviderKeySubject(new.provider, personal=False))
     try:
-        endpoint = credentials.resolve_endpoint(platform, caller.tenant_id, caller.actor, new.provider)
+        endpoint = credentials.resolve_endpoint(platform, caller.tenant_id, credentials.user_of(caller), new.provider)
     except ModelFailure as failure:
         return ProviderTest(ok=False, host=None, models=[], latency_ms=None, error=failure.message)
     return _test(platform, caller, endpoint)
@@ -35,9 +35,9 @@ def list_models(platform: Platform, caller: Caller, provider: str) -> ProviderMo
     caller.require_any_scope("traces:read", "runs:read")
     curated = list(BUILT_IN[provider].models) if provider in BUILT_IN else []
     try:
-        endpoint = credentials.resolve_endpoint(platform, caller.tenant_id, caller.actor, provider)
+        endpoint = credentials.resolve_endpoint(platform, caller.tenant_id, credentials.user_of(caller), provider)
     except ModelFailure as failure:
-        if provider not in credentials.provider_names(platform, caller.tenant_id, caller.actor):
+        if provider not in credentials.provider_names(platform, caller.tenant_id, credentials.user_of(caller)):
             raise Invalid(failure.message, code="unknown_provider") from None
         return ProviderModels(provider=provider, models=curated, source="curated")
     try:

@@ -3,13 +3,16 @@
 import inspect
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from sqlalchemy import select
 
 from pilothouse.access.actors import id_of
+from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
+from pilothouse.access.reach import guard_for, may_use_provider_variables
 from pilothouse.access.scrubber import MASK, SHORTEST_SECRET, Scrubber
 from pilothouse.agents.providers.coding import CODING_AGENTS
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
@@ -18,19 +21,35 @@ from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of,
 from pilothouse.llm.environment import default_base_url, from_environment, lent_hosts
 from pilothouse.llm.failures import ModelFailure
 
-if TYPE_CHECKING:
-    from httpx2 import AsyncBaseTransport
-
 logger = logging.getLogger(__name__)
 
 Source = Literal["personal", "host_resolver", "organization", "config", "none"]
+
+
+@dataclass(frozen=True)
+class _KnownById:
+    id: str
+
+
+def user_for(actor: object | None, actor_id: str | None) -> object | None:
+    """With no actor_resolver, a key's creator or a resumed run's user is only an id. Their own key still applies."""
+    return _KnownById(actor_id) if actor is None and actor_id else actor
+
+
+def user_of(caller: Caller) -> object | None:
+    return user_for(caller.actor, caller.actor_id)
+
+
+def user_in_replays(platform: Platform, user: object | None) -> object | None:
+    """A tenant's evaluations are the organization's, whoever starts them."""
+    return None if platform.settings.multi_tenant else user
 
 
 def resolve_endpoint(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Endpoint:
     """Blocks, on the database and the host's resolver."""
     _, endpoint = find_endpoint(platform, tenant_id, actor, provider)
     if endpoint is None:
-        raise ModelFailure(what_to_set(provider), "missing_credentials")
+        raise ModelFailure(what_to_set(platform, provider), "missing_credentials")
     return endpoint
 
 
@@ -66,9 +85,20 @@ def find_endpoint(
         return "host_resolver", endpoint
     if organizations:
         return "organization", organizations
-    if endpoint := from_environment(provider):
+    if endpoint := from_variables(platform, provider):
         return "config", endpoint
     return "none", None
+
+
+def from_variables(platform: Platform, provider: str) -> Endpoint | None:
+    return from_environment(provider) if may_use_provider_variables(platform.settings) else None
+
+
+def usual_base_url(platform: Platform, provider: str) -> str | None:
+    """Where a key goes that is saved with no address. One with a password in it is a credential of the server's."""
+    url = default_base_url(provider)
+    is_withheld = url and "@" in urlsplit(url).netloc and not may_use_provider_variables(platform.settings)
+    return BUILT_IN[provider].base_url if is_withheld else url
 
 
 def saved_endpoints(platform: Platform, tenant_id: str, provider: str, owners: list[str]) -> dict[str, Endpoint]:
@@ -83,23 +113,22 @@ def saved_endpoints(platform: Platform, tenant_id: str, provider: str, owners: l
 
 def tenants_endpoint(platform: Platform, provider: str, base_url: str, api_key: str | None) -> Endpoint:
     """An address that a tenant chose must not lead into the network that all tenants' console runs in."""
-    guarded = platform.settings.multi_tenant and base_url != default_base_url(provider)
-    transport = _Guarded(platform.settings.allow_private_hosts) if guarded else None
-    return Endpoint(provider, base_url, api_key, transport=transport)
+    endpoint = Endpoint(provider, base_url, api_key)
+    is_shared = may_use_provider_variables(platform.settings) and base_url == default_base_url(provider)
+    return endpoint if is_shared or endpoint.is_providers_own else replace(endpoint, transport=guard_for(platform.settings))
 
 
 def personal_id(platform: Platform, actor: object | None) -> str | None:
     return id_of(actor) if platform.settings.provider_key_scope == "personal_override" else None
 
 
-def what_to_set(provider: str) -> str:
+def what_to_set(platform: Platform, provider: str) -> str:
     if provider in CODING_AGENTS:
         return f"{CODING_AGENTS[provider].label}'s key is for code sessions alone. Choose a provider."
-    if provider == "ollama":
-        return "Ollama has no address yet. Add it under Settings → Providers, or set OLLAMA_BASE_URL."
     if provider in BUILT_IN:
-        variable = f"{provider.upper()}_API_KEY"
-        return f"{label_of(provider)} has no key yet. Add one under Settings → Providers, or set {variable}."
+        missing, variable = ("address", "BASE_URL") if provider == "ollama" else ("key", "API_KEY")
+        otherwise = f", or set {provider.upper()}_{variable}" if may_use_provider_variables(platform.settings) else ""
+        return f"{label_of(provider)} has no {missing} yet. Add one under Settings → Providers{otherwise}."
     return f"No provider named {provider} is set up. Add it under Settings → Providers, or choose another."
 
 
@@ -108,16 +137,6 @@ def without_secrets(scrubber: Scrubber, endpoint: Endpoint | None, text: str) ->
     if endpoint and endpoint.api_key and len(endpoint.api_key) >= SHORTEST_SECRET:
         text = text.replace(endpoint.api_key, MASK.decode())
     return storable(scrubber.scrub(text))
-
-
-@dataclass(frozen=True)
-class _Guarded:
-    allowed: tuple[str, ...]
-
-    def __call__(self) -> "AsyncBaseTransport":
-        from pilothouse.access.network import guarded_transport
-
-        return guarded_transport(self.allowed, mark=False)
 
 
 def _owners(platform: Platform, actor: object | None) -> list[str]:
@@ -130,7 +149,7 @@ def _from_host_app(platform: Platform, tenant_id: str, actor: object | None, pro
     if resolver is None:
         return None
     try:
-        answer = _ask(resolver, tenant_id, provider, actor)
+        answer = _ask(resolver, tenant_id, provider, None if isinstance(actor, _KnownById) else actor)
         return _endpoint_from(answer, provider) if answer else None
     except Exception as error:
         # With no traceback, as the error may quote a key that the scrubber has never seen.

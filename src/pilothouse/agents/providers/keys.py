@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from pilothouse.access.audit.occasion import note
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.providers import coding, credentials
@@ -25,7 +26,7 @@ PLACEHOLDERS = frozenset(["ollama", "empty", "none", "dummy", "lm-studio", "not-
 
 
 @dataclass(frozen=True)
-class KeySubject:
+class ProviderKeySubject:
     """What the host's permission checker is told of a key."""
 
     provider: str
@@ -37,7 +38,7 @@ def list_keys(platform: Platform, caller: Caller, scope: KeyScope) -> ProviderKe
     owner = _owner(platform, caller, scope)
     with platform.database.read(caller.tenant_id) as session:
         saved = {row.provider: row for row in session.scalars(select(ProviderKey).where(ProviderKey.user_id == owner))}
-    names = credentials.provider_names(platform, caller.tenant_id, caller.actor)
+    names = credentials.provider_names(platform, caller.tenant_id, credentials.user_of(caller))
     names += CODING_AGENTS if scope == "organization" else []
     return ProviderKeyList(
         scope=scope,
@@ -61,6 +62,7 @@ def save_key(platform: Platform, caller: Caller, new: NewProviderKey, scope: Key
         set_by=caller.label and storable(caller.label),
         updated_at=now(),
     )
+    note(caller, ProviderKeySubject(new.provider, row.personal), detail=scope)
     with platform.database.write(caller.tenant_id) as session:
         take_turn(session.connection(), f"provider_keys:{caller.tenant_id}")
         _check_room(session, row)
@@ -77,8 +79,9 @@ def delete_key(platform: Platform, caller: Caller, provider: str, scope: KeyScop
     provider = storable(provider).lower()
     caller.require_scope(None)
     if scope == "organization":
-        caller.require("manage_credentials", KeySubject(provider, personal=False))
+        caller.require("manage_credentials", ProviderKeySubject(provider, personal=False))
     query = select(ProviderKey).filter_by(provider=provider, user_id=_owner(platform, caller, scope))
+    note(caller, ProviderKeySubject(provider, scope == "personal"), detail=scope)
     with platform.database.write(caller.tenant_id) as session:
         row = session.scalar(query)
         if row is None:
@@ -102,7 +105,7 @@ def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, s
 
     saved = credentials.saved_endpoints(platform, caller.tenant_id, new.provider, [ORGANIZATION, owner])
     before = saved.get(owner)
-    usual = _usual_base_url(new.provider, saved.get(ORGANIZATION) if owner else None)
+    usual = _usual_base_url(platform, new.provider, saved.get(ORGANIZATION) if owner else None)
     if address:
         base_url: str | None = base_url_for(new.provider, address)
     else:
@@ -110,7 +113,7 @@ def proposed_endpoint(platform: Platform, caller: Caller, new: NewProviderKey, s
     if base_url is None:
         raise Invalid(f"{label_of(new.provider)} needs an address. Give it as base_url.")
     if owner and base_url != usual:  # It decides where the server sends requests.
-        caller.require("manage_credentials", KeySubject(new.provider, personal=True))
+        caller.require("manage_credentials", ProviderKeySubject(new.provider, personal=True))
 
     if key is None and before and origin_of(base_url) == origin_of(before.base_url):
         key = before.api_key
@@ -125,7 +128,7 @@ def permitted_owner(platform: Platform, caller: Caller, provider: str, scope: Ke
         raise Invalid(f"{CODING_AGENTS[provider].label}'s key cannot be personal. Save it for the organization.")
     owner = _owner(platform, caller, scope)
     if scope == "organization" or provider == "ollama":
-        caller.require("manage_credentials", KeySubject(provider, personal=scope == "personal"))
+        caller.require("manage_credentials", ProviderKeySubject(provider, personal=scope == "personal"))
     return owner
 
 
@@ -150,9 +153,9 @@ def _owner(platform: Platform, caller: Caller, scope: KeyScope) -> str:
     )
 
 
-def _usual_base_url(provider: str, organizations: Endpoint | None) -> str | None:
+def _usual_base_url(platform: Platform, provider: str, organizations: Endpoint | None) -> str | None:
     """A member's own key for one of the organization's hosts goes to that host."""
-    return default_base_url(provider) or (organizations.base_url if organizations else None)
+    return credentials.usual_base_url(platform, provider) or (organizations.base_url if organizations else None)
 
 
 def _check_room(session: Session, row: ProviderKey) -> None:
@@ -187,12 +190,12 @@ def _row(
         configured=saved is not None,
         hint=base_url if host_based else key_hint,
         base_url=base_url,
-        default_base_url=_shown(platform, default_base_url(provider)),
+        default_base_url=_shown(platform, credentials.usual_base_url(platform, provider)),
         api_key_configured=key_hint is not None,
         api_key_hint=key_hint,
-        platform_default=from_environment(provider) is not None,
-        editable=not needs_permission or caller.may("manage_credentials", KeySubject(provider, scope == "personal")),
-        effective_source=credentials.effective_source(platform, caller.tenant_id, caller.actor, provider),
+        platform_default=credentials.from_variables(platform, provider) is not None,
+        editable=not needs_permission or caller.may("manage_credentials", ProviderKeySubject(provider, scope == "personal")),
+        effective_source=credentials.effective_source(platform, caller.tenant_id, credentials.user_of(caller), provider),
         set_by=saved.set_by if saved else None,
         updated_at=saved.updated_at if saved else None,
     )

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
 from pilothouse.agents.providers import connections, keys
-from pilothouse.agents.providers.credentials import provider_names
+from pilothouse.agents.providers.credentials import provider_names, user_of
 from pilothouse.agents.providers.schemas import (
     KeyScope,
     NewProviderKey,
@@ -53,6 +53,6 @@ def list_provider_models(
     """The provider's own list, or a few well-known names while that cannot be read."""
     found = connections.list_models(platform, caller, provider)
     if default_provider is not None:
-        known = provider_names(platform, caller.tenant_id, caller.actor)
+        known = provider_names(platform, caller.tenant_id, user_of(caller))
         found.labels = [label_of(provider, model, default_provider, known) for model in found.models]
     return found

@@ -41,7 +41,7 @@ def list_fixes(fixing: Fixing, caller: Caller, evaluation_id: str, run_id: str) 
         SandboxForFix.model_construct(**dict(sandbox_row(each)), runners=runner_states(fixing.sandboxes, caller, each))
         for each in sandboxes
     ]
-    backend = backend_facts(fixing.sandboxes)
+    backend = backend_facts(fixing.sandboxes, caller.tenant_id)
     return FixList(link=link, sandboxes=checkouts, backend=backend, unavailable_because=reason, fixes=fixes)
 
 

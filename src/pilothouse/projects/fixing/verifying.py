@@ -90,7 +90,7 @@ def _launch(fixing: Fixing, fix: Fix) -> str:
 def _restart(fixing: Fixing, fix: Fix) -> None:
     sandbox = load_sandbox(fixing.platform, fix.tenant_id, fix.sandbox_id)
     require_ready(sandbox)
-    if reason := fixing.sandboxes.unavailable_because:
+    if reason := fixing.sandboxes.unavailable_to(sandbox.tenant_id, sandbox.backend):
         raise Invalid(reason)
     if isinstance(backend := fixing.sandboxes.backend_of(sandbox), ReadsFiles):
         given = session_of(fixing.platform, sandbox)

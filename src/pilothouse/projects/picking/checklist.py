@@ -34,7 +34,7 @@ def require_checklist(sandboxes: Sandboxes, tenant_id: str, console_url: str) ->
 
 
 def _needed(sandboxes: Sandboxes, tenant_id: str, console_url: str) -> Iterator[ChecklistItem]:
-    settings, is_off = sandboxes.platform.settings, sandboxes.unavailable_because
+    settings, is_off = sandboxes.platform.settings, sandboxes.unavailable_to(tenant_id)
     runs_here = settings.sandbox_service != LOCAL or os.name == "posix"
     yield _item("sandbox_backend", "A backend that runs checkouts", None if runs_here else is_off)
     if settings.sandbox_service == LOCAL and runs_here:

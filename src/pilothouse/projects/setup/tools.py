@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from pilothouse.access.audit.occasion import note
+from pilothouse.access.audit.writing import audited
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.access.policy import Policy
@@ -97,13 +99,17 @@ class _Tools:
         if refusal := refusal_to_set(name, value):
             raise ToolError(refusal)
         platform = self.projects.platform
-        with changing_setup(platform, self.tenant_id, self.project_id) as (session, project, _):
+        with (
+            audited(platform, "assistant", "set_env"),
+            changing_setup(platform, self.tenant_id, self.project_id) as (session, project, _),
+        ):
             theirs = [
                 each.name.upper() for each in variables_of(session, project.id) if each.source != "setup_assistant"
             ]
             if name.upper() in theirs:
                 raise ToolError(f"A person set {name}, and only a person can change it.")
             given = GivenSecret(name=name, value=value, source="setup_assistant", secret=False)
+            note(_booter(platform, self.tenant_id), project, detail=name)
             put_secrets(platform, session, project, [given], ASSISTANT)
         return {"set": name}
 
@@ -138,9 +144,9 @@ class _Tools:
                 raise ToolError("This run has already retried the boot. Say what you did, and end.")
             setup.has_retried = True
         try:
-            sandbox = boot_project(
-                self.projects, _booter(platform, self.tenant_id), self.project_id, from_step=from_step
-            )
+            with audited(platform, "assistant", "retry_boot"):
+                booter = _booter(platform, self.tenant_id)
+                sandbox = boot_project(self.projects, booter, self.project_id, from_step=from_step)
         except PilothouseError:
             with changing_setup(platform, self.tenant_id, self.project_id) as (_, _, setup):
                 setup.has_retried = False

@@ -3,7 +3,7 @@
 import pydantic_ai  # noqa: F401  Whole first, as another thread may be importing it too.
 from pydantic_ai.models import Model
 
-from pilothouse.agents.providers.credentials import resolve_endpoint
+from pilothouse.agents.providers.credentials import user_for, user_in_replays, resolve_endpoint
 from pilothouse.llm.models import load, model_for
 from pilothouse.runs.engine.segment import Segment
 
@@ -16,7 +16,9 @@ class ModelSource:
         self._name, self._api = run.model, plan.model_config.get("api")
         self._hosts_own = runs.declarations.model_object(plan.declared_slug, run.tenant_id, run.provider, run.model)
         if self._hosts_own is None:
-            self._endpoint = resolve_endpoint(runs.platform, run.tenant_id, segment.known_actor, run.provider)
+            user = user_for(segment.known_actor, run.actor_id)
+            user = user_in_replays(runs.platform, user) if plan.script else user
+            self._endpoint = resolve_endpoint(runs.platform, run.tenant_id, user, run.provider)
             segment.mask(self._endpoint.api_key)
             load(self._endpoint, self._api)
 

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
+from pilothouse.access.reach import MACHINE_IS_OFF, may_reach_machine
 from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.models import DeclaredTool
 from pilothouse.core.database import NO_TENANT, now
@@ -92,9 +93,12 @@ class McpClients:
             raise ToolError(f"The MCP server {key} is not available, so this call did not run. {failure}") from None
 
     async def _find(self, tenant_id: str, key: str) -> tuple[McpServer, Reach]:
-        if found := await asyncio.to_thread(self._read, tenant_id, key):
+        found = await asyncio.to_thread(self._read, tenant_id, key)
+        if found and (found[0].url or may_reach_machine(self._platform.settings, tenant_id)):
             return found
         await self.disconnect(tenant_id, key)
+        if found:  # It was saved while the tenant was trusted.
+            raise Unreachable(MACHINE_IS_OFF)
         raise Unreachable("It is not set up here. Add it under MCP Services, or take it off the agent.")
 
     def _read(self, tenant_id: str, key: str) -> tuple[McpServer, Reach] | None:

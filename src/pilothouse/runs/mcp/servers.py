@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
+from pilothouse.access.reach import require_machine
 from pilothouse.access.scrubber import MASK, Scrubber
 from pilothouse.core.database import new_id
 from pilothouse.core.engines import take_turn
@@ -96,6 +97,7 @@ def save_new_server(runs: Runs, caller: Caller, new: NewServer) -> None:
 
 def require_commands(runs: Runs, caller: Caller) -> None:
     caller.require("run_commands")
+    require_machine(runs.platform.settings, caller.tenant_id)
     require_execution_enabled(runs.platform.settings)
 
 

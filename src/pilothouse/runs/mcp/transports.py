@@ -13,7 +13,7 @@ import httpx2
 from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from pilothouse.access.network import guarded_transport
+from pilothouse.access.reach import transport_for
 from pilothouse.core.settings import Settings
 from pilothouse.runs.mcp.target import Target
 
@@ -26,12 +26,9 @@ KEEPER = str(Path(__file__).with_name("keeper.py"))
 class Http:
     def __init__(self, target: Target, settings: Settings) -> None:
         """Blocks while it loads the certificates."""
-        # A tenant is no operator, and must not reach the console's own network.
-        is_guarded = settings.multi_tenant and not target.is_sandbox
-        guarded = guarded_transport(settings.allow_private_hosts, mark=False) if is_guarded else None
         self._url, self._status = str(target.url), 200
         self._client = httpx2.AsyncClient(
-            transport=guarded,
+            transport=None if target.is_sandbox else transport_for(settings),
             trust_env=not target.is_sandbox,  # A proxy would get its token, and could not reach it.
             headers={**target.values, "Accept-Encoding": "identity"},
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),

@@ -12,7 +12,7 @@ from pydantic_ai import ModelResponse
 from pydantic_ai.tools import ToolDefinition
 
 from pilothouse.access.caller import Caller
-from pilothouse.agents.providers.credentials import resolve_endpoint, without_secrets
+from pilothouse.agents.providers.credentials import user_of, resolve_endpoint, without_secrets
 from pilothouse.llm.asking import ask_model
 from pilothouse.llm.endpoints import Endpoint
 from pilothouse.llm.failures import ModelFailure
@@ -100,7 +100,7 @@ class _Call:
     def _prepare(self) -> Endpoint:
         caller = self._comparison.caller
         self._scrubber = self._platform.vault.scrubber(self._tenant_id)
-        self._endpoint = resolve_endpoint(self._platform, self._tenant_id, caller.actor, self._choice.provider)
+        self._endpoint = resolve_endpoint(self._platform, self._tenant_id, user_of(caller), self._choice.provider)
         load(self._endpoint, self._comparison.prompt.settings.api)
         return self._endpoint
 

@@ -20,18 +20,19 @@ def runner_states(sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox) -> lis
 
 def code_facts(sandboxes: Sandboxes, caller: Caller) -> CodeFacts:
     platform, settings = sandboxes.platform, sandboxes.platform.settings
-    login = machine_login(sandboxes) if settings.claude_code_auth == "local_login" else None
+    login = machine_login(sandboxes, caller.tenant_id) if settings.claude_code_auth == "local_login" else None
     logins = _logins(sandboxes, caller) if settings.claude_code_auth == "sandbox_login" else None
     has_key = is_connected(platform, caller.tenant_id, "claude_code")
     runners = [each for each in RUNNERS if not unsupported_because(sandboxes, settings.sandbox_service, each)]
+    is_off = sandboxes.unavailable_to(caller.tenant_id)
     return CodeFacts(
         claude_code_auth=settings.claude_code_auth,
         claude_code_connected=login.logged_in if login else has_key or any(each.logged_in for each in logins or []),
         claude_code_login=login,
         claude_code_sandboxes=logins,
-        code_sessions_supported="claude_code" in runners and not sandboxes.unavailable_because,
+        code_sessions_supported="claude_code" in runners and not is_off,
         codex_connected=is_connected(platform, caller.tenant_id, "codex"),
-        code_runners=[] if sandboxes.unavailable_because else runners,
+        code_runners=[] if is_off else runners,
     )
 
 

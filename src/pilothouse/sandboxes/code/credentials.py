@@ -44,9 +44,9 @@ def unsupported_because(sandboxes: Sandboxes, backend_name: str, runner: Runner)
     return None
 
 
-def machine_login(sandboxes: Sandboxes) -> MachineLogin:
+def machine_login(sandboxes: Sandboxes, tenant_id: str) -> MachineLogin:
     backend = sandboxes.backend
-    is_on = sandboxes.platform.settings.sandbox_service == LOCAL and not sandboxes.unavailable_because
+    is_on = sandboxes.platform.settings.sandbox_service == LOCAL and not sandboxes.unavailable_to(tenant_id)
     if is_on and isinstance(backend, UsesMachineLogin):
         return backend.machine_login()
     return MachineLogin(logged_in=False, auth_method=None)
@@ -63,7 +63,7 @@ def runner_state(
     elif holder and holder != user_of(caller):
         state.code, state.refusal = "login_held", HELD_BY_ANOTHER
     elif mode == "local_login":
-        if machine_login(sandboxes).logged_in:
+        if machine_login(sandboxes, caller.tenant_id).logged_in:
             state.credential_mode = mode
         else:
             state.code, state.refusal = "not_connected", NOT_LOGGED_IN

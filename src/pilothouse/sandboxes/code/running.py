@@ -121,7 +121,8 @@ def _request(
         raise
     except PilothouseError as refusal:
         raise Invalid(refusal.message) from None
-    if reason := sandboxes.unavailable_because or unsupported_because(sandboxes, sandbox.backend, runner):
+    is_off = sandboxes.unavailable_to(sandbox.tenant_id, sandbox.backend)
+    if reason := is_off or unsupported_because(sandboxes, sandbox.backend, runner):
         raise Invalid(reason)
     is_own = sandbox.claude_login_user_id == code_session.actor_id
     if mode != "api_key" and (mode != platform.settings.claude_code_auth or (mode == "sandbox_login" and not is_own)):
