@@ -114,6 +114,7 @@ ROUTES = [
     Route("DELETE /api/account/sessions", ANY_KEY),
     Route("DELETE /api/account/sessions/{member}", ANY_KEY),
     Route("DELETE /api/session", ANY_KEY),
+    Route("GET /api/audit_log", FULL_KEY, "manage_settings"),
     Route("POST /v1/traces", WRITE, send=OTLP),
     Route("POST /v1/logs", WRITE, send=OTLP),
     Route("POST /v1/metrics", WRITE, send=OTLP),

@@ -101,3 +101,13 @@ def test_each_write_asks_for_its_action_and_no_read_is_refused(hosted, model):
         if route.action or route.method == "GET":
             assert (route.call(http, ids)[0] == 403) == bool(route.action), route.line
     assert holdings(http, ids) == before
+
+    denied = set()
+    refusals = http.get("/api/audit_log", params={"outcome": "refused", "per_page": 500}).json()["entries"]
+    names = {
+        without_names(f"{method} {route.path}"): route.name
+        for route in iter_route_contexts(Api().routes)
+        for method in route.methods or ()
+    }
+    asking = {names[without_names(f"{route.method} {route.path}")] for route in ROUTES if route.action}
+    assert asking - {entry["operation"] for entry in refusals} == set()

@@ -18,6 +18,7 @@ def with_tenants(github):
         "tenant_resolver": lambda user: user.partition("/")[0],
         "permission_checker": lambda user, action, _: action != "manage_github" or not user.endswith("/member"),
         "local_sandboxes_enabled": True,
+        "trusted_tenants": "*",
     }
 
 

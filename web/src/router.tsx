@@ -63,6 +63,7 @@ export const router = createRouter({
     page("/settings/mcp", () => import("./settings/mcp/page")),
     page("/settings/integrations", () => import("./settings/integrations/page")),
     page("/settings/prices", () => import("./settings/prices/page")),
+    page("/settings/audit", () => import("./settings/audit/page")),
     page("/settings/general", () => import("./settings/general/page")),
   ]),
   basepath: MOUNT_PATH,

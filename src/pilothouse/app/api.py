@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from pilothouse.access import routes as key_routes
+from pilothouse.access.audit import routes as audit_routes
 from pilothouse.access.audit.http import Audited
 from pilothouse.access.members import routes as member_routes
 from pilothouse.agents import routes as agent_routes
@@ -67,6 +68,7 @@ TRACE_ROUTERS = [
     key_routes.router,
     member_routes.router,
     sign_in_routes.router,
+    audit_routes.router,
     plain_routes.router,
     collector_routes.router,  # To answer 501 where there are no evaluations.
 ]

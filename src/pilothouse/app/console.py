@@ -15,6 +15,7 @@ from wsgiref.types import WSGIApplication
 from anyio import to_thread
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from pilothouse.access.audit.expiring import schedule_expiring_entries
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Action
 from pilothouse.access.hooks import Auth, Hooks
@@ -271,6 +272,7 @@ class Pilothouse(Declaring):
                 start_live_scoring(runs)
                 register_alert_jobs(evaluations)
                 schedule_ending_visits(self.platform)
+                schedule_expiring_entries(self.platform)
                 sandboxes.find_actor = partial(find_actor, runs)
                 register_sandbox_jobs(sandboxes)
                 sandboxes.start()

@@ -10,7 +10,7 @@ from pydantic_ai import ModelResponse
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
-from pilothouse.agents.providers.credentials import user_of, resolve_endpoint, without_secrets
+from pilothouse.agents.providers.credentials import resolve_endpoint, user_of, without_secrets
 from pilothouse.assistant.availability import DEMO_PROVIDER, demo_model, require_enabled
 from pilothouse.assistant.privacy import unobserved
 from pilothouse.assistant.schemas import LONGEST_TURN, AssistantAnswer, AssistantQuestion, AssistantTurn

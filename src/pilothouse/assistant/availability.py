@@ -4,7 +4,7 @@ from typing import Any
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.providers.credentials import user_of, find_endpoint, provider_names
+from pilothouse.agents.providers.credentials import find_endpoint, provider_names, user_of
 from pilothouse.assistant.schemas import (
     AssistantConnections,
     AssistantLimits,

@@ -25,6 +25,7 @@ from pilothouse.cli import (
     secrets,
     users,
 )
+from pilothouse.cli.audit import audit
 from pilothouse.cli.demo import demo
 from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
@@ -47,6 +48,7 @@ commands.command()(init)
 commands.command()(login.login)
 commands.command()(login.logout)
 commands.command()(login.status)
+commands.command()(audit)
 commands.add_typer(traces.commands, name="traces")
 commands.add_typer(agents.commands, name="agents")
 commands.add_typer(requests.commands, name="requests")

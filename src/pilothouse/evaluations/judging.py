@@ -50,7 +50,9 @@ def judge_model(platform: Platform, tenant_id: str, typed: str | None) -> str:
         return f"{named.provider}/{named.model}"
     first = _first_endpoint(platform, tenant_id)
     if named and named.provider and not (first and _may_serve(first, named.label, named.model)):
-        raise Invalid(f"The judge {named.label} cannot be called. {what_to_set(platform, named.provider)}", code="no_judge")
+        raise Invalid(
+            f"The judge {named.label} cannot be called. {what_to_set(platform, named.provider)}", code="no_judge"
+        )
     if first is None:
         raise Invalid(_NO_JUDGE, code="no_judge")
     return f"{first.provider}/{typed or BUILT_IN[first.provider].models[0]}"

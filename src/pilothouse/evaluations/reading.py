@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.models import Agent
-from pilothouse.agents.providers.credentials import user_in_replays, user_of, effective_source, provider_names
+from pilothouse.agents.providers.credentials import effective_source, provider_names, user_in_replays, user_of
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.judging import judge_provider

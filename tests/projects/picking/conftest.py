@@ -21,6 +21,7 @@ def _console(github_server, tmp_path_factory):
         permission_checker=lambda user, action, _: action not in user,
         quota_checker=lambda tenant, kind: "No more projects." if (tenant, kind) == ("full", "project") else None,
         local_sandboxes_enabled=True,
+        trusted_tenants="*",
         **github_server.settings,
     )
     with closing(console), asgi_client(console) as http:

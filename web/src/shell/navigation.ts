@@ -16,6 +16,7 @@ import {
   ListTree,
   MessagesSquare,
   Plug,
+  ScrollText,
   SlidersHorizontal,
   Sparkles,
   SquareTerminal,
@@ -62,19 +63,29 @@ const NAVIGATION = [
       { to: "/settings/integrations", label: "Integrations", icon: GitBranch },
       { to: "/settings/mcp", label: "Coding agents", icon: SquareTerminal },
       { to: "/settings/prices", label: "Prices", icon: CircleDollarSign },
+      { to: "/settings/audit", label: "Audit log", icon: ScrollText },
       { to: "/settings/general", label: "General", icon: SlidersHorizontal },
     ],
   },
 ] as const;
 
-const TRACES_ONLY = ["/traces", "/metrics", "/alerts", "/settings/keys", "/settings/prices", "/settings/general"];
+const TRACES_ONLY = [
+  "/traces",
+  "/metrics",
+  "/alerts",
+  "/settings/keys",
+  "/settings/prices",
+  "/settings/audit",
+  "/settings/general",
+];
 
 /** The pages of the sidebar and the command palette, grouped by the job that they do. Only what works is listed. */
 export function useNavigation() {
-  const { traces_only, assistant_enabled } = useConsole();
+  const { traces_only, assistant_enabled, permissions } = useConsole();
   const works = (to: string) => (to === "/ask" ? assistant_enabled : !traces_only || TRACES_ONLY.includes(to));
+  const isAllowed = (to: string) => to !== "/settings/audit" || permissions.includes("manage_settings");
   return NAVIGATION.map(({ group, pages }) => ({
     group,
-    pages: pages.filter(({ to }) => works(to)),
+    pages: pages.filter(({ to }) => works(to) && isAllowed(to)),
   })).filter(({ pages }) => pages.length);
 }

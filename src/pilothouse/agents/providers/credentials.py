@@ -115,7 +115,11 @@ def tenants_endpoint(platform: Platform, provider: str, base_url: str, api_key: 
     """An address that a tenant chose must not lead into the network that all tenants' console runs in."""
     endpoint = Endpoint(provider, base_url, api_key)
     is_shared = may_use_provider_variables(platform.settings) and base_url == default_base_url(provider)
-    return endpoint if is_shared or endpoint.is_providers_own else replace(endpoint, transport=guard_for(platform.settings))
+    return (
+        endpoint
+        if is_shared or endpoint.is_providers_own
+        else replace(endpoint, transport=guard_for(platform.settings))
+    )
 
 
 def personal_id(platform: Platform, actor: object | None) -> str | None:

@@ -17,7 +17,6 @@ from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
-from pilothouse.llm.environment import default_base_url, from_environment
 
 MOST_PROVIDERS = 100
 SHORTEST_CODING_KEY = 12
@@ -194,8 +193,11 @@ def _row(
         api_key_configured=key_hint is not None,
         api_key_hint=key_hint,
         platform_default=credentials.from_variables(platform, provider) is not None,
-        editable=not needs_permission or caller.may("manage_credentials", ProviderKeySubject(provider, scope == "personal")),
-        effective_source=credentials.effective_source(platform, caller.tenant_id, credentials.user_of(caller), provider),
+        editable=not needs_permission
+        or caller.may("manage_credentials", ProviderKeySubject(provider, scope == "personal")),
+        effective_source=credentials.effective_source(
+            platform, caller.tenant_id, credentials.user_of(caller), provider
+        ),
         set_by=saved.set_by if saved else None,
         updated_at=saved.updated_at if saved else None,
     )

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.agents.models import Agent
 from pilothouse.agents.observed import UNKNOWN_MODEL
-from pilothouse.agents.providers.credentials import configured_providers
+from pilothouse.agents.providers.credentials import configured_providers, user_in_replays
 from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.elsewhere.targets import target_of
 from pilothouse.evaluations.feature import Evaluations
@@ -94,9 +94,10 @@ def plan_run(
     selection: Selection,
     *,
     boots: bool = False,
+    user: object | None = None,
 ) -> Planned:
     """`evaluation` need not be saved yet. With `boots`, the sandbox may be booting, or still to be made."""
-    planned = Planned(agent, _terms(evaluations, agent, evaluation, selection), scenarios)
+    planned = Planned(agent, _terms(evaluations, agent, evaluation, selection, user), scenarios)
     try:
         planned.terms.judge = judge_name(evaluations.platform, agent.tenant_id, evaluation)
     except Invalid as problem:
@@ -196,9 +197,12 @@ def plan_against(evaluations: Evaluations, evaluation: Evaluation, planned: Plan
         _plan_tools(planned, offered_tools(evaluations.runs, agent, sandbox.id, browser=terms.browser is not False))
 
 
-def _terms(evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selection: Selection) -> Terms:
+def _terms(
+    evaluations: Evaluations, agent: Agent, evaluation: Evaluation, selection: Selection, user: object | None
+) -> Terms:
     labels = selection.models or evaluation.compare_models
-    providers = configured_providers(evaluations.platform, agent.tenant_id) if labels else []
+    platform = evaluations.platform
+    providers = configured_providers(platform, agent.tenant_id, user_in_replays(platform, user)) if labels else []
     own = Candidate(label=agent.model, provider=agent.provider, model=agent.model)
     candidates = [own if label == own.label else candidate_of(label, agent.provider, providers) for label in labels]
     criteria = list(map(Criterion.model_validate, evaluation.criteria))

@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
+from pilothouse.agents.providers.credentials import user_of
 from pilothouse.agents.records import find_agent
 from pilothouse.agents.releases import current_number
 from pilothouse.core.database import now
@@ -133,7 +134,7 @@ def _plan(
         evaluation = find_evaluation(session, evaluation_id)
         agent, scenarios = find_agent(session, evaluation.agent_id), chosen_scenarios(session, evaluation, selection)
     caller.require("edit_evaluations", evaluation, scope="evals:write")
-    return evaluation, plan_run(evaluations, agent, evaluation, scenarios, selection, boots=boots)
+    return evaluation, plan_run(evaluations, agent, evaluation, scenarios, selection, boots=boots, user=user_of(caller))
 
 
 def _plan_new(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> tuple[Evaluation, Planned]:
@@ -141,7 +142,7 @@ def _plan_new(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> t
     caller.require("edit_evaluations", evaluation, scope="evals:write")
     with evaluations.platform.database.read(caller.tenant_id) as session:
         agent = find_agent(session, evaluation.agent_id)
-    return evaluation, plan_run(evaluations, agent, evaluation, scenarios, Selection())
+    return evaluation, plan_run(evaluations, agent, evaluation, scenarios, Selection(), user=user_of(caller))
 
 
 def _check(evaluations: Evaluations, caller: Caller, evaluation: Evaluation, planned: Planned) -> None:

@@ -3,7 +3,7 @@
 import pydantic_ai  # noqa: F401  Whole first, as another thread may be importing it too.
 from pydantic_ai.models import Model
 
-from pilothouse.agents.providers.credentials import user_for, user_in_replays, resolve_endpoint
+from pilothouse.agents.providers.credentials import resolve_endpoint, user_for, user_in_replays
 from pilothouse.llm.models import load, model_for
 from pilothouse.runs.engine.segment import Segment
 

@@ -12,7 +12,7 @@ from pydantic_ai import ModelResponse
 from pydantic_ai.tools import ToolDefinition
 
 from pilothouse.access.caller import Caller
-from pilothouse.agents.providers.credentials import user_of, resolve_endpoint, without_secrets
+from pilothouse.agents.providers.credentials import resolve_endpoint, user_of, without_secrets
 from pilothouse.llm.asking import ask_model
 from pilothouse.llm.endpoints import Endpoint
 from pilothouse.llm.failures import ModelFailure
