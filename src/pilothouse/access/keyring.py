@@ -5,16 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from pilothouse.access import tokens
 from pilothouse.access.caller import KeyGrant
 from pilothouse.access.models import ApiKey
-from pilothouse.core.database import Database, now
+from pilothouse.core.database import Database, now, table_of
 from pilothouse.core.errors import Overloaded
 
 TRUSTED_SECONDS = 1.0  # So another process honours a revocation within this long.
 LAST_USED_PRECISION = timedelta(minutes=1)
+
+_KEYS = table_of(ApiKey)
+_BY_DIGEST = select(_KEYS).where(_KEYS.c.digest == bindparam("digest"))
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Keyring:
         # If a key is revoked meanwhile, what is found here goes into a memory that has been thrown away.
         known, digest, until = self._known, tokens.digest(token), time.monotonic() + TRUSTED_SECONDS
         with self._database.across_tenants() as connection:
-            row = connection.execute(select(ApiKey.__table__).where(ApiKey.digest == digest)).first()
+            row = connection.execute(_BY_DIGEST, {"digest": digest}).first()
         if row is None:
             known.pop(digest, None)
             return None
