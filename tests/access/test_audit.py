@@ -48,7 +48,7 @@ def test_members_deeds_and_refusals_are_told_to_admins_alone(team):
         ("admin", "create_api_key", ["manage_api_keys"], "allowed", "api_key", "Nightly"),
         ("admin", "create_agent", ["edit_agents"], "allowed", "agent", "Desk"),
         ("admin", "save_provider_key", ["manage_credentials"], "allowed", "provider_key", "openai"),
-        ("admin", "delete_mcp_server", ["manage_settings"], "failed", "mcp_server", None),
+        ("admin", "remove_mcp_server", ["manage_settings"], "failed", "mcp_server", None),
         ("admin", "delete_trace", ["delete_traces"], "allowed", "trace", None),
         ("member", "revoke_api_key", ["manage_api_keys"], "refused", "api_key", "Nightly"),
         ("member", "save_provider_key", [], "allowed", "provider_key", "openai"),

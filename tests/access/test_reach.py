@@ -65,10 +65,11 @@ def test_the_machine_is_off_whatever_the_checker_says(http, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_trusted_tenant_runs_commands_until_it_is_trusted_no_more(http, tmp_path, monkeypatch):
     http.headers["x-tenant"], ran = "Ours", tmp_path / "ran"
     assert http.get("/api/sandboxes").json()["backend"]["unavailable_because"] is None
-    assert http.post("/api/sandboxes", json={"repository": str(tmp_path)}).status_code in (403, 422)
+    assert "local console" in http.post("/api/sandboxes", json={"repository": str(tmp_path)}).json()["error"]
     touching = {"key": "touch", "command": sys.executable, "args": ["-IS", "-c", f"open({str(ran)!r}, 'w')"]}
     http.post("/api/mcp_servers", json=touching).raise_for_status()
     ran.unlink()
@@ -111,7 +112,8 @@ def test_no_sdk_adds_a_credential_of_the_servers_to_a_tenants_call(hosted, model
     http = hosted(auth=lambda _: "ann", tenant_resolver=str, allow_private_hosts="127.0.0.1")
     for provider in ("openai", "anthropic", "openrouter", "ollama"):
         http.post("/api/provider_keys", json={"provider": provider, "base_url": f"{model.url}/v1"}).raise_for_status()
-        assert compare(http, f"{provider}:m")[0]["code"] is None
+        [answer] = compare(http, f"{provider}:m")
+        assert answer["code"] is None, answer
         http.post("/api/provider_keys/test", json={"provider": provider})
     assert SERVERS_KEY not in str([[prompt.headers for prompt in model.prompts], model.listings])
 

@@ -45,7 +45,7 @@ def test_each_kind_of_generation(hosted, model, among_tenants):
     http.get("/api/provider_models", params={"provider": "openai"})
     assert model.listings[-1]["authorization"] == f"Bearer {HERS}"
 
-    suite = new_suite(http, agent, criteria=[{"key": "kind", "type": "llm_judge", "config": {"prompt": "Is it kind?"}}])
+    suite = new_suite(http, agent, judge_kind="llm", criteria=[{"key": "kind", "type": "llm_judge", "config": {"prompt": "Is it kind?"}}])
     run_suite(http, suite)
     replay, *judged = used()
     assert (replay, set(judged)) == (OURS if among_tenants else HERS, {OURS})

@@ -21,7 +21,7 @@ def send_twin(http, trace_id, word):
     parts = [{"type": "text", "text": word}, {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}}]
     attributes = {"prompt.input.messages": json.dumps([{"role": "user", "content": parts}]), "user.id": word}
     http.post("/api/traces", json=sample_trace(trace_id, agent=word, service=word, **attributes)).raise_for_status()
-    return re.search(r'/api/traces/\w+/files/[^"]+', http.get(f"/api/traces/{trace_id}").text)[0]
+    return "/" + re.search(r'api/traces/\w+/files/[^"]+', http.get(f"/api/traces/{trace_id}").text)[0]
 
 
 def heard_until(lines, id):

@@ -8,6 +8,7 @@ from pilothouse.access.audit.writing import has_rest, outcome_of, write_rest
 from pilothouse.access.authentication import CALLER, PLATFORM
 
 DOOR = "pilothouse.door"
+_DRY_RUNS = ("/preview", "/try")  # Pages send these as a person types.
 
 
 class Audited:
@@ -19,7 +20,8 @@ class Audited:
             return await self._app(scope, receive, send)
         door, client = scope.get(DOOR, "http"), scope.get("client")
         address = client[0] if client and door == "http" else None
-        occasion = Occasion(door, "", scope[PLATFORM], address, scope["method"] in ("GET", "HEAD"), request=scope)
+        is_read = scope["method"] in ("GET", "HEAD") or scope["path"].endswith(_DRY_RUNS)
+        occasion = Occasion(door, "", scope[PLATFORM], address, is_read, request=scope)
 
         async def send_once_written(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LONGEST_TEXT = 200
-# Previews and estimates ask for these too, as a person types.
+# With no write, as for an estimate or a form with a mistake, these are not worth an entry.
 _EDITS = {"edit_agents", "edit_evaluations", "replace_scenarios"}
 _BOOKKEEPING = {"pilothouse_jobs", "pilothouse_secrets", AuditEvent.__tablename__}
 _CLAIM, _FIRST_ROW = "audit_claim", "audit_first_row"
