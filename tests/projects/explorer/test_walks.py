@@ -25,6 +25,7 @@ from tests.support.explorer import (
     start_walk,
     walked,
 )
+from tests.support.lost_jobs import lose_jobs
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
 from tests.support.projects import path_of
@@ -233,3 +234,10 @@ def test_one_walks_at_a_time_and_a_stopped_one_makes_way(given, model):
     http.post(f"/api/explorations/{third['id']}/stop")
     wait_for(lambda: read_browser(http, given.sandbox)["status"] == "stopped")
     assert given.used.count("exploration") == 3
+
+
+def test_a_walk_whose_jobs_are_lost_is_found_again(given, model, monkeypatch):
+    lose_jobs(monkeypatch, "projects.walk", "projects.sandbox_settled", "sandboxes.stop_browser")
+    model.script = following(propose("Kept?"), Reply("That is all."))
+    ended = walked(given.http, start_walk(given.http, given.project))
+    assert (ended["status"], ended["stop_reason"], len(ended["candidates"])) == ("review", "finished", 1)

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from tests.projects.fixing.conftest import SCENARIOS
+from tests.support.lost_jobs import lose_jobs
 from tests.support.processes import wait_for
 from tests.support.sandboxes import boot, new_repository
 
@@ -166,3 +167,12 @@ def test_what_goes_wrong_is_said_and_frees_the_checkout(new_loop, tmp_path):
     http.delete(loop.suite).raise_for_status()
     loop.backend.may_restart.set()
     wait_for(lambda: not http.get(f"/api/sandboxes/{loop.sandbox['id']}").json()["sandbox"]["held_because"])
+
+
+@pytest.mark.slow
+def test_the_loop_ends_though_its_jobs_are_lost(new_loop, monkeypatch):
+    lose_jobs(monkeypatch, "sandboxes.boot", "sandboxes.code_session", "fixes.verify")
+    loop = new_loop()
+    before = len(loop.backend.prompts)
+    assert loop.settled(loop.start(prices()))["verification"]["fixed"] == 2
+    assert (len(loop.backend.prompts) - before, loop.backend.restarts) == (1, 1)

@@ -13,6 +13,7 @@ from pilothouse.sandboxes.publishing.schemas import PreviewRequest, PublishReque
 from pilothouse.sandboxes.publishing.terms import Terms
 from pilothouse.sandboxes.records import load_sandbox
 from tests.sandboxes.publishing.conftest import LEAKED
+from tests.support.lost_jobs import lose_jobs
 from tests.support.processes import wait_for
 from tests.support.publishing import ask, change, ended, preview, publish, route, ticked
 from tests.support.sandboxes import boot, git, stop_all
@@ -233,3 +234,11 @@ def test_a_publish_that_was_killed_goes_on_without_a_second_commit(serve, github
             assert len([each for each in github.requests if each.path.endswith("/git/commits")]) == 1
         finally:
             stop_all(http)
+
+
+@pytest.mark.slow
+def test_a_publish_whose_job_is_lost_is_found_again(http, bare, installation, monkeypatch):
+    lose_jobs(monkeypatch, "sandboxes.publish")
+    change(http, sandbox := boot(http, SHOP), {"new.txt": "new\n"})
+    done = publish(http, sandbox)
+    assert (done["status"], changed_on(bare, done["branch"])) == ("published", ["A", "new.txt"])
