@@ -108,6 +108,7 @@ def test_its_browser_is_opened_by_one_server_watched_on_another_and_driven_by_a_
         assert next_frame(stream, 60).startswith(b"\xff\xd8")
     place.model.script = agents.calling(("browser_navigate", {"url": "/"}))
     assert "Orders" in agents.run(http, agents.new_agent(http, "Visitor"), sandbox_id=shop["id"])["output"]
+    http.delete(f"/api/sandboxes/{shop['id']}/browser").raise_for_status()
 
 
 def test_a_holder_answers_nobody_without_the_secret_key(place):
@@ -118,9 +119,16 @@ def test_a_holder_answers_nobody_without_the_secret_key(place):
 
 
 def test_without_its_holder_a_sandbox_says_so_and_is_swept_on_its_return(place):
+    """The app still answers on this machine, so what fails here was going through the holder."""
     http, shop, path = place.http, place.shop, f"/api/sandboxes/{place.shop['id']}"
-    place.holder.kill()
-    # The app still answers on this machine, so only what goes through the holder fails.
+    start_browser(http, shop)
+    grant = http.post(f"{path}/browser-access", json={"allowed_tools": TOOLS}).json()
+    with client("", grant["token"]) as own:
+        operator = Operator(grant, own)
+        orders = operator.do("screenshot")
+        place.holder.kill()
+        operator.send("reload")
+        wait_for(lambda: operator.do("screenshot") != orders)
     assert place.held.status(shop["id"]).status == "running"
     assert agents.run(http, agents.new_agent(http, "Late"), sandbox_id=shop["id"])["status"] == "failed"
     assert "cannot be reached" in http.get(f"{path}/boot_log", params={"step": "start"}).json()["error"]
