@@ -112,7 +112,7 @@ def test_no_sdk_adds_a_credential_of_the_servers_to_a_tenants_call(hosted, model
     http = hosted(auth=lambda _: "ann", tenant_resolver=str, allow_private_hosts="127.0.0.1")
     for provider in ("openai", "anthropic", "openrouter", "ollama"):
         http.post("/api/provider_keys", json={"provider": provider, "base_url": f"{model.url}/v1"}).raise_for_status()
-        [answer] = compare(http, f"{provider}:m")
+        [answer] = compare(http, f"{provider}:maker/m")
         assert answer["code"] is None, answer
         http.post("/api/provider_keys/test", json={"provider": provider})
     assert SERVERS_KEY not in str([[prompt.headers for prompt in model.prompts], model.listings])

@@ -52,7 +52,7 @@ def test_each_kind_of_generation(hosted, model, among_tenants):
     assert ("own" in http.get("/api/evaluations").json()["model_providers"]) != among_tenants
     if not among_tenants:
         run_suite(http, suite, models=["own/small"])
-        assert (model.prompts[0].model, used()[0]) == ("small", HERS)
+        assert (model.prompts[0].body["model"], used()[0]) == ("small", HERS)
 
     ask(http, model)
     assert used() == [HERS]

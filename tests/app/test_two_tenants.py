@@ -8,6 +8,8 @@ import json
 import re
 import secrets
 
+import pytest
+
 from tests.app.routes import MARK, fill
 from tests.support import facade
 from tests.support.sample_trace import sample_trace
@@ -31,8 +33,9 @@ def heard_until(lines, id):
     return heard
 
 
-def test_the_stream_blobs_search_and_exports(any_api, new_tenant, model):
-    ours, theirs, word = any_api, new_tenant(any_api.database), f"w{secrets.token_hex(4)}"
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def test_the_stream_blobs_search_and_exports(database, new_tenant, model):
+    ours, theirs, word = new_tenant(database), new_tenant(database), f"w{secrets.token_hex(4)}"
     with theirs.stream("GET", "/api/events", params={"after": 0}) as stream:
         ids = fill(ours, model)
         last = facade.key_with(theirs)["id"]
@@ -51,6 +54,8 @@ def test_the_stream_blobs_search_and_exports(any_api, new_tenant, model):
         for query in ({"q": other}, {"q": f"{other[:-1]}*"}, {"service": other}, {"attr.user.id": other}):
             assert http.get("/api/traces", params=query).json()["traces"] == [], query
             assert http.get("/api/traces/export", params=query).text == "", query
+        spans = http.get("/api/traces/export", params={"format": "otlp"}).raise_for_status().text
+        assert (own in spans, other in spans) == (True, False)
         assert facade.call(http, "traces_search", q=other)["traces"] == []
         assert http.get("/api/audit_log", params={"q": other}).json()["entries"] == []
         for path in (f"traces?q={own}", f"traces?q={trace[:8]}", "traces/facets", "traces/export", f"traces/{trace}"):

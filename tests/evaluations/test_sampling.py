@@ -92,7 +92,7 @@ def test_a_failing_judge_passes_nothing_and_the_cap_stops_a_working_one(api, mod
     model.key, model.script = None, grading
     capped = sample(api, agent, "Capped", max_cost=0.00001, **terms)
 
-    assert (refused.status_code, "OPENAI_API_KEY" in refused.text) == (422, True)
+    assert (refused.status_code, "OpenAI has no key" in refused.text) == (422, True)
     assert {result["status"] for result in failing["results"]} == {"unscored"}
     assert failing["scores"]["polite"]["skipped"]
     assert "sk-made-up" not in json.dumps(failing)

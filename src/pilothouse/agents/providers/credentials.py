@@ -126,12 +126,18 @@ def personal_id(platform: Platform, actor: object | None) -> str | None:
     return id_of(actor) if platform.settings.provider_key_scope == "personal_override" else None
 
 
+def variable_for(platform: Platform, provider: str) -> str | None:
+    if provider not in BUILT_IN or not may_use_provider_variables(platform.settings):
+        return None
+    return "OLLAMA_BASE_URL" if provider == "ollama" else f"{provider.upper()}_API_KEY"
+
+
 def what_to_set(platform: Platform, provider: str) -> str:
     if provider in CODING_AGENTS:
         return f"{CODING_AGENTS[provider].label}'s key is for code sessions alone. Choose a provider."
     if provider in BUILT_IN:
-        missing, variable = ("address", "BASE_URL") if provider == "ollama" else ("key", "API_KEY")
-        otherwise = f", or set {provider.upper()}_{variable}" if may_use_provider_variables(platform.settings) else ""
+        missing, variable = "address" if provider == "ollama" else "key", variable_for(platform, provider)
+        otherwise = f", or set {variable}" if variable else ""
         return f"{label_of(provider)} has no {missing} yet. Add one under Settings → Providers{otherwise}."
     return f"No provider named {provider} is set up. Add it under Settings → Providers, or choose another."
 

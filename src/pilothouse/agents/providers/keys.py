@@ -193,6 +193,7 @@ def _row(
         api_key_configured=key_hint is not None,
         api_key_hint=key_hint,
         platform_default=credentials.from_variables(platform, provider) is not None,
+        variable=credentials.variable_for(platform, provider),
         editable=not needs_permission
         or caller.may("manage_credentials", ProviderKeySubject(provider, scope == "personal")),
         effective_source=credentials.effective_source(

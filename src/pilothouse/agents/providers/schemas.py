@@ -71,6 +71,7 @@ class ProviderKeyRow(BaseModel):
     api_key_configured: bool
     api_key_hint: str | None
     platform_default: bool = Field(description="Whether the environment has credentials to fall back on.")
+    variable: str | None = Field(description="The one that can stand in for what is saved here.")
     needs_replacing: bool = False
     editable: bool
     effective_source: Source = Field(description="What the caller's own runs use.")

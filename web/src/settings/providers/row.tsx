@@ -76,16 +76,16 @@ function Saved({ provider }: { provider: Provider }) {
   );
 }
 
-function unsaved({ provider, scope, effective_source, default_base_url }: Provider) {
+function unsaved({ provider, scope, effective_source, default_base_url, variable }: Provider) {
   if (scope === "personal") return "You have no key of your own for it.";
   if (effective_source === "host_resolver") return "The app’s own credentials come before any that are saved here.";
   if (effective_source === "config") return `${default_base_url} · what you save here comes first`;
   if (effective_source === "personal") return "The organization has nothing saved for it.";
-  const isOllama = provider === "ollama";
+  const save = `Save ${provider === "ollama" ? "its address" : "a key"} here`;
+  if (!variable) return save;
   return (
     <>
-      Save {isOllama ? "its address" : "a key"} here, or set{" "}
-      <code>{isOllama ? "OLLAMA_BASE_URL" : `${provider.toUpperCase()}_API_KEY`}</code>
+      {save}, or set <code>{variable}</code>
     </>
   );
 }
