@@ -47,7 +47,7 @@ def test_an_unexpected_error_is_masked_and_logged_without_secrets(hosted, caplog
     def retention(tenant_id) -> timedelta:
         raise OSError(f"cannot reach {url} with {key}")
 
-    reply = hosted(auth=LocalOnly(), trace_retention=retention).get("/api/console")
+    reply = hosted(auth=LocalOnly(), trace_retention=retention).get("/api/data/retention")
     assert (reply.status_code, reply.json()["code"]) == (500, "internal_error")
     assert "cannot reach" not in reply.text
     assert "cannot reach postgresql://app:[REDACTED]@db/plans with [REDACTED]" in caplog.text

@@ -45,10 +45,9 @@ def test_an_unpriced_call_leads_to_its_price_and_is_repriced(console, visit):
     expect(models.get_by_role("row").nth(1)).to_contain_text("Unpriced")
 
 
-def test_general_settings_show_retention_and_keep_the_theme(serve, visit):
-    server = serve(env={"PILOTHOUSE_TRACE_RETENTION": "14d"})
+def test_general_settings_keep_the_theme(serve, visit):
+    server = serve()
     page = visit(f"{server.url}/settings/general", color_scheme="light", expecting=["ERR_FAILED"])
-    expect(page.get_by_text("Traces are deleted after 14 days")).to_be_visible()
     button(page, "Dark").click()
 
     # With the app's script held back, only what runs before the first paint can set the theme.

@@ -35,8 +35,8 @@ def test_a_keyword_wins_over_its_variable_and_an_empty_variable_is_unset(monkeyp
     monkeypatch.setenv("PILOTHOUSE_TRACE_RETENTION", "30d")
     monkeypatch.setenv("PILOTHOUSE_PUBLIC_URL", "")
     for keyword, days in [(None, 30), ("1w", 7), (lambda tenant_id: timedelta(days=2), 2)]:
-        info = hosted(auth=LocalOnly(), trace_retention=keyword).get("/api/console").json()
-        assert info["trace_retention_days"] == days
+        info = hosted(auth=LocalOnly(), trace_retention=keyword).get("/api/data/retention").json()
+        assert info["operator_limits"]["trace_days"] == days
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,7 @@ export const router = createRouter({
     page("/settings/integrations", () => import("./settings/integrations/page")),
     page("/settings/prices", () => import("./settings/prices/page")),
     page("/settings/audit", () => import("./settings/audit/page")),
+    page("/settings/data", () => import("./settings/data/page")),
     page("/settings/general", () => import("./settings/general/page")),
   ]),
   basepath: MOUNT_PATH,

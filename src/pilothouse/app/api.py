@@ -56,6 +56,9 @@ from pilothouse.sessions import recording_ingest, recording_routes, timeline_rou
 from pilothouse.sessions import routes as session_routes
 from pilothouse.traces import ingest_routes, price_routes
 from pilothouse.traces import routes as trace_routes
+from pilothouse.traces.redaction import routes as redaction_routes
+from pilothouse.upkeep.erasing import routes as erasure_routes
+from pilothouse.upkeep.retention import routes as retention_routes
 
 TRACE_ROUTERS = [
     trace_routes.router,
@@ -63,6 +66,9 @@ TRACE_ROUTERS = [
     metric_routes.router,
     alert_routes.router,
     price_routes.router,
+    retention_routes.router,
+    redaction_routes.router,
+    erasure_routes.router,
     event_routes.router,
     console_routes.router,
     key_routes.router,

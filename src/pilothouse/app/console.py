@@ -51,6 +51,8 @@ from pilothouse.sandboxes.feature import Sandboxes, check_backend_name
 from pilothouse.sandboxes.jobs import register_sandbox_jobs
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
+from pilothouse.upkeep.erasing.job import register_erasing
+from pilothouse.upkeep.retention.jobs import start_retention
 
 if TYPE_CHECKING:
     from prometheus_client.registry import Collector
@@ -83,6 +85,9 @@ class Pilothouse(Declaring):
         traces_only: bool | None = None,
         demo: bool | None = None,
         trace_retention: timedelta | str | float | Callable[[str], timedelta | None] | None = None,
+        run_retention: timedelta | str | float | None = None,
+        recording_retention: timedelta | str | float | None = None,
+        max_data_size: int | str | None = None,
         sign_in_path: str | None = None,
         sign_out_path: str | None = None,
         member_invite_url: str | None = None,
@@ -273,6 +278,8 @@ class Pilothouse(Declaring):
                 register_alert_jobs(evaluations)
                 schedule_ending_visits(self.platform)
                 schedule_expiring_entries(self.platform)
+                start_retention(traces)
+                register_erasing(runs)
                 sandboxes.find_actor = partial(find_actor, runs)
                 register_sandbox_jobs(sandboxes)
                 sandboxes.start()

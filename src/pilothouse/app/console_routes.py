@@ -1,5 +1,7 @@
 """What the console says of itself."""
 
+from importlib.util import find_spec
+
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse
 
@@ -31,8 +33,7 @@ async def get_health(request: Request, ready: bool = False) -> Health:
 
 @router.get("/api/console")
 def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> ConsoleInfo:
-    settings, retention_of = platform.settings, platform.hooks.trace_retention
-    retention = retention_of(caller.tenant_id) if retention_of else settings.trace_retention
+    settings = platform.settings
     return ConsoleInfo(
         version=__version__,
         mode="local" if platform.policy.is_local else "shared",
@@ -53,7 +54,7 @@ def get_console(request: Request, platform: PlatformDep, caller: CallerDep) -> C
         password_sign_in=settings.password_sign_in,
         sign_in_path=settings.sign_in_path,
         sign_out_path=settings.sign_out_path,
-        trace_retention_days=retention.total_seconds() / 86_400 if retention else None,
+        exports_parquet=find_spec("pyarrow") is not None,
         permissions=caller.permissions(),
         scopes=[
             ScopeInfo(name=name, description=text, default=name in DEFAULT_SCOPES) for name, text in SCOPES.items()

@@ -43,7 +43,7 @@ class ConsoleInfo(BaseModel):
     password_sign_in: bool
     sign_in_path: str | None
     sign_out_path: str | None
-    trace_retention_days: float | None
+    exports_parquet: bool
     permissions: list[Action]
     scopes: list[ScopeInfo]
 

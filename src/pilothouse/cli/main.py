@@ -15,6 +15,7 @@ from pilothouse.cli import (
     catalogs,
     channels,
     code_sessions,
+    data,
     explorations,
     keys,
     login,
@@ -62,6 +63,7 @@ commands.add_typer(explorations.commands, name="explorations")
 commands.add_typer(sandboxes.commands, name="sandboxes")
 commands.add_typer(code_sessions.commands, name="code")
 commands.add_typer(sandbox.commands, name="sandbox")
+commands.add_typer(data.commands, name="data")
 commands.add_typer(keys.commands, name="keys")
 commands.add_typer(users.commands, name="users")
 

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from typer import style
 
@@ -76,14 +76,23 @@ def write_document(text: str, path: Path | None) -> None:
     write_pieces([text], path)
 
 
-def write_pieces(pieces: Iterable[str], path: Path | None) -> None:
+def write_pieces(pieces: Iterable[str | bytes], path: Path | None) -> None:
     """A document that comes bit by bit. If it breaks off, the file stays as it was."""
     if path is None:
-        sys.stdout.writelines(visible(piece, keep="\n\t") if sys.stdout.isatty() else piece for piece in pieces)
+        is_shown = sys.stdout.isatty()
+        _write(sys.stdout, (visible(each, "\n\t") if is_shown and isinstance(each, str) else each for each in pieces))
         return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            file.writelines(pieces)
+            _write(file, pieces)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _write(file: TextIO, pieces: Iterable[str | bytes]) -> None:
+    for piece in pieces:
+        if isinstance(piece, str):
+            file.write(piece)
+        else:
+            file.buffer.write(piece)

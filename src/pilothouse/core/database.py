@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from sqlalchemy import URL, Connection, DateTime, Dialect, Table, Text, TypeDecorator, event
+from sqlalchemy import URL, Connection, DateTime, Dialect, Engine, Table, Text, TypeDecorator, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import (
@@ -134,6 +134,11 @@ class Database:
             self._writer, self._reader = sqlite_engine(path), sqlite_engine(path, read_only=True)
         else:
             self._writer = self._reader = postgres_engine(url)
+
+    @property
+    def engine(self) -> Engine:
+        """For work on the files, which no transaction can hold."""
+        return self._writer
 
     def migrate(self) -> None:
         try:

@@ -56,6 +56,9 @@ def sqlite_engine(path: Path, *, read_only: bool = False) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
+        if not connection.execute("PRAGMA page_count").fetchone()[0]:
+            connection.execute("PRAGMA auto_vacuum=INCREMENTAL")  # Only an empty file takes it.
+        connection.execute("PRAGMA secure_delete=FAST").close()
         enable_wal(connection)
         connection.executescript(f"PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA query_only={read_only}")
 

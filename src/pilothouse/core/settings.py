@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import (
     BaseModel,
     BeforeValidator,
+    ByteSize,
     ConfigDict,
     Field,
     PositiveInt,
@@ -83,6 +84,9 @@ class Settings(BaseSettings):
     traces_only: bool = False
     demo: bool = False
     trace_retention: Duration | None = None
+    run_retention: Duration | None = None
+    recording_retention: Duration | None = None
+    max_data_size: Annotated[ByteSize, Field(ge=10**6)] | None = None
     sign_in_path: str | None = None
     sign_out_path: str | None = None
     member_invite_url: str | None = Field(None, pattern=r"^(/|https?://)\S*$")

@@ -28,6 +28,7 @@ class _Kept:
     figures: Figures | None = None
     read_at: float = 0
     asked_at: float = 0
+    landed: int = 0
 
     @property
     def size(self) -> int:
@@ -52,13 +53,15 @@ class FigureCache:
         prices, moment = own_prices(session), (run.updated_at, run.landed_results, run.status)
         # A page asks for a run and its matrix together, and one reading serves both.
         with kept.lock:
-            if kept.figures is None or kept.prices != prices:
+            # Results become fewer when an end user's data is deleted.
+            if kept.figures is None or kept.prices != prices or run.landed_results < kept.landed:
                 kept.figures = Figures.read(session, run, self._store)
             elif kept.moment == moment or (not exact and _may_lag(run, kept)):
                 return kept.figures
             else:
                 kept.figures = kept.figures.caught_up(session, run, self._store)
             kept.prices, kept.moment, kept.read_at, figures = prices, moment, time.monotonic(), kept.figures
+            kept.landed = run.landed_results
         with self._lock:
             while len(self._runs) > 2 and sum(each.size for each in self._runs.values()) > _ROOM:
                 self._runs.popitem(last=False)

@@ -26,6 +26,7 @@ from pilothouse.scoring.report import Verdict
 from pilothouse.scoring.results import Candidate, JudgeUsage, Result
 from pilothouse.scoring.scorer import score_sample
 from pilothouse.scoring.summary import build_report, criterion_scores
+from pilothouse.traces.store.interface import Search
 
 if TYPE_CHECKING:
     from pilothouse.evaluations.feature import Evaluations
@@ -107,6 +108,11 @@ class _Sampling:
         scrubber = platform.vault.scrubber(run.tenant_id)
         scenarios = {sample.scenario.key: sample.scenario for sample in self._samples}
         scores = criterion_scores(self._results, threshold=self._terms.threshold, nested=self._compares) | self._scores
+        # Noted, so that a result can be deleted with its user's data when its trace is long gone.
+        sampled = self._evaluations.traces.store.search(
+            run.tenant_id, Search(trace_ids=list(scenarios)), len(scenarios) or 1
+        )
+        users = {summary.trace_id: summary.user for summary in sampled.summaries}
         with platform.database.write(run.tenant_id) as session:
             if (stored := session.get(EvaluationRun, run.id, with_for_update=True)) is None:
                 return
@@ -114,7 +120,10 @@ class _Sampling:
                 document = scrubbed(document_of(scenario), scrubber)
                 session.add(RunScenario(run_id=run.id, key=scenario.key, position=at, document=document))
             session.add_all(
-                StoredResult(run_id=run.id, **scrubbed(result_columns(each), scrubber)) for each in self._results
+                StoredResult(
+                    run_id=run.id, actor_id=users.get(each.scenario_key), **scrubbed(result_columns(each), scrubber)
+                )
+                for each in self._results
             )
             stored.terms, stored.scores = self._terms.model_dump(mode="json"), scores
             stored.scenario_count, stored.expected_results = len(scenarios), len(self._samples)

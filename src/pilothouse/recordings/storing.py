@@ -18,6 +18,7 @@ from pilothouse.recordings.payloads import Payload, payloads_of
 from pilothouse.recordings.reading import find_recording
 
 LARGEST_IN_A_ROW = 64 * 1024
+_DELETED_PER_STEP = 20
 
 
 class OverLimit(TooLarge):
@@ -102,6 +103,21 @@ def forget_recordings(platform: Platform, session: Session, which: ColumnElement
         session.delete(recording)
         after_commit(session, partial(platform.blobs.delete_prefix, tenant_id, _folder_of(recording)))
     session.flush()
+
+
+def delete_recordings(platform: Platform, tenant_id: str, which: ColumnElement[bool]) -> int:
+    """Any number, a few at a time. Files go first: if this is cut off, their rows are there to be deleted again."""
+    deleted = 0
+    while True:
+        with platform.database.read(tenant_id) as session:
+            recordings = session.scalars(select(Recording).where(which).limit(_DELETED_PER_STEP)).all()
+        if not recordings:
+            return deleted
+        for recording in recordings:
+            platform.blobs.delete_prefix(tenant_id, _folder_of(recording))
+        with platform.database.write(tenant_id) as session:
+            forget_recordings(platform, session, Recording.id.in_([recording.id for recording in recordings]))
+        deleted += len(recordings)
 
 
 def require_open(recording: Recording) -> None:

@@ -76,8 +76,12 @@ def _as_text(name: str, data: bytes) -> str:
         raise Invalid(f"{name} is not UTF-8 text. Save it as UTF-8 and attach it again.") from None
 
 
+def conversation_folder(agent_id: str, conversation_id: str) -> str:
+    return f"agents/{agent_id}/conversations/{conversation_id}"
+
+
 def blob_key(run: Run, attachment_id: str) -> str:
-    return f"agents/{run.agent_id}/conversations/{run.conversation_id}/{attachment_id}"
+    return f"{conversation_folder(run.agent_id, run.conversation_id)}/{attachment_id}"
 
 
 def read_attachment(platform: Platform, caller: Caller, run_id: str, attachment_id: str) -> tuple[bytes, str]:

@@ -1,6 +1,5 @@
 """What a console holds of traces: the store, the prices, and the work that goes on beside requests."""
 
-import logging
 from functools import partial
 from typing import Annotated
 
@@ -13,12 +12,10 @@ from pilothouse.telemetry.exporter.lent import find_lender
 from pilothouse.traces.admission import Admission
 from pilothouse.traces.announcer import Announcer
 from pilothouse.traces.price_list import price_book
+from pilothouse.traces.redaction.rulebook import Rulebook
 from pilothouse.traces.repricing import REPRICE_JOB, all_repricings, reprice
-from pilothouse.traces.retention import apply_retention
 from pilothouse.traces.store.interface import TraceStore
 from pilothouse.traces.store.sql_store import SqlTraceStore
-
-logger = logging.getLogger(__name__)
 
 RECLAIM_JOB = "traces.reclaim"
 
@@ -30,24 +27,19 @@ class Traces:
         self.platform = platform
         self.store: TraceStore = SqlTraceStore(platform.database.url, partial(price_book, platform.database))
         self.admission = Admission()
+        self.rulebook = Rulebook(platform.database)
         self.lender = find_lender()
         self.announcer = Announcer(platform, self.store)
         # For each tenant, a second and how many refusals it has had.
         self.refusal_rates: dict[str, tuple[int, int]] = {}
         platform.jobs.register(REPRICE_JOB, lambda tenant_id, job: reprice(platform, self.store, tenant_id, **job))
-        platform.jobs.register(RECLAIM_JOB, lambda _tenant, _job: self.store.reclaim_space())
+        platform.jobs.register(RECLAIM_JOB, lambda _tenant, _job: self.store.reclaim_space(), is_long=True)
         platform.jobs.recover(REPRICE_JOB, lambda _: all_repricings(self.store))
         platform.jobs.recover(RECLAIM_JOB, lambda _: [{"tenant_id": NO_TENANT}])
-        if platform.settings.trace_retention or platform.hooks.trace_retention:
-            platform.jobs.schedule("traces.retention", "*/10 * * * *", partial(apply_retention, platform, self.store))
 
     def warm(self) -> None:
         """Does what the first requests would otherwise wait for."""
-        try:
-            load_catalog()
-            apply_retention(self.platform, self.store)
-        except Exception:
-            logger.exception("Old traces could not be deleted. The next round tries again.")
+        load_catalog()
 
     def close(self) -> None:
         self.admission.close()

@@ -1,4 +1,4 @@
-"""From a request's body to the disk: read, set files aside, mask secrets, store, announce."""
+"""From a request's body to the disk: read, set files aside, mask secrets, redact, store, announce."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -43,10 +43,7 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     except TooManySpansError as error:
         raise TooLarge(str(error)) from None
     spans = [span for span in batch.spans if not is_placeholder(span)]
-    _relay(traces, tenant_id, spans)
-    files.set_aside(platform.blobs, tenant_id, spans)
-    if scrubber.suspects(body):
-        _mask(spans, scrubber.scrub)
+    _prepare(traces, tenant_id, spans, scrubber.scrub if scrubber.suspects(body) else None)
     summaries, refused = traces.store.write(tenant_id, spans)
     if refused:
         batch.reject("spans of a full trace", f"a trace holds at most {MAX_SPANS_PER_TRACE:,}", refused)
@@ -58,10 +55,21 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
 
 def store_spans(traces: Traces, tenant_id: str, spans: list[Span]) -> None:
     """For the console's own spans, which need nobody's permission and count against no quota."""
-    _relay(traces, tenant_id, spans)
-    files.set_aside(traces.platform.blobs, tenant_id, spans)
-    _mask(spans, traces.platform.vault.scrubber(tenant_id).scrub)
+    _prepare(traces, tenant_id, spans, traces.platform.vault.scrubber(tenant_id).scrub)
     traces.announcer.note(tenant_id, traces.store.write(tenant_id, spans).summaries)
+
+
+def _prepare(traces: Traces, tenant_id: str, spans: list[Span], scrub: Callable[[str], str] | None) -> None:
+    redactor = traces.rulebook.redactor(tenant_id)
+    _relay(traces, tenant_id, spans)
+    if redactor:
+        redactor.mask_named(spans)
+    files.set_aside(traces.platform.blobs, tenant_id, spans)
+    # Secrets first: a rule that took a part of one would leave the rest unknown to the scrubber.
+    if scrub:
+        _mask(spans, scrub)
+    if redactor:
+        redactor.mask_matches(spans)
 
 
 def _relay(traces: Traces, tenant_id: str, spans: list[Span]) -> None:

@@ -1,6 +1,7 @@
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Double, Integer, PrimaryKeyConstraint, UniqueConstraint
+from sqlalchemy import JSON, Double, Integer, PrimaryKeyConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from pilothouse.core.database import Base
@@ -30,3 +31,11 @@ class IngestRefusal(Base):
     path: Mapped[str]
     status: Mapped[int]
     reason: Mapped[str]
+
+
+class SavedRedaction(Base):
+    __tablename__ = "pilothouse_redaction_rules"
+    __table_args__ = (PrimaryKeyConstraint("tenant_id"),)
+
+    # A `RedactionRules`.
+    rules: Mapped[dict[str, Any]] = mapped_column(JSON)

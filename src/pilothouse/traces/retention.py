@@ -5,11 +5,11 @@ from datetime import datetime
 
 from pilothouse.access.platform import Platform
 from pilothouse.agents.observed import forget_traces
-from pilothouse.core.database import now
 from pilothouse.traces.files import folder_of
 from pilothouse.traces.store.interface import Search, TraceStore, micros
 
-_TRACES_PER_STEP = 500
+# Ingest waits for one step at most.
+_TRACES_PER_STEP = 200
 
 
 def erase(platform: Platform, store: TraceStore, tenant_id: str, trace_ids: Sequence[str]) -> None:
@@ -20,26 +20,17 @@ def erase(platform: Platform, store: TraceStore, tenant_id: str, trace_ids: Sequ
     store.delete(tenant_id, trace_ids)
 
 
-def erase_strays(platform: Platform, store: TraceStore, tenant_id: str, before: datetime) -> None:
+def erase_strays(platform: Platform, store: TraceStore, tenant_id: str, before: datetime) -> int:
+    deleted = 0
     while trace_ids := store.strays(tenant_id, before, _TRACES_PER_STEP):
         erase(platform, store, tenant_id, trace_ids)
+        deleted += len(trace_ids)
+    return deleted
 
 
-def apply_retention(platform: Platform, store: TraceStore) -> None:
-    retention_of = platform.hooks.trace_retention
-    if not (retention_of or platform.settings.trace_retention):
-        return
-    changed = []
-    for tenant_id in store.tenants():
-        if not (kept := retention_of(tenant_id) if retention_of else platform.settings.trace_retention):
-            continue
-        cutoff = now() - kept
-        expired = Search(start_us=(None, micros(cutoff)))
-        while summaries := store.search(tenant_id, expired, _TRACES_PER_STEP).summaries:
-            erase(platform, store, tenant_id, [summary.trace_id for summary in summaries])
-            changed.append(tenant_id)
-        erase_strays(platform, store, tenant_id, cutoff)
-    if changed:
-        store.reclaim_space()
-    for tenant_id in set(changed):
-        platform.events.publish(tenant_id, "traces")
+def erase_older(platform: Platform, store: TraceStore, tenant_id: str, cutoff: datetime) -> int:
+    expired, deleted = Search(start_us=(None, micros(cutoff))), 0
+    while summaries := store.search(tenant_id, expired, _TRACES_PER_STEP).summaries:
+        erase(platform, store, tenant_id, [summary.trace_id for summary in summaries])
+        deleted += len(summaries)
+    return deleted + erase_strays(platform, store, tenant_id, cutoff)

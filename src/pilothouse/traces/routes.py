@@ -55,6 +55,7 @@ def export_traces(query: Annotated[ExportQuery, Query()], traces: TracesDep, cal
     name, media_type = {
         "jsonl": ("traces.jsonl", "application/x-ndjson"),
         "otlp": ("traces.otlp.json", "application/json"),
+        "parquet": ("traces.parquet", "application/vnd.apache.parquet"),
     }[query.format]
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(exporting.export_traces(traces, caller, query), 200, headers, media_type)

@@ -64,7 +64,7 @@ class ArrivalQuery(BaseModel):
 
 
 class ExportQuery(TraceFilter):
-    format: Literal["jsonl", "otlp"] = "jsonl"
+    format: Literal["jsonl", "otlp", "parquet"] = "jsonl"
 
 
 class DeleteQuery(TraceFilter):

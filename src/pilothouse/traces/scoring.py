@@ -16,6 +16,8 @@ def add_score(traces: Traces, caller: Caller, trace_id: str, new: NewScore) -> S
         caller.require("edit_evaluations", new)
     scrub = traces.platform.vault.scrubber(caller.tenant_id).scrub
     comment = scrub(printable(new.comment)) if new.comment else None
+    if comment and (redactor := traces.rulebook.redactor(caller.tenant_id)):
+        comment = redactor.text(comment)
     trace_id = _stored_id(traces, caller, trace_id)
     span_id = new.span_id and scrub(new.span_id)
     score = Score(new_id(), trace_id, scrub(new.name), new.value, comment, span_id, caller.label, now())

@@ -7,6 +7,7 @@ import {
   CircleDollarSign,
   CirclePlay,
   Columns2,
+  Database,
   FlaskConical,
   FolderGit2,
   Gauge,
@@ -64,6 +65,7 @@ const NAVIGATION = [
       { to: "/settings/mcp", label: "Coding agents", icon: SquareTerminal },
       { to: "/settings/prices", label: "Prices", icon: CircleDollarSign },
       { to: "/settings/audit", label: "Audit log", icon: ScrollText },
+      { to: "/settings/data", label: "Data", icon: Database },
       { to: "/settings/general", label: "General", icon: SlidersHorizontal },
     ],
   },
@@ -76,6 +78,7 @@ const TRACES_ONLY = [
   "/settings/keys",
   "/settings/prices",
   "/settings/audit",
+  "/settings/data",
   "/settings/general",
 ];
 

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { api } from "@/api/client";
+import { useConsole } from "@/api/console";
 import { chunks } from "@/lib/collections";
 import { saveFile } from "@/lib/download";
 import { Button } from "@/ui/button";
@@ -9,6 +10,7 @@ import { IDS_PER_REQUEST, type Target } from "./target";
 
 const FORMATS = [
   { format: "jsonl", label: "JSON Lines", hint: "One trace a line, with its messages" },
+  { format: "parquet", label: "Parquet", hint: "One trace a row, for pandas or DuckDB" },
   { format: "otlp", label: "OTLP", hint: "The spans, for another collector" },
 ] as const;
 
@@ -25,13 +27,18 @@ async function exportTraces(target: Target, format: Format): Promise<void> {
     name = response.headers.get("Content-Disposition")?.match(/filename="?([^";]+)/)?.[1];
     pieces.push(await response.blob());
   }
-  const href = URL.createObjectURL(new Blob(pieces));
-  saveFile(href, name);
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  // Parquet files cannot be joined end to end.
+  for (const file of format === "parquet" ? pieces : [new Blob(pieces)]) {
+    const href = URL.createObjectURL(file);
+    saveFile(href, name);
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
 }
 
 export function ExportMenu({ target }: { target: Target }) {
   const download = useMutation({ mutationFn: (format: Format) => exportTraces(target, format) });
+  const { exports_parquet } = useConsole();
+  const offered = FORMATS.filter(({ format }) => exports_parquet || format !== "parquet");
   return (
     <Menu
       label="Export as"
@@ -40,7 +47,7 @@ export function ExportMenu({ target }: { target: Target }) {
           Export
         </Button>
       }
-      items={FORMATS.map(({ format, label, hint }) => ({ label, hint, onSelect: () => download.mutate(format) }))}
+      items={offered.map(({ format, label, hint }) => ({ label, hint, onSelect: () => download.mutate(format) }))}
     />
   );
 }

@@ -1,4 +1,5 @@
 import re
+import sys
 from enum import StrEnum
 from math import ceil
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option, Typer
 
 from pilothouse.cli.client import Client, connect, segment
-from pilothouse.cli.exits import CommandError
+from pilothouse.cli.exits import BadCommand, CommandError
 from pilothouse.cli.options import AsJson, Limit, Output, OwnApp, Profile, Url
 from pilothouse.cli.terminal import print_json, remark, write_pieces
 from pilothouse.scoring.text import counted
@@ -21,6 +22,15 @@ commands = Typer(help="List, read, follow, export and import traces.", no_args_i
 class Status(StrEnum):
     ok = "ok"
     error = "error"
+
+
+class Format(StrEnum):
+    otlp = "otlp"
+    jsonl = "jsonl"
+    parquet = "parquet"
+
+
+FORMATS_BY_SUFFIX = {".jsonl": Format.jsonl, ".ndjson": Format.jsonl, ".parquet": Format.parquet}
 
 
 def parse_minutes(text: str) -> int:
@@ -125,19 +135,24 @@ def export(
     model: Model = None,
     environment: Environment = None,
     source: Source = None,
+    user: Annotated[str | None, _only("ID", "this end user's")] = None,
+    format: Annotated[Format | None, Option(case_sensitive=False, help="Default: by the file's name, or otlp.")] = None,
     as_json: Annotated[bool, Option("--json", hidden=True)] = True,
     output: Output = None,
     url: Url = None,
     profile: Profile = None,
     app: OwnApp = None,
 ) -> None:
-    """Print traces as OTLP/JSON, which `traces import` takes."""
+    """Print traces as OTLP/JSON, which `traces import` takes, or as JSON Lines or Parquet."""
+    format = format or FORMATS_BY_SUFFIX.get(output.suffix.lower() if output else "", Format.otlp)
+    if format is Format.parquet and output is None and sys.stdout.isatty():
+        raise BadCommand("Parquet is not text. Give --output FILE.")
     with connect(url, app, profile) as client:
         whole_ids = [_read(client, id, attributes=False)["trace"]["trace_id"] for id in ids or ()]
         query = _filters(client, agent, status, service, model, environment, source)
-        query |= {"trace_id": whole_ids or None, "q": search, "minutes": since, "format": "otlp"}
+        query |= {"trace_id": whole_ids or None, "q": search, "minutes": since, "user": user, "format": format}
         with client.stream("GET", f"{TRACES}/export", query=query) as reply:
-            write_pieces(reply.iter_text(), output)
+            write_pieces(reply.iter_bytes() if format is Format.parquet else reply.iter_text(), output)
 
 
 @commands.command("import")

@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("category", sa.Text),
         sa.Column("source_agent", sa.Text),
         sa.Column("run_id", sa.Text),
+        sa.Column("actor_id", sa.Text),
         sa.Column("created_at", INSTANT, nullable=False),
         sa.Column("updated_at", INSTANT, nullable=False),
         sa.ForeignKeyConstraint(["agent_id"], ["pilothouse_agents.id"], ondelete="CASCADE"),

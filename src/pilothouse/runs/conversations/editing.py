@@ -11,6 +11,7 @@ from pilothouse.agents.actions import compose
 from pilothouse.agents.records import find_agent
 from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, Invalid, NotFound
+from pilothouse.runs.attachments import conversation_folder
 from pilothouse.runs.conversations.reading import conversation_behind, find_reported
 from pilothouse.runs.conversations.schemas import PREVIEW_LENGTH, InteractionRow, NewMessage
 from pilothouse.runs.conversations.stored import MESSAGE_ID, find_conversation, name_of, row_of
@@ -39,8 +40,7 @@ def delete_conversation(traces: Traces, caller: Caller, interaction_id: str) -> 
         if _any_unfinished(session, Run.conversation_id == conversation.id):
             raise Conflict("A run of this conversation has not ended. Let it finish or cancel it.", code="run_active")
         session.delete(conversation)
-    prefix = f"agents/{conversation.agent_id}/conversations/{conversation.id}"
-    traces.platform.blobs.delete_prefix(caller.tenant_id, prefix)
+    traces.platform.blobs.delete_prefix(caller.tenant_id, conversation_folder(conversation.agent_id, conversation.id))
 
 
 def seed_message(traces: Traces, caller: Caller, interaction_id: str, new: NewMessage) -> ConversationMessage:
@@ -119,6 +119,12 @@ def _any_unfinished(session: Session, among: ColumnElement[bool]) -> bool:
 
 
 def _recount(session: Session, conversation: Conversation, added: int) -> None:
+    refresh_previews(session, conversation)
+    conversation.message_count += added
+    conversation.last_activity_at = now()
+
+
+def refresh_previews(session: Session, conversation: Conversation) -> None:
     def newest(role: str, after: int) -> tuple[int, str | None]:
         said = (
             Message.conversation_id == conversation.id,
@@ -132,5 +138,3 @@ def _recount(session: Session, conversation: Conversation, added: int) -> None:
 
     question_id, conversation.input_preview = newest("user", 0)
     _, conversation.output_preview = newest("assistant", question_id)
-    conversation.message_count += added
-    conversation.last_activity_at = now()

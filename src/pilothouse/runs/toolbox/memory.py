@@ -8,6 +8,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.agents.records import find_agent, require_editing
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
+from pilothouse.runs.models import Run
 from pilothouse.runs.toolbox.models import Memory
 from pilothouse.runs.toolbox.schemas import MemoryChange, MemoryEntry, MemoryList, MemoryQuery, NewMemory
 from pilothouse.runs.tools.context import RunInfo
@@ -29,6 +30,7 @@ def remember(
                 f"This agent's memory is full, at {MAX_MEMORIES:,} entries. Delete some on its Tools tab.",
                 code="memory_full",
             )
+        memory.actor_id = session.scalar(select(Run.actor_id).where(Run.id == run.id)) if run else None
         session.add(memory)
         session.flush()
         platform.events.publish(tenant_id, "memory", agent_id, session=session)

@@ -20,5 +20,7 @@ class Memory(Base):
     # The name of the agent that saved it, and the run in which it did. Null for what a person added.
     source_agent: Mapped[str | None]
     run_id: Mapped[str | None]
+    # That run's, so that it can be deleted with their data when the run is long gone.
+    actor_id: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from msgspec import Struct
+from sqlalchemy import Engine
 
 from pilothouse.traces.store.sql import Sql
 from pilothouse.traces.store.words import Term
@@ -36,6 +37,10 @@ class TextIndex(Protocol):
     def finder(self, sql: Sql, tenant_id: str) -> AbstractContextManager[Finder]:
         """Sees all that is committed."""
 
-    def reclaim_space(self) -> None: ...
+    def reclaim_space(self, every_word: bool = False) -> None:
+        """Without `every_word`, it may wait until there are enough deleted words to be worth it."""
+
+    def own_engines(self) -> list[Engine]:
+        """Of the files that it keeps apart from the store's."""
 
     def close(self) -> None: ...

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import msgspec
+from sqlalchemy import Engine
 
 from pilothouse.traces.store.index import Document, Finder
 from pilothouse.traces.store.keys import LAST_CHUNK
@@ -32,8 +33,11 @@ class PostgresIndex:
     def finder(self, sql: Sql, tenant_id: str) -> Iterator[Finder]:
         yield _Finder(sql, tenant_id)
 
-    def reclaim_space(self) -> None:
-        """Autovacuum makes the space reusable."""
+    def reclaim_space(self, every_word: bool = False) -> None:
+        """Its table is one of the store's."""
+
+    def own_engines(self) -> list[Engine]:
+        return []
 
     def close(self) -> None:
         """It uses the store's connections."""

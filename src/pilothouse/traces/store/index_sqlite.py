@@ -14,7 +14,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from sqlalchemy import Engine
 
+from pilothouse.core.compacting import shrink
 from pilothouse.core.database import DEFAULT_TENANT, NO_TENANT
 from pilothouse.traces.store.chunks import stored_documents
 from pilothouse.traces.store.helper import Helper
@@ -82,14 +84,14 @@ class SqliteIndex:
         with self._file.read() as index:
             yield _Finder(index, tenant_id)
 
-    def reclaim_space(self) -> None:
+    def reclaim_space(self, every_word: bool = False) -> None:
         self._apply()
         with self._store.write() as sql:
             self.change(sql)  # Clears the outbox, which may hold the words of deleted traces.
         with self._file.read() as sql:
             added, removed = sql.rows("SELECT added, removed FROM progress")[0]
         # A negative count starts a merge of everything, and a positive one goes on with it.
-        pages = -2000 if removed > added * _REWRITE_SHARE else 0
+        pages = -2000 if removed > (0 if every_word else added * _REWRITE_SHARE) else 0
         while pages:
             with self._applying, self._file.write() as sql:
                 before = sql.value("SELECT total_changes()")
@@ -97,7 +99,10 @@ class SqliteIndex:
                 pages = abs(pages) if sql.value("SELECT total_changes()") - before > 1 else 0
                 if not pages:
                     sql.run("UPDATE progress SET added = added - ?1, removed = removed - ?1", removed)
-        self._file.shrink()
+        shrink(self._file.writer)
+
+    def own_engines(self) -> list[Engine]:
+        return [self._file.writer]
 
     def close(self) -> None:
         self._worker.close()

@@ -238,6 +238,18 @@ class Release(NamedTuple):
     first_minute: int
 
 
+class Held(NamedTuple):
+    traces: int
+    # An estimate, with the indexes.
+    bytes: int
+
+
+class Weighed(NamedTuple):
+    start_us: int
+    trace_id: str
+    bytes: int
+
+
 class TraceStore(Protocol):
     def write(self, tenant_id: str, spans: Sequence[Span]) -> Written:
         """On disk and searchable when this returns. A span that is stored already changes nothing."""
@@ -298,6 +310,17 @@ class TraceStore(Protocol):
     def keep_up(self) -> None:
         """Small upkeep, to call now and then while spans arrive."""
 
-    def reclaim_space(self) -> None: ...
+    def held_by(self, tenant_id: str) -> Held: ...
+
+    def weighed(self, tenant_id: str) -> Iterator[Weighed]:
+        """Every trace with its part of `held_by`, newest first."""
+
+    def bytes_on_disk(self) -> int: ...
+
+    def reclaim_space(self) -> None:
+        """Ingest goes on meanwhile."""
+
+    def rewrite(self, most_bytes: int | None) -> bool:
+        """Leaves no byte of a deleted trace, and holds up ingest. False if it left some files, as larger than this."""
 
     def close(self) -> None: ...

@@ -104,7 +104,7 @@ class Connections:
         self.is_sqlite = isinstance(location, Path)
         if isinstance(location, Path):
             self.writer, self._reader = sqlite_engine(location), sqlite_engine(location, read_only=True)
-            event.listen(self.writer, "connect", _configure_writer, insert=True)
+            event.listen(self.writer, "connect", _configure_writer)
         else:
             self.writer = self._reader = postgres_engine(location)
 
@@ -132,15 +132,6 @@ class Connections:
         with self.read() as sql:
             sql.rows("PRAGMA wal_checkpoint(PASSIVE)")
 
-    def shrink(self) -> None:
-        """Gives SQLite's free pages back to the file system, a slice at a time so that ingest goes on."""
-        free = 1
-        while free:
-            with self._transaction(self.writer, None) as sql:
-                sql._cursor.executescript("PRAGMA incremental_vacuum(4096)")
-                free = sql.value("PRAGMA freelist_count") if sql.value("PRAGMA auto_vacuum") else 0
-                sql.rows(f"PRAGMA wal_checkpoint({'PASSIVE' if free else 'TRUNCATE'})")
-
     def close(self) -> None:
         self.writer.dispose()
         self._reader.dispose()
@@ -165,9 +156,7 @@ class Connections:
 
 
 def _configure_writer(connection: sqlite3.Connection, _: object) -> None:
-    if not connection.execute("PRAGMA page_count").fetchone()[0]:
-        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
     connection.executescript(
         f"PRAGMA wal_autocheckpoint={_WAL_PAGES}; PRAGMA journal_size_limit={_WAL_PAGES * 4096};"
-        "PRAGMA cache_size=-16000; PRAGMA secure_delete=FAST; PRAGMA temp_store=MEMORY"
+        "PRAGMA cache_size=-16000; PRAGMA temp_store=MEMORY"
     )

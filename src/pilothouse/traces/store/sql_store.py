@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import URL
+from sqlalchemy import URL, Engine
 
+from pilothouse.core import compacting
+from pilothouse.core.compacting import TRACE_TABLES
 from pilothouse.core.migrate import migrate
 from pilothouse.telemetry.spans import Span
-from pilothouse.traces.store import bodies, keys, measures, scores, searching, threads
+from pilothouse.traces.store import bodies, keys, measures, scores, searching, space, threads
 from pilothouse.traces.store.arrivals import arrivals_after
 from pilothouse.traces.store.documents import ReadSpan, read_spans
 from pilothouse.traces.store.group_commit import GroupCommit
@@ -22,6 +24,7 @@ from pilothouse.traces.store.interface import (
     Aggregate,
     Arrivals,
     Cursor,
+    Held,
     Label,
     Page,
     PricesOf,
@@ -32,6 +35,7 @@ from pilothouse.traces.store.interface import (
     Summary,
     Thread,
     ThreadSearch,
+    Weighed,
     Written,
     micros,
 )
@@ -188,15 +192,32 @@ class SqlTraceStore:
     def keep_up(self) -> None:
         self._windows.keep_up()
 
+    def held_by(self, tenant_id: str) -> Held:
+        with self._connections.read() as sql:
+            return space.held_by(sql, tenant_id)
+
+    def weighed(self, tenant_id: str) -> Iterator[Weighed]:
+        return space.weighed(self._connections, tenant_id)
+
+    def bytes_on_disk(self) -> int:
+        return sum(compacting.bytes_on_disk(engine, TRACE_TABLES) for engine in self._engines())
+
     def reclaim_space(self) -> None:
         self._index.reclaim_space()
-        if self._connections.is_sqlite:
-            self._connections.shrink()
+        space.give_back(self._connections)
+
+    def rewrite(self, most_bytes: int | None) -> bool:
+        self._index.reclaim_space(every_word=True)
+        rewritten = [compacting.rewrite(engine, TRACE_TABLES, most_bytes) for engine in self._engines()]
+        return all(rewritten)
 
     def close(self) -> None:
         self._packer.close()
         self._index.close()
         self._connections.close()
+
+    def _engines(self) -> list[Engine]:
+        return [self._connections.writer, *self._index.own_engines()]
 
     def _change(self, sql: Sql, tenant_id: str) -> Change:
         return Change(sql, tenant_id, self._index, self._packer, self._loader)

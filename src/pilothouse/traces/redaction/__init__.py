@@ -1,0 +1,1 @@
+"""A tenant's own rules for what is masked before a span is stored."""

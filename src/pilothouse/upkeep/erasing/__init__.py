@@ -1,0 +1,1 @@
+"""Deleting all of one end user's data."""

@@ -1,0 +1,77 @@
+"""What may hold an end user's words and is not deleted with them, since it is someone else's work too."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from urllib.parse import urlencode
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pilothouse.evaluations.models import Evaluation, EvaluationRun, RunScenario, StoredResult, StoredScenario
+from pilothouse.projects.fixing.models import Fix
+from pilothouse.runs.models import Conversation
+from pilothouse.traces.feature import Traces
+from pilothouse.traces.store.interface import Search
+from pilothouse.upkeep.erasing.holdings import Holdings
+from pilothouse.upkeep.erasing.schemas import KeptKind, KeptRecord
+
+_MOST_OF_A_KIND = 100
+_REASONS: dict[KeptKind, str] = {
+    "scenario": "It was saved from one of their traces.",
+    "evaluation": "Its past runs replayed their words or ran as them. Deleting it leaves the replays' traces.",
+    "fix": "Its brief was made from results that sampled them.",
+    "conversation": "Their turns go, but the traces of others' later turns repeat them.",
+    "reported_conversation": "It has other users, whose traces may repeat their turns.",
+    "trace": "It has one of their questions in it, as after the playground.",
+}
+
+
+def find_kept(traces: Traces, held: Holdings) -> list[list[str]]:
+    """Each one's kind and id."""
+    from_trace = ("metadata", "from_trace")
+    saved, replayed = StoredScenario.document[from_trace].as_string(), RunScenario.document[from_trace].as_string()
+    as_them = select(StoredResult.run_id).filter_by(actor_id=held.user).where(StoredResult.replayed_at.is_not(None))
+    with traces.platform.database.read(held.tenant_id) as session:
+        scenarios = session.execute(select(StoredScenario.id, saved).where(saved.is_not(None))).all()
+        replays = select(EvaluationRun.evaluation_id, replayed).join(RunScenario).where(replayed.is_not(None))
+        evaluations = {id for id, trace_id in session.execute(replays.distinct()) if held.has_trace(trace_id)}
+        evaluations |= set(session.scalars(select(EvaluationRun.evaluation_id).where(EvaluationRun.id.in_(as_them))))
+        fixes = set(session.scalars(select(Fix.code_session_id).where(Fix.run_id.in_(list(held.samples)))))
+    found: dict[KeptKind, set[str]] = {
+        "scenario": {id for id, trace_id in scenarios if held.has_trace(trace_id)},
+        "evaluation": evaluations,
+        "fix": fixes,
+        "conversation": held.shared_conversation_ids,
+        "reported_conversation": held.traces.shared_conversations,
+        "trace": held.traces.quoting("workbench") - held.trace_ids,
+    }
+    return [[kind, id] for kind, ids in found.items() for id in islice(sorted(ids), _MOST_OF_A_KIND)]
+
+
+def describe_kept(traces: Traces, tenant_id: str, kept: Sequence[Sequence[str]]) -> list[KeptRecord]:
+    """Less those that have been deleted since."""
+    ids = {kind: [id for its_kind, id in kept if its_kind == kind] for kind in _REASONS}
+    with traces.platform.database.read(tenant_id) as session:
+        found = [*_in_tables(session, ids), *_in_store(traces, tenant_id, ids)] if kept else []
+    return [KeptRecord(kind=kind, name=name, reason=_REASONS[kind], path=path) for kind, name, path in found]
+
+
+def _in_tables(session: Session, ids: dict[KeptKind, list[str]]) -> Iterator[tuple[KeptKind, str, str]]:
+    scenarios = select(StoredScenario.key, Evaluation.id, Evaluation.name).join(Evaluation)
+    for key, id, name in session.execute(scenarios.where(StoredScenario.id.in_(ids["scenario"]))):
+        yield "scenario", f"Scenario {key} of {name}", f"/evaluations/{id}"
+    for id, name in session.execute(select(Evaluation.id, Evaluation.name).where(Evaluation.id.in_(ids["evaluation"]))):
+        yield "evaluation", f"Evaluation {name}", f"/evaluations/{id}"
+    for fix in session.scalars(select(Fix).where(Fix.code_session_id.in_(ids["fix"]))):
+        yield "fix", f"Code session {fix.code_session_id}", f"/sandboxes/{fix.sandbox_id}"
+    for id in session.scalars(select(Conversation.id).where(Conversation.id.in_(ids["conversation"]))):
+        yield "conversation", f"Conversation {id}", f"/interactions/{id}"
+
+
+def _in_store(traces: Traces, tenant_id: str, ids: dict[KeptKind, list[str]]) -> Iterator[tuple[KeptKind, str, str]]:
+    for id in ids["reported_conversation"]:
+        if traces.store.search(tenant_id, Search(equal={"conversation": id}), 1).summaries:
+            yield "reported_conversation", f"Conversation {id}", f"/traces?{urlencode({'conversation': id})}"
+    if ids["trace"]:
+        for summary in traces.store.search(tenant_id, Search(trace_ids=ids["trace"]), _MOST_OF_A_KIND).summaries:
+            yield "trace", f"Trace {summary.trace_id}", f"/traces/{summary.trace_id}"

@@ -1,0 +1,73 @@
+"""The traces that are an end user's, and those that quote them."""
+
+from collections.abc import Collection, Iterator
+
+from pilothouse.telemetry.vocabulary import KEYS
+from pilothouse.traces.store.interface import Search, Summary, TraceStore
+
+_PAGE = 500
+# The first is the user as each span is read. The others find an id in a resource, or beside a more trusted one.
+_USER_KEYS = [":user", *(key for key, (_, _, meaning, _) in KEYS.items() if meaning == "user")]
+# Anyone might say something shorter.
+_DISTINCTIVE_WORDS = 6
+
+
+class TheirTraces:
+    def __init__(self, store: TraceStore, tenant_id: str, names: Collection[str]) -> None:
+        self._store, self._tenant_id = store, tenant_id
+        self.named: set[str] = set()
+        # They name nobody, and are in a reported conversation that has no other user.
+        self.unnamed: set[str] = set()
+        self.shared_conversations: set[str] = set()
+        self._questions: set[str] = set()
+        self._sources = {label.source for label in store.labels(tenant_id)}
+        conversations = set()
+        for summary in (each for name in names for key in _USER_KEYS for each in self._with(key, name)):
+            self._add(self.named, summary)
+            if summary.conversation and summary.source == "app":
+                conversations.add(summary.conversation)
+        for conversation in conversations:
+            self._add_rest_of(conversation)
+
+    def judging(self, trace_ids: Collection[str], evaluation_run_ids: Collection[str]) -> set[str]:
+        """The judge's calls about these traces, in these runs, or with one of the user's questions in them."""
+        if "judge" not in self._sources:
+            return set()
+        links = [("eval.scored_trace_id", id) for id in trace_ids] + [("eval.run_id", id) for id in evaluation_run_ids]
+        linked = (each for link in links for each in self._all(Search(attributes=[link], sources=["judge"])))
+        return {each.trace_id for each in linked} | self.quoting("judge")
+
+    def quoting(self, source: str) -> set[str]:
+        questions = self._questions if source in self._sources else ()
+        searches = (Search(text=f'"{each}"', sources=[source]) for each in questions)
+        return {each.trace_id for search in searches for each in self._all(search)}
+
+    def _add_rest_of(self, conversation: str) -> None:
+        others = []
+        for summary in self._all(Search(equal={"conversation": conversation}, sources=["app"])):
+            if summary.trace_id in self.named:
+                continue
+            if summary.user:
+                self.shared_conversations.add(conversation)
+                return
+            others.append(summary)
+        for summary in others:
+            self._add(self.unnamed, summary)
+
+    def _add(self, ids: set[str], summary: Summary) -> None:
+        ids.add(summary.trace_id)
+        # A preview may end in the middle of a word.
+        words = summary.question.text.replace('"', " ").split()[:-1] if summary.question else []
+        if len(words) >= _DISTINCTIVE_WORDS and summary.source != "evaluation":
+            self._questions.add(" ".join(words))
+
+    def _with(self, key: str, value: str) -> Iterator[Summary]:
+        return self._all(Search(attributes=[(key, value)]))
+
+    def _all(self, search: Search) -> Iterator[Summary]:
+        before = None
+        while True:
+            summaries, before = self._store.search(self._tenant_id, search, _PAGE, before)
+            yield from summaries
+            if before is None:
+                return

@@ -1,0 +1,1 @@
+"""Deleting traces, runs and recordings by age and by size."""
