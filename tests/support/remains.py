@@ -8,6 +8,8 @@ from pathlib import Path
 import psycopg
 import zstandard
 
+# pg_statistic and its long values, which only a superuser can rewrite.
+_PLANNERS_STATISTICS = ("2619", "2840")
 _FRAMES = re.compile(rb"\x28\xb5\x2f\xfd|\x1f\x8b\x08")
 
 
@@ -21,7 +23,7 @@ def stored_files(data_dir, database_url=None):
             (folder,) = connection.execute(
                 f"SELECT {place} FROM pg_database WHERE datname = current_database()"
             ).fetchone()
-            files += Path(folder).iterdir()
+            files += [file for file in Path(folder).iterdir() if not file.name.startswith(_PLANNERS_STATISTICS)]
     return files
 
 

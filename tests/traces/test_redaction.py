@@ -109,10 +109,10 @@ def test_a_text_is_masked_the_same_alone_and_among_others(api):
 @pytest.mark.slow
 def test_no_pattern_hangs_ingest(api):
     save(api, patterns=["(a+)+$", "(x|xx)*y", r"\w*z|q"])
-    trace = stored(api, simple(attributes={letter: letter * 1_000_000 + "!" for letter in "axq"}))
+    trace = stored(api, simple(attributes={f"n{at}": letter * 1_000_000 + "!" for at, letter in enumerate("axq")}))
     attributes = trace["spans"][0]["attributes"]
-    assert (len(attributes["a"]), len(attributes["x"])) == (1_000_001, 1_000_001)
-    assert set(attributes["[REDACTED]"]) <= set("[REDACTED]")
+    assert (len(attributes["n0"]), len(attributes["n1"])) == (1_000_001, 1_000_001)
+    assert set(attributes["n2"]) <= set("[REDACTED]")
 
 
 @pytest.mark.slow

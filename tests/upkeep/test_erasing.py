@@ -6,7 +6,9 @@ import random
 import secrets
 
 import pytest
+from sqlalchemy import delete
 
+from pilothouse.access.audit.models import AuditEvent
 from tests.support.agents import calling, connect, new_agent, run
 from tests.support.generations import JUDGE, POLITE, observed
 from tests.support.model_server import Reply
@@ -103,6 +105,9 @@ def test_no_file_holds_their_words_afterwards(hosted, database_url, model):
         return files_holding(word, stored_files(http.console.platform.settings.data_dir, database_url))
 
     assert len(holding(WORD)) >= 6
+    assert [each["kind"] for each in preview(http)["kept"]] == ["audit"]
+    with http.console.platform.database.write("default") as session:  # So that any other copy of the id shows.
+        session.execute(delete(AuditEvent))
     erasure = erase(http)
 
     assert (holding(WORD), holding(USER), erasure["files_rewritten"]) == ([], [], True)

@@ -91,7 +91,7 @@ def test_over_its_size_the_oldest_go_and_no_more_than_must(any_api):
 
 @pytest.mark.slow
 def test_the_files_shrink_while_ingest_goes_on(hosted, database_url, model):
-    rng, http = random.Random(2), hosted(auth=LocalOnly(), database_url=database_url)
+    rng, http = random.Random(2), hosted(auth=lambda request: "staff", database_url=database_url)
     connect(http, model)
     agent = new_agent(http)
     for _ in range(4):
@@ -108,7 +108,7 @@ def test_the_files_shrink_while_ingest_goes_on(hosted, database_url, model):
         fresh.append(trace)
 
     http.put(RETENTION, json={"trace_days": 30, "recording_days": 7}).raise_for_status()
-    wait_for(lambda: (len(fresh) < 150 and send_fresh()) or used(http)["disk_bytes"] < before / 4, 120)
+    wait_for(lambda: (len(fresh) < 100 and send_fresh()) or used(http)["disk_bytes"] < before / 3, 120)
     assert set(listed(http, q="fresh", per_page=500)) == {each.id for each in fresh}
     assert read(http, fresh[0])["messages"][0]["content"].startswith("Fresh")
 

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.access.audit.models import AuditEvent
 from pilothouse.evaluations.models import Evaluation, EvaluationRun, RunScenario, StoredResult, StoredScenario
 from pilothouse.projects.fixing.models import Fix
 from pilothouse.runs.models import Conversation
@@ -23,6 +24,7 @@ _REASONS: dict[KeptKind, str] = {
     "conversation": "Their turns go, but the traces of others' later turns repeat them.",
     "reported_conversation": "It has other users, whose traces may repeat their turns.",
     "trace": "It has one of their questions in it, as after the playground.",
+    "audit": "It names them beside what they did in this console, and holds none of their words.",
 }
 
 
@@ -37,6 +39,7 @@ def find_kept(traces: Traces, held: Holdings) -> list[list[str]]:
         evaluations = {id for id, trace_id in session.execute(replays.distinct()) if held.has_trace(trace_id)}
         evaluations |= set(session.scalars(select(EvaluationRun.evaluation_id).where(EvaluationRun.id.in_(as_them))))
         fixes = set(session.scalars(select(Fix.code_session_id).where(Fix.run_id.in_(list(held.samples)))))
+        audited = set(session.scalars(select(AuditEvent.id).filter_by(actor_id=held.user).limit(1)))
     found: dict[KeptKind, set[str]] = {
         "scenario": {id for id, trace_id in scenarios if held.has_trace(trace_id)},
         "evaluation": evaluations,
@@ -44,6 +47,7 @@ def find_kept(traces: Traces, held: Holdings) -> list[list[str]]:
         "conversation": held.shared_conversation_ids,
         "reported_conversation": held.traces.shared_conversations,
         "trace": held.traces.quoting("workbench") - held.trace_ids,
+        "audit": audited,
     }
     return [[kind, id] for kind, ids in found.items() for id in islice(sorted(ids), _MOST_OF_A_KIND)]
 
@@ -66,6 +70,8 @@ def _in_tables(session: Session, ids: dict[KeptKind, list[str]]) -> Iterator[tup
         yield "fix", f"Code session {fix.code_session_id}", f"/sandboxes/{fix.sandbox_id}"
     for id in session.scalars(select(Conversation.id).where(Conversation.id.in_(ids["conversation"]))):
         yield "conversation", f"Conversation {id}", f"/interactions/{id}"
+    if ids["audit"]:
+        yield "audit", "The audit log", "/settings/audit"
 
 
 def _in_store(traces: Traces, tenant_id: str, ids: dict[KeptKind, list[str]]) -> Iterator[tuple[KeptKind, str, str]]:

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pilothouse.traces.schemas import Name
 
-KeptKind = Literal["scenario", "evaluation", "fix", "conversation", "reported_conversation", "trace"]
+KeptKind = Literal["scenario", "evaluation", "fix", "conversation", "reported_conversation", "trace", "audit"]
 
 
 class EndUser(BaseModel):
