@@ -82,7 +82,7 @@ def enable_wal(connection: sqlite3.Connection) -> None:
             time.sleep(0.01)
 
 
-def postgres_engine(url: URL) -> Engine:
+def postgres_engine(url: URL, *, autocommit: bool = False) -> Engine:
     return create_engine(
         url,
         connect_args={name: value for name, value in POSTGRES_OPTIONS.items() if name not in url.query},
@@ -91,6 +91,7 @@ def postgres_engine(url: URL) -> Engine:
         max_overflow=15,
         pool_timeout=WAIT_SECONDS,
         pool_pre_ping=True,
+        isolation_level="AUTOCOMMIT" if autocommit else None,
         hide_parameters=True,
     )
 

@@ -26,6 +26,9 @@ class Finder(Protocol):
     def having(self, term: Term, keys: list[int]) -> list[int]:
         """Those of a few traces that hold the term."""
 
+    def probe_cost(self, term: Term) -> float:
+        """Asking about one trace costs about as much as reading this many of the term's matches. It may be infinite."""
+
 
 class TextIndex(Protocol):
     def change(self, sql: Sql, added: Sequence[Document] = (), removed: Sequence[Document] = ()) -> None:

@@ -6,6 +6,7 @@ is ever missed. The words wait in memory; after a crash they are read again from
 """
 
 import logging
+import math
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -182,6 +183,10 @@ class _Finder:
         select = "SELECT rowid AS item FROM words(?) WHERE rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?"
         ids = _decode_ids(self._index.gather(select, _expression(term) + self._tenant, low, high, limit))
         return sorted(ids, reverse=True)
+
+    def probe_cost(self, term: Term) -> float:
+        """FTS5 gathers all of a prefix's matches for each question."""
+        return math.inf if term.prefix else 400
 
     def having(self, term: Term, keys: list[int]) -> list[int]:
         select = f"""SELECT value AS item FROM json_each(?)

@@ -14,18 +14,18 @@ CHUNK_BITS = 16
 LAST_CHUNK = (1 << CHUNK_BITS) - 1
 LAST_KEY = 2**63 - 1
 _SLOT_BITS = 14
-_SECOND_SHIFT = CHUNK_BITS + _SLOT_BITS
+SECOND_SHIFT = CHUNK_BITS + _SLOT_BITS
 # A trace begins no later than its key's second. One that turns out to begin this much earlier is marked late.
 LATE_US = 600 * 10**6
 
 
 def first_key_at(time_us: int) -> int:
-    return min(max(time_us, 0) // 10**6 << _SECOND_SHIFT, LAST_KEY)
+    return min(max(time_us, 0) // 10**6 << SECOND_SHIFT, LAST_KEY)
 
 
 def latest_start(key: int) -> int:
     """No trace with this key or a lower one begins at or after this time."""
-    return ((key >> _SECOND_SHIFT) + 1) * 10**6
+    return ((key >> SECOND_SHIFT) + 1) * 10**6
 
 
 def key_of(chunk_id: int) -> int:

@@ -20,7 +20,7 @@ class Stored(NamedTuple):
 def read_stored(sql: Sql, tenant_id: str, trace_ids: Sequence[str]) -> Stored:
     select = f"""SELECT c.id, c.pack_id, CASE WHEN c.id = s.key THEN s.summary END, s.trace_id FROM {{}}summaries s
         JOIN {{}}chunks c ON c.id BETWEEN s.key AND s.key + {keys.LAST_CHUNK}
-        WHERE s.tenant_id = ? AND {sql.among("s.trace_id")} AND s.start_us IS NOT NULL"""
+        WHERE s.tenant_id = ? AND {sql.among("s.trace_id")} AND s.duration_us IS NOT NULL"""
     rows = sorted(sql.rows(select, tenant_id, list(trace_ids)))
     stored = sql.rows(f"SELECT id, body FROM {{}}packs WHERE {sql.among('id')}", list({row[1] for row in rows}))
     packs = {row[0]: row[1] for row in stored}

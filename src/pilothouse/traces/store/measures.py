@@ -52,8 +52,9 @@ def log_change(
             use[0], use[1] = use[0] + step, min(use[1], minute)
     blank = (None,) * len(Label._fields)
     least = "min" if sql.is_sqlite else "least"
-    sql.insert(
-        f"{{}}labels AS old (id, tenant_id, {_LABEL_COLUMNS}, uses, first_minute)",
+    sql.upsert(
+        "{}labels",
+        ("id", "tenant_id", *Label._fields, "uses", "first_minute"),
         [(label, tenant_id, *labels.get(label, blank), *use) for label, use in uses.items()],
         f"""ON CONFLICT (id) DO UPDATE
             SET uses = old.uses + excluded.uses, first_minute = {least}(old.first_minute, excluded.first_minute)""",

@@ -1,5 +1,6 @@
 """The newest traces that match: by SQL alone, or by walking the search index from the newest key down."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -18,8 +19,6 @@ from pilothouse.traces.store.writing import part_entry
 _COLUMNS = {"user": "end_user"}
 _ID_START = re.compile(r"[A-Za-z0-9]{2}[\w.:-]{6,126}", re.ASCII)
 _MAX_STEP = 32_768
-# Asking the index about one trace costs about as much as reading this many of a word's matches.
-_PROBE_COST = 400
 _decode_found = msgspec.json.Decoder(list[tuple[int, Summary]]).decode
 
 Found = list[tuple[int, Summary]]
@@ -30,8 +29,6 @@ def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int,
     words = parse_query(search.text)
     facets = [facet(key, value) for key, value in search.attributes]
     facets += [facet(f":{field}", value) for field, value in search.equal.items() if field in FACET_FIELDS]
-    if "failed_tool" in search.equal:
-        facets.append(facet(":tool", search.equal["failed_tool"]))
     if search.text and not words:
         return Page([], None)
     if not (words or facets):
@@ -64,8 +61,8 @@ def starting_with(sql: Sql, tenant_id: str, text: str) -> list[Row]:
 
 def _matches(finder: Finder, terms: list[Term], low: int, high: int, wanted: int) -> Iterator[tuple[list[int], int]]:
     """The keys of the traces that hold every term, a stretch at a time, each with the key at which it stopped."""
-    # The index gathers all of a prefix's matches whatever the limit, so it is asked for many at once.
-    step = _MAX_STEP // 8 if any(term.prefix for term in terms) else wanted * 2
+    # An index that gathers all of a term's matches whatever the limit is asked for many at once.
+    step = _MAX_STEP // 8 if math.inf in map(finder.probe_cost, terms) else wanted * 2
     while high >= low:
         pages = {}
         for term in terms:
@@ -89,7 +86,7 @@ def _matches(finder: Finder, terms: list[Term], low: int, high: int, wanted: int
 
 def _among(finder: Finder, term: Term, unknown: list[int], density: float) -> set[int]:
     low, high = min(unknown), max(unknown) + keys.LAST_CHUNK
-    if not term.prefix and density * (high - low) > _PROBE_COST * len(unknown):
+    if density * (high - low) > finder.probe_cost(term) * len(unknown):
         return set(finder.having(term, unknown))
     return set(unknown).intersection(map(keys.key_of, finder.newest(term, low, high, 2**31)))
 
@@ -109,7 +106,9 @@ class Select:
         self._conditions: list[tuple[str, tuple[Any, ...]]] = []
         # A few known traces are quicker to fetch and sort than to look for among all, newest first.
         self._from_ids = bool(search.trace_ids or search.scores or search.noted)
-        self._add_bounds("start_us", (self._since, self._until))
+        # The sum hides the indexes by time.
+        self._start = "start_us + 0" if self._from_ids else "start_us"
+        self._add_bounds(self._start, (self._since, self._until))
         self._add_bounds("duration_us", search.duration_us)
         self._add_bounds("tokens", search.tokens)
         if before:
@@ -131,6 +130,8 @@ class Select:
                 self._add(self._sql.contains("parts"), part_entry(field, value))
             else:
                 self._add(f"{_COLUMNS.get(field, field)} = ?", value)
+        if "failed_tool" in search.equal:  # The condition of their index, letter for letter.
+            self._add("parts LIKE '%\x1ef%'")
         if search.failed is not None:
             self._add(f"error_class IS {'NOT' if search.failed else ''} NULL")
         if search.with_tools:
@@ -152,22 +153,28 @@ class Select:
         self._add(f"({' OR '.join([one] * len(senders))})", *(value or "" for sender in senders for value in sender))
 
     def _add_scores(self, search: Search) -> None:
-        scored = "trace_id IN (SELECT s.trace_id FROM {}scores s WHERE s.tenant_id = ? AND "
+        scored = "SELECT s.trace_id FROM {}scores s WHERE s.tenant_id = ? AND"
         newest = """s.position = (SELECT max(later.position) FROM {}scores later
             WHERE later.tenant_id = s.tenant_id AND later.trace_id = s.trace_id AND later.name = s.name)"""
         for name, value in search.scores:
-            self._add(f"{scored} s.name = ? AND s.value = ? AND {newest})", self._tenant_id, name, value)
+            having = f"{scored} s.name = ? AND s.value = ? AND {newest}"
+            self._add(self._sql.among_selected("trace_id", having), self._tenant_id, name, value)
         if search.noted:
-            self._add(f"{scored} s.comment IS NOT NULL)", self._tenant_id)
+            self._add(self._sql.among_selected("trace_id", f"{scored} s.comment IS NOT NULL"), self._tenant_id)
 
     def newest(self, limit: int, among_keys: list[int] | None = None) -> Found:
-        sql, table = self._sql, "{}summaries"
-        where, parameters = self._where(*([] if among_keys is None else [(sql.among("key"), (among_keys,))]))
-        if sql.is_sqlite and (among_keys is not None or self._from_ids):
-            # Without statistics, SQLite would rather walk an index that is already in order.
-            table += " NOT INDEXED" if among_keys is not None else " INDEXED BY {}summaries_by_id"
-        select = f"""SELECT '[' || key || ',' || summary || ']' AS item FROM {table}
-            WHERE {where} ORDER BY start_us DESC, key DESC LIMIT ?"""
+        sql, (where, parameters) = self._sql, self._where()
+        rest = f"WHERE {where} ORDER BY {self._start} DESC, key DESC LIMIT ?"
+        if among_keys is not None:
+            # The limit keeps either planner from walking an index that is already in order.
+            known = f"SELECT * FROM {{}}summaries WHERE {sql.among('key')} LIMIT ?"
+            source, parameters = f"({known}) AS known {rest}", [among_keys, len(among_keys), *parameters]
+        elif sql.is_sqlite:
+            source = f"{{}}summaries {'INDEXED BY {}summaries_by_id' if self._from_ids else ''} {rest}"
+        else:
+            # Keys first, so that a filter that the index can answer reads no rows.
+            source = "{}summaries WHERE " + sql.among_selected("key", f"SELECT key FROM {{}}summaries {rest}")
+        select = f"SELECT '[' || key || ',' || summary || ']' AS item FROM {source}"
         return _in_order(_decode_found(sql.gather(select, *parameters, limit)))
 
     def ranked(self, by: Ranking, limit: int) -> list[Summary]:
@@ -175,15 +182,19 @@ class Select:
         order = f"ORDER BY {'' if by == 'start_us' else f'coalesce({by}, 0) DESC,'} start_us DESC, key DESC"
         # Ranked in the index, so that only the rows that are kept are read.
         first = f"SELECT key FROM {{}}summaries WHERE {where} {order} LIMIT ?"
-        rows = self._sql.rows(f"SELECT summary FROM {{}}summaries WHERE key IN ({first}) {order}", *parameters, limit)
+        rows = self._sql.rows(
+            f"SELECT summary FROM {{}}summaries WHERE {self._sql.among_selected('key', first)} {order}",
+            *parameters,
+            limit,
+        )
         return [decode_summary(summary) for (summary,) in rows]
 
     def count(self) -> int:
         where, parameters = self._where()
         return int(self._sql.value(f"SELECT count(*) FROM {{}}summaries WHERE {where}", *parameters))
 
-    def _where(self, *more: tuple[str, tuple[Any, ...]]) -> tuple[str, list[Any]]:
-        conditions = [("tenant_id = ?", (self._tenant_id,)), *self._conditions, *more]
+    def _where(self) -> tuple[str, list[Any]]:
+        conditions = [("tenant_id = ?", (self._tenant_id,)), *self._conditions]
         return " AND ".join(text for text, _ in conditions), [value for _, values in conditions for value in values]
 
     def key_range(self) -> tuple[int, int]:

@@ -1,8 +1,8 @@
 """Plain SQL on pooled connections. An ORM object for each row would cost more than the rest of ingest."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,18 @@ from sqlalchemy import URL, Engine, event
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from pilothouse.core.engines import postgres_engine, sqlite_engine
+from pilothouse.core.engines import WAIT_SECONDS, postgres_engine, sqlite_engine
 from pilothouse.core.outages import DiskFull, Outage, is_disk_full
 
 Row = tuple[Any, ...]
 
-_POSTGRES_WRITER_LOCK = 0x70685F7472616365
+# Every statement here is written for an index and nested loops. Left to its statistics, which know nothing of a new
+# tenant or a table that has just been filled, PostgreSQL would now and then read a whole table instead.
+_SHUNNED = ("enable_seqscan", "enable_sort", "enable_hashjoin", "enable_mergejoin", "jit")
+_PLAIN_PLANS = (
+    "".join(f"SET LOCAL {name} = off;" for name in _SHUNNED) + "SET LOCAL max_parallel_workers_per_gather = 0"
+)
+_POSTGRES_TURN = f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'; SELECT pg_advisory_xact_lock({0x70685F7472616365})"
 # Small enough that the log adds little to the store's size, large enough for a few batches between checkpoints.
 _WAL_PAGES = 400
 _SQLITE_MAX_PARAMETERS = 32_000
@@ -29,6 +35,13 @@ class Sql:
     def __init__(self, cursor: Any, is_sqlite: bool) -> None:
         self._cursor = cursor
         self.is_sqlite = is_sqlite
+        self._copying = ExitStack()
+
+    def __enter__(self) -> "Sql":
+        return self
+
+    def __exit__(self, *raised: Any) -> None:
+        self._copying.__exit__(*raised)
 
     def run(self, statement: str, *parameters: Any) -> int:
         """Gives the number of rows changed."""
@@ -57,34 +70,55 @@ class Sql:
             return bytes.fromhex(self.value(f"SELECT group_concat(hex(item), '') FROM ({select})", *parameters) or "")
         return self.value(f"SELECT string_agg(item, '') FROM ({select}) AS items", *parameters) or b""
 
-    def insert(self, target: str, rows: Sequence[Row], conflict: str = "") -> None:
-        if not rows:
-            return
-        width = len(rows[0])
-        places = f"({','.join('?' * width)})"
-        if not self.is_sqlite and not conflict:
-            with self._cursor.copy(_translated(f"COPY {target} FROM STDIN", False)) as copy:
-                for row in rows:
-                    copy.write_row(row)
-            return
-        # Few statement sizes, so that each is compiled once, and few statements, so that the GIL is rarely lost.
-        done = 0
-        while done < len(rows):
-            count = 1 << min(len(rows) - done, 256, _SQLITE_MAX_PARAMETERS // width).bit_length() - 1
-            values = [value for row in rows[done : done + count] for value in row]
-            self.run(f"INSERT INTO {target} VALUES {','.join([places] * count)} {conflict}", *values)
-            done += count
+    def insert(self, target: str, rows: Sequence[Row]) -> None:
+        if self.is_sqlite:
+            self._insert_values(target, rows)
+        elif rows:
+            self.copy(target, rows)
+
+    def upsert(self, table: str, columns: Sequence[str], rows: Sequence[Row], conflict: str) -> None:
+        """For text and numbers. `conflict` calls the stored row `old`."""
+        target = f"{table} AS old ({', '.join(columns)})"
+        if self.is_sqlite:
+            self._insert_values(target, rows, conflict)
+        else:
+            given = msgspec.json.encode([dict(zip(columns, row, strict=True)) for row in rows]).decode()
+            select = f"SELECT {', '.join(columns)} FROM json_populate_recordset(NULL::{table}, ?)"
+            self.run(f"INSERT INTO {target} {select} {conflict}", given)
+
+    def copy(self, target: str, rows: Iterable[Row]) -> None:
+        """On PostgreSQL. It stores the rows while the caller goes on, and the next statement waits for the outcome."""
+        self._copying.close()
+        copy = self._copying.enter_context(self._cursor.copy(_translated(f"COPY {target} FROM STDIN", False)))
+        for row in rows:
+            copy.write_row(row)
 
     def among(self, column: str) -> str:
         """A condition whose one parameter is a list."""
         return f"{column} IN (SELECT value FROM json_each(?))" if self.is_sqlite else f"{column} = ANY(?)"
 
+    def among_selected(self, column: str, select: str) -> str:
+        """A condition that runs the select once, and then looks each value up."""
+        return f"{column} IN ({select})" if self.is_sqlite else f"{column} = ANY(ARRAY({select}))"
+
     def contains(self, column: str) -> str:
         return f"{'instr' if self.is_sqlite else 'strpos'}({column}, ?) > 0"
 
+    def _insert_values(self, target: str, rows: Sequence[Row], conflict: str = "") -> None:
+        """Few statement sizes, so that each is compiled once, and few statements, so that the GIL is rarely lost."""
+        done = 0
+        while done < len(rows):
+            width = len(rows[0])
+            count = 1 << min(len(rows) - done, 256, _SQLITE_MAX_PARAMETERS // width).bit_length() - 1
+            values = [value for row in rows[done : done + count] for value in row]
+            places = ",".join([f"({','.join('?' * width)})"] * count)
+            self.run(f"INSERT INTO {target} VALUES {places} {conflict}", *values)
+            done += count
+
     def _execute(self, statement: str, parameters: Row) -> Any:
         if not self.is_sqlite:
-            # A prepared statement's plan would not know how rare this word or agent is.
+            self._copying.close()
+            # A prepared statement would keep the plan that it got while the table was empty.
             return self._cursor.execute(_translated(statement, False), parameters, prepare=False)
         if list in map(type, parameters):
             parameters = tuple(msgspec.json.encode(p).decode() if type(p) is list else p for p in parameters)
@@ -94,7 +128,7 @@ class Sql:
 @lru_cache(maxsize=512)
 def _translated(statement: str, is_sqlite: bool) -> str:
     statement = statement.replace("{}", "pilothouse_trace_")
-    return statement if is_sqlite else statement.replace("?", "%s")
+    return statement if is_sqlite else statement.replace("%", "%%").replace("?", "%s")
 
 
 class Connections:
@@ -106,24 +140,26 @@ class Connections:
             self.writer, self._reader = sqlite_engine(location), sqlite_engine(location, read_only=True)
             event.listen(self.writer, "connect", _configure_writer)
         else:
-            self.writer = self._reader = postgres_engine(location)
+            # The store begins its transactions by hand, so that their settings need no round trip of their own.
+            self._reader = postgres_engine(location, autocommit=True)
+            self.writer = self._reader.execution_options(isolation_level="READ COMMITTED")
 
     @contextmanager
     def read(self) -> Iterator[Sql]:
         """Each statement sees what is committed when it starts."""
-        with self._transaction(self._reader, None) as sql:
+        with self._transaction(self._reader, None if self.is_sqlite else f"BEGIN; {_PLAIN_PLANS}") as sql:
             yield sql
 
     @contextmanager
     def snapshot(self) -> Iterator[Sql]:
         """All statements see the same moment."""
-        begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        begin = "BEGIN" if self.is_sqlite else f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLAIN_PLANS}"
         with self._transaction(self._reader, begin) as sql:
             yield sql
 
     @contextmanager
     def write(self) -> Iterator[Sql]:
-        begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_POSTGRES_WRITER_LOCK})"
+        begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"BEGIN; {_PLAIN_PLANS}; {_POSTGRES_TURN}"
         with self._transaction(self.writer, begin) as sql:
             yield sql
 
@@ -142,10 +178,10 @@ class Connections:
         try:
             connection = engine.raw_connection()
             try:
-                sql = Sql(connection.cursor(), self.is_sqlite)
-                if begin:
-                    sql.run(begin)
-                yield sql
+                with Sql(connection.cursor(), self.is_sqlite) as sql:
+                    if begin:
+                        sql.run(begin)
+                    yield sql
                 connection.commit()
             finally:
                 connection.close()

@@ -55,7 +55,10 @@ class SqlTraceStore:
         main = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
         self._connections = Connections(main.with_suffix(".traces.db") if main else url)
         migrate(self._connections.writer, Path(__file__).with_name("migrations"), "pilothouse_trace_version")
-        self._index = SqliteIndex(self._connections, main.with_suffix(".search.db")) if main else PostgresIndex()
+        if main:
+            self._index = SqliteIndex(self._connections, main.with_suffix(".search.db"))
+        else:
+            self._index = PostgresIndex(self._connections)
         self._prices_of = prices_of
         self._windows = Windows(self._connections)
         self._packer, self._loader = bodies.Packer(), Loader()
@@ -89,7 +92,7 @@ class SqlTraceStore:
     def read(self, tenant_id: str, trace_id: str) -> tuple[Summary, list[Span]] | None:
         select = f"""SELECT c.id, p.body, CASE WHEN c.id = s.key THEN s.summary END FROM {{}}summaries s
             JOIN {{}}chunks c ON c.id BETWEEN s.key AND s.key + {keys.LAST_CHUNK} JOIN {{}}packs p ON p.id = c.pack_id
-            WHERE s.tenant_id = ? AND s.trace_id = ? AND s.start_us IS NOT NULL"""
+            WHERE s.tenant_id = ? AND s.trace_id = ? AND s.duration_us IS NOT NULL"""
         with self._connections.read() as sql:
             rows = sorted(sql.rows(select, tenant_id, trace_id))
         if not rows:

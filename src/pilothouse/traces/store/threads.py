@@ -18,11 +18,10 @@ def refresh(sql: Sql, tenant_id: str, changed: Collection[str | None]) -> None:
     """After traces of these conversations came, changed or went. A long conversation costs no more than a short one."""
     if not (conversations := list(set(filter(None, changed)))):
         return
-    named = "json_each(?) AS named" if sql.is_sqlite else "unnest(?::text[]) AS named (value)"
     newest = f"SELECT key FROM {{}}summaries WHERE {_OF_THREAD.format('named.value')} {_NEWEST_FIRST} LIMIT 1"
     failed = f"SELECT 1 FROM {{}}summaries WHERE {_OF_THREAD.format('s.conversation')} AND error_class IS NOT NULL"
     select = f"""SELECT key, summary, ({failed} LIMIT 1) FROM {{}}summaries s
-        WHERE key IN (SELECT ({newest}) FROM {named})"""
+        WHERE {sql.among_selected("key", f"SELECT ({newest}) FROM {_named(sql)}")}"""
     rows = []
     for key, stored, has_failed in sql.rows(select, tenant_id, tenant_id, conversations):
         last = decode_summary(stored)
@@ -54,13 +53,23 @@ def count(sql: Sql, tenant_id: str, search: ThreadSearch, most: int) -> int:
 
 
 def traces_of(sql: Sql, tenant_id: str, conversations: Sequence[str], limit: int) -> list[list[Summary]]:
-    select = f"SELECT summary FROM {{}}summaries WHERE {_OF_THREAD.format('?')} {_NEWEST_FIRST} LIMIT ?"
-    return [[decode_summary(row[0]) for row in sql.rows(select, tenant_id, each, limit)] for each in conversations]
+    newest = f"SELECT key FROM {{}}summaries WHERE {_OF_THREAD.format('named.value')} {_NEWEST_FIRST} LIMIT ?"
+    select = f"""SELECT s.start_us, s.key, s.conversation, s.summary FROM {_named(sql)} CROSS JOIN {{}}summaries s
+        WHERE {sql.among_selected("s.key", newest)}"""
+    found: dict[str, list[Summary]] = {conversation: [] for conversation in conversations}
+    for _, _, conversation, stored in sorted(sql.rows(select, list(found), tenant_id, limit), reverse=True):
+        found[conversation].append(decode_summary(stored))
+    return [found[conversation] for conversation in conversations]
 
 
 def earliest_of(sql: Sql, tenant_id: str, conversation: str, limit: int) -> list[Summary]:
     select = f"SELECT summary FROM {{}}summaries WHERE {_OF_THREAD.format('?')} ORDER BY start_us, key LIMIT ?"
     return [decode_summary(row[0]) for row in sql.rows(select, tenant_id, conversation, limit)]
+
+
+def _named(sql: Sql) -> str:
+    """A table of the conversations in a parameter."""
+    return "json_each(?) AS named" if sql.is_sqlite else "unnest(?::text[]) AS named (value)"
 
 
 def _table(sql: Sql, search: ThreadSearch) -> str:
@@ -74,7 +83,7 @@ def _where(tenant_id: str, search: ThreadSearch) -> tuple[str, list[Any]]:
         "tenant_id = ?": tenant_id,
         "agent_id = ?": search.agent_id,
         "sender = ?": search.identity and _digest(search.identity),
-        "start_us >= ?": search.since_us,
+        "start_us >= ?": search.since_us or 0,
         "start_us < ?": search.until_us,
     }
     given = {condition: value for condition, value in conditions.items() if value is not None}

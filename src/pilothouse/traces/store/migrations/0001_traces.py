@@ -34,6 +34,11 @@ def index(table: str, name: str, columns: str, where: str = "", unique: bool = F
     )
 
 
+def only_for(column: str) -> str:
+    """Keeps PostgreSQL from taking an index for its tenant alone, in a query that says nothing of its next column."""
+    return "" if op.get_bind().dialect.name == "sqlite" else f"{column} IS NOT NULL"
+
+
 def upgrade() -> None:
     text, number, data = sa.Text, sa.BigInteger, sa.LargeBinary
     place = dict.fromkeys(("agent", "action", "service", "environment", "release", "source", "agent_id"), text)
@@ -61,11 +66,13 @@ def upgrade() -> None:
     )
     index("summaries", "by_id", "(tenant_id, trace_id)", unique=True)
     # With the filters that nothing else narrows, so that looking for a rare value reads no rows.
-    index("summaries", "by_time", "(tenant_id, start_us, key, duration_us, tokens, is_request, source, action)")
+    filters = "duration_us, tokens, is_request, source, action"
+    index("summaries", "by_time", f"(tenant_id, start_us, key, {filters})", only_for("start_us"))
     # With all that an agent's list of runs counts and ranks by.
     facts = "service, action, source, agent_id, is_request, error_class, duration_us, tokens, cost"
-    index("summaries", "by_agent", f"(tenant_id, agent, start_us, key, {facts})")
+    index("summaries", "by_agent", f"(tenant_id, agent, start_us, key, {facts})", only_for("agent"))
     index("summaries", "failed", f"(tenant_id, {newest}", "error_class IS NOT NULL")
+    index("summaries", "failed_tool", "(tenant_id, start_us, key)", "parts LIKE '%\x1ef%'")
     index("summaries", "late", "(tenant_id, start_us)", "late = 1")
     reported = "conversation IS NOT NULL AND source = 'app' AND is_request = 1"
     index("summaries", "by_conversation", f"(tenant_id, conversation, {newest}", reported)
@@ -74,9 +81,9 @@ def upgrade() -> None:
     # A thread has the key and the start of its newest trace.
     table("threads", "key", conversation=text, start_us=number, failed=sa.SmallInteger, sender=text, agent_id=text)
     index("threads", "by_conversation", "(tenant_id, conversation)", unique=True)
-    index("threads", "by_time", f"(tenant_id, {newest}")
+    index("threads", "by_time", f"(tenant_id, {newest}", only_for("start_us"))
     index("threads", "failed", f"(tenant_id, failed, {newest}", "failed = 1")
-    index("threads", "by_sender", "(tenant_id, sender, start_us, key, failed)")
+    index("threads", "by_sender", "(tenant_id, sender, start_us, key, failed)", only_for("sender"))
     index("threads", "by_agent", "(tenant_id, agent_id, start_us, key, failed)", "agent_id IS NOT NULL")
 
     table("chunks", "id", pack_id=number, facts=data)
@@ -99,14 +106,46 @@ def upgrade() -> None:
         created_us=number,
     )
     index("scores", "by_trace", "(tenant_id, trace_id, name)")
-    index("scores", "by_value", "(tenant_id, name, value)")
+    index("scores", "by_value", "(tenant_id, name, value)", only_for("value"))
 
     if on_sqlite:
         table("outbox", "id", entry=data)
     else:
-        table("words", "id", chunk_id=number, words=TSVECTOR, text=text)
-        op.execute(f"ALTER TABLE {PREFIX}words ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY")
-        index("words", "by_chunk", "(chunk_id)")
-        index("words", "by_word", "USING gin (words)")
-        # Already compressed.
-        op.execute(f"ALTER TABLE {PREFIX}packs ALTER COLUMN body SET STORAGE EXTERNAL")
+        index("summaries", "unstarted", "(tenant_id, key)", "start_us IS NULL")
+        add_words()
+        tune_postgres()
+
+
+def add_words() -> None:
+    op.create_table(
+        PREFIX + "words",
+        sa.Column("chunk_id", sa.BigInteger, primary_key=True),
+        sa.Column("part", sa.Integer, primary_key=True),
+        sa.Column("tenant_id", sa.Text, nullable=False),
+        sa.Column("words", TSVECTOR),
+        sa.Column("text", sa.Text),
+        if_not_exists=True,
+    )
+    index("words", "by_tenant", "(tenant_id, chunk_id)")
+    index("words", "by_word", "USING gin (words)")
+
+
+def tune_postgres() -> None:
+    def alter(table: str, change: str) -> None:
+        op.execute(f"ALTER TABLE {PREFIX}{table} {change}")
+
+    # Already compressed.
+    alter("packs", "ALTER body SET STORAGE EXTERNAL")
+    alter("chunks", "ALTER facts SET STORAGE EXTERNAL")
+    # A search reads the words of many rows, and only a phrase needs their text.
+    alter("words", "ALTER words SET STORAGE MAIN, ALTER words SET STATISTICS 0, ALTER text SET STATISTICS 0")
+    has_lz4 = "SELECT 1 FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+    if op.get_bind().scalar(sa.text(has_lz4)):
+        alter("words", "ALTER words SET COMPRESSION lz4, ALTER text SET COMPRESSION lz4")
+        alter("changes", "ALTER added SET COMPRESSION lz4, ALTER removed SET COMPRESSION lz4")
+        alter("summaries", "ALTER summary SET COMPRESSION lz4")
+    # An index answers without the rows only for the pages that a vacuum has seen.
+    alter("summaries", "SET (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02)")
+    # Statistics would say that a new tenant has no rows, and then every index looks as good as any other.
+    for name in ("summaries", "threads", "scores", "words"):
+        alter(name, "ALTER tenant_id SET STATISTICS 0")
