@@ -1,4 +1,7 @@
-"""Pilothouse beside Phoenix and MLflow, in one run: `python benchmarks/peers.py`. It takes about ten minutes."""
+"""Pilothouse beside Phoenix and MLflow, in one run: `python benchmarks/peers.py`. It takes about ten minutes.
+
+With `--postgres` each product gets a new PostgreSQL with the same settings.
+"""
 
 import argparse
 import json
@@ -7,11 +10,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from servers import MB, Figures, Server, locate, running, size
+from databases import postgres
+from servers import MB, Figures, Server, locate, running
 from targets import TARGETS, Phoenix, Pilothouse, Target
 from workload import BATCH, NEEDLES, SPANS, workload
 
@@ -34,26 +39,32 @@ def time_reads(seed: str, out: Figures, server: Server, reads: dict[str, Callabl
     out |= {f"{name}, ms": median(samples) for name, samples in times.items()}
 
 
-def measure(target: Target, traces: int, seed: str) -> Figures:
+def measure(target: Target, traces: int, seed: str, only_ingest: bool) -> Figures:
     out: Figures = {}
     starts: Figures = {}
     spans, pick = traces * SPANS, random.Random(seed).choice
     start, timed = partial(running, target, 900, starts), partial(time_reads, seed, out)
     batches, ids = workload(traces, seed, isinstance(target, Phoenix))
     last_batches, last_ids = workload(4 * BATCH // SPANS, f"{seed}/kill")
-    with start("first start"):
-        pass
+    if not only_ingest:  # It makes the tables, which no later start has to.
+        with start("first start"):
+            pass
     with start("start") as server:
         server.wait(server.idle)
-        out["start until ready, s"] = starts["start s"]
+        if not only_ingest:
+            out["start until ready, s"] = starts["start s"]
         out["idle memory (PSS), MB"] = server.total(lambda process: process.memory_full_info().pss) / MB
-        empty, began = size(target.data), time.perf_counter()
+        empty, began = server.costs(), time.perf_counter()
         server.send(batches)
         server.wait(lambda: target.spans() == spans and target.trace(ids[-1]) == SPANS)
         if isinstance(target, Pilothouse):  # The peers have no index to wait for.
             server.wait(lambda: target.newest(0, "customer") == 50)
         out["ingest, spans/s"] = spans / (time.perf_counter() - began)
-        out["disk for each span, bytes"] = (size(target.data) - empty) / spans
+        out |= server.costs_for_each(spans, empty)
+        if only_ingest:
+            return out
+        if target.database and not isinstance(target, Pilothouse):  # Autovacuum would, within a minute.
+            target.database.run("ANALYZE")
         reads = {"list of 50": target.newest, "one trace": lambda _: target.trace(pick(ids))}
         timed(server, reads | {"7-day dashboard": target.dashboard})
         server.send(last_batches)
@@ -81,17 +92,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--traces", type=int, default=5000)
+    parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
+    parser.add_argument("--only-ingest", action="store_true", help="leave out the reads, the restarts and the kill")
     parser.add_argument("--seed", default="1")
     parser.add_argument("--port", type=int, default=7100, help="this port and the next are used")
     parser.add_argument("--peers", type=Path, default=Path("~/.cache/peerbench"), help="where to install the peers")
-    parser.add_argument("--json", type=Path, help="also write the figures here, for million.py to compare with")
+    parser.add_argument("--json", type=Path, help="also write the figures here")
     args = parser.parse_args()
     results = {}
     for name in args.targets:
         where = Path(sys.executable).with_name(name) if name == "pilothouse" else args.peers / name
-        with tempfile.TemporaryDirectory(prefix="benchmark-") as home:
+        with (
+            tempfile.TemporaryDirectory(prefix="benchmark-") as home,
+            (postgres if args.postgres else nullcontext)() as database,
+        ):
             (data := Path(home, "data")).mkdir()
-            results[name] = measure(TARGETS[name](locate(name, str(where)), args.port, data), args.traces, args.seed)
+            target = TARGETS[name](locate(name, str(where)), args.port, data, database)
+            results[name] = measure(target, args.traces, args.seed, args.only_ingest)
     print_table(results)
     if args.json:
         args.json.write_text(json.dumps(results))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 import psutil
-from targets import TARGETS, Target
+from targets import TARGETS, Pilothouse, Target
 
 Figures = dict[str, float]
 MB = 1e6
@@ -23,7 +23,7 @@ QUIET |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "D
 
 class Server:  # the process tree of a running target
     def __init__(self, target: Target, root: psutil.Popen, limit: float) -> None:
-        self.target, self.root, self.limit, self.peak_rss = target, root, limit, 0.0
+        self.target, self.root, self.limit = target, root, limit
 
     def total(self, read: Callable[[psutil.Process], float]) -> float:
         value = 0.0
@@ -35,11 +35,21 @@ class Server:  # the process tree of a running target
     def cpu(self) -> float:
         return self.total(lambda p: sum(p.cpu_times()[:4]))  # user and system, with those of finished children
 
+    def costs(self) -> Figures:
+        """What the product and its database have spent so far."""
+        spent = {"CPU, µs": self.cpu() * 1e6, "disk, bytes": size(self.target.data)}
+        if database := self.target.database:
+            spent["disk, bytes"] += database.size()
+            spent |= {"PostgreSQL's CPU, µs": database.cpu() * 1e6, "PostgreSQL's log, bytes": database.logged()}
+        return spent
+
+    def costs_for_each(self, spans: int, before: Figures) -> Figures:
+        return {f"for each span: {name}": (spent - before[name]) / spans for name, spent in self.costs().items()}
+
     def wait(self, done: Callable[[], bool], pause: float = 0.02) -> None:
         """Polls at 1% of the time waited so far, which keeps both the error and the cost to the server small."""
         began = time.monotonic()
         while (waited := time.monotonic() - began) < self.limit and self.root.poll() is None:
-            self.peak_rss = max(self.peak_rss, self.total(lambda p: p.memory_info().rss) / MB)
             if done():
                 return
             time.sleep(max(pause, waited / 100))
@@ -72,7 +82,10 @@ def running(t: Target, limit: float, out: Figures, label: str) -> Iterator[Serve
     """Starts the target in a session of its own and times that. Leaving the block is a kill -9 of its group."""
     socket.create_server(("127.0.0.1", t.port)).close()  # raises if someone else has the port
     env = {**QUIET, **t.environment(), "PATH": f"{t.exe.parent}:{os.defpath}", "PHOENIX_WORKING_DIR": str(t.data)}
+    if isinstance(t, Pilothouse):  # The checkout that holds this file, whichever one is installed.
+        env["PYTHONPATH"] = str(Path(__file__).parents[1] / "src")
     env["HOME"] = env["TMPDIR"] = str(t.data.parent)
+    t.sign_in(env)
     with (t.data.parent / "log").open("ab") as log:
         began = time.monotonic()
         root = psutil.Popen(t.command(), cwd=t.data, env=env, stdout=log, stderr=log, start_new_session=True)

@@ -1,6 +1,7 @@
 """How to start and query each product, with the calls that its own pages make."""
 
 import sqlite3
+import subprocess
 import time
 from abc import ABC, abstractmethod
 from contextlib import closing
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from databases import Database
 from workload import SPANS, WEEK
 
 
@@ -19,7 +21,8 @@ class Target(ABC):
 
     ready, requirements = "/healthz", ""
 
-    def __init__(self, exe: Path, port: int, data: Path) -> None:
+    def __init__(self, exe: Path, port: int, data: Path, database: Database | None = None) -> None:
+        self.database = database  # Without one, the product uses its own SQLite.
         self.exe, self.port, self.data, self.bind = exe, port, data, ["--host", "127.0.0.1", "--port", str(port)]
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
 
@@ -32,6 +35,9 @@ class Target(ABC):
 
     def environment(self) -> dict[str, str]:
         return {}
+
+    def sign_in(self, env: dict[str, str]) -> None:  # noqa: B027
+        """Before each start."""
 
     def tune(self) -> None:  # noqa: B027
         """Maintenance that a careful operator would do before searching. The server is stopped."""
@@ -47,12 +53,15 @@ class Target(ABC):
 
 
 class Phoenix(Target):  # the UI's GraphQL queries, less their annotation fields and the list's child spans
-    requirements = "arize-phoenix==20.26.1 opentelemetry-sdk<1.46"  # ImportError with 1.46; its container pins 1.45
+    requirements = "arize-phoenix[pg]==20.26.1 opentelemetry-sdk<1.46"  # ImportError with 1.46
     ROW = "spanId name spanKind statusCode startTime latencyMs"
     LAUNCH = """# Its gRPC listener ignores --host and has no setting for it, so move that to loopback here.
 from grpc.aio._server import Server; bind = Server.add_insecure_port
 Server.add_insecure_port = lambda self, at: bind(self, at.replace("[::]", "127.0.0.1"))
 from phoenix.server.main import main; main()"""
+
+    def environment(self) -> dict[str, str]:
+        return {"PHOENIX_SQL_DATABASE_URL": self.database.url} if self.database else {}
 
     def command(self) -> list[str]:
         return [f"{self.exe.parent}/python", "-c", self.LAUNCH, "serve", *self.bind, f"--grpc-port={self.port + 1}"]
@@ -90,14 +99,17 @@ from phoenix.server.main import main; main()"""
 
 
 class MLflow(Target):  # the UI's REST calls, with 5 of the 16 metric queries that its dashboard sends
-    ready, requirements, API = "/health", "mlflow==3.19.0", "/ajax-api/3.0/mlflow/traces"
+    ready, requirements, API = "/health", "mlflow==3.19.0 psycopg2-binary", "/ajax-api/3.0/mlflow/traces"
 
     def command(self) -> list[str]:
-        return [str(self.exe), "server", *self.bind]  # makes mlflow.db in the working directory
+        url = self.database and self.database.url.replace("://", "+psycopg2://")
+        store = ["--backend-store-uri", url] if url else []
+        return [str(self.exe), "server", *self.bind, *store]  # else it makes mlflow.db in the working directory
 
     def tune(self) -> None:  # without statistics SQLite picks a plan that takes two minutes a search
-        with closing(sqlite3.connect(self.data / "mlflow.db")) as db:
-            db.execute("ANALYZE")
+        if not self.database:
+            with closing(sqlite3.connect(self.data / "mlflow.db")) as db:
+                db.execute("ANALYZE")
 
     def metric(self, view: str, name: str, how: str, shift: int = 0, **more: Any) -> int:
         levels = [{"percentile_value": p} for p in (50, 90, 99)] if how == "PERCENTILE" else [{}]
@@ -130,7 +142,17 @@ class MLflow(Target):  # the UI's REST calls, with 5 of the 16 metric queries th
 class Pilothouse(Target):
     def environment(self) -> dict[str, str]:
         """A hundred made-up credentials, which ingest must look for in every span."""
-        return {f"SERVICE_{n}_API_KEY": "sk-" + sha256(bytes([n])).hexdigest()[:48] for n in range(100)}
+        variables = {f"SERVICE_{n}_API_KEY": "sk-" + sha256(bytes([n])).hexdigest()[:48] for n in range(100)}
+        if self.database:
+            variables |= {"PILOTHOUSE_DATABASE_URL": self.database.url, "PILOTHOUSE_SECRET_KEY": "made-up-" * 6}
+        return variables
+
+    def sign_in(self, env: dict[str, str]) -> None:
+        """A console on PostgreSQL is shared, and answers only to a key."""
+        if self.database and "authorization" not in self.http.headers:
+            command = [self.exe, "keys", "create", "--name", "benchmark", "--data-dir", self.data]
+            key = subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout.strip()
+            self.http.headers["authorization"] = f"Bearer {key}"
 
     def command(self) -> list[str]:
         return [str(self.exe), "serve", *self.bind, "--data-dir", str(self.data)]
