@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import psycopg
 import pytest
 
 from pilothouse import LocalOnly
@@ -8,6 +9,7 @@ from pilothouse.alerts.thresholds import checking, measuring
 from tests.evaluations.test_live_scoring import new_rule, scored
 from tests.support import generations
 from tests.support.alerts import deliveries, new_alert, new_channel
+from tests.support.processes import wait_for
 from tests.support.spans import metrics, send, simple
 
 PRODUCTION = {"deployment.environment.name": "production"}
@@ -44,6 +46,7 @@ def test_an_alert_measures_what_metrics_shows(any_api):
     )
 
 
+@pytest.mark.slow
 def test_a_live_score_fires_below_its_threshold(any_api):
     http = any_api
     generations.send(http, generations.spans())
@@ -61,7 +64,7 @@ def test_a_live_score_fires_below_its_threshold(any_api):
 
 
 def test_an_alert_recovers_after_a_calm_that_grows_when_it_relapses(hosted, receiver, monkeypatch):
-    http, began = hosted(auth=LocalOnly()), datetime.now(UTC)
+    http, began = hosted(auth=LocalOnly()), datetime.now(UTC).replace(second=30)
     check, minutes = checking.check_alerts, [0]
     monkeypatch.setattr(checking, "check_alerts", lambda *_: None)  # The schedule would check between the steps.
     monkeypatch.setattr(outbox, "BURST", 100)
@@ -109,7 +112,10 @@ def test_two_servers_check_by_themselves_and_tell_once(serve, postgres_url, rece
         channel = new_channel(one, receiver)
         new_alert(one, "error_rate", 5, min_samples=1)
         send(other, simple(error="Boom"))
-        receiver.wait_for(1, seconds=120)
+        with psycopg.connect(env["PILOTHOUSE_DATABASE_URL"], autocommit=True) as database:
+            # In place of waiting for the minute's end.
+            sooner = "UPDATE pilothouse_jobs SET due_at = now() WHERE id = 'alerts.check' AND worker IS NULL"
+            wait_for(lambda: database.execute(sooner) and receiver.received)
         assert [each["type"] for each in deliveries(other, channel)] == ["alert.firing"]
 
 

@@ -59,10 +59,12 @@ class Gauge:
 
     def _narrowed_scores(self, condition: Condition, since_minute: int) -> tuple[float, int]:
         """The tallies know no service or environment, so the store says which scored traces have them."""
+        since = moment_at(since_minute * 60_000_000)
         newest = (
             select(LivePick.trace_id, LivePick.score)
             .where(LivePick.rule_id == condition.live_rule_id, LivePick.score.is_not(None))
-            .where(LivePick.status != "unscored", LivePick.began_at >= moment_at(since_minute * 60_000_000))
+            .where(LivePick.status.in_(("passed", "failed", "errored")), LivePick.began_at >= since)
+            .where(LivePick.due_at >= since)  # Follows from the last, and has an index.
             .order_by(LivePick.began_at.desc())
         )
         with self._traces.platform.database.read(self._tenant_id) as session:

@@ -56,7 +56,9 @@ def path_of(condition: Condition) -> str:
 def _figure(metric: Metric, value: float) -> str:
     if metric.endswith("_ms"):
         return duration(value)
-    return money(value) if metric == "cost" else f"{value:g}%" if metric == "error_rate" else f"{value:g}"
+    if metric == "cost":
+        return money(value) if value < 1 and round(value, 2) != value else f"${value:,.2f}"
+    return f"{value:g}%" if metric == "error_rate" else f"{value:g}"
 
 
 def _window(condition: Condition) -> str:
