@@ -74,7 +74,7 @@ def test_the_workers_output_and_events_reach_each_server_and_pass_nginx(cluster,
     model.script = in_turn(Reply(TEXT, pause=(pause := threading.Event())))
     with both[1].stream("GET", "/api/events") as direct, cluster.client().stream("GET", "/api/events") as proxied:
         begun = start(both[0], new_agent(both[0]))
-        assert begun["status"] == "pending"
+        assert (begun["status"], "worker" in begun["waiting_for"]) == ("pending", True)
         next(draft for draft in texts(proxied) if draft.startswith("one two thre"))
         pause.set()
         ended = {"type": "run", "id": begun["id"], "status": "complete"}

@@ -108,6 +108,8 @@ def _summary_fields(run: Run) -> dict[str, Any]:
 
 
 def _waiting_for(run: Run) -> str | None:
-    if not run.needs or run.due_at is None or run.due_at > now():
+    if run.due_at is None or run.due_at > now():
         return None
-    return f"Waiting for a process that has {', '.join(run.needs)}. Start the app that declares them."
+    if not run.needs:
+        return "Waiting for a worker. If none is up, start `pilothouse worker`." if run.status == "pending" else None
+    return f"Waiting for a process that has {', '.join(run.needs)}. Start the app that declares them, or its worker."

@@ -1,5 +1,5 @@
 import { RotateCw } from "lucide-react";
-import { useDeferredValue } from "react";
+import { useDeferredValue, useEffect, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { connected } from "@/api/live";
 import { Dot } from "@/ui/badge";
@@ -13,6 +13,8 @@ import { stepsOf } from "./activity";
 import { useDraft } from "./draft";
 import { isPaused, isWorking, type RunDetail } from "./queries";
 
+const USUAL_WAIT_MS = 2000;
+
 /** What a run in flight is doing beyond its stored messages: streaming, retrying, or waiting for someone. */
 export function RunProgress({ page }: { page: Schemas["RunPage"] }) {
   const { run, input_requests } = page;
@@ -24,15 +26,24 @@ export function RunProgress({ page }: { page: Schemas["RunPage"] }) {
         {input_requests.map((request) => (
           <RequestCard key={request.id} request={request} besideBrowser={isBrowsing(run)} />
         ))}
-        {run.waiting_for ? (
-          <Callout tone="warning" title="No process can take this run yet">
-            <ServerMessage text={run.waiting_for} />
-          </Callout>
-        ) : (
-          isWorking(run.status) && <Doing run={run} />
-        )}
+        {run.waiting_for ? <Unclaimed why={run.waiting_for} /> : isWorking(run.status) && <Doing run={run} />}
       </div>
     </>
+  );
+}
+
+/** A run that is left to the workers always waits for a moment, which is no cause for a warning. */
+function Unclaimed({ why }: { why: string }) {
+  const [isLate, setLate] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLate(true), USUAL_WAIT_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  if (!isLate) return null;
+  return (
+    <Callout tone="warning" title="No process can take this run yet">
+      <ServerMessage text={why} />
+    </Callout>
   );
 }
 
