@@ -20,7 +20,10 @@ PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 def send_twin(http, trace_id, word):
     """A trace that says `word`, and the address of its image, which holds it too."""
     image = base64.b64encode(PNG + word.encode() + bytes(100_000)).decode()
-    parts = [{"type": "text", "text": word}, {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}}]
+    parts = [
+        {"type": "text", "text": word},
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}},
+    ]
     attributes = {"prompt.input.messages": json.dumps([{"role": "user", "content": parts}]), "user.id": word}
     http.post("/api/traces", json=sample_trace(trace_id, agent=word, service=word, **attributes)).raise_for_status()
     return "/" + re.search(r'api/traces/\w+/files/[^"]+', http.get(f"/api/traces/{trace_id}").text)[0]

@@ -8,7 +8,9 @@ from tests.support.agents import new_agent
 
 @pytest.mark.slow
 def test_an_admin_finds_a_refusal_and_a_member_sees_no_log(hosted, visit):
-    http = hosted(auth=lambda request: request.headers.get("x-user", "Ada"), permission_checker=lambda user, *_: user == "Ada")
+    http = hosted(
+        auth=lambda request: request.headers.get("x-user", "Ada"), permission_checker=lambda user, *_: user == "Ada"
+    )
     url = f"{http.base_url}/settings/audit"
     page = visit(url)
     expect(page.get_by_text("Nothing has been recorded yet")).to_be_visible()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.access.audit.occasion import note
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.access.grants import Scope
@@ -46,6 +47,7 @@ class RequestSubject:
 def answer_request(runs: "Runs", caller: Caller, request_id: str, answer: Any) -> InputRequestReply:
     request = _open_request(runs, caller, request_id)
     checked, warnings = _vetted(runs, caller, request, answer)
+    note(caller, detail="declined" if checked is None else "approved" if request.kind == "confirm" else request.kind)
     return settle_request(runs, request, checked, caller.label).model_copy(update={"warnings": warnings})
 
 

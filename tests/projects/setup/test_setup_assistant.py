@@ -124,6 +124,12 @@ def test_a_failed_boot_asks_for_its_secret_and_resumes(operating, model, tmp_pat
     assert (retried["resumed"], stored, "error" in again) == (True, {"stored": "PAYMENTS_KEY"}, True)
     assert secrets_of(http, project)["PAYMENTS_KEY"]["source"] == "value"
     assert used.count("execution") == 2
+    audit = http.get("/api/audit_log").json()["entries"]
+    assert ("assistant", "retry_boot") in [(entry["door"], entry["operation"]) for entry in audit]
+    assert [(each["target_name"], each["detail"]) for each in audit if each["operation"] == "answer_input_request"] == [
+        ("request_secret", "secret")
+    ]
+    assert_no_secret_in(audit)
     transcript = http.get(f"/api/runs/{ended['id']}").json()
     assert_no_secret_in([prompt.body for prompt in model.prompts], transcript, trace_of(http, ended), job_arguments)
 

@@ -8,7 +8,7 @@ from pilothouse.access.audit.writing import has_rest, outcome_of, write_rest
 from pilothouse.access.authentication import CALLER, PLATFORM
 
 DOOR = "pilothouse.door"
-_DRY_RUNS = ("/preview", "/try")  # Pages send these as a person types.
+_DRY_RUNS = ("/preview", "/try", "/check")  # Pages send these as a person types.
 
 
 class Audited:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pilothouse.access.audit.occasion import Target
 
 _IDS = ("id", "key")
-_NAMES = ("email", "name", "title", "provider", "model", "repository")
+_NAMES = ("email", "name", "title", "provider", "model", "repository", "tool_name")
 
 
 def target_of(subject: object | None) -> Target | None:

@@ -60,6 +60,9 @@ function Row({ entry, onOpen }: { entry: Entry; onOpen: () => void }) {
       </Td>
       <Td>
         <TwoLines under={who.through}>{who.name}</TwoLines>
+        <div className="text-sm text-muted sm:hidden">
+          <Time at={entry.created_at} />
+        </div>
       </Td>
       <Td from="md">
         <TwoLines under={entry.target_type && inWords(entry.target_type)}>
