@@ -60,6 +60,8 @@ export const router = createRouter({
     page("/settings/providers", () => import("./settings/providers/page")),
     forward("/settings", "/settings/keys"),
     page("/settings/keys", () => import("./settings/keys/page")),
+    page("/settings/organization", () => import("./settings/organization/page")),
+    page("/settings/account", () => import("./settings/account/page")),
     page("/settings/mcp", () => import("./settings/mcp/page")),
     page("/settings/integrations", () => import("./settings/integrations/page")),
     page("/settings/prices", () => import("./settings/prices/page")),

@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import select, update
 
 from pilothouse import Members
+from pilothouse.access.audit.models import AuditEvent
 from pilothouse.access.members.models import MemberSession, PasswordAttempt, StoredMember
 from pilothouse.core.database import NO_TENANT, now
 from tests.support.members import PASSWORD, new_email, sign_in
@@ -31,6 +32,19 @@ def test_a_member_signs_in_and_out(members):
     assert http.delete("/api/session", headers={"X-CSRF-Token": info["csrf_token"]}).status_code == 204
     assert http.get("/api/console", headers={"Cookie": f"pilothouse_session={token}"}).status_code == 401
     assert guess(http, email, headers={"Origin": "https://other.example"}).json()["code"] == "origin_not_allowed"
+
+
+def test_the_audit_log_has_sign_ins_and_changes_to_members(members):
+    admin, other = members.signed_in("admin"), members.add("viewer")
+    guess(members.stranger(), other.email)
+    admin.patch(f"/api/members/{other.id}", json={"role": "member"}).raise_for_status()
+    with members.platform.database.read(members.tenant_id) as session:
+        entries = {(each.operation, each.outcome, each.target_name) for each in session.scalars(select(AuditEvent))}
+    assert entries >= {
+        ("sign_in", "allowed", admin.member["email"]),
+        ("sign_in", "failed", other.email),
+        ("change_member_role", "allowed", other.email),
+    }
 
 
 def test_a_wrong_password_and_an_unknown_address_answer_alike(members):

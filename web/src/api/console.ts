@@ -1,9 +1,11 @@
 import { queryOptions, useSuspenseQuery } from "@tanstack/react-query";
 import { api, csrfToken } from "./client";
+import { refreshOn } from "./live";
 
 export const consoleQuery = queryOptions({
   queryKey: ["console"],
   staleTime: Number.POSITIVE_INFINITY,
+  meta: refreshOn("members"), // A role may have changed.
   async queryFn() {
     const info = await api.get("/api/console", {});
     csrfToken.set(info.csrf_token);

@@ -28,18 +28,18 @@ export function Crashed({ error }: ErrorComponentProps) {
   return <ErrorState error={error instanceof Error ? error : new Error(String(error))} onRetry={reload} />;
 }
 
-export function SessionEnded({ signInPath }: { signInPath: string | null }) {
+export function SessionEnded({ signInPath, hasMembers }: { signInPath: string | null; hasMembers?: boolean }) {
   return (
     <main className="fixed inset-0 flex">
       <h1 className="sr-only">Pilothouse</h1>
       <EmptyState icon={LockKeyhole} title="Your session has ended" description="Sign in again to carry on.">
-        {signInPath ? (
+        {signInPath && !hasMembers ? (
           <a href={signInPath} className={buttonStyle({ variant: "primary" })}>
             Sign in
           </a>
         ) : (
           <Button variant="primary" onClick={reload}>
-            Reload
+            {hasMembers ? "Sign in" : "Reload"}
           </Button>
         )}
       </EmptyState>

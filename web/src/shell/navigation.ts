@@ -21,6 +21,7 @@ import {
   SlidersHorizontal,
   Sparkles,
   SquareTerminal,
+  Users,
   Wrench,
 } from "lucide-react";
 import { useConsole } from "@/api/console";
@@ -59,6 +60,7 @@ const NAVIGATION = [
   {
     group: "Settings",
     pages: [
+      { to: "/settings/organization", label: "Organization", icon: Users },
       { to: "/settings/keys", label: "API keys", icon: KeyRound },
       { to: "/settings/providers", label: "Providers", icon: Plug },
       { to: "/settings/integrations", label: "Integrations", icon: GitBranch },
@@ -75,6 +77,7 @@ const TRACES_ONLY = [
   "/traces",
   "/metrics",
   "/alerts",
+  "/settings/organization",
   "/settings/keys",
   "/settings/prices",
   "/settings/audit",

@@ -23,7 +23,7 @@ export function Shell() {
   useEffect(() => followEvents(info.live), [info.live]);
   useHotkeys({ "mod+k": overlay === "palette" ? close : openPalette });
 
-  if (sessionEnded.use()) return <SessionEnded signInPath={info.sign_in_path} />;
+  if (sessionEnded.use()) return <SessionEnded signInPath={info.sign_in_path} hasMembers={info.has_members} />;
   return (
     <div className="fixed inset-0 flex max-lg:flex-col">
       <nav aria-label="Shortcuts" className="absolute top-2 left-2 z-50 not-focus-within:sr-only">

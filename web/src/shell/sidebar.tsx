@@ -1,6 +1,9 @@
+import { useMutation } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { LogOut, Search } from "lucide-react";
+import { api } from "@/api/client";
 import { useConsole } from "@/api/console";
+import { MOUNT_PATH } from "@/api/mount";
 import { MOD_KEY } from "@/lib/hotkeys";
 import { Kbd } from "@/ui/badge";
 import { IconButton } from "@/ui/button";
@@ -11,6 +14,8 @@ import { useWaiting, WaitingBadge } from "./waiting";
 
 const ITEM =
   "flex h-7 w-full items-center gap-2 rounded-md px-2 font-medium text-soft hover:bg-pressed/60 hover:text-ink";
+
+const WHO = "min-w-0 flex-1 rounded-md px-2 py-0.5 text-sm";
 
 export function Brand() {
   return (
@@ -57,19 +62,32 @@ export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavi
           ))}
         </div>
       ))}
-      <Account />
+      <Account onNavigate={onNavigate} />
     </nav>
   );
 }
 
-function Account() {
-  const { user, mode, version, sign_out_path, csrf_token } = useConsole();
+function Who({ name, under }: { name: string | null; under: string | null }) {
+  return (
+    <>
+      <span className="block truncate font-medium text-soft">{name}</span>
+      <span className="block truncate text-xs text-muted first-letter:uppercase">{under}</span>
+    </>
+  );
+}
+
+function Account({ onNavigate }: { onNavigate?: () => void }) {
+  const { user, member, mode, version, sign_out_path, csrf_token } = useConsole();
+  const signOut = useMutation({
+    mutationFn: () => api.delete("/api/session", {}),
+    onSuccess: () => location.assign(MOUNT_PATH),
+  });
   const theme = useTheme();
   const index = THEMES.findIndex(({ value }) => value === theme);
   const [current = THEMES[0], next = THEMES[0]] = [THEMES[index], THEMES[index + 1]];
   return (
     <div className="mt-auto space-y-1">
-      {sign_out_path && (
+      {sign_out_path && !member && (
         <form method="post" action={sign_out_path}>
           <input type="hidden" name="_method" value="delete" />
           <input type="hidden" name="csrf_token" value={csrf_token} />
@@ -79,13 +97,20 @@ function Account() {
           </button>
         </form>
       )}
-      <div className="flex items-center gap-2 pl-2">
-        <p className="min-w-0 flex-1 text-sm">
-          <span className="block truncate font-medium text-soft">
-            {user ?? (mode === "local" ? "Local console" : "Shared console")}
-          </span>
-          <span className="block truncate text-xs text-muted">Version {version}</span>
-        </p>
+      <div className="flex items-center">
+        {member ? (
+          <>
+            <Link to="/settings/account" onClick={onNavigate} className={`${WHO} hover:bg-pressed/60`}>
+              <span className="sr-only">Your account: </span>
+              <Who name={user} under={member.role === "viewer" ? "viewer, read only" : member.role} />
+            </Link>
+            <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />
+          </>
+        ) : (
+          <p className={WHO}>
+            <Who name={user ?? (mode === "local" ? "Local console" : "Shared console")} under={`Version ${version}`} />
+          </p>
+        )}
         <IconButton
           icon={current.icon}
           label={`Theme: ${current.label}. Switch to ${next.label}`}

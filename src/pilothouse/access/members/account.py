@@ -3,12 +3,13 @@
 from sqlalchemy import ColumnElement, delete, select
 from starlette.requests import Request
 
+from pilothouse.access.audit.occasion import Target, note
 from pilothouse.access.caller import Caller
 from pilothouse.access.members import records
 from pilothouse.access.members.models import MemberSession
 from pilothouse.access.members.passwords import hash_password
 from pilothouse.access.members.roles import Member
-from pilothouse.access.members.schemas import Account, MemberSummary, PasswordChange, SessionSummary
+from pilothouse.access.members.schemas import OwnAccount, MemberSummary, PasswordChange, SessionSummary
 from pilothouse.access.members.sessions import address_of, open_session, require_passwords, session_digest
 from pilothouse.access.members.throttle import check_guess
 from pilothouse.access.platform import Platform
@@ -20,7 +21,7 @@ def signed_in_member(caller: Caller) -> Member | None:
     return caller.actor if isinstance(caller.actor, Member) and caller.key is None else None
 
 
-def read_account(platform: Platform, caller: Caller, request: Request) -> Account:
+def read_account(platform: Platform, caller: Caller, request: Request) -> OwnAccount:
     me, current = _me(caller), session_digest(request)
     live = select(MemberSession).where(MemberSession.member_id == me.id, MemberSession.expires_at > now())
     with platform.database.read(me.tenant_id) as session:
@@ -30,7 +31,7 @@ def read_account(platform: Platform, caller: Caller, request: Request) -> Accoun
             for each in session.scalars(live.order_by(MemberSession.last_seen_at.desc()))
         ]
     has_password = platform.settings.password_sign_in and member.password_hash is not None
-    return Account(member=MemberSummary.model_validate(member), has_password=has_password, sessions=sessions)
+    return OwnAccount(member=MemberSummary.model_validate(member), has_password=has_password, sessions=sessions)
 
 
 def rename(platform: Platform, caller: Caller, name: str) -> MemberSummary:
@@ -38,6 +39,7 @@ def rename(platform: Platform, caller: Caller, name: str) -> MemberSummary:
     with records.changing_members(platform, me.tenant_id) as session:
         member = records.find_member(session, me.id)
         member.name = name
+        records.note_member(caller, member)
     return MemberSummary.model_validate(member)
 
 
@@ -73,6 +75,7 @@ def end_session(platform: Platform, caller: Caller, session_id: str) -> None:
 def _end(platform: Platform, caller: Caller, which: ColumnElement[bool]) -> bool:
     me = _me(caller)
     with records.changing_members(platform, me.tenant_id) as session:
+        note(caller, Target("member", me.id, me.email))
         ending = delete(MemberSession).where(MemberSession.member_id == me.id, which).returning(MemberSession.id)
         return bool(session.scalars(ending).all())
 

@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access import tokens
+from pilothouse.access.audit.occasion import Target, note
 from pilothouse.access.caller import Caller
 from pilothouse.access.members import records
 from pilothouse.access.members.managing import require_admin
@@ -51,6 +52,7 @@ def invite(platform: Platform, caller: Caller, new: NewInvitation, base_url: str
     link = MemberLink(
         purpose="invitation", email=new.email, role=new.role, creator_id=caller.actor_id, created_by=caller.label
     )
+    note(caller, Target("invitation", name=new.email), detail=new.role)
     with records.changing_members(platform, caller.tenant_id) as session:
         if session.scalar(select(StoredMember.id).filter_by(email=new.email)):
             raise Conflict(f"{new.email} is a member already.", code="already_member")
@@ -67,6 +69,7 @@ def withdraw_invitation(platform: Platform, caller: Caller, invitation_id: str) 
         link = session.get(MemberLink, invitation_id) if invitation_id.isalnum() else None
         if link is None or link.purpose != "invitation":
             raise NotFound("There is no such invitation. It may have been accepted or withdrawn.")
+        note(caller, Target("invitation", link.id, link.email))
         session.delete(link)
 
 
@@ -76,6 +79,7 @@ def password_link(platform: Platform, caller: Caller, member_id: str, base_url: 
     require_passwords(platform)
     with records.changing_members(platform, caller.tenant_id) as session:
         member = records.find_member(session, member_id)
+        records.note_member(caller, member)
         made_by = {"creator_id": caller.actor_id, "created_by": caller.label}
         link = MemberLink(purpose="password", email=member.email, role=member.role, **made_by)
         url = _add(session, link, base_url)

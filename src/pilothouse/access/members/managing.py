@@ -33,7 +33,7 @@ def create_member(platform: Platform, caller: Caller, new: NewMember) -> MemberS
     password_hash = hash_password(new.password) if new.password else None
     member = StoredMember(email=new.email, name=new.name, role=new.role, password_hash=password_hash)
     with records.changing_members(platform, caller.tenant_id) as session:
-        records.add_member(session, member)
+        records.note_member(caller, records.add_member(session, member), new.role)
     forget_guesses(platform.database, member.email)
     return MemberSummary.model_validate(member)
 
@@ -42,6 +42,7 @@ def change_role(platform: Platform, caller: Caller, id_or_email: str, role: Role
     require_admin(platform, caller, role)
     with records.changing_members(platform, caller.tenant_id) as session:
         member = records.find_member(session, id_or_email)
+        records.note_member(caller, member, f"{member.role} → {role}")
         if member.role != role:
             _keep_an_admin(session, member)
             member.role = role
@@ -54,6 +55,7 @@ def reset_password(platform: Platform, caller: Caller, id_or_email: str, reset: 
     password_hash = hash_password(reset.password)
     with records.changing_members(platform, caller.tenant_id) as session:
         member = records.find_member(session, id_or_email)
+        records.note_member(caller, member)
         records.set_password(platform, session, member, password_hash, keep_keys=reset.keep_keys)
     forget_guesses(platform.database, member.email)
 
@@ -62,6 +64,7 @@ def sign_out_everywhere(platform: Platform, caller: Caller, id_or_email: str) ->
     require_admin(platform, caller)
     with records.changing_members(platform, caller.tenant_id) as session:
         member = records.find_member(session, id_or_email)
+        records.note_member(caller, member)
         records.end_sessions(session, member)
         records.withdraw_grants_and_links(session, member)
 
@@ -70,6 +73,7 @@ def remove_member(platform: Platform, caller: Caller, id_or_email: str) -> None:
     require_admin(platform, caller)
     with records.changing_members(platform, caller.tenant_id) as session:
         member = records.find_member(session, id_or_email)
+        records.note_member(caller, member)
         _keep_an_admin(session, member)
         records.end_sessions(session, member)
         records.withdraw_grants_and_links(session, member)

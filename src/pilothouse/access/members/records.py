@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from pilothouse.access.audit.occasion import Target, note
+from pilothouse.access.caller import Caller
 from pilothouse.access.members.models import AccessChange, MemberLink, MemberSession, StoredMember
 from pilothouse.access.models import ApiKey
 from pilothouse.access.platform import Platform
@@ -32,6 +34,11 @@ def find_member(session: Session, id_or_email: str) -> StoredMember:
     if member is None:
         raise NotFound("There is no such member. They may have been removed.")
     return member
+
+
+def note_member(caller: Caller, member: StoredMember, detail: str | None = None) -> None:
+    """For the audit log."""
+    note(caller, Target("member", member.id, member.email), detail=detail)
 
 
 def add_member(session: Session, member: StoredMember) -> StoredMember:

@@ -53,7 +53,7 @@ def withdraw_invitation(id: str, platform: PlatformDep, caller: CallerDep) -> No
 
 
 @router.get("/account")
-def get_account(request: Request, platform: PlatformDep, caller: CallerDep) -> schemas.Account:
+def get_account(request: Request, platform: PlatformDep, caller: CallerDep) -> schemas.OwnAccount:
     return account.read_account(platform, caller, request)
 
 

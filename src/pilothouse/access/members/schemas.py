@@ -88,7 +88,7 @@ class SessionSummary(BaseModel):
     is_current: bool
 
 
-class Account(MemberReply):
+class OwnAccount(MemberReply):
     has_password: bool
     sessions: list[SessionSummary]
 

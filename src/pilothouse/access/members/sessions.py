@@ -6,13 +6,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from pilothouse.access import tokens
+from pilothouse.access.actors import label_of
+from pilothouse.access.audit.occasion import Target, note
+from pilothouse.access.caller import Caller
 from pilothouse.access.members.models import MemberSession, StoredMember
-from pilothouse.access.members.records import changing_members
+from pilothouse.access.members.records import changing_members, note_member
 from pilothouse.access.members.roles import Member
 from pilothouse.access.members.schemas import Credentials
 from pilothouse.access.members.throttle import check_guess
 from pilothouse.access.platform import Platform
-from pilothouse.core.database import now
+from pilothouse.core.database import DEFAULT_TENANT, now
 from pilothouse.core.errors import Forbidden, Unauthorized
 from pilothouse.core.requests import base_url, prefix
 from pilothouse.core.text import storable
@@ -32,6 +35,9 @@ def sign_in(platform: Platform, request: Request, credentials: Credentials) -> t
             member = session.get(StoredMember, found.id)
             if member and member.password_hash == stored_hash:  # It may have changed while it was checked.
                 return open_session(platform, session, request, member)
+    # Also for a stranger, or the time would tell them apart. What they typed is left out: it may be a password.
+    nobody = Caller(platform.policy, found.tenant_id if found else DEFAULT_TENANT, label="Not signed in")
+    note(nobody, Target("member", found.id, found.email) if found else None, detail="wrong address or password")
     raise Unauthorized(WRONG, code="invalid_credentials")
 
 
@@ -53,7 +59,9 @@ def open_session(platform: Platform, session: Session, request: Request, member:
             expires_at=now() + platform.settings.session_lifetime,
         )
     )
-    return platform.directory.as_member(member), token
+    actor = platform.directory.as_member(member)
+    note_member(Caller(platform.policy, actor.tenant_id, actor, label_of(actor)), member, actor.role)
+    return actor, token
 
 
 def session_digest(request: Request) -> str:
