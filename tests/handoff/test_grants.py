@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 from pilothouse.handoff.models import Grant
 from tests.handoff.operators import DASHBOARD, closing_code, next_message, refusal
 from tests.support.agents import calling, connect, new_agent, run
+from tests.support.members import add_member, sign_in
 
 
 def new_key(http, *scopes):
@@ -164,6 +165,17 @@ def test_access_ends_with_the_run(browse, api, how):
         getattr(browsing, how)()
         assert closing_code(socket) == "ACCESS_ENDED"
     assert refusal(operator.send("status")) == (401, "ACCESS_ENDED")
+
+
+@pytest.mark.slow
+def test_access_ends_when_its_members_role_changes(thinking):
+    http = thinking.http
+    member = add_member(http.platform, "member", http.tenant_id)
+    path = f"/api/members/{member.id}"
+    with http.server.client() as browser:
+        controller = thinking.operator("status", "stream", "click", by=sign_in(browser, member.email))
+        assert ends(controller, lambda: http.patch(path, json={"role": "viewer"})) == "ACCESS_ENDED"
+        assert ends(thinking.operator("status", "stream", by=browser), lambda: http.delete(path)) == "ACCESS_ENDED"
 
 
 @pytest.mark.slow

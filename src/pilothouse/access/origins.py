@@ -10,7 +10,7 @@ from pilothouse.core.errors import Forbidden
 PROXY_HEADERS = frozenset(
     [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"]
 )
-HOW_TO_SHARE = "To share it, give it a public URL and use API keys, or mount it behind your app's sign-in."
+HOW_TO_SHARE = "To share it, give it a public URL and members, or mount it behind your app's sign-in."
 
 
 def check_local(request: HTTPConnection) -> None:

@@ -86,7 +86,7 @@ function Account({ onNavigate }: { onNavigate?: () => void }) {
   const index = THEMES.findIndex(({ value }) => value === theme);
   const [current = THEMES[0], next = THEMES[0]] = [THEMES[index], THEMES[index + 1]];
   return (
-    <div className="mt-auto space-y-1">
+    <div className="sticky -bottom-2 -mb-2 mt-auto space-y-1 bg-canvas pt-1 pb-2">
       {sign_out_path && !member && (
         <form method="post" action={sign_out_path}>
           <input type="hidden" name="_method" value="delete" />

@@ -51,7 +51,7 @@ export function ProviderButton({ door, wish }: { door: Door; wish: Schemas["Prov
         Continue with {door.provider}
       </Button>
       {door.password && (
-        <p className="flex items-center gap-3 text-sm text-muted before:flex-1 before:border-t after:flex-1 after:border-t">
+        <p className="flex items-center gap-3 text-sm text-muted before:flex-1 before:border-t before:border-line after:flex-1 after:border-t after:border-line">
           or
         </p>
       )}
