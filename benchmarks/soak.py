@@ -55,7 +55,7 @@ class Mix:
                 group.create_task(every(seconds, step))
 
     async def ingest(self) -> None:
-        batches, trace_ids = workload(10, secrets.token_hex(8), ago=(30, 60))
+        batches, trace_ids = workload(20, secrets.token_hex(8), ago=(30, 60))
         for batch in batches:
             reply = await self.http.post(
                 "/v1/traces", content=batch, headers={"Content-Type": "application/x-protobuf"}
