@@ -10,12 +10,14 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 
 from pilothouse.core.database import Database, new_id, now
+from pilothouse.core.memory import give_back_free_memory
 from pilothouse.core.models import Job
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 STOP_SECONDS = 5.0
+LARGE_JOB_CPU_SECONDS = 0.2
 
 
 class Lane(NamedTuple):
@@ -106,3 +108,5 @@ class Worker:
         finally:
             del self._running[job_id]
             self.wake()
+        if time.thread_time() > LARGE_JOB_CPU_SECONDS:
+            give_back_free_memory()
