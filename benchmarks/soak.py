@@ -50,6 +50,7 @@ class Mix:
         made = await self.call("/api/evaluations", {"evaluation": suite | {"criteria": [{"type": "response_present"}]}})
         self.suite = f"/api/evaluations/{made['evaluation']['id']}"
         paces = {self.ingest: 0.5, self.run: 1, self.approve: 3, self.evaluate: 15, self.read: 2, self.watch: 1}
+        paces[self.apply_retention] = 30
         async with asyncio.TaskGroup() as group:
             for step, seconds in [*paces.items(), *[(self.follow_events, 1)] * VIEWERS]:
                 group.create_task(every(seconds, step))
@@ -97,6 +98,11 @@ class Mix:
         ]:
             await self.call(path)
             self.done["reads"] += 1
+
+    async def apply_retention(self) -> None:
+        """Saving the limits applies them at once, where the schedule would come round only twice."""
+        (await self.http.put("/api/data/retention", json={})).raise_for_status()
+        self.done["rounds of retention"] += 1
 
     async def follow_events(self) -> None:
         with suppress(TimeoutError):
@@ -189,7 +195,7 @@ def main() -> None:
             environment = {"HOME": home, "PYTHONPATH": str(HERE.parent / "src"), "PATH": os.defpath}
             environment |= {"OPENAI_BASE_URL": f"http://127.0.0.1:{model_port}/v1", "OPENAI_API_KEY": "mock"}
             environment |= {"PILOTHOUSE_ALLOW_PRIVATE_HOSTS": f"127.0.0.1:{site_port}"}
-            environment |= {"PILOTHOUSE_BROWSER_PATH": chromium, "PILOTHOUSE_TRACE_RETENTION": "2m"}
+            environment |= {"PILOTHOUSE_BROWSER_PATH": chromium, "PILOTHOUSE_TRACE_RETENTION": "90s"}
             serve = ["-m", "pilothouse", "serve", "--app", "run_app:console", "--port"]
             with listening(serve, environment) as (port, server):
                 flat = asyncio.run(soak(port, f"http://127.0.0.1:{site_port}/", server, minutes, min(5, minutes / 4)))
