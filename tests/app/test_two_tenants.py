@@ -4,11 +4,13 @@ Here the second tenant holds records of its own, under the same ids where a send
 """
 
 import base64
+import io
 import json
 import re
 import secrets
 
 import pytest
+from pyarrow.parquet import ParquetFile
 
 from tests.app.routes import MARK, fill
 from tests.support import facade
@@ -57,8 +59,9 @@ def test_the_stream_blobs_search_and_exports(database, new_tenant, model):
         for query in ({"q": other}, {"q": f"{other[:-1]}*"}, {"service": other}, {"attr.user.id": other}):
             assert http.get("/api/traces", params=query).json()["traces"] == [], query
             assert http.get("/api/traces/export", params=query).text == "", query
-        spans = http.get("/api/traces/export", params={"format": "otlp"}).raise_for_status().text
-        assert (own in spans, other in spans) == (True, False)
+        spans, table = (http.get("/api/traces/export", params={"format": each}) for each in ("otlp", "parquet"))
+        for text in (spans.text, str(ParquetFile(io.BytesIO(table.content)).read().to_pylist())):
+            assert (own in text, other in text) == (True, False)
         assert facade.call(http, "traces_search", q=other)["traces"] == []
         assert http.get("/api/audit_log", params={"q": other}).json()["entries"] == []
         for path in (f"traces?q={own}", f"traces?q={trace[:8]}", "traces/facets", "traces/export", f"traces/{trace}"):
