@@ -1,31 +1,33 @@
 """Secrets, encrypted in one table, and the scrubber that knows them."""
 
 import json
-import os
+import logging
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from pilothouse.access.master_key import MasterKey
+from pilothouse.access import sealing
+from pilothouse.access.master_key import MasterKey, is_in_use
 from pilothouse.access.models import Secret
 from pilothouse.access.scrubber import Scrubber
-from pilothouse.core.database import Database, after_commit, new_id, now, tenant_of
-from pilothouse.core.errors import Forbidden, NotFound
+from pilothouse.core.database import NO_TENANT, Database, after_commit, new_id, now, tenant_of
+from pilothouse.core.errors import Forbidden, NotFound, Overloaded
 
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+logger = logging.getLogger(__name__)
 
-NONCE_BYTES = 12
 PASSING_SECONDS = 600
 FRESH_SECONDS = 1.0  # So a secret that another process saved is masked here within this long.
 # Ends the name of a secret that is so short that masking it would hide ordinary text.
 UNMASKED = "#unmasked"
 RETIRED = "retired/"  # The time until which it is masked follows.
+# The keys from before each rotation, for what a server that was still running sealed with its own.
+FORMER_KEYS = f"former keys{UNMASKED}"
+ROTATED = "The secret key has been rotated, and this server has the old one. Start it again with the new key."
 
 
 class _Cached(NamedTuple):
@@ -39,6 +41,7 @@ class Vault:
         """`known_elsewhere` are credentials from outside the vault, which every tenant's scrubber masks too."""
         self._database = database
         self._key = key
+        self._sealing_key = key.derive("vault")
         self._known_elsewhere = set(known_elsewhere)
         self._scrubbers: dict[str, _Cached] = {}
         self._changed_at: dict[str, float] = {}
@@ -46,6 +49,7 @@ class Vault:
 
     def put(self, session: Session, name: str, value: str, *, host: str | None = None) -> None:
         """With a host, the secret is given out for that host alone."""
+        self._require_current_key(session)
         secret = Secret(tenant_id=tenant_of(session), name=name, host=host and host.lower())
         secret.sealed = self.seal(value.encode(), _bound_to(secret))
         session.merge(secret)
@@ -67,12 +71,28 @@ class Vault:
         after_commit(session, partial(self._note_change, tenant_of(session)))
 
     def seal(self, data: bytes, bound_to: bytes) -> bytes:
-        """Encrypts data that is kept elsewhere. It opens only with the same `bound_to`."""
-        nonce = os.urandom(NONCE_BYTES)
-        return nonce + self._cipher.encrypt(nonce, data, bound_to)
+        """Encrypts data that is kept elsewhere. It opens only with the same `bound_to`.
+
+        Keep it in a column whose name begins with `sealed`, which is how a rotation finds it.
+        """
+        return sealing.seal(self._sealing_key, data, bound_to)
 
     def unseal(self, sealed: bytes, bound_to: bytes) -> bytes:
-        return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], bound_to)
+        own_key = sealing.own_key_of(sealed, [self._sealing_key])
+        if own_key is None:
+            with self._database.read(NO_TENANT) as session:
+                self._require_current_key(session)
+                own_key = sealing.own_key_of(sealed, self.all_keys(session))
+        if own_key is None:
+            raise ValueError("This value was not sealed by this console.")
+        return sealing.unseal(own_key, sealed, bound_to)
+
+    def all_keys(self, session: Session) -> list[bytes]:
+        """The one that seals, and those that did. The session is the console's own."""
+        stored = session.scalar(select(Secret).where(Secret.name == FORMER_KEYS))
+        own_key = stored and sealing.own_key_of(stored.sealed, [self._sealing_key])
+        former = sealing.unseal(own_key, stored.sealed, _bound_to(stored)) if stored and own_key else b""
+        return [self._sealing_key, *map(bytes.fromhex, former.decode().split())]
 
     def mask_for_a_while(self, tenant_id: str, value: str) -> None:
         """In this process, at once, and after it has left the vault: spans that hold it may still be on their way."""
@@ -126,11 +146,12 @@ class Vault:
         """For text that belongs to no tenant. It never reads the database."""
         return Scrubber(self._known_elsewhere)
 
-    @cached_property
-    def _cipher(self) -> "AESGCM":
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-        return AESGCM(self._key.derive("vault"))
+    def _require_current_key(self, session: Session) -> None:
+        if not is_in_use(session.connection(), self._key):
+            if not self._database.refusal:
+                logger.error(ROTATED)
+            self._database.refuse_writes(ROTATED)
+            raise Overloaded(ROTATED)
 
     def _passing_of(self, tenant_id: str) -> set[str]:
         for key, until in self._passing.copy().items():

@@ -24,6 +24,7 @@ from pilothouse.cli import (
     sandbox,
     sandboxes,
     secrets,
+    upkeep,
     users,
 )
 from pilothouse.cli.audit import audit
@@ -50,6 +51,10 @@ commands.command()(login.login)
 commands.command()(login.logout)
 commands.command()(login.status)
 commands.command()(audit)
+commands.command()(upkeep.backup)
+commands.command()(upkeep.restore)
+commands.command()(upkeep.move)
+commands.command()(upkeep.rotate_key)
 commands.add_typer(traces.commands, name="traces")
 commands.add_typer(agents.commands, name="agents")
 commands.add_typer(requests.commands, name="requests")

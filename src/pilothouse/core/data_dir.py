@@ -35,13 +35,17 @@ def prepare_data_dir(path: Path) -> None:
 def keep_secret(path: Path, fresh: str) -> str:
     """The secret in this file, which gets `fresh` if it is missing. Processes that race all get the same one."""
     if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent) as draft:
             draft.write(fresh + "\n")
             draft.flush()
             os.fsync(draft.fileno())
             with suppress(FileExistsError):
                 os.link(draft.name, path)
         sync_folder(path.parent)
+    return read_secret(path)
+
+
+def read_secret(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig").strip()
 
 

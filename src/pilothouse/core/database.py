@@ -27,9 +27,10 @@ from sqlalchemy.orm import (
 from pilothouse.core.clock import follow_clock_of
 from pilothouse.core.clock import now as now
 from pilothouse.core.engines import postgres_engine, sqlite_engine
-from pilothouse.core.errors import Misconfigured
+from pilothouse.core.errors import Misconfigured, Overloaded
 from pilothouse.core.migrate import migrate
 from pilothouse.core.outages import CommitInDoubt, DiskFull, Outage, is_disk_full
+from pilothouse.core.revisions import CONSOLE, TRACES, refuse_newer_files
 from pilothouse.core.sqlite_planner import set_fixed_statistics
 
 DEFAULT_TENANT = "default"
@@ -128,6 +129,7 @@ class Database:
     def __init__(self, url: URL) -> None:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.refusal: str | None = None
         self._failed_at = -math.inf
         if self.is_sqlite:
             path = Path(str(url.database))
@@ -142,8 +144,8 @@ class Database:
 
     def migrate(self) -> None:
         try:
-            then = set_fixed_statistics if self.is_sqlite else None
-            migrate(self._writer, Path(__file__).with_name("migrations"), "pilothouse_version", then)
+            self._refuse_newer()
+            migrate(self._writer, *CONSOLE, set_fixed_statistics if self.is_sqlite else None)
             if not self.is_sqlite:
                 with self._writer.connect() as connection:
                     follow_clock_of(connection)
@@ -160,7 +162,7 @@ class Database:
     @contextmanager
     def write(self, tenant_id: str) -> Iterator[Session]:
         """One transaction, committed as the block ends. Do not nest it: SQLite has one writer."""
-        session = TenantSession(self._writer, info={"tenant_id": tenant_id}, expire_on_commit=False)
+        session = TenantSession(self._willing_writer(), info={"tenant_id": tenant_id}, expire_on_commit=False)
         with self._retryable(), session, session.begin() as transaction:
             yield session
             if transaction.is_active:
@@ -173,7 +175,7 @@ class Database:
     @contextmanager
     def across_tenants(self, *, write: bool = False) -> Iterator[Connection]:
         """For the few things that come before a tenant is known, such as finding a key or the next job."""
-        with self._retryable(), (self._writer if write else self._reader).begin() as connection:
+        with self._retryable(), (self._willing_writer() if write else self._reader).begin() as connection:
             yield connection
             if write and _fence.check:
                 _fence.check(connection)
@@ -186,6 +188,23 @@ class Database:
         """Closes the idle connections. Later use opens new ones."""
         self._writer.dispose()
         self._reader.dispose()
+
+    def refuse_writes(self, reason: str) -> None:
+        """For the rest of this process's life, so that it takes no more work."""
+        self.refusal = reason
+
+    def _willing_writer(self) -> Engine:
+        if self.refusal:
+            raise Overloaded(self.refusal)
+        return self._writer
+
+    def _refuse_newer(self) -> None:
+        """Before anything is migrated, and although the trace store opens later."""
+        if self.is_sqlite:
+            refuse_newer_files(self.url)
+        else:
+            with self._reader.connect() as connection:
+                TRACES.revision_in(connection)
 
     @contextmanager
     def _retryable(self) -> Iterator[None]:

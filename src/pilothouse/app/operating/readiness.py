@@ -32,6 +32,8 @@ class Readiness:
     async def require(self) -> None:
         if server_is_stopping():
             raise Overloaded("This server is stopping. Use another.", code="stopping")
+        if self._database.refusal:
+            raise Overloaded(self._database.refusal, code="key_rotated")
         if not self._probe or (self._probe.done() and time.monotonic() > self._probed_at + FRESH_SECONDS):
             self._probe, self._probed_at = self._thread.submit(self._ask_database), time.monotonic()
         try:

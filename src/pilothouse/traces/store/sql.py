@@ -20,9 +20,7 @@ Row = tuple[Any, ...]
 # Every statement here is written for an index and nested loops. Left to its statistics, which know nothing of a new
 # tenant or a table that has just been filled, PostgreSQL would now and then read a whole table instead.
 _SHUNNED = ("enable_seqscan", "enable_sort", "enable_hashjoin", "enable_mergejoin", "jit")
-_PLAIN_PLANS = (
-    "".join(f"SET LOCAL {name} = off;" for name in _SHUNNED) + "SET LOCAL max_parallel_workers_per_gather = 0"
-)
+PLAIN_PLANS = "".join(f"SET LOCAL {name} = off;" for name in _SHUNNED) + "SET LOCAL max_parallel_workers_per_gather = 0"
 _POSTGRES_TURN = f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'; SELECT pg_advisory_xact_lock({0x70685F7472616365})"
 # Small enough that the log adds little to the store's size, large enough for a few batches between checkpoints.
 _WAL_PAGES = 400
@@ -147,19 +145,19 @@ class Connections:
     @contextmanager
     def read(self) -> Iterator[Sql]:
         """Each statement sees what is committed when it starts."""
-        with self._transaction(self._reader, None if self.is_sqlite else f"BEGIN; {_PLAIN_PLANS}") as sql:
+        with self._transaction(self._reader, None if self.is_sqlite else f"BEGIN; {PLAIN_PLANS}") as sql:
             yield sql
 
     @contextmanager
     def snapshot(self) -> Iterator[Sql]:
         """All statements see the same moment."""
-        begin = "BEGIN" if self.is_sqlite else f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLAIN_PLANS}"
+        begin = "BEGIN" if self.is_sqlite else f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {PLAIN_PLANS}"
         with self._transaction(self._reader, begin) as sql:
             yield sql
 
     @contextmanager
     def write(self) -> Iterator[Sql]:
-        begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"BEGIN; {_PLAIN_PLANS}; {_POSTGRES_TURN}"
+        begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"BEGIN; {PLAIN_PLANS}; {_POSTGRES_TURN}"
         with self._transaction(self.writer, begin) as sql:
             yield sql
 

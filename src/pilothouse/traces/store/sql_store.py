@@ -12,6 +12,7 @@ from sqlalchemy import URL, Engine
 from pilothouse.core import compacting
 from pilothouse.core.compacting import TRACE_TABLES
 from pilothouse.core.migrate import migrate
+from pilothouse.core.revisions import TRACES, search_file, trace_file
 from pilothouse.telemetry.spans import Span
 from pilothouse.traces.store import bodies, keys, measures, scores, searching, space, threads
 from pilothouse.traces.store.arrivals import arrivals_after
@@ -53,12 +54,9 @@ class SqlTraceStore:
         """On SQLite the store has files of its own beside the console's, so ingest never delays another write."""
         self._index: TextIndex
         main = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
-        self._connections = Connections(main.with_suffix(".traces.db") if main else url)
-        migrate(self._connections.writer, Path(__file__).with_name("migrations"), "pilothouse_trace_version")
-        if main:
-            self._index = SqliteIndex(self._connections, main.with_suffix(".search.db"))
-        else:
-            self._index = PostgresIndex(self._connections)
+        self._connections = Connections(trace_file(main) if main else url)
+        migrate(self._connections.writer, *TRACES)
+        self._index = SqliteIndex(self._connections, search_file(main)) if main else PostgresIndex(self._connections)
         self._prices_of = prices_of
         self._windows = Windows(self._connections)
         self._packer, self._loader = bodies.Packer(), Loader()

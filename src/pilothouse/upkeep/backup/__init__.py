@@ -1,0 +1,1 @@
+"""Copies a whole console: to a file, from one, and from SQLite to PostgreSQL."""
