@@ -41,5 +41,5 @@ def test_limits_rules_an_erasure_and_an_export(console, visit):
 
     button(page, "Export").click()
     with page.expect_download() as download:
-        page.get_by_role("menuitem", name="Parquet").click()
+        page.get_by_role("button", name="Parquet").click()
     assert download.value.path().read_bytes()[:4] == b"PAR1"

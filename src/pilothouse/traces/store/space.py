@@ -16,7 +16,7 @@ def _rates(sql: Sql) -> tuple[int, float]:
 
     A tenant's part of a shared index cannot be measured, and the files' size lags behind a deletion.
     """
-    return (1400, 2.0) if sql.is_sqlite else (2500, 5.0)
+    return (1400, 2.7) if sql.is_sqlite else (2500, 5.0)
 
 
 def held_by(sql: Sql, tenant_id: str) -> Held:

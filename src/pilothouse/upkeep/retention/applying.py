@@ -26,13 +26,15 @@ logger = logging.getLogger(__name__)
 RETENTION_JOB = "upkeep.retention"
 
 
-def apply_retention(traces: Traces, only_tenant: str | None = None) -> None:
-    platform, of_traces, of_others = traces.platform, 0, 0
+def apply_retention(traces: Traces, only_tenant: str | None = None, *, is_job: bool = False) -> None:
+    """For every tenant, unless one is named."""
+    # A job may be a second try, whose first deleted everything and died before the space was given back.
+    platform, of_traces, of_others = traces.platform, is_job, is_job
     for tenant_id in [only_tenant] if only_tenant else _limited_tenants(traces):
         try:
             cutoffs = cutoffs_for(traces, tenant_id, saved_limits(platform, tenant_id))
-            of_traces += _delete_traces(traces, tenant_id, cutoffs)
-            of_others += _delete_others(traces, tenant_id, cutoffs)
+            of_traces |= _delete_traces(traces, tenant_id, cutoffs) > 0
+            of_others |= _delete_others(traces, tenant_id, cutoffs) > 0
         except Exception:  # The host's hook may fail for one tenant.
             logger.exception("Retention could not be applied to the tenant %s. The next round tries again.", tenant_id)
     if of_traces:

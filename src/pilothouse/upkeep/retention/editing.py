@@ -42,5 +42,7 @@ def save_retention(traces: Traces, caller: Caller, limits: Limits) -> Retention:
     with platform.database.write(tenant_id) as session:
         take_turn(session.connection(), f"retention:{tenant_id}")
         session.merge(SavedRetention(tenant_id=tenant_id, limits=limits.model_dump(exclude_none=True)))
-        platform.jobs.enqueue(session, RETENTION_JOB)
+        platform.events.publish(tenant_id, "data", session=session)
+        if any(limit for _, limit in limits):
+            platform.jobs.enqueue(session, RETENTION_JOB)
     return read_retention(traces, caller)

@@ -27,7 +27,7 @@ export function ErasureSection() {
   return (
     <Section
       title="Delete an end user’s data"
-      description="Their traces, scores, files, runs, conversations and recordings, and what agents remember from them. You see what will go first."
+      description="Their traces, scores, files, runs, conversations and recordings, and what agents remember from them. Nothing goes until you have seen what will."
     >
       <Card padded>
         <div className="space-y-4">
@@ -69,7 +69,7 @@ function EraseForm() {
               label="User id"
               required
               maxLength={200}
-              placeholder="As their traces and runs name them"
+              placeholder="As traces name them"
               value={user}
               onChange={({ target }) => type(target.value)}
             />
@@ -132,7 +132,7 @@ function Kept({ records }: { records: Schemas["KeptRecord"][] }) {
     <Callout tone="warning" title="These are kept, and may hold their words">
       <ul className="space-y-1 text-sm">
         {records.map(({ name, path, reason }) => {
-          const [to, search = ""] = path.split("?");
+          const [to = "", search = ""] = path.split("?");
           return (
             <li key={`${path} ${name}`}>
               <Link to={to} search={parseSearch(search)} className="link">
