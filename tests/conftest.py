@@ -1,12 +1,15 @@
 import os
 import re
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings
 from platformdirs import user_cache_path
+from sqlalchemy import URL
 
 from pilothouse import LocalOnly, Pilothouse
+from pilothouse.core.database import Database
 from tests.support.apps import borrowing_packages
 from tests.support.github import GitHubServer
 from tests.support.hosting import asgi_client
@@ -128,13 +131,23 @@ def serve(tmp_path_factory):
         yield start
 
 
+@pytest.fixture(scope="session")
+def _migrated_file(tmp_path_factory):
+    """Copying it is much quicker than migrating, which the servers that tests start still do."""
+    path = tmp_path_factory.mktemp("migrated") / "pilothouse.db"
+    with closing(Database(URL.create("sqlite", database=str(path)))) as database:
+        database.migrate()
+    return path
+
+
 @pytest.fixture
-def new_console(tmp_path_factory):
+def new_console(tmp_path_factory, _migrated_file):
     """Call it as you would `Pilothouse`, for a console in the tests' own process."""
     with ExitStack() as consoles:
 
         def make(**options):
             defaults = {"data_dir": tmp_path_factory.mktemp("console"), "secret_key": SECRET_KEY}
+            shutil.copy(_migrated_file, defaults["data_dir"])
             console = Pilothouse(**defaults | options)
             consoles.callback(console.close)
             return console
