@@ -41,7 +41,7 @@ def unlock(database: Database, settings: Settings) -> MasterKey:
         if stored and not settings.secret_key:
             _finish_change_of_key(settings.data_dir, stored)
         salt = stored.salt if stored else secrets.token_bytes(SALT_BYTES)
-        key = MasterKey(_secret(settings, first_start=stored is None), salt)
+        key = MasterKey(secret_of(settings, first_start=stored is None), salt)
         if stored is None:
             session.add(VaultKey(salt=salt, proof=key.derive("proof")))
         elif not key.fits(stored.proof):
@@ -69,7 +69,7 @@ def _finish_change_of_key(data_dir: Path, stored: VaultKey) -> None:
         sync_folder(data_dir)
 
 
-def _secret(settings: Settings, *, first_start: bool) -> str:
+def secret_of(settings: Settings, *, first_start: bool) -> str:
     if settings.secret_key:
         return settings.secret_key.get_secret_value()
     path = settings.data_dir / KEY_FILE

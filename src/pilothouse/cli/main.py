@@ -29,6 +29,7 @@ from pilothouse.cli import (
 )
 from pilothouse.cli.audit import audit
 from pilothouse.cli.demo import demo
+from pilothouse.cli.doctor.command import doctor
 from pilothouse.cli.evals import commands as evals
 from pilothouse.cli.exits import CommandError, ExitCode
 from pilothouse.cli.init import init
@@ -46,6 +47,7 @@ commands = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mark
 commands.command()(serve)
 commands.command()(worker)
 commands.command()(demo)
+commands.command()(doctor)
 commands.command()(init)
 commands.command()(login.login)
 commands.command()(login.logout)

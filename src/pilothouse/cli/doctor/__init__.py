@@ -1,0 +1,1 @@
+"""`pilothouse doctor`, which finds what would stop or endanger a console, and changes nothing."""

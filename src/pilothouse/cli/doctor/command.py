@@ -1,0 +1,57 @@
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from typer import Context, Exit
+
+from pilothouse.cli.doctor.findings import Finding
+from pilothouse.cli.opening import import_console
+from pilothouse.cli.options import App, AsJson, DatabaseUrl, DataDir, PublicUrl
+from pilothouse.cli.terminal import painted, visible
+from pilothouse.core.errors import Misconfigured
+
+COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+
+
+def doctor(
+    context: Context,
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
+    public_url: PublicUrl = None,
+    app: App = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the settings, the database, the stores and the programs that a console needs."""
+    flags = {"data_dir": data_dir, "database_url": database_url, "public_url": public_url}
+    findings = []
+    for finding in _examine(app, flags, set(_variables_of(context.find_root().command))):
+        findings.append(finding)
+        if not as_json:
+            print(
+                painted(f"{finding.status:8}", COLOURS[finding.status]), f"{finding.check:11}", visible(finding.message)
+            )
+    if as_json:
+        print(json.dumps({"checks": [finding._asdict() for finding in findings]}, indent=2))
+    if any(finding.status == "failed" for finding in findings):
+        raise Exit(1)
+
+
+def _examine(app: str | None, flags: dict[str, Any], flag_variables: set[str]) -> Iterator[Finding]:
+    from pilothouse.cli.doctor import machine, storage
+    from pilothouse.core.settings import load_settings
+
+    yield from machine.misspelt_variables(flag_variables)
+    try:
+        settings = import_console(app, **flags).platform.settings if app else load_settings(**flags)
+    except Misconfigured as error:
+        yield Finding("settings", "failed", error.message)
+        return
+    yield Finding("settings", "ok", "They are valid.")
+    yield from storage.examine(settings)
+    yield from machine.examine(settings)
+
+
+def _variables_of(command: Any) -> Iterator[str]:
+    yield from (flag.envvar for flag in command.params if flag.envvar)
+    for inner in getattr(command, "commands", {}).values():
+        yield from _variables_of(inner)

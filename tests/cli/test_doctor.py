@@ -1,0 +1,60 @@
+import json
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import create_engine, make_url, text
+from typer.testing import CliRunner
+
+from pilothouse import KeysOnly
+from pilothouse.cli.main import commands
+from tests.support.processes import free_port
+from tests.support.tenants import SECRET_KEY
+
+
+def doctor(folder, **variables):
+    env = {f"PILOTHOUSE_{name.upper()}": value for name, value in variables.items()}
+    done = CliRunner().invoke(
+        commands, ["doctor", "--data-dir", str(folder), "--json"], env=env, catch_exceptions=False
+    )
+    checks = json.loads(done.stdout)["checks"]
+    assert done.exit_code == any(check["status"] == "failed" for check in checks)
+    return "\n".join(f"{check['status']} {check['check']}: {check['message']}" for check in checks)
+
+
+def test_it_makes_nothing_and_names_what_is_set_wrongly(tmp_path):
+    found = doctor(tmp_path / "new", pubic_url="https://console.example")
+    assert "ok database: There is none yet." in found
+    assert "Did you mean PILOTHOUSE_PUBLIC_URL?" in found
+    assert not (tmp_path / "new").exists()
+    assert "failed settings: The setting job_lease" in doctor(tmp_path, job_lease="soon")
+    found = doctor(tmp_path, database_url=f"postgresql://me:made-up-password@127.0.0.1:{free_port()}/db")
+    assert "failed secret key" in found
+    assert "failed database: It cannot be read" in found
+    assert "made-up-password" not in found
+
+
+def test_it_checks_a_console_that_has_data(tmp_path, hosted):
+    http = hosted(auth=KeysOnly(), data_dir=tmp_path / "data")
+    own = {"secret_key": SECRET_KEY, "blob_url": (tmp_path / "files").as_uri()}
+    found = doctor(tmp_path / "data", public_url=str(http.base_url), **own)
+    for line in ("It is up to date", "ok secret key", "ok files", "ok public URL", "ok work", "There is no admin"):
+        assert line in found
+    assert not [files for _, _, files in os.walk(tmp_path / "files") if files]
+    assert "failed secret key" in doctor(tmp_path / "data", secret_key="another-made-up-key")
+    with closing(sqlite3.connect(tmp_path / "data/pilothouse.db")) as database, database:
+        database.execute("UPDATE pilothouse_version SET version_num = '9999'")
+    assert "failed database: This database was written by a newer" in doctor(tmp_path / "data", **own)
+
+
+@pytest.mark.slow
+def test_it_finds_a_postgres_that_does_not_sync(tmp_path, postgres_url):
+    url = make_url(postgres_url())
+    engine = create_engine(url.set(drivername="postgresql+psycopg"))
+    with engine.begin() as connection:
+        connection.execute(text(f'ALTER DATABASE "{url.database}" SET synchronous_commit = off'))
+    engine.dispose()
+    found = doctor(tmp_path, database_url=url.render_as_string(hide_password=False), secret_key=SECRET_KEY)
+    assert "It is empty." in found
+    assert "failed database: synchronous_commit is off" in found
