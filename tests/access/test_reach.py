@@ -82,7 +82,8 @@ def test_a_trusted_tenant_runs_commands_until_it_is_trusted_no_more(http, tmp_pa
     assert not ran.exists()
 
 
-def test_the_servers_variables_serve_no_tenant(http, model, monkeypatch):
+def test_the_servers_variables_can_be_kept_from_tenants(http, model, monkeypatch):
+    monkeypatch.setattr(http.console.platform.settings, "share_provider_variables", False)
     assert {(row["effective_source"], row["platform_default"]) for row in providers(http).values()} == {("none", False)}
     assert [answer["code"] for answer in compare(http, "openai:m", "ollama:m")] == ["missing_credentials"] * 2
 
@@ -94,9 +95,8 @@ def test_the_servers_variables_serve_no_tenant(http, model, monkeypatch):
     assert providers(http)["anthropic"]["default_base_url"] == "https://api.anthropic.com"
 
 
-def test_shared_variables_pay_for_calls_and_are_not_lent_to_a_sandbox(http, model, monkeypatch):
+def test_shared_variables_pay_for_calls_and_are_not_lent_to_a_sandbox(http, model):
     platform = http.console.platform
-    monkeypatch.setattr(platform.settings, "share_provider_variables", True)
     assert providers(http)["openai"]["effective_source"] == "config"
     assert compare(http, "openai:m")[0]["code"] is None
     assert model.prompts[-1].headers["authorization"] == f"Bearer {SERVERS_KEY}"

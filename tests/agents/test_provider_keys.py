@@ -228,7 +228,7 @@ def test_a_resolver_that_raises_fails_closed_only_among_tenants(hosted, model, m
     monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-of-the-environment")
     tenants = {"multi_tenant": True, "tenant_resolver": lambda actor: "acme"} if multi_tenant else {}
-    http = hosted(auth=signed_in, provider_credentials_resolver=resolver, share_provider_variables=True, **tenants)
+    http = hosted(auth=signed_in, provider_credentials_resolver=resolver, **tenants)
     assert key_used(http, model) == outcome
 
 

@@ -79,7 +79,7 @@ class Settings(BaseSettings):
     multi_tenant: bool = False
     # In their own letter case, or `*` for all.
     trusted_tenants: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_ids)] = ()
-    share_provider_variables: bool = False
+    share_provider_variables: bool = True
     audit_retention: Duration | None = None
     traces_only: bool = False
     demo: bool = False

@@ -9,7 +9,7 @@ from pilothouse.access.members import records
 from pilothouse.access.members.models import MemberSession
 from pilothouse.access.members.passwords import hash_password
 from pilothouse.access.members.roles import Member
-from pilothouse.access.members.schemas import OwnAccount, MemberSummary, PasswordChange, SessionSummary
+from pilothouse.access.members.schemas import MemberSummary, OwnAccount, PasswordChange, SessionSummary
 from pilothouse.access.members.sessions import address_of, open_session, require_passwords, session_digest
 from pilothouse.access.members.throttle import check_guess
 from pilothouse.access.platform import Platform
