@@ -301,6 +301,138 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/alerts/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Alert Channels */
+        get: operations["list_alert_channels"];
+        put?: never;
+        /** Create Alert Channel */
+        post: operations["create_alert_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alerts/channels/{channel_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete Alert Channel
+         * @description With its history, and what waits to be sent.
+         */
+        delete: operations["delete_alert_channel"];
+        options?: never;
+        head?: never;
+        /** Change Alert Channel */
+        patch: operations["change_alert_channel"];
+        trace?: never;
+    };
+    "/api/alerts/channels/{channel_id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send Test Notice
+         * @description Answers 200 whatever the receiver did. The delivery says what that was.
+         */
+        post: operations["send_test_notice"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alerts/channels/{channel_id}/signing_secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replace Signing Secret
+         * @description For a day, messages are signed with the old secret too.
+         */
+        post: operations["replace_signing_secret"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alerts/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Alert Deliveries */
+        get: operations["list_alert_deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Alerts */
+        get: operations["list_alerts"];
+        put?: never;
+        /** Create Alert */
+        post: operations["create_alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alerts/{alert_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete Alert */
+        delete: operations["delete_alert"];
+        options?: never;
+        head?: never;
+        /** Change Alert */
+        patch: operations["change_alert"];
+        trace?: never;
+    };
     "/api/prices": {
         parameters: {
             query?: never;
@@ -334,6 +466,166 @@ export interface paths {
         post?: never;
         /** Delete Price */
         delete: operations["delete_price"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/space": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Space Used */
+        get: operations["get_space_used"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Retention */
+        get: operations["get_retention"];
+        /**
+         * Save Retention
+         * @description Replaces the limits. They are applied at once, and then every ten minutes.
+         */
+        put: operations["save_retention"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/retention/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Retention
+         * @description What these limits would delete now. It changes nothing.
+         */
+        post: operations["preview_retention"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/redaction": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Redaction */
+        get: operations["get_redaction"];
+        /**
+         * Save Redaction
+         * @description Replaces the rules. They hold for the spans that arrive from now on.
+         */
+        put: operations["save_redaction"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/redaction/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try Redaction
+         * @description Gives the text as it would be stored, and stores nothing.
+         */
+        post: operations["try_redaction"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Erasures
+         * @description The newest twenty.
+         */
+        get: operations["list_erasures"];
+        put?: never;
+        /**
+         * Request Erasure
+         * @description Deletes all of one end user's data, in the background. It goes on after a restart.
+         */
+        post: operations["request_erasure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/erasures/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Erasure
+         * @description What would go and what would stay. It changes nothing.
+         */
+        post: operations["preview_erasure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/data/erasures/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Erasure */
+        get: operations["get_erasure"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -386,7 +678,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Health */
+        /**
+         * Get Health
+         * @description With `ready`, 503 while the server is stopping or cannot reach its database.
+         */
         get: operations["get_health"];
         put?: never;
         post?: never;
@@ -463,6 +758,300 @@ export interface paths {
         post?: never;
         /** Revoke Api Key */
         delete: operations["revoke_api_key"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Members */
+        get: operations["list_members"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/members/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove Member */
+        delete: operations["remove_member"];
+        options?: never;
+        head?: never;
+        /** Change Member Role */
+        patch: operations["change_member_role"];
+        trace?: never;
+    };
+    "/api/members/{id}/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Sign Member Out */
+        delete: operations["sign_member_out"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/members/{id}/password_link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Create Password Link */
+        post: operations["create_password_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Invitations */
+        get: operations["list_invitations"];
+        put?: never;
+        /** Create Invitation */
+        post: operations["create_invitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/invitations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraw Invitation */
+        delete: operations["withdraw_invitation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Account */
+        get: operations["get_account"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Rename Account */
+        patch: operations["rename_account"];
+        trace?: never;
+    };
+    "/api/account/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Change Password
+         * @description Ends every session of the member, and sets the cookie of a new one.
+         */
+        put: operations["change_password"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End Other Sessions */
+        delete: operations["end_other_sessions"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/sessions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End Own Session */
+        delete: operations["end_own_session"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Sign In
+         * @description Sets the session's cookie.
+         */
+        post: operations["sign_in"];
+        /** Sign Out */
+        delete: operations["sign_out"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session/link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Describe Link
+         * @description What a link is for. This does not use it up.
+         */
+        post: operations["describe_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session/join": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Join
+         * @description Uses a link up, and signs in.
+         */
+        post: operations["join"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session/oidc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin Provider Sign In */
+        post: operations["begin_provider_sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session/oidc/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Finish Provider Sign In
+         * @description Where the provider sends the browser back to. A refusal is the sign-in page, with the reason.
+         */
+        get: operations["finish_provider_sign_in"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/audit_log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Audit Log
+         * @description Who did what that takes a permission, newest first.
+         */
+        get: operations["read_audit_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -4050,7 +4639,7 @@ export interface components {
              */
             checkpoints?: components["schemas"]["Checkpoint"][];
             /** @default {} */
-            limits?: components["schemas"]["Limits"];
+            limits?: components["schemas"]["pilothouse__agents__configuration__Limits"];
             /** Preset Type */
             preset_type?: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
             /** @default {} */
@@ -4333,6 +4922,76 @@ export interface components {
             /** Agreed */
             agreed: number;
         };
+        /**
+         * AlertChanges
+         * @description Only the fields that are sent change. A condition is sent whole.
+         */
+        AlertChanges: {
+            /** Name */
+            name?: string | null;
+            condition?: components["schemas"]["Condition-Input"] | null;
+            /**
+             * Channel Ids
+             * @description Null for whichever channels want `alert.firing`
+             */
+            channel_ids?: string[] | null;
+            /** Paused */
+            paused?: boolean | null;
+        };
+        /** AlertList */
+        AlertList: {
+            /** Alerts */
+            alerts: components["schemas"]["AlertRow"][];
+        };
+        /** AlertReply */
+        AlertReply: {
+            alert: components["schemas"]["AlertRow"];
+        };
+        /** AlertRow */
+        AlertRow: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            condition: components["schemas"]["Condition-Output"];
+            /**
+             * Description
+             * @description The condition in words
+             */
+            description: string;
+            /** Channel Ids */
+            channel_ids: string[] | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "firing" | "ok" | "too_few" | "paused";
+            /** Value */
+            value: number | null;
+            /**
+             * Reading
+             * @description The value in words
+             */
+            reading: string;
+            /** Samples */
+            samples: number;
+            /**
+             * Path
+             * @description Of the page that shows the figure
+             */
+            path: string;
+            /** Checked At */
+            checked_at: string | null;
+            /** Firing Since */
+            firing_since: string | null;
+            /**
+             * Recovers At
+             * @description If it stays within its threshold until then
+             */
+            recovers_at: string | null;
+            /** Recovered At */
+            recovered_at: string | null;
+        };
         /** Analytics */
         Analytics: {
             /** Period Days */
@@ -4600,6 +5259,64 @@ export interface components {
              * @description Relative to the mount
              */
             url: string;
+        };
+        /** AuditLogEntry */
+        AuditLogEntry: {
+            /** Id */
+            id: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Operation
+             * @description The route's operationId, the MCP tool or the command
+             */
+            operation: string;
+            /**
+             * Actions
+             * @description The permissions that it asked for
+             */
+            actions: ("answer_input_request" | "delete_traces" | "edit_agents" | "edit_evaluations" | "manage_api_keys" | "manage_credentials" | "manage_github" | "manage_project_secrets" | "manage_recordings" | "manage_settings" | "publish_pull_request" | "replace_scenarios" | "run_agents" | "run_commands" | "take_over_browser")[];
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "allowed" | "refused" | "failed";
+            /**
+             * Door
+             * @enum {string}
+             */
+            door: "http" | "mcp" | "cli" | "assistant";
+            /** Address */
+            address: string | null;
+            /**
+             * Actor Id
+             * @description The member, or the key's creator
+             */
+            actor_id: string | null;
+            /** Actor Name */
+            actor_name: string | null;
+            /** Key Id */
+            key_id: string | null;
+            /** Key Name */
+            key_name: string | null;
+            /** Target Type */
+            target_type: string | null;
+            /** Target Id */
+            target_id: string | null;
+            /** Target Name */
+            target_name: string | null;
+            /** Detail */
+            detail: string | null;
+        };
+        /** AuditLogPage */
+        AuditLogPage: {
+            /** Entries */
+            entries: components["schemas"]["AuditLogEntry"][];
+            /** Next Before */
+            next_before: string | null;
         };
         /** AuditPage */
         AuditPage: {
@@ -5519,6 +6236,74 @@ export interface components {
             /** Evidence */
             evidence: string | null;
         };
+        /**
+         * ChannelChanges
+         * @description Only the fields that are sent change.
+         */
+        ChannelChanges: {
+            /** Name */
+            name?: string | null;
+            /** Url */
+            url?: string | null;
+            /** Addresses */
+            addresses?: string[] | null;
+            /** Notices */
+            notices?: ("input_request.waiting" | "evaluation.finished" | "evaluation.regressed" | "alert.firing" | "alert.recovered")[] | null;
+            /** Paused */
+            paused?: boolean | null;
+        };
+        /** ChannelList */
+        ChannelList: {
+            /** Channels */
+            channels: components["schemas"]["ChannelRow"][];
+            /**
+             * Unavailable
+             * @description Why a kind of channel cannot be used here
+             */
+            unavailable: {
+                [key: string]: string;
+            };
+        };
+        /** ChannelReply */
+        ChannelReply: {
+            channel: components["schemas"]["ChannelRow"];
+            /**
+             * Signing Secret
+             * @description A webhook's, when it is new. It is never shown again
+             */
+            signing_secret: string | null;
+        };
+        /** ChannelRow */
+        ChannelRow: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "webhook" | "slack" | "mail";
+            /** Host */
+            host: string | null;
+            /** Addresses */
+            addresses: string[];
+            /** Notices */
+            notices: ("input_request.waiting" | "evaluation.finished" | "evaluation.regressed" | "alert.firing" | "alert.recovered")[];
+            /** Paused */
+            paused: boolean;
+            /**
+             * Waiting
+             * @description Notices that its next message will hold
+             */
+            waiting: number;
+            last_delivery: components["schemas"]["DeliveryRow"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
         /** Checklist */
         Checklist: {
             /** Ready */
@@ -5796,6 +6581,92 @@ export interface components {
             text?: string | null;
             answer?: components["schemas"]["ModelAnswer"] | null;
         };
+        /** Condition */
+        "Condition-Input": {
+            /**
+             * Metric
+             * @enum {string}
+             */
+            metric: "error_rate" | "p50_ms" | "p95_ms" | "p99_ms" | "cost" | "live_score";
+            /**
+             * Threshold
+             * @description Percent, milliseconds or dollars to stay at or under; for live_score, the least
+             */
+            threshold: number;
+            /**
+             * Window Minutes
+             * @default 15
+             */
+            window_minutes?: number;
+            /**
+             * Min Samples
+             * @description With fewer it does not fire. Cost needs no least
+             * @default 10
+             */
+            min_samples?: number;
+            /**
+             * Agent
+             * @description Its name in traces
+             */
+            agent?: string | null;
+            /** Service */
+            service?: string | null;
+            /** Environment */
+            environment?: string | null;
+            /**
+             * Sources
+             * @description app and workbench if unset
+             */
+            sources?: ("app" | "workbench" | "evaluation" | "judge" | "sandbox" | "explorer")[] | null;
+            /**
+             * Live Rule Id
+             * @description For live_score: the live scoring rule, which names the agent
+             */
+            live_rule_id?: string | null;
+        };
+        /** Condition */
+        "Condition-Output": {
+            /**
+             * Metric
+             * @enum {string}
+             */
+            metric: "error_rate" | "p50_ms" | "p95_ms" | "p99_ms" | "cost" | "live_score";
+            /**
+             * Threshold
+             * @description Percent, milliseconds or dollars to stay at or under; for live_score, the least
+             */
+            threshold: number;
+            /**
+             * Window Minutes
+             * @default 15
+             */
+            window_minutes: number;
+            /**
+             * Min Samples
+             * @description With fewer it does not fire. Cost needs no least
+             * @default 10
+             */
+            min_samples: number;
+            /**
+             * Agent
+             * @description Its name in traces
+             */
+            agent: string | null;
+            /** Service */
+            service: string | null;
+            /** Environment */
+            environment: string | null;
+            /**
+             * Sources
+             * @description app and workbench if unset
+             */
+            sources: ("app" | "workbench" | "evaluation" | "judge" | "sandbox" | "explorer")[] | null;
+            /**
+             * Live Rule Id
+             * @description For live_score: the live scoring rule, which names the agent
+             */
+            live_rule_id: string | null;
+        };
         /** ConnectionReply */
         ConnectionReply: {
             /** Configured */
@@ -5881,12 +6752,21 @@ export interface components {
             csrf_token: string;
             /** User */
             user: string | null;
+            /**
+             * Has Members
+             * @description Whether people sign in to the console itself, and not to a host
+             */
+            has_members: boolean;
+            /** @description Who has, in this browser */
+            member: components["schemas"]["MemberSummary"] | null;
+            /** Password Sign In */
+            password_sign_in: boolean;
             /** Sign In Path */
             sign_in_path: string | null;
             /** Sign Out Path */
             sign_out_path: string | null;
-            /** Trace Retention Days */
-            trace_retention_days: number | null;
+            /** Exports Parquet */
+            exports_parquet: boolean;
             /** Permissions */
             permissions: ("answer_input_request" | "delete_traces" | "edit_agents" | "edit_evaluations" | "manage_api_keys" | "manage_credentials" | "manage_github" | "manage_project_secrets" | "manage_recordings" | "manage_settings" | "publish_pull_request" | "replace_scenarios" | "run_agents" | "run_commands" | "take_over_browser")[];
             /** Scopes */
@@ -5991,6 +6871,28 @@ export interface components {
             };
             run: components["schemas"]["RunCosts"];
         };
+        /** Counts */
+        Counts: {
+            /** Traces */
+            traces: number;
+            /**
+             * Judge Traces
+             * @description A judge's calls that quoted them
+             */
+            judge_traces: number;
+            /** Scores */
+            scores: number;
+            /** Runs */
+            runs: number;
+            /** Conversations */
+            conversations: number;
+            /** Recordings */
+            recordings: number;
+            /** Memories */
+            memories: number;
+            /** Sampled Results */
+            sampled_results: number;
+        };
         /** CreatedApiKey */
         CreatedApiKey: {
             /** Id */
@@ -6014,11 +6916,34 @@ export interface components {
              */
             token: string;
         };
+        /** CreatedInvitation */
+        CreatedInvitation: {
+            /**
+             * Url
+             * @description Shown this once. It works once
+             */
+            url: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /** Mailed */
+            mailed: boolean;
+            invitation: components["schemas"]["Invitation"];
+        };
         /** CreatedProject */
         CreatedProject: {
             project: components["schemas"]["ProjectRow"];
             /** Warnings */
             warnings: components["schemas"]["SecretWarning"][];
+        };
+        /** Credentials */
+        Credentials: {
+            /** Email */
+            email: string;
+            /** Password */
+            password: string;
         };
         /** Criterion */
         "Criterion-Input": {
@@ -6125,6 +7050,57 @@ export interface components {
             /** More */
             more: boolean;
         };
+        /** DeliveryList */
+        DeliveryList: {
+            /** Deliveries */
+            deliveries: components["schemas"]["DeliveryRow"][];
+        };
+        /** DeliveryReply */
+        DeliveryReply: {
+            delivery: components["schemas"]["DeliveryRow"];
+        };
+        /** DeliveryRow */
+        DeliveryRow: {
+            /**
+             * Id
+             * @description The `webhook-id`, which is the same at each attempt
+             */
+            id: string;
+            /** Channel Id */
+            channel_id: string;
+            /** Channel */
+            channel: string;
+            /** Type */
+            type: ("input_request.waiting" | "evaluation.finished" | "evaluation.regressed" | "alert.firing" | "alert.recovered") | ("digest" | "test");
+            /** Title */
+            title: string;
+            /**
+             * Path
+             * @description Of the page that it links to
+             */
+            path: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "delivered" | "failed";
+            /** Attempts */
+            attempts: number;
+            /**
+             * Outcome
+             * @description What happened at the last attempt
+             */
+            outcome: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Attempted At */
+            attempted_at: string | null;
+            /** Next Attempt At */
+            next_attempt_at: string | null;
+        };
         /**
          * Delta
          * @description Against the complete run before it. `passed` is null for a run over other scenarios or models.
@@ -6223,6 +7199,56 @@ export interface components {
             scenario: components["schemas"]["Scenario"];
             /** Results */
             results: components["schemas"]["ResultRow"][];
+        };
+        /** EndUser */
+        EndUser: {
+            /**
+             * User
+             * @description The id that traces report, or that of the actor of runs. Letter case counts
+             */
+            user: string;
+        };
+        /** ErasureList */
+        ErasureList: {
+            /** Erasures */
+            erasures: components["schemas"]["ErasureRow"][];
+        };
+        /** ErasurePreview */
+        ErasurePreview: {
+            counts: components["schemas"]["Counts"];
+            /** Kept */
+            kept: components["schemas"]["KeptRecord"][];
+        };
+        /** ErasureReply */
+        ErasureReply: {
+            erasure: components["schemas"]["ErasureRow"];
+        };
+        /** ErasureRow */
+        ErasureRow: {
+            counts: components["schemas"]["Counts"];
+            /** Kept */
+            kept: components["schemas"]["KeptRecord"][];
+            /** Id */
+            id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "deleting" | "overwriting" | "done";
+            /**
+             * Files Rewritten
+             * @description False if the database was too large to rewrite while serving. `pilothouse data compact` does it
+             */
+            files_rewritten: boolean | null;
+            /** Requested By */
+            requested_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Finished At */
+            finished_at: string | null;
         };
         /** ErrorCount */
         ErrorCount: {
@@ -6815,6 +7841,15 @@ export interface components {
              * @description Why a project does not set it
              */
             not_asked_because: string | null;
+        };
+        /** Expired */
+        Expired: {
+            /** Traces */
+            traces: number;
+            /** Runs */
+            runs: number;
+            /** Recordings */
+            recordings: number;
         };
         /** ExplorationList */
         ExplorationList: {
@@ -7562,6 +8597,61 @@ export interface components {
              */
             state: string;
         };
+        /** Invitation */
+        Invitation: {
+            /** Id */
+            id: string;
+            /** Email */
+            email: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "member" | "admin";
+            /** Created By */
+            created_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+        };
+        /** InvitationList */
+        InvitationList: {
+            /** Invitations */
+            invitations: components["schemas"]["Invitation"][];
+        };
+        /** Joining */
+        Joining: {
+            /**
+             * Token
+             * @description What follows the # of the link
+             */
+            token: string;
+            /** Password */
+            password: string;
+            /**
+             * Name
+             * @default
+             */
+            name?: string;
+            /**
+             * Email
+             * @description For the first admin's link. Any other names its address
+             */
+            email?: string | null;
+            /**
+             * Keep Keys
+             * @description For a link to a new password, as when changing it
+             * @default false
+             */
+            keep_keys?: boolean;
+        };
         /** JudgeAdvice */
         JudgeAdvice: {
             /** Recommendation */
@@ -7603,6 +8693,38 @@ export interface components {
             /** Model */
             model: string | null;
         };
+        /**
+         * KeptRecord
+         * @description It may hold the user's words, and is someone else's work too.
+         */
+        KeptRecord: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "scenario" | "evaluation" | "fix" | "conversation" | "reported_conversation" | "trace" | "audit";
+            /** Name */
+            name: string;
+            /** Reason */
+            reason: string;
+            /**
+             * Path
+             * @description Its page, from the console's mount
+             */
+            path: string;
+        };
+        /** KindRow */
+        KindRow: {
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "email" | "card" | "phone" | "iban" | "ssn" | "ip_address" | "credential";
+            /** Label */
+            label: string;
+            /** Example */
+            example: string;
+        };
         /** Lanes */
         Lanes: {
             /** Message */
@@ -7616,18 +8738,23 @@ export interface components {
         };
         /**
          * Limits
-         * @description For one run. What is not set here is the console's own limit.
+         * @description Null is no limit.
          */
-        Limits: {
-            /** Max Turns */
-            max_turns?: number | null;
-            /** Max Seconds */
-            max_seconds?: number | null;
+        "Limits-Output": {
+            /** Trace Days */
+            trace_days: number | null;
             /**
-             * Max Cost
-             * @description In US dollars
+             * Run Days
+             * @description Runs, with their messages, attachments and recordings
              */
-            max_cost?: number | null;
+            run_days: number | null;
+            /** Recording Days */
+            recording_days: number | null;
+            /**
+             * Max Megabytes
+             * @description Of all three together. The oldest go first
+             */
+            max_megabytes: number | null;
         };
         /** Link */
         Link: {
@@ -7650,6 +8777,31 @@ export interface components {
         /** LinkReply */
         LinkReply: {
             link: components["schemas"]["Link"] | null;
+        };
+        /** LinkSummary */
+        LinkSummary: {
+            /**
+             * Purpose
+             * @enum {string}
+             */
+            purpose: "first_admin" | "invitation" | "password";
+            /** Email */
+            email: string | null;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "member" | "admin";
+            /** Created By */
+            created_by: string | null;
+        };
+        /** LinkToken */
+        LinkToken: {
+            /**
+             * Token
+             * @description What follows the # of the link
+             */
+            token: string;
         };
         /** LinkedRepository */
         LinkedRepository: {
@@ -7984,6 +9136,31 @@ export interface components {
              * @description Without it, all that the server has are offered
              */
             tools?: string[] | null;
+        };
+        /** MemberList */
+        MemberList: {
+            /** Members */
+            members: components["schemas"]["MemberSummary"][];
+            /**
+             * Invite Url
+             * @description The app's own page for inviting someone
+             */
+            invite_url: string | null;
+        };
+        /** MemberReply */
+        MemberReply: {
+            member: components["schemas"]["MemberSummary"];
+        };
+        /** MemberSummary */
+        MemberSummary: {
+            /** Id */
+            id: string | null;
+            /** Name */
+            name: string | null;
+            /** Email */
+            email: string | null;
+            /** Role */
+            role: string | null;
         };
         /**
          * MemoryChange
@@ -8384,6 +9561,11 @@ export interface components {
              */
             judge_calls: number;
         };
+        /** NameChange */
+        NameChange: {
+            /** Name */
+            name: string;
+        };
         /** NamedAction */
         NamedAction: {
             /** Name */
@@ -8501,7 +9683,7 @@ export interface components {
              */
             checkpoints?: components["schemas"]["Checkpoint"][];
             /** @default {} */
-            limits?: components["schemas"]["Limits"];
+            limits?: components["schemas"]["pilothouse__agents__configuration__Limits"];
             /** Preset Type */
             preset_type?: ("terminal" | "webDeveloper" | "documentAnalysis" | "writing" | "translation" | "playwright" | "research" | "imageAnalysis" | "computerUse" | "productDesign") | null;
             /** @default {} */
@@ -8511,6 +9693,17 @@ export interface components {
              * @default []
              */
             instruction_sets?: ("github" | "ruby" | "rails" | "aws" | "gcp" | "python" | "typescript" | "docker" | "kubernetes")[];
+        };
+        /** NewAlert */
+        NewAlert: {
+            /** Name */
+            name: string;
+            condition: components["schemas"]["Condition-Input"];
+            /**
+             * Channel Ids
+             * @description Null for whichever channels want `alert.firing`
+             */
+            channel_ids?: string[] | null;
         };
         /** NewApiKey */
         NewApiKey: {
@@ -8572,6 +9765,31 @@ export interface components {
             not_contains?: string[];
             /** @description How it was found. The judge never sees this */
             provenance?: components["schemas"]["GivenProvenance"] | null;
+        };
+        /** NewChannel */
+        NewChannel: {
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "webhook" | "slack" | "mail";
+            /**
+             * Url
+             * @description For a webhook or Slack. It is never shown again
+             */
+            url?: string | null;
+            /**
+             * Addresses
+             * @description For mail
+             */
+            addresses?: string[] | null;
+            /**
+             * Notices
+             * @description All but evaluation.finished if unset
+             */
+            notices?: ("input_request.waiting" | "evaluation.finished" | "evaluation.regressed" | "alert.firing" | "alert.recovered")[];
         };
         /** NewComparison */
         NewComparison: {
@@ -8683,6 +9901,32 @@ export interface components {
              * @default 7200
              */
             expires_in?: number;
+        };
+        /** NewInvitation */
+        NewInvitation: {
+            /** Email */
+            email: string;
+            /**
+             * Role
+             * @default member
+             * @enum {string}
+             */
+            role?: "viewer" | "member" | "admin";
+        };
+        /** NewLink */
+        NewLink: {
+            /**
+             * Url
+             * @description Shown this once. It works once
+             */
+            url: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /** Mailed */
+            mailed: boolean;
         };
         /** NewMemory */
         NewMemory: {
@@ -9081,6 +10325,14 @@ export interface components {
              */
             judged: boolean;
         };
+        /** OwnAccount */
+        OwnAccount: {
+            member: components["schemas"]["MemberSummary"];
+            /** Has Password */
+            has_password: boolean;
+            /** Sessions */
+            sessions: components["schemas"]["SessionSummary"][];
+        };
         /** PageMeta */
         PageMeta: {
             /** Page */
@@ -9143,6 +10395,19 @@ export interface components {
             passed: number;
             /** Total */
             total: number;
+        };
+        /** PasswordChange */
+        PasswordChange: {
+            /** Password */
+            password: string;
+            /**
+             * Keep Keys
+             * @description Else their keys are revoked, but for those that only send traces
+             * @default false
+             */
+            keep_keys?: boolean;
+            /** Current Password */
+            current_password: string;
         };
         /** PatchRequest */
         PatchRequest: {
@@ -9662,6 +10927,14 @@ export interface components {
             recording_id: string | null;
             range: components["schemas"]["RecordingRange"] | null;
         };
+        /** ProviderAddress */
+        ProviderAddress: {
+            /**
+             * Url
+             * @description Where to send the browser
+             */
+            url: string;
+        };
         /** ProviderKeyList */
         ProviderKeyList: {
             /**
@@ -9728,6 +11001,11 @@ export interface components {
              */
             platform_default: boolean;
             /**
+             * Variable
+             * @description The one that can stand in for what is saved here.
+             */
+            variable: string | null;
+            /**
              * Needs Replacing
              * @default false
              */
@@ -9766,6 +11044,20 @@ export interface components {
              * @description Why the provider's own list could not be read.
              */
             error?: string | null;
+        };
+        /** ProviderSignIn */
+        ProviderSignIn: {
+            /**
+             * Next
+             * @description The console's page to come back to
+             * @default /
+             */
+            next?: string;
+            /**
+             * Token
+             * @description Of an invitation, or of the first admin's link
+             */
+            token?: string | null;
         };
         /** ProviderTest */
         ProviderTest: {
@@ -10030,6 +11322,66 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /** RedactedSample */
+        RedactedSample: {
+            /** Text */
+            text: string;
+            /** Changed */
+            changed: boolean;
+        };
+        /** Redaction */
+        Redaction: {
+            rules: components["schemas"]["RedactionRules-Output"];
+            /** Available Kinds */
+            available_kinds: components["schemas"]["KindRow"][];
+        };
+        /** RedactionRules */
+        "RedactionRules-Input": {
+            /**
+             * Kinds
+             * @default []
+             */
+            kinds?: ("email" | "card" | "phone" | "iban" | "ssn" | "ip_address" | "credential")[];
+            /**
+             * Patterns
+             * @description In RE2's syntax. Each match is masked
+             * @default []
+             */
+            patterns?: string[];
+            /**
+             * Attributes
+             * @description Names of attributes, or of keys in their JSON, whose whole value is masked
+             * @default []
+             */
+            attributes?: string[];
+        };
+        /** RedactionRules */
+        "RedactionRules-Output": {
+            /**
+             * Kinds
+             * @default []
+             */
+            kinds: ("email" | "card" | "phone" | "iban" | "ssn" | "ip_address" | "credential")[];
+            /**
+             * Patterns
+             * @description In RE2's syntax. Each match is masked
+             * @default []
+             */
+            patterns: string[];
+            /**
+             * Attributes
+             * @description Names of attributes, or of keys in their JSON, whose whole value is masked
+             * @default []
+             */
+            attributes: string[];
+        };
+        /** RedactionSample */
+        RedactionSample: {
+            /** Text */
+            text: string;
+            /** @description The saved ones when left out */
+            rules?: components["schemas"]["RedactionRules-Input"] | null;
         };
         /** Refusal */
         Refusal: {
@@ -10335,6 +11687,23 @@ export interface components {
         Resumption: {
             /** From */
             from?: string | null;
+        };
+        /**
+         * Retention
+         * @description Of each pair of limits, the lower holds.
+         */
+        Retention: {
+            limits: components["schemas"]["Limits-Output"];
+            /** @description From the console's settings */
+            operator_limits: components["schemas"]["Limits-Output"];
+        };
+        /** RoleChange */
+        RoleChange: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "member" | "admin";
         };
         /** Roster */
         Roster: {
@@ -11850,6 +13219,27 @@ export interface components {
              */
             last_activity_at: string;
         };
+        /** SessionSummary */
+        SessionSummary: {
+            /** Id */
+            id: string;
+            /** Address */
+            address: string;
+            /** User Agent */
+            user_agent: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Last Seen At
+             * Format: date-time
+             */
+            last_seen_at: string;
+            /** Is Current */
+            is_current: boolean;
+        };
         /** SetEstimate */
         SetEstimate: {
             estimate: components["schemas"]["Estimate"];
@@ -12003,6 +13393,16 @@ export interface components {
             /** @description The last one */
             run: components["schemas"]["SetupRun"] | null;
         };
+        /** Share */
+        Share: {
+            /** Count */
+            count: number;
+            /**
+             * Bytes
+             * @description An estimate, with indexes and files
+             */
+            bytes: number;
+        };
         /** SignInOutcome */
         SignInOutcome: {
             /**
@@ -12052,6 +13452,31 @@ export interface components {
             storage_state_set?: boolean;
             /** Storage State Saved At */
             storage_state_saved_at?: string | null;
+        };
+        /** SignedIn */
+        SignedIn: {
+            member: components["schemas"]["MemberSummary"];
+            /**
+             * Csrf Token
+             * @description Send it as X-CSRF-Token with each write that carries the session's cookie
+             */
+            csrf_token: string;
+        };
+        /** SpaceUsed */
+        SpaceUsed: {
+            traces: components["schemas"]["Share"];
+            runs: components["schemas"]["Share"];
+            recordings: components["schemas"]["Share"];
+            /**
+             * Bytes
+             * @description Their sum, which `max_megabytes` limits
+             */
+            bytes: number;
+            /**
+             * Disk Bytes
+             * @description The whole database and its files. Null on a multi-tenant console
+             */
+            disk_bytes: number | null;
         };
         /** SpanDetail */
         SpanDetail: {
@@ -13236,6 +14661,21 @@ export interface components {
             /** Branch */
             branch: string;
         };
+        /**
+         * Limits
+         * @description For one run. What is not set here is the console's own limit.
+         */
+        pilothouse__agents__configuration__Limits: {
+            /** Max Turns */
+            max_turns?: number | null;
+            /** Max Seconds */
+            max_seconds?: number | null;
+            /**
+             * Max Cost
+             * @description In US dollars
+             */
+            max_cost?: number | null;
+        };
         /** EventPage */
         pilothouse__app__schemas__EventPage: {
             /** Events */
@@ -13288,6 +14728,26 @@ export interface components {
             span_id: string | null;
             /** Duration Ms */
             duration_ms: number | null;
+        };
+        /**
+         * Limits
+         * @description Null is no limit.
+         */
+        "pilothouse__upkeep__retention__schemas__Limits-Input": {
+            /** Trace Days */
+            trace_days?: number | null;
+            /**
+             * Run Days
+             * @description Runs, with their messages, attachments and recordings
+             */
+            run_days?: number | null;
+            /** Recording Days */
+            recording_days?: number | null;
+            /**
+             * Max Megabytes
+             * @description Of all three together. The oldest go first
+             */
+            max_megabytes?: number | null;
         };
         /** ErrorReply */
         ErrorReply: {
@@ -13596,7 +15056,7 @@ export interface operations {
                 since?: string | null;
                 /** @description Began before */
                 until?: string | null;
-                format?: "jsonl" | "otlp";
+                format?: "jsonl" | "otlp" | "parquet";
             };
             header?: never;
             path?: never;
@@ -14018,6 +15478,352 @@ export interface operations {
             };
         };
     };
+    list_alert_channels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_alert_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewChannel"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_alert_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                channel_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_alert_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                channel_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelChanges"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    send_test_notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                channel_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    replace_signing_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                channel_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_alert_deliveries: {
+        parameters: {
+            query?: {
+                channel_id?: string | null;
+                per_page?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAlert"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    delete_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                alert_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                alert_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertChanges"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
     list_prices: {
         parameters: {
             query?: never;
@@ -14109,6 +15915,351 @@ export interface operations {
             };
         };
     };
+    get_space_used: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SpaceUsed"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["pilothouse__upkeep__retention__schemas__Limits-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preview_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["pilothouse__upkeep__retention__schemas__Limits-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Expired"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_redaction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Redaction"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    save_redaction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RedactionRules-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Redaction"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    try_redaction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RedactionSample"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RedactedSample"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_erasures: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    request_erasure: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EndUser"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    preview_erasure: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EndUser"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasurePreview"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_erasure: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErasureReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
     stream_events: {
         parameters: {
             query?: {
@@ -14177,7 +16328,9 @@ export interface operations {
     };
     get_health: {
         parameters: {
-            query?: never;
+            query?: {
+                ready?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -14341,6 +16494,635 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_members: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    remove_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_member_role: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RoleChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    sign_member_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_password_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewLink"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_invitations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InvitationList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewInvitation"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedInvitation"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    withdraw_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnAccount"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    rename_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NameChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberReply"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    change_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    end_other_sessions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    end_own_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Credentials"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignedIn"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    sign_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    describe_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkSummary"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    join: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Joining"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignedIn"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    begin_provider_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderSignIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderAddress"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    finish_provider_sign_in: {
+        parameters: {
+            query?: {
+                state?: string;
+                code?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    read_audit_log: {
+        parameters: {
+            query?: {
+                /** @description Words that must each occur in a name, an id, the operation or the address */
+                q?: string | null;
+                /** @description A member's or a key's id or name */
+                actor?: string | null;
+                action?: ("answer_input_request" | "delete_traces" | "edit_agents" | "edit_evaluations" | "manage_api_keys" | "manage_credentials" | "manage_github" | "manage_project_secrets" | "manage_recordings" | "manage_settings" | "publish_pull_request" | "replace_scenarios" | "run_agents" | "run_commands" | "take_over_browser") | null;
+                operation?: string | null;
+                /** @description Its id or name */
+                target?: string | null;
+                outcome?: ("allowed" | "refused" | "failed") | null;
+                door?: ("http" | "mcp" | "cli" | "assistant") | null;
+                /** @description How far back */
+                minutes?: number | null;
+                since?: string | null;
+                until?: string | null;
+                /** @description The last page's next_before */
+                before?: string | null;
+                per_page?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditLogPage"];
+                };
             };
             /** @description An error */
             default: {
