@@ -10,11 +10,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from million import ROUND, copies
-from workload import WEEK, workload
+import filling
 
 from pilothouse import KeysOnly, Pilothouse
-from pilothouse.telemetry.otlp_protobuf import read_traces
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -25,12 +23,8 @@ KEY = "made-up-secret-key-for-benchmarks"
 
 
 def fill(folder: Path, traces: int) -> None:
-    rounds = max(1, traces // ROUND)
-    batches, _ = workload(min(traces, ROUND), "backups", ago=(300, 300 + WEEK / rounds / 2))
     with closing(Pilothouse(auth=KeysOnly(), data_dir=folder, secret_key=KEY)) as console:
-        for number in range(rounds):
-            for batch in copies(batches, number, -WEEK / rounds / 2 * (rounds - 1 - number)):
-                console.traces.store.write("default", read_traces(batch).spans)
+        filling.fill(console.platform.database.url, traces)
 
 
 def timed(label: str, command: list[str | Path], env: dict[str, str], unit: float) -> None:
