@@ -18,6 +18,7 @@ from tests.support.agents import answer, calling, connect, new_agent, run
 from tests.support.alerts import CHANNELS, TOKEN, attempted, deliveries, new_alert, new_channel, send_test
 from tests.support.local_server import Answer
 from tests.support.processes import wait_for
+from tests.support.receivers import Receiver
 from tests.support.spans import send, simple
 from tests.support.suites import publish, result
 
@@ -141,6 +142,17 @@ def test_a_tenant_reaches_no_private_address_that_is_not_allowed(api, receiver, 
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: answers)
     outcome = post_json(Settings(multi_tenant=True), f"http://hooks.example.test:{port}/", b"{}", {})
     assert (outcome.is_final, receiver.connections) == (True, [])
+
+
+def test_a_team_sends_through_its_proxy_unless_the_host_is_exempt(hosted, receiver, monkeypatch):
+    http = hosted(auth=lambda request: "ada")
+    channel = new_channel(http, receiver)
+    with Receiver() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.host)
+        for exempt in ("other.test", "127.0.0.1"):
+            monkeypatch.setenv("no_proxy", exempt)
+            assert send_test(http, channel)["status"] == "delivered"
+    assert [each.path for each in proxy.received + receiver.received] == [f"{receiver.url}/{TOKEN}", f"/{TOKEN}"]
 
 
 def test_the_history_and_the_tests_are_bounded(api, receiver):

@@ -30,7 +30,7 @@ async def _post(settings: Settings, url: str, body: bytes, headers: Mapping[str,
     limits = {"timeout": httpx2.Timeout(TIMEOUT_SECONDS).as_dict()}
     try:
         request = httpx2.Request("POST", url, content=body, headers=headers, extensions=limits)
-        transport = transport_for(settings) or httpx2.AsyncHTTPTransport()
+        transport = transport_for(settings) or httpx2.AsyncHTTPTransport(proxy=_proxy_for(request.url))
         async with asyncio.timeout(TIMEOUT_SECONDS), transport:
             return await _outcome_of(await transport.handle_async_request(request))
     except (TimeoutError, httpx2.TimeoutException):
@@ -41,6 +41,14 @@ async def _post(settings: Settings, url: str, body: bytes, headers: Mapping[str,
         if isinstance(error.__cause__, AddressRefused):
             return Outcome(str(error), is_final=True)
         return Outcome(f"The receiver could not be reached: {str(error) or type(error).__name__}")
+
+
+def _proxy_for(url: "httpx2.URL") -> str | None:
+    """A client would read the proxy variables, and a bare transport does not."""
+    from urllib.request import getproxies, proxy_bypass
+
+    proxy = None if proxy_bypass(url.netloc.decode()) else getproxies().get(url.scheme)
+    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
 
 
 async def _outcome_of(reply: "httpx2.Response") -> Outcome:
