@@ -28,6 +28,8 @@ def test_it_makes_nothing_and_names_what_is_set_wrongly(tmp_path):
     assert "ok database: There is none yet." in found
     assert "Did you mean PILOTHOUSE_PUBLIC_URL?" in found
     assert not (tmp_path / "new").exists()
+    (tmp_path / "file").touch()
+    assert "failed files: The folder" in doctor(tmp_path, blob_url=(tmp_path / "file/blobs").as_uri())
     assert "failed settings: The setting job_lease" in doctor(tmp_path, job_lease="soon")
     found = doctor(tmp_path, database_url=f"postgresql://me:made-up-password@127.0.0.1:{free_port()}/db")
     assert "failed secret key" in found

@@ -122,4 +122,6 @@ def _blobs(settings: Settings) -> Finding:
         blobs.delete_prefix(NO_TENANT, key)
     except PilothouseError as error:
         return Finding("files", "failed", error.message)
+    except OSError as error:
+        return Finding("files", "failed", f"The folder of PILOTHOUSE_BLOB_URL takes no file: {error.strerror}.")
     return Finding("files", "ok", "A file was written, read and deleted.")
