@@ -11,9 +11,11 @@ import pytest
 from pilothouse import LocalOnly, Pilothouse
 from tests.runs.test_run_docs import examples
 from tests.support.agents import agent_named, answer, connect, new_agent, read_run, run, settled, start, trace_of
+from tests.support.alerts import new_channel
 from tests.support.hosting import asgi_client
 from tests.support.model_server import Reply
 from tests.support.processes import wait_for
+from tests.support.receivers import Receiver
 from tests.support.site import Site
 
 slow = pytest.mark.slow
@@ -175,6 +177,18 @@ def test_a_password_left_in_its_field_reaches_no_model_and_no_record(http, model
     paths = [f"runs/{done['id']}", f"traces/{done['trace_id']}", f"runs/{done['id']}/browser-access/audit"]
     kept = [http.get(f"/api/{path}").raise_for_status().text for path in paths]
     assert PASSWORD not in json.dumps([kept, [prompt.body for prompt in model.prompts]])
+
+
+def test_a_checkpoint_is_told_to_a_channel(http, model):
+    model.script = steps(does(("request_handoff", {"instructions": "Sign in."})))
+    with Receiver() as receiver:
+        channel = new_channel(http, receiver)
+        paused = run(http, new_agent(http, "Shopper", tools=["browser"]))
+        data = receiver.wait_for(1)[0].json["data"]
+        http.delete(channel["path"])
+    http.post(f"/api/runs/{paused['id']}/cancel")
+    assert (data["kind"], data["title"], data["text"]) == ("checkpoint", "Shopper needs you in its browser", "Sign in.")
+    assert data["url"].endswith(f"/runs/{paused['id']}")
 
 
 def test_a_planned_checkpoint_holds_each_visit_and_a_decline_opens_nothing(http, model, site):

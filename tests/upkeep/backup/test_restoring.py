@@ -78,6 +78,7 @@ def test_what_was_unfinished_has_failed_and_the_rest_is_there(backup, tmp_path):
     assert ended == ["cancelled", "expired", "stopped", "completed"]
     assert rows["sandboxes"][0]["is_released"]
     assert rows["browser_grants"][0]["revoked_at"]
+    assert rows["alert_channels"][0]["round_at"] is None  # Or it would wait for a job that was dropped.
     assert rows["jobs"] == rows["browser_sessions"] == []
     before = files_under(tmp_path)
     with pytest.raises(PilothouseError, match="already holds a console's data"):
