@@ -7,9 +7,10 @@ from pilothouse.alerts.causes import tell_of_requests
 from pilothouse.alerts.models import Delivery
 from pilothouse.core.models import Job
 from tests.support.agents import calling, connect, new_agent, run
-from tests.support.alerts import CHANNELS, attempted, deliveries, new_channel, send_test
+from tests.support.alerts import CHANNELS, attempted, deliveries, new_alert, new_channel, send_test
 from tests.support.hosting import asgi_client
 from tests.support.replays import replay
+from tests.support.spans import send, simple
 from tests.support.suites import publish, result
 
 
@@ -81,6 +82,16 @@ def test_a_regression_names_what_broke_and_takes_the_place_of_the_finished_notic
     assert data["url"] == f"{api.server.url}{suite.removeprefix('/api')}/compare?base={base}&run={later}"
 
 
+def test_links_follow_a_public_url_that_has_changed_since_the_channel_was_saved(hosted, receiver):
+    http = hosted(auth=lambda request: "ada", public_url="https://ops.example/old")
+    new_channel(http, receiver)
+    send(http, simple(error="Boom"))
+    for count, moved in enumerate(["https://console.example", "https://ops.example/new"], 1):
+        http.console.platform.settings.public_url = moved
+        new_alert(http, "error_rate", 5, min_samples=1)
+        assert receiver.wait_for(count)[-1].json["data"]["url"] == f"{moved}/metrics?range=1h"
+
+
 def test_nothing_is_queued_that_no_channel_wants_and_links_keep_the_mount(new_console, receiver):
     console = new_console(auth=LocalOnly())
     with asgi_client(console.wrap_asgi(None, "/ops/console"), "/ops/console") as http:
@@ -91,3 +102,6 @@ def test_nothing_is_queued_that_no_channel_wants_and_links_keep_the_mount(new_co
             assert session.scalars(select(Job.name).where(Job.name.startswith("alerts."))).all() == []
         send_test(http, channel)
         assert receiver.received[0].json["data"]["url"] == f"{str(http.base_url).rstrip('/')}/alerts"
+        console.platform.settings.public_url = "http://localhost"
+        send_test(http, channel)
+        assert receiver.received[1].json["data"]["url"] == "http://localhost/ops/console/alerts"

@@ -11,6 +11,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.alerts import outbox
 from pilothouse.alerts.destinations import checked_addresses, checked_url, why_unavailable
 from pilothouse.alerts.history import delivery_row
+from pilothouse.alerts.links import Whereabouts
 from pilothouse.alerts.models import Alert, Channel, Delivery
 from pilothouse.alerts.records import find_channel, locked_alerts, require_free_name, require_room, tell_pages
 from pilothouse.alerts.schemas import (
@@ -38,7 +39,7 @@ def list_channels(platform: Platform, caller: Caller) -> ChannelList:
         return ChannelList(channels=[_row(session, channel) for channel in channels], unavailable=unavailable)
 
 
-def create_channel(platform: Platform, caller: Caller, new: NewChannel, console_url: str) -> ChannelReply:
+def create_channel(platform: Platform, caller: Caller, new: NewChannel, here: Whereabouts) -> ChannelReply:
     caller.require("manage_settings")
     if refusal := why_unavailable(platform.settings, new.kind):
         raise Invalid(refusal, code="channel_unavailable")
@@ -46,7 +47,7 @@ def create_channel(platform: Platform, caller: Caller, new: NewChannel, console_
     with locked_alerts(platform, caller.tenant_id) as session:
         require_room(session, Channel, MOST_CHANNELS)
         require_free_name(session, Channel, name)
-        channel = Channel(id=new_id(), name=name, kind=new.kind, console_url=console_url)
+        channel = Channel(id=new_id(), name=name, kind=new.kind, console_url=here.url, console_mount=here.mount)
         note(caller, channel)
         _aim(platform, session, channel, new.url, new.addresses)
         session.add(channel)
@@ -57,13 +58,13 @@ def create_channel(platform: Platform, caller: Caller, new: NewChannel, console_
 
 
 def change_channel(
-    platform: Platform, caller: Caller, channel_id: str, changes: ChannelChanges, console_url: str
+    platform: Platform, caller: Caller, channel_id: str, changes: ChannelChanges, here: Whereabouts
 ) -> ChannelReply:
     caller.require("manage_settings")
     name = changes.name and platform.vault.scrubber(caller.tenant_id).scrub(changes.name)
     with locked_alerts(platform, caller.tenant_id) as session:
         note(caller, channel := find_channel(session, channel_id))
-        channel.console_url = console_url
+        channel.console_url, channel.console_mount = here
         if name and name != channel.name:
             require_free_name(session, Channel, name)
             channel.name = name

@@ -12,6 +12,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.alerts import outbox
 from pilothouse.alerts.forms.outcome import Outcome
 from pilothouse.alerts.history import add_delivery, delivery_row
+from pilothouse.alerts.links import Whereabouts
 from pilothouse.alerts.models import Channel, Delivery
 from pilothouse.alerts.notices import Notice
 from pilothouse.alerts.records import find_channel, locked_alerts, tell_pages
@@ -50,7 +51,7 @@ def run_round(platform: Platform, tenant_id: str, channel_id: str, at: str) -> N
         tell_pages(platform, session, channel)
 
 
-def send_test(platform: Platform, caller: Caller, channel_id: str, console_url: str) -> DeliveryRow:
+def send_test(platform: Platform, caller: Caller, channel_id: str, here: Whereabouts) -> DeliveryRow:
     """At once, and only once. A paused channel can be tested too."""
     caller.require("manage_settings")
     notice = Notice(
@@ -67,7 +68,7 @@ def send_test(platform: Platform, caller: Caller, channel_id: str, console_url: 
         note(caller, channel := find_channel(session, channel_id))
         if (session.scalar(recent) or 0) >= MOST_TESTS_A_MINUTE:
             raise RateLimited(f"There may be {MOST_TESTS_A_MINUTE} tests a minute. Wait a little.", retry_after=30)
-        channel.console_url = console_url
+        channel.console_url, channel.console_mount = here
         delivery = add_delivery(session, channel, notice)
         # Never pending, so that no round takes it.
         delivery.status, delivery.outcome = "failed", "No answer has been recorded."

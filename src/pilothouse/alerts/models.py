@@ -20,8 +20,9 @@ class Channel(Base):
     host: Mapped[str | None]
     addresses: Mapped[list[str]] = mapped_column(JSON, default=list)
     paused: Mapped[bool] = mapped_column(default=False)
-    # Where the console was when the channel was last saved. A worker sees no request to tell it.
+    # Where the console was when the channel was last saved, and the path that a host app had mounted it on.
     console_url: Mapped[str]
+    console_mount: Mapped[str] = mapped_column(default="")
     # Until then the signing secret before this one signs too.
     old_secret_until: Mapped[datetime | None]
     # When its one planned round is due. It also tells that round's job from any other.

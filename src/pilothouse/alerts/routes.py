@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends, Query, Request
 
 from pilothouse.access.authentication import CallerDep
 from pilothouse.alerts import channels, delivering, history
+from pilothouse.alerts.links import Whereabouts, whereabouts_of
 from pilothouse.alerts.schemas import (
     AlertChanges,
     AlertList,
@@ -17,17 +18,16 @@ from pilothouse.alerts.schemas import (
     NewChannel,
 )
 from pilothouse.alerts.thresholds import editing
-from pilothouse.core.requests import base_url
 from pilothouse.traces.feature import TracesDep
 
 router = APIRouter(prefix="/api/alerts", tags=["Alerts"])
 
 
-async def _console_url(request: Request, traces: TracesDep) -> str:
-    return base_url(request, traces.platform.settings.public_url)
+async def _whereabouts(request: Request, traces: TracesDep) -> Whereabouts:
+    return whereabouts_of(request, traces.platform.settings.public_url)
 
 
-ConsoleUrl = Annotated[str, Depends(_console_url)]
+Here = Annotated[Whereabouts, Depends(_whereabouts)]
 
 
 @router.get("/channels")
@@ -36,13 +36,13 @@ def list_alert_channels(traces: TracesDep, caller: CallerDep) -> ChannelList:
 
 
 @router.post("/channels", status_code=201)
-def create_alert_channel(body: NewChannel, traces: TracesDep, caller: CallerDep, here: ConsoleUrl) -> ChannelReply:
+def create_alert_channel(body: NewChannel, traces: TracesDep, caller: CallerDep, here: Here) -> ChannelReply:
     return channels.create_channel(traces.platform, caller, body, here)
 
 
 @router.patch("/channels/{channel_id}")
 def change_alert_channel(
-    channel_id: str, body: ChannelChanges, traces: TracesDep, caller: CallerDep, here: ConsoleUrl
+    channel_id: str, body: ChannelChanges, traces: TracesDep, caller: CallerDep, here: Here
 ) -> ChannelReply:
     return channels.change_channel(traces.platform, caller, channel_id, body, here)
 
@@ -54,7 +54,7 @@ def delete_alert_channel(channel_id: str, traces: TracesDep, caller: CallerDep) 
 
 
 @router.post("/channels/{channel_id}/test")
-def send_test_notice(channel_id: str, traces: TracesDep, caller: CallerDep, here: ConsoleUrl) -> DeliveryReply:
+def send_test_notice(channel_id: str, traces: TracesDep, caller: CallerDep, here: Here) -> DeliveryReply:
     """Answers 200 whatever the receiver did. The delivery says what that was."""
     return DeliveryReply(delivery=delivering.send_test(traces.platform, caller, channel_id, here))
 

@@ -8,6 +8,7 @@ from pilothouse.alerts.destinations import why_unavailable
 from pilothouse.alerts.forms import mail, slack, webhook
 from pilothouse.alerts.forms.outcome import Outcome
 from pilothouse.alerts.forms.posting import post_json
+from pilothouse.alerts.links import link_base
 from pilothouse.alerts.models import Channel, Delivery
 from pilothouse.alerts.notices import Notice
 from pilothouse.alerts.secrets import signing_secrets, url_of
@@ -23,7 +24,7 @@ def send(platform: Platform, channel: Channel, delivery: Delivery) -> Outcome:
         return Outcome(refusal, is_final=True)
     scrubber = platform.vault.scrubber(channel.tenant_id)
     notice = _scrubbed(Notice.model_validate(delivery.content), scrubber)
-    base = _base_url(platform.settings.public_url, channel.console_url)
+    base = link_base(platform.settings.public_url, channel)
     if channel.kind == "mail":
         outcome = mail.send(platform.settings, channel.addresses, delivery.id, notice, base)
     else:
@@ -45,11 +46,3 @@ def _scrubbed(notice: Notice, scrubber: Scrubber) -> Notice:
     """Its parts were masked as they were stored, but a secret may have been saved since."""
     words = scrubbed(notice.model_dump(include={"title", "text", "facts"}), scrubber)
     return notice.model_copy(update=words | {"parts": [_scrubbed(part, scrubber) for part in notice.parts]})
-
-
-def _base_url(public_url: str | None, last_seen: str) -> str:
-    """A public URL need not name the path that a host app mounts the console on."""
-    if public_url is None:
-        return last_seen
-    public, mount = urlsplit(public_url), urlsplit(last_seen).path
-    return f"{public.scheme}://{public.netloc}{mount}" if mount.startswith(public.path) else public_url

@@ -6,14 +6,16 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from pilothouse.core.requests import HOST_MOUNT
+
 
 def own_scope(scope: Scope, public_url: str | None) -> Scope:
     """A copy in which `root_path` is the prefix that a browser sees, and `path` always goes on from it."""
-    mount = scope.get("root_path", "").rstrip("/")
+    mount = host_mount = scope.get("root_path", "").rstrip("/")
     rest = _less(scope["path"], mount)
     if public_url and (public_path := unquote(urlsplit(public_url).path)) and not mount.startswith(public_path):
         mount, rest = public_path, _less(rest, public_path)  # A proxy may or may not have taken it off.
-    return {**scope, "root_path": mount, "path": mount + (rest or "/")}
+    return {**scope, "root_path": mount, "path": mount + (rest or "/"), HOST_MOUNT: host_mount}
 
 
 def beside_asgi(host: ASGIApp, console: ASGIApp, at: str) -> ASGIApp:

@@ -4,6 +4,9 @@ from urllib.parse import quote, urlsplit
 
 from starlette.requests import HTTPConnection
 
+# In a scope: where a host app has mounted the console. Unlike `root_path`, it owes nothing to the public URL.
+HOST_MOUNT = "pilothouse.host_mount"
+
 
 def route_path(request: HTTPConnection) -> str:
     return str(request.scope["path"].removeprefix(request.scope["root_path"]))

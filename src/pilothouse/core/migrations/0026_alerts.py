@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("addresses", sa.JSON, nullable=False),
         sa.Column("paused", sa.Boolean, nullable=False),
         sa.Column("console_url", sa.Text, nullable=False),
+        sa.Column("console_mount", sa.Text, nullable=False),
         sa.Column("old_secret_until", INSTANT),
         sa.Column("round_at", INSTANT),
         sa.Column("paced_until", INSTANT, nullable=False),
