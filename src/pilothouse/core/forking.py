@@ -14,6 +14,9 @@ LONGEST_WAIT_SECONDS = 10
 
 
 class ForkSafePool(QueuePool):
+    # Or its chatter would follow the level of the `pilothouse` logger.
+    _sqla_logger_namespace = "sqlalchemy.pool.impl.QueuePool"
+
     def _do_get(self) -> ConnectionPoolEntry:
         _pools.count(self, +1)
         try:

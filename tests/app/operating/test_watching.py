@@ -135,6 +135,14 @@ def test_a_logged_error_quotes_no_saved_secret_and_no_refused_value(api, as_json
     assert not [part for part in ("quoted", "someone", "what a user wrote") if part in line]
 
 
+def test_the_database_library_says_nothing_in_the_consoles_log(new_console, caplog):
+    caplog.set_level(logging.DEBUG, "pilothouse")
+    console = new_console(auth=LocalOnly())
+    console.platform.events.last("default")
+    console.close()
+    assert [record.name for record in caplog.records if "sqlalchemy" in record.pathname] == []
+
+
 def test_a_mounted_console_joins_its_hosts_registry_and_sends_no_hsts(hosted):
     http, registry = hosted(auth=LocalOnly()), CollectorRegistry()
     registry.register(http.console.prometheus_collector)
