@@ -42,7 +42,9 @@ type Props = {
 /** A paused call's question, with what answers it. */
 export function RequestCard({ request, linkToRun, besideBrowser }: Props) {
   const promptId = useId();
-  const { execution_enabled } = useConsole();
+  const { execution_enabled, member } = useConsole();
+  // Not by permission: a host's checker may allow some requests and not all.
+  const isViewer = member?.role === "viewer";
   const settle = useSettle(request);
   const before = settledBefore(settle.error);
   const status = before ?? settle.data?.input_request.status ?? request.status;
@@ -87,11 +89,12 @@ export function RequestCard({ request, linkToRun, besideBrowser }: Props) {
         {pending && (
           <fieldset
             onClickCapture={ignoreRepeat}
-            disabled={settle.isPending || !execution_enabled}
+            disabled={settle.isPending || !execution_enabled || isViewer}
             className="min-w-0 space-y-2"
           >
             <Controls request={request} promptId={promptId} onDecide={settle.mutate} />
             {settle.error && <FormError error={settle.error} />}
+            {isViewer && <p className="text-sm text-muted">A viewer cannot answer this. A member or an admin can.</p>}
             {!execution_enabled && (
               <p className="text-sm text-muted">Running agents is turned off here, so this cannot be answered.</p>
             )}

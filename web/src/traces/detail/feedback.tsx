@@ -2,7 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { ThumbsDown, ThumbsUp, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
-import { useConsole } from "@/api/console";
+import { useCan, useConsole } from "@/api/console";
 import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
@@ -34,6 +34,7 @@ const newestFirst = (scores: Score[]) => scores.toSorted((a, b) => Date.parse(b.
 export function Thumbs({ trace }: { trace: Trace }) {
   const { add, remove } = useScores(trace);
   const { user } = useConsole();
+  const disabled = !useCan("edit_evaluations");
   const newest = newestFirst(trace.scores).find((score) => score.name === "feedback");
 
   function press(value: number) {
@@ -45,8 +46,20 @@ export function Thumbs({ trace }: { trace: Trace }) {
 
   return (
     <div className="flex gap-0.5">
-      <IconButton icon={ThumbsUp} label="Good answer" aria-pressed={trace.feedback === 1} onClick={() => press(1)} />
-      <IconButton icon={ThumbsDown} label="Bad answer" aria-pressed={trace.feedback === 0} onClick={() => press(0)} />
+      <IconButton
+        icon={ThumbsUp}
+        label="Good answer"
+        aria-pressed={trace.feedback === 1}
+        disabled={disabled}
+        onClick={() => press(1)}
+      />
+      <IconButton
+        icon={ThumbsDown}
+        label="Bad answer"
+        aria-pressed={trace.feedback === 0}
+        disabled={disabled}
+        onClick={() => press(0)}
+      />
     </div>
   );
 }
@@ -55,6 +68,7 @@ export function Notes({ trace }: { trace: Trace }) {
   const { add, remove } = useScores(trace);
   const [draft, setDraft] = useState("");
   const [doomed, setDoomed] = useState<Score>();
+  const [mayScore, mayDelete] = [useCan("edit_evaluations"), useCan("delete_traces")];
   const ready = draft.trim() !== "" && !add.isPending;
   const save = () => ready && add.mutate({ name: "note", comment: draft.trim() }, { onSuccess: () => setDraft("") });
 
@@ -64,7 +78,8 @@ export function Notes({ trace }: { trace: Trace }) {
         <div className="flex items-end gap-2">
           <TextArea
             label="Note"
-            placeholder="Leave a note on this trace"
+            placeholder={mayScore ? "Leave a note on this trace" : "You lack the permission to leave a note"}
+            disabled={!mayScore}
             maxLength={10_000}
             value={draft}
             onChange={(event) => setDraft(event.target.value)}
@@ -85,7 +100,9 @@ export function Notes({ trace }: { trace: Trace }) {
                   {score.author && `${score.author} · `}
                   <Time at={score.created_at} />
                 </span>
-                <IconButton size="sm" icon={Trash2} label="Remove" onClick={() => setDoomed(score)} />
+                {(mayScore || mayDelete) && (
+                  <IconButton size="sm" icon={Trash2} label="Remove" onClick={() => setDoomed(score)} />
+                )}
               </div>
               {score.comment && <p className="mt-1 whitespace-pre-wrap wrap-anywhere">{score.comment}</p>}
             </li>

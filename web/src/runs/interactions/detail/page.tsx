@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { ListTree, Play, SearchX, Trash2 } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { api, isMissing } from "@/api/client";
+import { useCan } from "@/api/console";
 import { plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
@@ -148,6 +149,7 @@ function Follow({ interaction, id }: { interaction: Interaction; id: string }) {
 
 function Actions({ interaction, onDelete }: { interaction: Interaction; onDelete: () => void }) {
   const { id, agent, source, conversation } = interaction;
+  const mayDelete = useCan("run_agents");
   if (source === "platform" && agent) {
     return (
       <>
@@ -160,7 +162,7 @@ function Actions({ interaction, onDelete }: { interaction: Interaction; onDelete
           <Play />
           Open in workbench
         </Link>
-        <IconButton icon={Trash2} label="Delete the conversation" onClick={onDelete} />
+        {mayDelete && <IconButton icon={Trash2} label="Delete the conversation" onClick={onDelete} />}
       </>
     );
   }
