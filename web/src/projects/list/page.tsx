@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { FolderGit2, Plus } from "lucide-react";
+import { useCan } from "@/api/console";
 import { useStepping } from "@/lib/hotkeys";
 import { formatDayMinute } from "@/lib/time";
 import { buttonStyle } from "@/ui/button";
@@ -14,7 +15,7 @@ import { agentOf, ProjectStatus, refOf } from "../status";
 
 export default function ProjectsPage() {
   const query = useQuery(projectsQuery);
-  const create = (
+  const create = useCan("edit_evaluations") && (
     <Link to="/projects/new" className={buttonStyle({ variant: "primary" })}>
       <Plus /> New project
     </Link>
