@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import delete
 
 from pilothouse.access.audit.models import AuditEvent
+from pilothouse.runs.models import SEVERAL
 from tests.support.agents import calling, connect, new_agent, run
 from tests.support.generations import JUDGE, POLITE, observed
 from tests.support.model_server import Reply
@@ -61,7 +62,20 @@ def test_a_user_is_found_in_every_dialect_and_what_is_kept_is_named(new_tenant, 
     assert (erasure["counts"], erasure["kept"]) == (found["counts"], found["kept"])
     wait_for(lambda: set(listed(api)) == {each.id for each in others})
     assert (metrics(api)["totals"]["requests"], len(listed(stranger))) == (4, 1)
-    assert [api.post(ERASURES, json={"user": blank}).status_code for blank in ("", " ")] == [422, 422]
+    assert [api.post(ERASURES, json={"user": blank}).status_code for blank in ("", " ", SEVERAL)] == [422] * 3
+
+
+def test_the_judging_of_a_stranger_who_asked_the_same_stays(api):
+    question = "Where is the parcel that I ordered last week?"
+    sessions = [(USER, "shared"), ("bo", "shared"), ("cy", "apart")]
+    asked = [simple(question, attributes={"user.id": user, "session.id": session}) for user, session in sessions]
+    links = [{"eval.scored_trace_id": each.id} for each in asked] + [{}]
+    judged = [simple(f"Judge this: {question}", attributes=link | {"pilothouse.source": "judge"}) for link in links]
+    send(api, *asked, *judged)
+
+    assert api.post(ERASURES, json={"user": USER}).json()["erasure"]["counts"]["judge_traces"] == 3
+    wait_for(lambda: api.get(f"/api/traces/{asked[0].id}").status_code == 404)
+    assert [api.get(f"/api/traces/{each.id}").status_code for each in judged] == [404, 404, 200, 404]
 
 
 def fill(http, model, user, word):

@@ -1,8 +1,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from pilothouse.runs.models import SEVERAL
 from pilothouse.traces.schemas import Name
 
 KeptKind = Literal["scenario", "evaluation", "fix", "conversation", "reported_conversation", "trace", "audit"]
@@ -12,6 +13,13 @@ class EndUser(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     user: Name = Field(description="The id that traces report, or that of the actor of runs. Letter case counts")
+
+    @field_validator("user")
+    @classmethod
+    def _is_one_user(cls, user: str) -> str:
+        if user == SEVERAL:  # It would take the recordings of every shared conversation.
+            raise ValueError("this is no user's id")
+        return user
 
 
 class Counts(BaseModel):

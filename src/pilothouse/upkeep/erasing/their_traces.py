@@ -8,6 +8,7 @@ from pilothouse.traces.store.interface import Search, Summary, TraceStore
 _PAGE = 500
 # The first is the user as each span is read. The others find an id in a resource, or beside a more trusted one.
 _USER_KEYS = [":user", *(key for key, (_, _, meaning, _) in KEYS.items() if meaning == "user")]
+_SCORED = "eval.scored_trace_id"
 # Anyone might say something shorter.
 _DISTINCTIVE_WORDS = 6
 
@@ -33,14 +34,21 @@ class TheirTraces:
         """The judge's calls about these traces, in these runs, or with one of the user's questions in them."""
         if "judge" not in self._sources:
             return set()
-        links = [("eval.scored_trace_id", id) for id in trace_ids] + [("eval.run_id", id) for id in evaluation_run_ids]
-        linked = (each for link in links for each in self._all(Search(attributes=[link], sources=["judge"])))
-        return {each.trace_id for each in linked} | self.quoting("judge")
+        links = [(_SCORED, id) for id in trace_ids] + [("eval.run_id", id) for id in evaluation_run_ids]
+        linked = {each.trace_id for link in links for each in self._all(Search(attributes=[link], sources=["judge"]))}
+        return linked | {each for each in self.quoting("judge") - linked if not self._scored_a_stranger(each)}
 
     def quoting(self, source: str) -> set[str]:
         questions = self._questions if source in self._sources else ()
         searches = (Search(text=f'"{each}"', sources=[source]) for each in questions)
         return {each.trace_id for search in searches for each in self._all(search)}
+
+    def _scored_a_stranger(self, judge_trace_id: str) -> bool:
+        """Someone else may have asked the same question, in a conversation that the user had no part in."""
+        _, spans = self._store.read(self._tenant_id, judge_trace_id) or (None, [])
+        ids = [str(span.attributes[_SCORED]) for span in spans if _SCORED in span.attributes]
+        scored = self._all(Search(trace_ids=ids, sources=["app"])) if ids else ()
+        return any(each.conversation not in self.shared_conversations for each in scored)
 
     def _add_rest_of(self, conversation: str) -> None:
         others = []
