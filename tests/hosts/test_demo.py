@@ -17,7 +17,8 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "data").mkdir()
     (folder / "data" / "mine.txt").write_text("real data")
-    server = Server(folder, command="demo", env={"PILOTHOUSE_DATABASE_URL": f"sqlite:///{folder}/real.db"})
+    real = {"PILOTHOUSE_DATABASE_URL": f"sqlite:///{folder}/real.db", "PILOTHOUSE_BLOB_URL": f"file://{folder}/real"}
+    server = Server(folder, command="demo", env=real)
     try:
         server.launch().wait_until_ready()
         with server.client() as http:
@@ -36,7 +37,7 @@ def test_it_is_labelled_and_kept_apart(demo):
     assert demo.get("/api/console").json()["demo"] is True
     assert "Demo: made-up traffic" in demo.get("/console/traces").text
     assert sorted(path.name for path in demo.server.data_dir.iterdir()) == ["demo", "mine.txt"]
-    assert not (demo.server.data_dir.parent / "real.db").exists()
+    assert not list(demo.server.data_dir.parent.glob("real*"))
 
 
 def test_the_week_is_full_and_the_last_day_has_an_incident(demo):

@@ -10,7 +10,15 @@ from pilothouse.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, Host, Po
 UnusedDatabaseUrl = Annotated[
     str | None, Option(envvar="PILOTHOUSE_DATABASE_URL", help="Not used: the demo never writes to your database.")
 ]
-FOR_REAL_DATA = ("PILOTHOUSE_DATABASE_URL", "PILOTHOUSE_MULTI_TENANT", "PILOTHOUSE_TRACE_RETENTION")
+FOR_REAL_DATA = (
+    "DATABASE_URL",
+    "BLOB_URL",
+    "MULTI_TENANT",
+    "TRACE_RETENTION",
+    "RUN_RETENTION",
+    "RECORDING_RETENTION",
+    "MAX_DATA_SIZE",
+)
 
 
 def demo(
@@ -35,7 +43,7 @@ def demo(
     from pilothouse.core.settings import load_settings
 
     for name in FOR_REAL_DATA:
-        os.environ.pop(name, None)
+        os.environ.pop(f"PILOTHOUSE_{name}", None)
     os.environ["PILOTHOUSE_DEMO"] = "true"
     settings = load_settings(data_dir=data_dir)
     folder = demo_folder(settings.data_dir)
