@@ -147,10 +147,14 @@ def compact(data_dir: DataDir = None, database_url: DatabaseUrl = None, app: App
     """Rewrite the database, so that no byte of a deleted record is left. Writes wait or are refused meanwhile."""
     from contextlib import closing
 
+    from pilothouse.core.settings import load_settings
     from pilothouse.traces.price_list import price_book
     from pilothouse.traces.store.sql_store import SqlTraceStore
+    from pilothouse.upkeep.backup.copies import require_console
     from pilothouse.upkeep.space import bytes_on_disk, rewrite_files
 
+    if not app:  # Or it would make an empty console, and say that it had compacted that.
+        require_console(load_settings(data_dir=data_dir, database_url=database_url))
     with closing(platform_for(app, data_dir, database_url)) as platform:
         database = platform.database
         with closing(SqlTraceStore(database.url, partial(price_book, database))) as store:

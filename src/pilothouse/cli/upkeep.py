@@ -111,6 +111,7 @@ def move(
     elif not source.blob_url:
         print(f"  PILOTHOUSE_DATA_DIR      {source.data_dir}, where the files stay")
     print("A console on PostgreSQL asks for a sign-in or a key. `pilothouse users create` makes a member.")
+    print("Traces take about twice the room there. Raise any limit on size first, or it deletes the oldest.")
     print("The SQLite files are as they were. Do not serve them again, or their unfinished runs go on twice.")
 
 
