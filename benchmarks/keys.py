@@ -28,7 +28,7 @@ from pilothouse.access.schemas import NewApiKey
 from pilothouse.traces.ingest import ingest_otlp
 
 OTHER_KEYS = 500
-FORGOTTEN_SECONDS = 1.05
+PAUSE_SECONDS = 1.05
 
 
 async def list_traces(console: Pilothouse, token: str) -> tuple[float, float]:
@@ -59,9 +59,9 @@ async def measure(console: Pilothouse, token: str, seconds: int) -> Iterator[str
         busy.append(await list_traces(console, token))
     idle = []
     for _ in range(seconds):
-        await asyncio.sleep(FORGOTTEN_SECONDS)
+        await asyncio.sleep(PAUSE_SECONDS)
         idle.append(await list_traces(console, token))
-    # The mean, since a median would leave out the look-up that comes once a second.
+    # The mean, since a median would leave out a look-up that comes now and then.
     in_use = [sum(column) / len(column) for column in zip(*busy, strict=True)]
     after_a_pause = [median(column) for column in zip(*idle, strict=True)]
     return (f"{check:.3f} | {whole:.2f} | {check / whole:.1%}" for check, whole in (in_use, after_a_pause))

@@ -6,7 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import text
 
+from pilothouse import Members
 from pilothouse.access.keys import revoke_key
+from tests.support.members import add_member, sign_in
+from tests.support.processes import wait_for
 
 
 def create(api, **fields):
@@ -35,6 +38,7 @@ def test_times_are_right_when_the_server_and_the_database_are_far_from_utc(any_a
     key = create(any_api)
     assert key["last_used_at"] is None
     any_api.get("/api/console", headers=bearer(key))
+    wait_for(lambda: listed(any_api, key)["last_used_at"])
     for field in ("created_at", "last_used_at"):
         assert abs(datetime.fromisoformat(listed(any_api, key)[field]) - datetime.now(UTC)) < timedelta(minutes=5)
 
@@ -69,6 +73,17 @@ def test_revoking_in_another_process_is_honoured_within_a_second(any_api):
     revoke_key(any_api.platform, any_api.platform.own_caller(any_api.tenant_id), key["id"])
     time.sleep(1)
     assert any_api.get("/api/console", headers=bearer(key)).status_code == 401
+
+
+@pytest.mark.slow
+def test_a_key_that_was_used_lately_is_kept_in_memory_with_its_creator(hosted):
+    http = hosted(auth=Members())
+    platform, member = http.console.platform, add_member(http.console.platform, "admin")
+    token = create(sign_in(http, member.email))["token"]
+    assert platform.keyring.look_up(token)
+    for _ in range(2):
+        time.sleep(1)
+        wait_for(lambda: platform.keyring.recall(token) and platform.directory.recall(member.id))
 
 
 @pytest.mark.parametrize(

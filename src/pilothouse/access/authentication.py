@@ -35,7 +35,7 @@ SEND_A_KEY = (
 
 
 async def authenticate(request: Request) -> Caller:
-    """On a local console, and for a key, this queries at most once a second."""
+    """On a local console this queries at most once a second, and for a key in use not at all."""
     caller: Caller | None = request.scope.get(CALLER)
     if caller is None:
         caller = request.scope[CALLER] = await _identify(request, request.scope[PLATFORM])

@@ -54,6 +54,7 @@ class Platform:
 
     def close(self) -> None:
         self.jobs.close()
+        self.keyring.close()
         self.database.close()
 
 
@@ -80,7 +81,7 @@ def open_platform(settings: Settings, hooks: Hooks) -> Platform:
         jobs=Jobs(database, settings),
         master_key=master_key,
         vault=Vault(database, master_key, _credentials(settings)),
-        keyring=Keyring(database),
+        keyring=Keyring(database, directory),
         directory=directory,
         operator_token=_operator_token(settings) if policy.is_local else None,
     )

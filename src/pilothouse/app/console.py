@@ -315,6 +315,7 @@ class Pilothouse(Declaring):
                 traces.close()
             if watchdog := self._watchdogs.pop(os.getpid(), None):
                 watchdog.close()
+            self.platform.keyring.close()
             self.platform.database.close()
 
     def _run_tool_files(self) -> None:

@@ -14,10 +14,11 @@ from pilothouse.core.database import Database, now, table_of
 from pilothouse.core.errors import Overloaded
 from pilothouse.core.settings import Settings
 
-TRUSTED_SECONDS = 1.0  # So a member's keys follow a change that another process made within this long.
+TRUSTED_SECONDS = 1.0  # So keys follow a change that another process made within this long.
 LAST_SEEN_PRECISION = timedelta(minutes=5)
 
 _MEMBERS, _SESSIONS = table_of(StoredMember), table_of(MemberSession)
+_BY_IDS = select(_MEMBERS).where(_MEMBERS.c.id.in_(bindparam("ids", expanding=True)))
 # Built once, since every request of a page waits for it.
 _BY_SESSION = (
     select(_MEMBERS, _SESSIONS.c.id.label("session_id"), _SESSIONS.c.last_seen_at, _SESSIONS.c.expires_at)
@@ -38,12 +39,17 @@ class Directory:
         return member if trusted_until > time.monotonic() else None
 
     def look_up(self, member_id: str) -> Member | None:
-        # If the member changes meanwhile, what is found here goes into a memory that has been thrown away.
+        return next(iter(self.refresh({member_id})), None)
+
+    def refresh(self, member_ids: set[str]) -> list[Member]:
+        if not member_ids:
+            return []
+        # If a member changes meanwhile, what is found here goes into a memory that has been thrown away.
         known, until = self._known, time.monotonic() + TRUSTED_SECONDS
-        if (row := self.find(StoredMember.id == member_id)) is None:
-            return None
-        known[member_id] = (member := self.as_member(row), until)
-        return member
+        with self._database.across_tenants() as connection:
+            members = [self.as_member(row) for row in connection.execute(_BY_IDS, {"ids": list(member_ids)})]
+        known.update({member.id: (member, until) for member in members})
+        return members
 
     def forget_all(self) -> None:
         self._known = {}
