@@ -72,6 +72,21 @@ def test_the_switch_and_the_quota_hold(hosted, model):
     assert len(model.prompts) == 1
 
 
+def test_the_audit_log_has_each_question_once_and_none_of_its_words_or_reads(api, model):
+    ask(api, model, ("agents_list", {}), ("traces_search", {}), message="A private question")
+    key = api.post("/api/api_keys", json={"name": "narrow", "scopes": ["runs:read"]}).json()["api_key"]["token"]
+    with api.server.client(key) as narrow:
+        assert narrow.post(PATH, json=question()).status_code == 403
+    entries = api.get("/api/audit_log").json()["entries"]
+    setting_up = ("create_api_key", "save_provider_key")
+    asked = [entry for entry in entries if entry["operation"] not in setting_up]
+    assert [(entry["key_name"], entry["actions"], entry["outcome"]) for entry in asked] == [
+        ("narrow", ["run_agents"], "refused"),
+        ("tests", ["run_agents"], "allowed"),
+    ]
+    assert "private" not in json.dumps(entries)
+
+
 def test_it_changes_nothing_and_reads_only_what_the_caller_may(api, new_tenant, model):
     agent, theirs = new_agent(api, instructions="Be kind."), simple("A private matter")
     send(new_tenant(), theirs)

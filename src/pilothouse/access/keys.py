@@ -6,6 +6,7 @@ from pilothouse.access import tokens
 from pilothouse.access.actors import id_of
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import DEFAULT_SCOPES, SCOPES
+from pilothouse.access.members.records import confirm_access
 from pilothouse.access.models import ApiKey
 from pilothouse.access.platform import Platform
 from pilothouse.access.schemas import ApiKeySummary, CreatedApiKey, NewApiKey
@@ -34,6 +35,7 @@ def create_key(platform: Platform, caller: Caller, new: NewApiKey) -> CreatedApi
         caller.require_scope(scope)
     key.actions = caller.permissions()
     with platform.database.write(caller.tenant_id) as session:
+        confirm_access(session, caller)
         session.add(key)
         session.flush()
         platform.events.publish(caller.tenant_id, "api_keys", key.id, "created", session=session)

@@ -77,6 +77,8 @@ def test_who_may_join(hosted, team_of, provider):
         assert "not a member" in outcome(team, provider, email)
     for verified in (False, None):
         assert "no verified mail" in outcome(team, provider, "unproven@acme.example", verified=verified)
+    team.add("admin", email="kate@example.com")
+    assert "no verified mail" in outcome(team, provider, "\N{KELVIN SIGN}ate@example.com", subject="not-kate")
     credentials = {"email": team.add("member").email, "password": PASSWORD}
     assert http.post("/api/session", json=credentials).status_code == 403
 

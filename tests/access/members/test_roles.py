@@ -1,9 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from pilothouse import PERMISSION_ACTIONS, Members
-from pilothouse.access.members.managing import change_role, remove_member
+from pilothouse.access.caller import Caller
+from pilothouse.access.keys import create_key, revoke_key
+from pilothouse.access.members.managing import change_role, remove_member, sign_out_everywhere
+from pilothouse.access.schemas import NewApiKey
 from tests.app.routes import ROUTES, fill
 from tests.support.processes import wait_for
 
@@ -62,6 +66,34 @@ def test_the_last_admin_stays(team_of, any_api):
     [last] = [http for http, reply in zip([one, other], replies, strict=True) if reply.is_success]
     assert demote(last, last).json()["code"] == "last_admin"
     assert last.delete(f"/api/members/{last.member['id']}").json()["code"] == "last_admin"
+
+
+@pytest.mark.slow
+def test_a_request_that_is_under_way_gives_no_access_once_its_callers_has_changed(hosted, team_of, monkeypatch):
+    team = team_of(hosted(auth=Members()))
+    platform, command_line, meanwhile = team.platform, team.platform.own_caller(), []
+    team.add("admin")
+    require = Caller.require
+
+    def overtaken(caller, *arguments, **options):
+        require(caller, *arguments, **options)
+        if meanwhile:
+            meanwhile.pop()()
+
+    monkeypatch.setattr(Caller, "require", overtaken)
+    invitation = ("POST", "/api/invitations", {"email": "back@example.com", "role": "admin"})
+    for change, (method, path, body) in [
+        (partial(change_role, role="viewer"), ("PATCH", "/api/members/{id}", {"role": "admin"})),
+        (remove_member, invitation),
+        (sign_out_everywhere, ("POST", "/api/api_keys", {"name": "Left behind"})),
+    ]:
+        http = team.signed_in("admin")
+        meanwhile.append(partial(change, platform, command_line, http.member["id"]))
+        assert http.request(method, path.format(**http.member), json=body).json().get("code") == "access_changed"
+
+    key = create_key(platform, command_line, NewApiKey(name="Leaked"))
+    meanwhile.append(partial(revoke_key, platform, command_line, key.id))
+    assert team.stranger(key.token).post("/api/api_keys", json={"name": "Heir"}).json().get("code") == "access_changed"
 
 
 @pytest.mark.slow

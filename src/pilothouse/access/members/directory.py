@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -70,7 +71,7 @@ class Directory:
         if now() - row.last_seen_at > LAST_SEEN_PRECISION:
             with suppress(Overloaded), self._database.write(row.tenant_id) as session:
                 session.execute(update(MemberSession).filter_by(id=row.session_id).values(last_seen_at=now()))
-        return self.as_member(row)
+        return replace(self.as_member(row), session_id=row.session_id)
 
     def as_member(self, row: Row[Any] | StoredMember) -> Member:
         return Member(row.id, row.tenant_id, row.email, row.name, row.role, actions_of(row.role, self._settings))

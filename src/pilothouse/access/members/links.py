@@ -53,7 +53,7 @@ def invite(platform: Platform, caller: Caller, new: NewInvitation, base_url: str
         purpose="invitation", email=new.email, role=new.role, creator_id=caller.actor_id, created_by=caller.label
     )
     note(caller, Target("invitation", name=new.email), detail=new.role)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         if session.scalar(select(StoredMember.id).filter_by(email=new.email)):
             raise Conflict(f"{new.email} is a member already.", code="already_member")
         url = _add(session, link, base_url)
@@ -65,7 +65,7 @@ def invite(platform: Platform, caller: Caller, new: NewInvitation, base_url: str
 
 def withdraw_invitation(platform: Platform, caller: Caller, invitation_id: str) -> None:
     require_admin(platform, caller)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         link = session.get(MemberLink, invitation_id) if invitation_id.isalnum() else None
         if link is None or link.purpose != "invitation":
             raise NotFound("There is no such invitation. It may have been accepted or withdrawn.")
@@ -77,7 +77,7 @@ def password_link(platform: Platform, caller: Caller, member_id: str, base_url: 
     """The old password works until the link is used."""
     require_admin(platform, caller, "admin")
     require_passwords(platform)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         member = records.find_member(session, member_id)
         records.note_member(caller, member)
         made_by = {"creator_id": caller.actor_id, "created_by": caller.label}

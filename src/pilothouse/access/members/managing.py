@@ -32,7 +32,7 @@ def create_member(platform: Platform, caller: Caller, new: NewMember) -> MemberS
     require_admin(platform, caller, new.role)
     password_hash = hash_password(new.password) if new.password else None
     member = StoredMember(email=new.email, name=new.name, role=new.role, password_hash=password_hash)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         records.note_member(caller, records.add_member(session, member), new.role)
     forget_guesses(platform.database, member.email)
     return MemberSummary.model_validate(member)
@@ -40,7 +40,7 @@ def create_member(platform: Platform, caller: Caller, new: NewMember) -> MemberS
 
 def change_role(platform: Platform, caller: Caller, id_or_email: str, role: Role) -> MemberSummary:
     require_admin(platform, caller, role)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         member = records.find_member(session, id_or_email)
         records.note_member(caller, member, f"{member.role} → {role}")
         if member.role != role:
@@ -53,7 +53,7 @@ def change_role(platform: Platform, caller: Caller, id_or_email: str, role: Role
 def reset_password(platform: Platform, caller: Caller, id_or_email: str, reset: PasswordReset) -> None:
     require_admin(platform, caller, "admin")
     password_hash = hash_password(reset.password)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         member = records.find_member(session, id_or_email)
         records.note_member(caller, member)
         records.set_password(platform, session, member, password_hash, keep_keys=reset.keep_keys)
@@ -62,7 +62,7 @@ def reset_password(platform: Platform, caller: Caller, id_or_email: str, reset: 
 
 def sign_out_everywhere(platform: Platform, caller: Caller, id_or_email: str) -> None:
     require_admin(platform, caller)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         member = records.find_member(session, id_or_email)
         records.note_member(caller, member)
         records.end_sessions(session, member)
@@ -71,7 +71,7 @@ def sign_out_everywhere(platform: Platform, caller: Caller, id_or_email: str) ->
 
 def remove_member(platform: Platform, caller: Caller, id_or_email: str) -> None:
     require_admin(platform, caller)
-    with records.changing_members(platform, caller.tenant_id) as session:
+    with records.changing_members_as(platform, caller) as session:
         member = records.find_member(session, id_or_email)
         records.note_member(caller, member)
         _keep_an_admin(session, member)

@@ -75,7 +75,12 @@ def identify(settings: Settings, flow: Flow, code: str) -> Person:
             claims = provider.userinfo(token={**token, "userinfo": claims})
     email = claims.get("email") if claims.get("email_verified") in (True, "true") else None
     name = "".join(filter(str.isprintable, str(claims.get("name") or "")))[:100]
-    return Person(issuer, str(subject), str(email).strip().lower() if email else None, name)
+    return Person(issuer, str(subject), _in_lower_case(str(email).strip()) if email else None, name)
+
+
+def _in_lower_case(email: str) -> str | None:
+    """In lower case the Kelvin sign is a plain k, which would make this someone else's address."""
+    return None if "\N{KELVIN SIGN}" in email else email.lower()
 
 
 @contextmanager

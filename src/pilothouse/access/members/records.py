@@ -9,11 +9,12 @@ from sqlalchemy.orm import Session
 from pilothouse.access.audit.occasion import Target, note
 from pilothouse.access.caller import Caller
 from pilothouse.access.members.models import AccessChange, MemberLink, MemberSession, StoredMember
+from pilothouse.access.members.roles import Member
 from pilothouse.access.models import ApiKey
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import after_commit, now, table_of
 from pilothouse.core.engines import take_turn
-from pilothouse.core.errors import Conflict, NotFound
+from pilothouse.core.errors import Conflict, Forbidden, NotFound
 from pilothouse.core.text import storable
 
 
@@ -26,6 +27,29 @@ def changing_members(platform: Platform, tenant_id: str) -> Iterator[Session]:
         after_commit(session, platform.keyring.forget_all)
         yield session
         platform.events.publish(tenant_id, "members", session=session)
+
+
+@contextmanager
+def changing_members_as(platform: Platform, caller: Caller) -> Iterator[Session]:
+    with changing_members(platform, caller.tenant_id) as session:
+        confirm_access(session, caller)
+        yield session
+
+
+def confirm_access(session: Session, caller: Caller) -> None:
+    """For a write that gives access. The caller was let in as their request began, and may have lost their own since.
+
+    Without it, a request that is under way would let an admin undo their own demotion or removal.
+    """
+    take_turn(session.connection(), "members")
+    me, key_id = caller.actor, caller.key and caller.key.id
+    needed = [select(ApiKey.id).filter_by(id=key_id)] if key_id else []
+    if isinstance(me, Member):
+        needed.append(select(StoredMember.id).filter_by(id=me.id, role=me.role))
+        if me.session_id:
+            needed.append(select(MemberSession.id).filter_by(id=me.session_id))
+    if not all(session.scalar(row) for row in needed):
+        raise Forbidden("Your access changed during this request, so nothing was done.", code="access_changed")
 
 
 def find_member(session: Session, id_or_email: str) -> StoredMember:

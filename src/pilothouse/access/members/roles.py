@@ -41,6 +41,7 @@ class Member:
     name: str
     role: Role
     actions: frozenset[Action] = field(repr=False)
+    session_id: str | None = field(default=None, repr=False, compare=False)  # If a browser's cookie named them.
 
     def may(self, action: Action, subject: object | None) -> bool:
         if action == "manage_api_keys" and self.role != "admin" and getattr(subject, "creator_id", self.id) != self.id:
