@@ -1,6 +1,7 @@
 """Thumbs, notes and other scores. People, programs and judges share one table."""
 
 from pilothouse.access.caller import Caller
+from pilothouse.access.tokens import digest
 from pilothouse.core.database import new_id, now
 from pilothouse.core.errors import NotFound
 from pilothouse.telemetry.native import TRACE_ID
@@ -20,7 +21,7 @@ def add_score(traces: Traces, caller: Caller, trace_id: str, new: NewScore) -> S
         comment = redactor.text(comment)
     trace_id = _stored_id(traces, caller, trace_id)
     span_id = new.span_id and scrub(new.span_id)
-    score = Score(new_id(), trace_id, scrub(new.name), new.value, comment, span_id, caller.label, now())
+    score = Score(_id_by(caller, new_id()), trace_id, scrub(new.name), new.value, comment, span_id, caller.label, now())
     traces.store.add_score(caller.tenant_id, score)
     traces.platform.events.publish(caller.tenant_id, "trace", trace_id)
     return score
@@ -33,10 +34,19 @@ def delete_score(traces: Traces, caller: Caller, trace_id: str, score_id: str) -
     score = next((each for each in traces.store.scores(caller.tenant_id, [trace_id]) if each.id == score_id), None)
     if score is None:
         raise NotFound("This trace has no such score.")
-    if caller.key or score.author != caller.label:  # A key may be given any name.
+    is_own = caller.key is None and score.id == _id_by(caller, score.id)
+    if not (is_own and caller.may("edit_evaluations", score)):
         caller.require("delete_traces", score)
     traces.store.delete_score(caller.tenant_id, trace_id, score_id)
     traces.platform.events.publish(caller.tenant_id, "trace", trace_id)
+
+
+def _id_by(caller: Caller, score_id: str) -> str:
+    """The id's second half tells which person left the score. `author` cannot, since anyone can take any name."""
+    if caller.key:
+        return score_id
+    half = len(score_id) // 2
+    return score_id[:half] + digest(f"{score_id[:half]}:{caller.actor_id}")[:half]
 
 
 def _stored_id(traces: Traces, caller: Caller, trace_id: str) -> str:

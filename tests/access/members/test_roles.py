@@ -33,6 +33,21 @@ def test_what_each_role_may_do(members):
     assert [member.delete(f"/api/api_keys/{key}").status_code for key in (own, admins)] == [204, 403]
 
 
+def test_taking_someones_name_gives_nothing_of_theirs(members):
+    ada, other = members.signed_in("admin"), members.signed_in("member")
+    for http in (ada, other):
+        http.patch("/api/account", json={"name": "Ada"}).raise_for_status()
+    scores = f"/api/traces/{'a' * 32}/scores"
+    adas, own = (http.post(scores, json={"name": "feedback", "value": 1}).json()["score"] for http in (ada, other))
+    other.patch("/api/account", json={"name": "Grace"})
+    assert other.delete(f"{scores}/{own['id']}").status_code == 204
+    other.patch("/api/account", json={"name": "Ada"})
+    assert other.delete(f"{scores}/{adas['id']}").status_code == 403
+    other.get("/api/projects/capabilities").raise_for_status()  # Seeing what one may not do is no refusal.
+    [refusal] = ada.get("/api/audit_log", params={"outcome": "refused"}).json()["entries"]
+    assert refusal["actor_name"] == other.member["email"]
+
+
 @pytest.mark.slow
 def test_a_viewer_is_refused_every_action_and_no_read(members, api, model):
     ids, viewer = fill(api, model), members.signed_in("viewer")

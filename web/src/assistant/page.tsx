@@ -3,7 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { Plug, Sparkles, SquarePen } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { api, type Schemas } from "@/api/client";
-import { useConsole } from "@/api/console";
+import { useCan, useConsole } from "@/api/console";
 import { refreshOn } from "@/api/live";
 import { useUrlState } from "@/lib/search";
 import { Speaker, Typed } from "@/runs/conversation/speaker";
@@ -18,7 +18,21 @@ import { Composer } from "./composer";
 import { conversation, prefill } from "./conversation";
 
 export default function AskPage() {
-  return useConsole().assistant_enabled ? <Ask /> : <NotFound />;
+  const [{ assistant_enabled }, mayAsk] = [useConsole(), useCan("run_agents")];
+  if (!assistant_enabled) return <NotFound />;
+  return mayAsk ? <Ask /> : <MayNotAsk />;
+}
+
+function MayNotAsk() {
+  return (
+    <Page title="Ask Pilothouse">
+      <EmptyState
+        icon={Sparkles}
+        title="You may not ask questions here"
+        description="Each one calls a model, which takes the permission run_agents. Ask an admin of this console for it."
+      />
+    </Page>
+  );
 }
 
 function Ask() {

@@ -14,6 +14,7 @@ from pilothouse.access.actors import label_of
 from pilothouse.access.audit.models import AuditEvent, new_id_at
 from pilothouse.access.audit.occasion import CURRENT, Deed, Door, Occasion, Outcome, current
 from pilothouse.access.audit.targets import choose_target, target_in_path, target_of
+from pilothouse.access.members.roles import Member
 from pilothouse.core.database import TenantSession, now, tenant_of
 from pilothouse.core.errors import Overloaded, PilothouseError
 from pilothouse.core.text import storable
@@ -124,7 +125,7 @@ def _entry(platform: "Platform", occasion: Occasion, deed: Deed, changed: object
         "operation": occasion.operation or (route.name if route else "unknown"),
         "address": occasion.address,
         "actor_id": caller.actor_id,
-        "actor_name": label_of(caller.actor) if key_id else caller.label or _nameless(caller),
+        "actor_name": _actor_name(caller),
         "key_name": key_id and caller.label,
         "target_id": target and target.id,
         "target_name": target and target.name,
@@ -144,8 +145,12 @@ def _entry(platform: "Platform", occasion: Occasion, deed: Deed, changed: object
     )
 
 
-def _nameless(caller: "Caller") -> str | None:
-    return "Operator" if caller.is_operator else None
+def _actor_name(caller: "Caller") -> str | None:
+    if isinstance(caller.actor, Member):
+        return caller.actor.email  # They choose their own name, and could choose another's.
+    if caller.key and caller.key.id:
+        return label_of(caller.actor)
+    return caller.label or ("Operator" if caller.is_operator else None)
 
 
 def _is_repeat(platform: "Platform", entry: AuditEvent) -> bool:

@@ -81,7 +81,7 @@ def _boot_spec_problem(sandboxes: Sandboxes) -> str | None:
 
 def _why_caller_cannot_boot(caller: Caller) -> str | None:
     try:
-        caller.require("run_commands", scope="workflows:run")
+        caller.require("run_commands", scope="workflows:run", audited=False)
     except Forbidden as refusal:
         return refusal.message
     return None
