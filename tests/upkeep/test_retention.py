@@ -125,3 +125,8 @@ def test_the_operators_limits_hold_over_a_tenants_own(hosted, model, tmp_path):
     http.console.close()
     limited.put(RETENTION, json={"run_days": 300}).raise_for_status()
     wait_for(lambda: counts(limited) == [1, 0, 0])
+
+
+@pytest.mark.parametrize("limit", ["trace_days", "run_days", "recording_days", "max_megabytes"])
+def test_true_is_not_a_limit_of_one(api, limit):
+    assert [api.post("/api/data/retention/preview", json={limit: each}).status_code for each in (True, 1)] == [422, 200]

@@ -2,7 +2,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Days = Annotated[float, Field(gt=0, le=36_500)]
+# Strict, or `true` would be one day or one megabyte.
+Days = Annotated[float, Field(gt=0, le=36_500, strict=True)]
+Megabytes = Annotated[float, Field(ge=1, le=1e9, strict=True)]
 
 
 class Limits(BaseModel):
@@ -13,7 +15,7 @@ class Limits(BaseModel):
     trace_days: Days | None = None
     run_days: Days | None = Field(None, description="Runs, with their messages, attachments and recordings")
     recording_days: Days | None = None
-    max_megabytes: float | None = Field(None, ge=1, le=1e9, description="Of all three together. The oldest go first")
+    max_megabytes: Megabytes | None = Field(None, description="Of all three together. The oldest go first")
 
 
 class Retention(BaseModel):
