@@ -28,8 +28,11 @@ def test_it_makes_nothing_and_names_what_is_set_wrongly(tmp_path):
     assert "ok database: There is none yet." in found
     assert "Did you mean PILOTHOUSE_PUBLIC_URL?" in found
     assert not (tmp_path / "new").exists()
-    (tmp_path / "file").touch()
+    (damaged := tmp_path / "file").write_text("No database. " * 100)
     assert "failed files: The folder" in doctor(tmp_path, blob_url=(tmp_path / "file/blobs").as_uri())
+    assert "failed settings: --trusted-proxies takes" in doctor(tmp_path, trusted_proxies="nginx")
+    assert "failed settings: Invalid value for '--log-level'" in doctor(tmp_path, log_level="loud")
+    assert "failed database: It cannot be read" in doctor(tmp_path, database_url=f"sqlite:///{damaged}")
     assert "failed settings: The setting job_lease" in doctor(tmp_path, job_lease="soon")
     found = doctor(tmp_path, database_url=f"postgresql://me:made-up-password@127.0.0.1:{free_port()}/db")
     assert "failed secret key" in found

@@ -40,7 +40,7 @@ def serve(
     metrics_port: MetricsPort = None,
 ) -> None:
     """Run the console, and take OpenTelemetry traces."""
-    proxies = _networks(trusted_proxies)
+    proxies = proxy_networks(trusted_proxies)
     gc.disable()  # Imports make little garbage, and looking for it takes a tenth of the start.
     from pilothouse.cli.server import Serving, run_server
 
@@ -49,7 +49,7 @@ def serve(
     run_server(console_for(host, app, data_dir, database_url, public_url), serving)
 
 
-def _networks(listed: str) -> list[str]:
+def proxy_networks(listed: str) -> list[str]:
     try:
         return [str(ip_network(each, strict=False)) for each in listed.replace(",", " ").split()]
     except ValueError as error:

@@ -2,11 +2,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from typer import Context, Exit
+from typer import BadParameter, Context, Exit
 
 from pilothouse.cli.doctor.findings import Finding
 from pilothouse.cli.opening import import_console
 from pilothouse.cli.options import App, AsJson, DatabaseUrl, DataDir, PublicUrl
+from pilothouse.cli.serve import proxy_networks
 from pilothouse.cli.terminal import painted, visible
 from pilothouse.core.errors import Misconfigured
 
@@ -24,7 +25,7 @@ def doctor(
     """Check the settings, the database, the stores and the programs that a console needs."""
     flags = {"data_dir": data_dir, "database_url": database_url, "public_url": public_url}
     findings = []
-    for finding in _examine(app, flags, set(_variables_of(context.find_root().command))):
+    for finding in _examine(app, flags, context.find_root().command):
         findings.append(finding)
         if not as_json:
             print(
@@ -36,12 +37,13 @@ def doctor(
         raise Exit(1)
 
 
-def _examine(app: str | None, flags: dict[str, Any], flag_variables: set[str]) -> Iterator[Finding]:
+def _examine(app: str | None, flags: dict[str, Any], commands: Any) -> Iterator[Finding]:
     from pilothouse.cli.doctor import machine, storage
     from pilothouse.core.settings import load_settings
 
-    yield from machine.misspelt_variables(flag_variables)
+    yield from machine.misspelt_variables(set(_variables_of(commands)))
     try:
+        _check_flag_variables(commands.commands["serve"])
         settings = import_console(app, **flags).platform.settings if app else load_settings(**flags)
     except Misconfigured as error:
         yield Finding("settings", "failed", error.message)
@@ -49,6 +51,14 @@ def _examine(app: str | None, flags: dict[str, Any], flag_variables: set[str]) -
     yield Finding("settings", "ok", "They are valid.")
     yield from storage.examine(settings)
     yield from machine.examine(settings)
+
+
+def _check_flag_variables(serve: Any) -> None:
+    """Reads them as `serve` would, without running it."""
+    try:
+        proxy_networks(serve.make_context("serve", []).params["trusted_proxies"])
+    except BadParameter as error:
+        raise Misconfigured(error.format_message()) from None
 
 
 def _variables_of(command: Any) -> Iterator[str]:

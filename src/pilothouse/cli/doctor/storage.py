@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select, text
+from sqlalchemy.exc import DBAPIError
 
 from pilothouse.access.master_key import MasterKey, secret_of
 from pilothouse.access.members.models import StoredMember
@@ -32,6 +33,8 @@ def examine(settings: Settings) -> Iterator[Finding]:
     except PilothouseError as error:
         cause = getattr(error.__cause__, "orig", None)
         yield Finding("database", "failed", f"It cannot be read: {cause}".splitlines()[0] if cause else error.message)
+    except DBAPIError as error:
+        yield Finding("database", "failed", f"It cannot be read: {error.orig}".splitlines()[0])
     if settings.blob_url:
         yield _blobs(settings)
     elif not settings.uses_sqlite:
