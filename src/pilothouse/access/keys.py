@@ -16,8 +16,11 @@ from pilothouse.core.errors import NotFound
 def list_keys(platform: Platform, caller: Caller) -> list[ApiKeySummary]:
     caller.require_scope(None)
     with platform.database.read(caller.tenant_id) as session:
-        keys = session.scalars(select(ApiKey).order_by(ApiKey.created_at.desc()))
-        return [ApiKeySummary.model_validate(key) for key in keys]
+        keys = session.scalars(select(ApiKey).order_by(ApiKey.created_at.desc())).all()
+    return [
+        ApiKeySummary.model_validate(key).model_copy(update={"revocable": caller.may("manage_api_keys", key)})
+        for key in keys
+    ]
 
 
 def create_key(platform: Platform, caller: Caller, new: NewApiKey) -> CreatedApiKey:

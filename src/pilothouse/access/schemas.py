@@ -27,6 +27,7 @@ class ApiKeySummary(BaseModel):
     scopes: list[Scope]
     created_at: datetime
     last_used_at: datetime | None
+    revocable: bool = Field(True, description="Whether the caller may revoke it")
 
 
 class CreatedApiKey(ApiKeySummary):

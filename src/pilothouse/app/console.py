@@ -20,6 +20,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Action
 from pilothouse.access.hooks import Auth, Hooks
 from pilothouse.access.platform import open_platform
+from pilothouse.agents.providers.leavers import register_deleting_leavers_keys
 from pilothouse.alerts.jobs import register_alert_jobs
 from pilothouse.app.api import Api
 from pilothouse.app.declaring import Declaring
@@ -278,6 +279,7 @@ class Pilothouse(Declaring):
                 register_alert_jobs(evaluations)
                 schedule_ending_visits(self.platform)
                 schedule_expiring_entries(self.platform)
+                register_deleting_leavers_keys(self.platform)
                 start_retention(traces)
                 register_erasing(runs)
                 sandboxes.find_actor = partial(find_actor, runs)

@@ -30,7 +30,23 @@ def test_what_each_role_may_do(members):
     assert viewer.get("/api/members").json()["members"] == [viewer.member, member.member, admin.member]
 
     own, admins = (http.post("/api/api_keys", json={"name": "k"}).json()["api_key"]["id"] for http in (member, admin))
+    assert [key["id"] for key in member.get("/api/api_keys").json()["api_keys"] if key["revocable"]] == [own]
     assert [member.delete(f"/api/api_keys/{key}").status_code for key in (own, admins)] == [204, 403]
+
+
+def test_a_removed_members_provider_keys_leave_the_vault(hosted, team_of):
+    team = team_of(hosted(auth=Members(), provider_key_scope="personal_override"))
+    admin, leaver = team.signed_in("admin"), team.signed_in("member")
+    for http in (admin, leaver):
+        key = {"provider": "openai", "credential": f"sk-made-up-{http.member['id']}", "scope": "personal"}
+        http.post("/api/provider_keys", json=key).raise_for_status()
+    admin.delete(f"/api/members/{leaver.member['id']}").raise_for_status()
+
+    def saved():
+        with team.platform.database.read(team.tenant_id) as session:
+            return team.platform.vault.names(session, "provider_keys/")
+
+    wait_for(lambda: saved() == [f"provider_keys/openai/{admin.member['id']}"])
 
 
 def test_taking_someones_name_gives_nothing_of_theirs(members):

@@ -5065,6 +5065,12 @@ export interface components {
             created_at: string;
             /** Last Used At */
             last_used_at: string | null;
+            /**
+             * Revocable
+             * @description Whether the caller may revoke it
+             * @default true
+             */
+            revocable?: boolean;
         };
         /** AppColumn */
         AppColumn: {
@@ -6910,6 +6916,12 @@ export interface components {
             created_at: string;
             /** Last Used At */
             last_used_at: string | null;
+            /**
+             * Revocable
+             * @description Whether the caller may revoke it
+             * @default true
+             */
+            revocable?: boolean;
             /**
              * Token
              * @description Shown this once

@@ -13,6 +13,8 @@ from pilothouse.access.members.throttle import forget_guesses
 from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Conflict, Forbidden
 
+REMOVED_JOB = "members.removed"
+
 
 def require_admin(platform: Platform, caller: Caller, giving: Role | None = None) -> None:
     """`giving` is a role that someone will be able to sign in with."""
@@ -78,6 +80,7 @@ def remove_member(platform: Platform, caller: Caller, id_or_email: str) -> None:
         records.end_sessions(session, member)
         records.withdraw_grants_and_links(session, member)
         records.revoke_keys(platform, session, member)
+        platform.jobs.enqueue(session, REMOVED_JOB, member_id=member.id)
         session.delete(member)
 
 

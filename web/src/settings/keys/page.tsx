@@ -41,7 +41,7 @@ export default function KeysPage() {
             <Loaded query={query}>
               {(keys) =>
                 keys.length ? (
-                  <KeyTable keys={keys} onRevoke={allowed ? setRevoking : undefined} />
+                  <KeyTable keys={keys} onRevoke={setRevoking} />
                 ) : (
                   <EmptyState icon={KeyRound} title="No keys yet" description={none} />
                 )
@@ -56,7 +56,7 @@ export default function KeysPage() {
   );
 }
 
-function KeyTable({ keys, onRevoke }: { keys: ApiKey[]; onRevoke?: (key: ApiKey) => void }) {
+function KeyTable({ keys, onRevoke }: { keys: ApiKey[]; onRevoke: (key: ApiKey) => void }) {
   const head = (
     <>
       <Th>Name</Th>
@@ -99,7 +99,7 @@ function KeyTable({ keys, onRevoke }: { keys: ApiKey[]; onRevoke?: (key: ApiKey)
             )}
           </Td>
           <Td numeric>
-            {onRevoke && (
+            {key.revocable && (
               <Button size="sm" aria-label={`Revoke ${key.name}`} onClick={() => onRevoke(key)}>
                 Revoke
               </Button>
