@@ -60,7 +60,7 @@ def test_a_key_is_saved_replaced_and_removed_and_never_shown(any_api, model):
     assert any_api.delete("/api/provider_keys/openai").status_code == 404
     [answer] = compare(any_api, "openai:some-model")
     assert answer["code"] == "missing_credentials"
-    assert answer["error"].endswith("Settings → Providers.")  # No variable would serve a tenant.
+    assert answer["error"].endswith("Settings → Providers, or set OPENAI_API_KEY.")
 
 
 def test_keys_are_encrypted_and_belong_to_one_tenant(hosted, new_tenant, model, tmp_path):

@@ -10,7 +10,7 @@ def test_a_traces_only_console_lists_and_asks_for_nothing_else(hosted, visit):
     http = hosted(auth=LocalOnly(), traces_only=True)
     page = visit(f"{http.base_url}{send(http, exchange('Hello')).path}")
     expect(region(page, "Conversation")).to_contain_text("Hello")
-    pages = ["Traces", "Metrics", "Alerts", "API keys", "Prices", "Audit log", "General"]
+    pages = ["Traces", "Metrics", "Alerts", "Organization", "API keys", "Prices", "Audit log", "Data", "General"]
     expect(page.get_by_role("navigation", name="Main").get_by_role("link")).to_have_text(pages)
     page.keyboard.press("Control+k")
     expect(page.get_by_role("option")).to_have_count(len(pages) + 3)

@@ -1,8 +1,12 @@
 """Where a request found the console."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
-from starlette.requests import HTTPConnection
+if TYPE_CHECKING:  # A host imports this file as it starts, and should not pay for the library.
+    from starlette.requests import HTTPConnection
 
 # In a scope: where a host app has mounted the console. Unlike `root_path`, it owes nothing to the public URL.
 HOST_MOUNT = "pilothouse.host_mount"
