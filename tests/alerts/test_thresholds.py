@@ -133,6 +133,23 @@ def test_whatever_ends_a_firing_is_told_to_the_alerts_own_channels(api, receiver
     assert api.patch(path, json={"paused": False}).json()["alert"]["channel_ids"] == []
 
 
+def test_a_channel_hears_when_it_is_taken_off_a_firing_alert_or_put_on_one(api, receiver):
+    subscribed, named = new_channel(api, receiver), new_channel(api, receiver, notices=[])
+    send(api, simple(error="Boom"))
+    path = f"/api/alerts/{new_alert(api, 'error_rate', 5, 'Errors', min_samples=1)['id']}"
+    receiver.wait_for(1)
+    for channels, messages in [([named], 3), ([named], 3), ([subscribed, named], 4)]:
+        api.patch(path, json={"channel_ids": [each["id"] for each in channels]}).raise_for_status()
+        receiver.wait_for(messages)
+
+    assert [(each["type"], each["title"]) for each in reversed(deliveries(api, subscribed))] == [
+        ("alert.firing", "Errors is firing"),
+        ("alert.recovered", "Errors no longer tells this channel, and was still firing"),
+        ("alert.firing", "Errors is firing"),
+    ]
+    assert [each["type"] for each in deliveries(api, named)] == ["alert.firing"]
+
+
 def test_a_condition_that_makes_no_sense_is_refused(api):
     for condition, status in [
         ({"metric": "error_rate", "threshold": 100}, 422),

@@ -51,10 +51,9 @@ def tell_of_evaluation(evaluations: Evaluations, tenant_id: str, run_id: str) ->
             return
         finished, regressed = _evaluation_notices(evaluations, session, run)
     with locked_alerts(platform, tenant_id) as session:
-        told = subscribers(session, "evaluation.regressed") if regressed else []
+        told = subscribers(session, "evaluation.regressed") if regressed else set()
         post(platform, session, told, [regressed] if regressed else [])
-        others = [each for each in subscribers(session, "evaluation.finished") if each not in told]
-        post(platform, session, others, [finished])
+        post(platform, session, subscribers(session, "evaluation.finished") - told, [finished])
 
 
 def _request_notice(request: InputRequest, agent: Agent) -> Notice:

@@ -1,6 +1,6 @@
 """The notices that wait for each channel, and the pace at which they become messages. All under `locked_alerts`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import case, delete, func, select, update
@@ -24,12 +24,12 @@ _REMEMBERED = timedelta(days=1)
 _LOST = timedelta(hours=2)
 
 
-def subscribers(session: Session, type: NoticeType) -> list[Channel]:
+def subscribers(session: Session, type: NoticeType) -> set[Channel]:
     wanting = select(Subscription.channel_id).filter_by(type=type)
-    return list(session.scalars(select(Channel).where(Channel.id.in_(wanting))))
+    return set(session.scalars(select(Channel).where(Channel.id.in_(wanting))))
 
 
-def post(platform: Platform, session: Session, channels: Sequence[Channel], notices: Sequence[Notice]) -> None:
+def post(platform: Platform, session: Session, channels: Iterable[Channel], notices: Sequence[Notice]) -> None:
     for channel in channels:
         if channel.paused or not notices:
             continue

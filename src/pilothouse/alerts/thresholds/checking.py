@@ -14,7 +14,7 @@ from pilothouse.alerts.records import locked_alerts, tell_pages
 from pilothouse.alerts.schemas import Condition
 from pilothouse.alerts.thresholds.measuring import Gauge, Reading, is_enough, is_past
 from pilothouse.alerts.thresholds.wording import description_of, path_of, reading_of
-from pilothouse.core.database import now
+from pilothouse.core.database import new_id, now
 from pilothouse.core.notices import NoticeType
 from pilothouse.traces.feature import Traces
 
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 # The calm that a recovery needs, by how many relapses came before.
 CALM_MINUTES = (5, 15, 30, 60)
 RELAPSE_WITHIN = timedelta(hours=1)
+FIRING: NoticeType = "alert.firing"
+RECOVERED: NoticeType = "alert.recovered"
 
 
 def check_all_alerts(traces: Traces) -> None:
@@ -56,7 +58,7 @@ def take_reading(platform: Platform, session: Session, alert: Alert, reading: Re
         if is_past(condition, reading.value) and is_enough(condition, reading.samples):
             has_relapsed = alert.recovered_at is not None and now() - alert.recovered_at < RELAPSE_WITHIN
             alert.firing_since, alert.relapses = now(), alert.relapses + 1 if has_relapsed else 0
-            _tell(platform, session, alert, "alert.firing", "is firing")
+            _tell(platform, session, alert, _audience(session, alert, FIRING), FIRING, "is firing")
     elif is_past(condition, reading.value):  # However few the samples: less traffic is no recovery.
         alert.recovers_at = None
     elif alert.recovers_at is None:
@@ -71,18 +73,34 @@ def take_reading(platform: Platform, session: Session, alert: Alert, reading: Re
 def stop_firing(platform: Platform, session: Session, alert: Alert, how: str) -> None:
     """Whatever ends it, those who heard that it fired hear of that too."""
     if alert.firing_since:
-        _tell(platform, session, alert, "alert.recovered", how)
+        _tell(platform, session, alert, _audience(session, alert, RECOVERED), RECOVERED, how)
         alert.firing_since, alert.recovers_at, alert.recovered_at = None, None, now()
+
+
+def change_channels(platform: Platform, session: Session, alert: Alert, channel_ids: list[str] | None) -> None:
+    """While it fires, a channel that joins hears so, and one that leaves is not left waiting for the recovery."""
+    have_heard, await_recovery = _audience(session, alert, FIRING), _audience(session, alert, RECOVERED)
+    alert.channel_ids = channel_ids
+    if alert.firing_since:
+        left = await_recovery - _audience(session, alert, RECOVERED)
+        _tell(platform, session, alert, left, RECOVERED, "no longer tells this channel, and was still firing")
+        _tell(platform, session, alert, _audience(session, alert, FIRING) - have_heard, FIRING, "is firing")
+
+
+def _audience(session: Session, alert: Alert, type: NoticeType) -> set[Channel]:
+    if alert.channel_ids is None:
+        return subscribers(session, type)
+    return set(session.scalars(select(Channel).where(Channel.id.in_(alert.channel_ids))))
 
 
 def _shown(alert: Alert) -> tuple[object, ...]:
     return alert.value, alert.samples, alert.firing_since, alert.recovers_at
 
 
-def _tell(platform: Platform, session: Session, alert: Alert, type: NoticeType, how: str) -> None:
+def _tell(platform: Platform, session: Session, alert: Alert, to: set[Channel], type: NoticeType, how: str) -> None:
     condition = Condition(**alert.condition)
     notice = Notice(
-        id=f"{type}:{alert.id}:{alert.firing_since}",
+        id=new_id(),  # It is stored with the change that it tells of, so it is never posted twice.
         type=type,
         title=f"{alert.name} {how}",
         text=f"{description_of(session, condition)}.\nNow: {reading_of(alert, condition)}.",
@@ -91,8 +109,4 @@ def _tell(platform: Platform, session: Session, alert: Alert, type: NoticeType, 
         facts={"alert_id": alert.id, "name": alert.name, "condition": alert.condition}
         | {"value": alert.value, "samples": alert.samples, "firing_since": alert.firing_since},
     )
-    if alert.channel_ids is None:
-        channels = subscribers(session, type)
-    else:
-        channels = list(session.scalars(select(Channel).where(Channel.id.in_(alert.channel_ids))))
-    post(platform, session, channels, [notice])
+    post(platform, session, to, [notice])

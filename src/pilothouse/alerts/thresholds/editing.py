@@ -17,7 +17,7 @@ from pilothouse.alerts.records import (
     tell_pages,
 )
 from pilothouse.alerts.schemas import AlertChanges, AlertRow, Condition, NewAlert, State
-from pilothouse.alerts.thresholds.checking import stop_firing, take_reading
+from pilothouse.alerts.thresholds.checking import change_channels, stop_firing, take_reading
 from pilothouse.alerts.thresholds.measuring import Gauge, is_enough, is_past
 from pilothouse.alerts.thresholds.wording import description_of, path_of, reading_of
 from pilothouse.core.database import new_id
@@ -76,7 +76,7 @@ def change_alert(traces: Traces, caller: Caller, alert_id: str, changes: AlertCh
         if changes.paused is not None:
             alert.paused = changes.paused
         if "channel_ids" in changes.model_fields_set:
-            alert.channel_ids = _known_channels(session, changes.channel_ids)
+            change_channels(platform, session, alert, _known_channels(session, changes.channel_ids))
         if not alert.paused and condition == Condition(**alert.condition):
             take_reading(platform, session, alert, reading)
         tell_pages(platform, session, alert)
