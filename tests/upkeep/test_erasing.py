@@ -10,6 +10,7 @@ from sqlalchemy import delete
 
 from pilothouse.access.audit.models import AuditEvent
 from pilothouse.runs.models import SEVERAL
+from pilothouse.traces.store.words import facet
 from tests.support.agents import calling, connect, new_agent, run
 from tests.support.generations import JUDGE, POLITE, observed
 from tests.support.model_server import Reply
@@ -76,6 +77,15 @@ def test_the_judging_of_a_stranger_who_asked_the_same_stays(api):
     assert api.post(ERASURES, json={"user": USER}).json()["erasure"]["counts"]["judge_traces"] == 3
     wait_for(lambda: api.get(f"/api/traces/{asked[0].id}").status_code == 404)
     assert [api.get(f"/api/traces/{each.id}").status_code for each in judged] == [404, 404, 200, 404]
+
+
+def test_a_trace_that_only_shares_a_word_of_the_index_with_theirs_stays(api):
+    user, stranger = "customer-13362733", "customer-14235720"
+    assert facet(":user", user) == facet(":user", stranger)
+    theirs = simple(attributes={"user.id": user})
+    send(api, theirs, simple(attributes={"user.id": stranger}), simple(attributes={"user.id": "bo", "enduser.id": 42}))
+
+    assert [preview(api, each)["counts"]["traces"] for each in (user, stranger, "42")] == [1, 1, 1]
 
 
 def fill(http, model, user, word):

@@ -71,12 +71,12 @@ def _add_attributes(pairs: set[str], attributes: Attributes) -> None:
         elif type(value) is int:
             pairs.add(f"{key}={value}")
         elif type(value) is list:
-            pairs.update(f"{key}={_spelled(item)}" for item in value[:100] if not isinstance(item, dict | list))
+            pairs.update(f"{key}={spelled(item)}" for item in value[:100] if not isinstance(item, dict | list))
         elif type(value) is not dict:
-            pairs.add(f"{key}={_spelled(value)}")
+            pairs.add(f"{key}={spelled(value)}")
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
     """As a page shows it, and so as a person would type it."""
     return as_text(int(value) if type(value) is float and value.is_integer() else value)
 

@@ -1,13 +1,17 @@
 """The traces that are an end user's, and those that quote them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
+from pilothouse.telemetry.quirks import span_meanings
+from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.vocabulary import KEYS
+from pilothouse.traces.store.documents import spelled
 from pilothouse.traces.store.interface import Search, Summary, TraceStore
 
-_PAGE = 500
+_PAGE, _READ_AT_ONCE = 500, 100
+_USER = ":user"
 # The first is the user as each span is read. The others find an id in a resource, or beside a more trusted one.
-_USER_KEYS = [":user", *(key for key, (_, _, meaning, _) in KEYS.items() if meaning == "user")]
+_USER_KEYS = [_USER, *(key for key, (_, _, meaning, _) in KEYS.items() if meaning == "user")]
 _SCORED = "eval.scored_trace_id"
 # Anyone might say something shorter.
 _DISTINCTIVE_WORDS = 6
@@ -35,7 +39,7 @@ class TheirTraces:
         if "judge" not in self._sources:
             return set()
         links = [(_SCORED, id) for id in trace_ids] + [("eval.run_id", id) for id in evaluation_run_ids]
-        linked = {each.trace_id for link in links for each in self._all(Search(attributes=[link], sources=["judge"]))}
+        linked = {each.trace_id for link in links for each in self._with(*link, sources=["judge"])}
         return linked | {each for each in self.quoting("judge") - linked if not self._scored_a_stranger(each)}
 
     def quoting(self, source: str) -> set[str]:
@@ -69,8 +73,18 @@ class TheirTraces:
         if len(words) >= _DISTINCTIVE_WORDS and summary.source != "evaluation":
             self._questions.add(" ".join(words))
 
-    def _with(self, key: str, value: str) -> Iterator[Summary]:
-        return self._all(Search(attributes=[(key, value)]))
+    def _with(self, key: str, value: str, sources: Sequence[str] = ()) -> Iterator[Summary]:
+        """The index has only a short hash of each attribute, and a stranger's trace must not go for sharing one."""
+        unsure = []
+        for summary in self._all(Search(attributes=[(key, value)], sources=list(sources))):
+            if key in _USER_KEYS and summary.user == value:
+                yield summary
+            else:
+                unsure.append(summary.trace_id)
+        for at in range(0, len(unsure), _READ_AT_ONCE):
+            for summary, spans in self._store.read_many(self._tenant_id, unsure[at : at + _READ_AT_ONCE]):
+                if any(value in _values_of(span, key) for span in spans):
+                    yield summary
 
     def _all(self, search: Search) -> Iterator[Summary]:
         before = None
@@ -79,3 +93,11 @@ class TheirTraces:
             yield from summaries
             if before is None:
                 return
+
+
+def _values_of(span: Span, key: str) -> list[str]:
+    given = (
+        [span_meanings(span).get("user")] if key == _USER else [span.attributes.get(key), span.origin.resource.get(key)]
+    )
+    items = (item for each in given for item in (each if isinstance(each, list) else [each]))
+    return [spelled(item) for item in items if item is not None]
