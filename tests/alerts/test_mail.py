@@ -1,19 +1,13 @@
-from urllib.parse import quote
-
 import pytest
 
 from pilothouse.core.errors import Misconfigured
 from pilothouse.core.mail import MailFailed, send_mail
 from pilothouse.core.settings import load_settings
 from tests.support.alerts import CHANNELS, attempted, new_alert, new_channel, send_test
-from tests.support.receivers import LOGIN, mail_server
+from tests.support.receivers import mail_server, smtp_url
 from tests.support.spans import send, simple
 
 SENDER = "Pilothouse <console@example.test>"
-
-
-def smtp_url(mailbox, scheme="smtp", password=LOGIN[1]):
-    return f"{scheme}://{quote(LOGIN[0], safe='')}:{quote(password, safe='')}@127.0.0.1:{mailbox.port}"
 
 
 def test_mail_goes_over_tls_with_a_login_and_users_text_stays_text(hosted, tmp_path, monkeypatch):
@@ -52,6 +46,11 @@ def test_smtps_works_and_a_wrong_login_or_certificate_is_named(tmp_path, monkeyp
         with pytest.raises(MailFailed, match="refused the login"):
             attempt(smtp_url(mailbox, "smtps", "wrong"))
         assert (attempt(smtp_url(mailbox, "smtps")), len(mailbox.received)) == ([], 1)
-    for wrong in [{"smtp_url": "mail.example.test"}, {"mail_from": None}, {"mail_from": "Pilothouse"}]:
+    for wrong in [
+        {"smtp_url": "mail.example.test"},
+        {"smtp_url": "smtp://mail.example.test:99999"},
+        {"mail_from": None},
+        {"mail_from": "Pilothouse"},
+    ]:
         with pytest.raises(Misconfigured, match=next(iter(wrong))):
             load_settings(**{"smtp_url": "smtp://mail.example.test", "mail_from": SENDER} | wrong)

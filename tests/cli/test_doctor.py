@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 
 from pilothouse import KeysOnly
 from pilothouse.cli.main import commands
+from tests.support.openid import openid_provider
 from tests.support.processes import free_port
+from tests.support.receivers import mail_server, smtp_url
 from tests.support.tenants import SECRET_KEY
 
 
@@ -24,7 +26,8 @@ def doctor(folder, **variables):
 
 
 def test_it_makes_nothing_and_names_what_is_set_wrongly(tmp_path):
-    found = doctor(tmp_path / "new", pubic_url="https://console.example")
+    found = doctor(tmp_path / "new", pubic_url="https://console.example", new_secret_key="made-up")
+    assert "NEW_SECRET_KEY" not in found
     assert "ok database: There is none yet." in found
     assert "Did you mean PILOTHOUSE_PUBLIC_URL?" in found
     assert not (tmp_path / "new").exists()
@@ -51,6 +54,29 @@ def test_it_checks_a_console_that_has_data(tmp_path, hosted):
     with closing(sqlite3.connect(tmp_path / "data/pilothouse.db")) as database, database:
         database.execute("UPDATE pilothouse_version SET version_num = '9999'")
     assert "failed database: This database was written by a newer" in doctor(tmp_path / "data", **own)
+
+
+def test_it_logs_in_to_the_mail_server_and_sends_nothing(tmp_path, monkeypatch):
+    def mail(url):
+        return doctor(tmp_path, smtp_url=url, mail_from="console@example.test")
+
+    with mail_server(tmp_path) as mailbox:
+        monkeypatch.setenv("SSL_CERT_FILE", mailbox.authority)
+        assert "ok mail" in mail(smtp_url(mailbox))
+        assert "failed mail: The mail server refused the login" in mail(smtp_url(mailbox, password="wrong"))
+        assert "failed mail: The mail server refused the sender: 530" in mail(f"smtp://127.0.0.1:{mailbox.port}")
+    assert "failed mail: The mail server could not be reached" in mail(smtp_url(mailbox))
+    assert mailbox.received == []
+
+
+def test_it_asks_the_openid_issuer_to_describe_itself(tmp_path):
+    with openid_provider() as provider:
+        issuer = provider.settings["oidc_issuer"]
+        assert "ok OpenID" in doctor(tmp_path, **provider.settings)
+        found = doctor(tmp_path, oidc_issuer=f"{issuer}/realm", oidc_client_id="console")
+        assert "answers 404, and not as a provider" in found
+    found = doctor(tmp_path, oidc_issuer=f"http://127.0.0.1:{free_port()}", oidc_client_id="console")
+    assert "failed OpenID" in found
 
 
 @pytest.mark.slow

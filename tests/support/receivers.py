@@ -5,6 +5,7 @@ import ssl
 from contextlib import contextmanager
 from email import message_from_bytes, policy
 from typing import NamedTuple
+from urllib.parse import quote
 
 import trustme
 from aiosmtpd.controller import Controller
@@ -81,3 +82,7 @@ def mail_server(folder, scheme="smtp"):
         yield mailbox
     finally:
         controller.stop()
+
+
+def smtp_url(mailbox, scheme="smtp", password=LOGIN[1]):
+    return f"{scheme}://{quote(LOGIN[0], safe='')}:{quote(password, safe='')}@127.0.0.1:{mailbox.port}"

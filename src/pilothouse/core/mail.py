@@ -1,7 +1,7 @@
 """Sending mail through the operator's SMTP server."""
 
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
@@ -27,14 +27,11 @@ def send_mail(
     settings: Settings, to: Sequence[str], subject: str, text: str, html: str | None = None, *, id: str | None = None
 ) -> list[str]:
     """Blocks. Returns the recipients that the server refused while it took others. `id` makes the Message-ID."""
-    import smtplib
     from email.message import EmailMessage
     from email.policy import SMTP
-    from email.utils import formatdate, make_msgid, parseaddr
+    from email.utils import formatdate, make_msgid
 
-    if not (settings.smtp_url and settings.mail_from):
-        raise MailFailed("Mail is not set up. Set PILOTHOUSE_SMTP_URL and PILOTHOUSE_MAIL_FROM.", is_final=True)
-    sender = parseaddr(settings.mail_from)[1]
+    smtp_url, sender = _server_and_sender(settings)
     domain = sender.rpartition("@")[2]
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["From"], message["To"] = settings.mail_from, ", ".join(to)
@@ -45,8 +42,35 @@ def send_mail(
     message.set_content(text)
     if html:
         message.add_alternative(html, subtype="html")
+    with _talking(smtp_url) as server:
+        return list(server.sendmail(sender, list(to), message.as_bytes()))
+
+
+def check_mail_server(settings: Settings) -> None:
+    """Goes as far as naming the sender, and sends nothing."""
+    smtp_url, sender = _server_and_sender(settings)
+    with _talking(smtp_url) as server:
+        code, reply = server.mail(sender)
+    if code != 250:
+        raise MailFailed(f"The mail server refused the sender: {_said(code, reply)}")
+
+
+def _server_and_sender(settings: Settings) -> tuple[str, str]:
+    from email.utils import parseaddr
+
+    if not (settings.smtp_url and settings.mail_from):
+        raise MailFailed("Mail is not set up. Set PILOTHOUSE_SMTP_URL and PILOTHOUSE_MAIL_FROM.", is_final=True)
+    return settings.smtp_url.get_secret_value(), parseaddr(settings.mail_from)[1]
+
+
+@contextmanager
+def _talking(smtp_url: str) -> Iterator["SMTP"]:
+    """Whatever goes wrong, in the block too, is a `MailFailed`."""
+    import smtplib
+
     try:
-        return _hand_over(settings.smtp_url.get_secret_value(), sender, to, message.as_bytes())
+        with _logged_in(smtp_url) as server:
+            yield server
     except smtplib.SMTPRecipientsRefused as error:
         code, reply = min(error.recipients.values())
         raise MailFailed(f"The mail server refused the address: {_said(code, reply)}", is_final=code >= 500) from None
@@ -56,10 +80,11 @@ def send_mail(
         said = _said(error.smtp_code, error.smtp_error)
         raise MailFailed(f"The mail server answered {said}", is_final=error.smtp_code >= 500) from None
     except (OSError, UnicodeError) as error:
-        raise MailFailed(f"The mail could not be sent: {error}") from None
+        raise MailFailed(f"The mail server could not be reached: {error}") from None
 
 
-def _hand_over(smtp_url: str, sender: str, to: Sequence[str], message: bytes) -> list[str]:
+@contextmanager
+def _logged_in(smtp_url: str) -> Iterator["SMTP"]:
     import smtplib
     import ssl
 
@@ -79,10 +104,10 @@ def _hand_over(smtp_url: str, sender: str, to: Sequence[str], message: bytes) ->
                 raise MailFailed("The mail server offers no TLS. To send in the clear, add ?tls=off to its URL.")
         if url.username:
             server.login(unquote(url.username), unquote(url.password or ""))
-        refused = server.sendmail(sender, list(to), message)
-        with suppress(OSError):  # It has taken the mail.
+        server.ehlo_or_helo_if_needed()
+        yield server
+        with suppress(OSError):  # It has taken the mail by now.
             server.quit()
-    return list(refused)
 
 
 def _said(code: int, reply: bytes | str) -> str:

@@ -184,8 +184,8 @@ class Settings(BaseSettings):
     @field_validator("smtp_url")
     @classmethod
     def _usable_smtp_url(cls, url: SecretStr | None) -> SecretStr | None:
-        form = r"smtps?://([^/?#\s]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?(\?tls=off)?"
-        if url and not re.fullmatch(form, url.get_secret_value()):
+        form = r"smtps?://([^/?#\s]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?/?(\?tls=off)?"
+        if url and not ((parts := re.fullmatch(form, url.get_secret_value())) and int(parts[3] or 0) < 65_536):
             raise ValueError("write it like smtp://user:password@mail.example.com:587, with the login percent-encoded")
         return url
 

@@ -20,8 +20,12 @@ def with_members(hooks: Hooks, settings: Settings, directory: Directory) -> Hook
         if getattr(hooks, name):
             raise Misconfigured(f"This console has members of its own, and looks them up itself. Leave out {name}.")
     if settings.oidc_issuer:
-        require_extra("oidc", "authlib", "Signing in through OpenID Connect")
+        require_oidc_extra()
     return replace(hooks, actor_resolver=directory.look_up, tenant_resolver=_tenant_of)
+
+
+def require_oidc_extra() -> None:
+    require_extra("oidc", "authlib", "Signing in through OpenID Connect")
 
 
 def _tenant_of(member: Member) -> str:

@@ -78,6 +78,10 @@ def identify(settings: Settings, flow: Flow, code: str) -> Person:
     return Person(issuer, str(subject), _in_lower_case(str(email).strip()) if email else None, name)
 
 
+def discovery_url(issuer: str) -> str:
+    return f"{issuer.rstrip('/')}/.well-known/openid-configuration"
+
+
 def _in_lower_case(email: str) -> str | None:
     """In lower case the Kelvin sign is a plain k, which would make this someone else's address."""
     return None if "\N{KELVIN SIGN}" in email else email.lower()
@@ -101,7 +105,7 @@ def _provider(settings: Settings) -> Iterator[Any]:
             FrameworkIntegration("oidc"),
             client_id=settings.oidc_client_id,
             client_secret=settings.oidc_client_secret and settings.oidc_client_secret.get_secret_value(),
-            server_metadata_url=f"{settings.oidc_issuer.rstrip('/')}/.well-known/openid-configuration",
+            server_metadata_url=discovery_url(settings.oidc_issuer),
             client_kwargs={"scope": "openid email profile", "code_challenge_method": "S256", "timeout": 10},
         )
     except (AuthlibBaseError, httpx2.HTTPError, ValueError, KeyError, RuntimeError) as error:

@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +7,7 @@ from pilothouse.cli.doctor.findings import Finding
 from pilothouse.cli.opening import import_console
 from pilothouse.cli.options import App, AsJson, DatabaseUrl, DataDir, PublicUrl
 from pilothouse.cli.serve import proxy_networks
-from pilothouse.cli.terminal import painted, visible
+from pilothouse.cli.terminal import painted, print_json, visible
 from pilothouse.core.errors import Misconfigured
 
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -22,7 +21,7 @@ def doctor(
     app: App = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check the settings, the database, the stores and the programs that a console needs."""
+    """Check the settings, the database, the services and the programs that a console needs."""
     flags = {"data_dir": data_dir, "database_url": database_url, "public_url": public_url}
     findings = []
     for finding in _examine(app, flags, context.find_root().command):
@@ -32,13 +31,13 @@ def doctor(
                 painted(f"{finding.status:8}", COLOURS[finding.status]), f"{finding.check:11}", visible(finding.message)
             )
     if as_json:
-        print(json.dumps({"checks": [finding._asdict() for finding in findings]}, indent=2))
+        print_json({"checks": [finding._asdict() for finding in findings]})
     if any(finding.status == "failed" for finding in findings):
         raise Exit(1)
 
 
 def _examine(app: str | None, flags: dict[str, Any], commands: Any) -> Iterator[Finding]:
-    from pilothouse.cli.doctor import machine, storage
+    from pilothouse.cli.doctor import machine, services, storage
     from pilothouse.core.settings import load_settings
 
     yield from machine.misspelt_variables(set(_variables_of(commands)))
@@ -50,6 +49,7 @@ def _examine(app: str | None, flags: dict[str, Any], commands: Any) -> Iterator[
         return
     yield Finding("settings", "ok", "They are valid.")
     yield from storage.examine(settings)
+    yield from services.examine(settings)
     yield from machine.examine(settings)
 
 

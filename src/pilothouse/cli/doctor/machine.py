@@ -1,11 +1,9 @@
-"""What the console needs of the machine and of the network around it."""
+"""What the console needs of the machine."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from difflib import get_close_matches
-
-import httpx2
 
 from pilothouse.browser.launcher import browser_problem, find_chromium
 from pilothouse.cli.doctor.findings import Finding
@@ -13,11 +11,12 @@ from pilothouse.core.settings import Settings
 from pilothouse.core.static import STATIC
 
 PREFIX = "PILOTHOUSE_"
-CLIENT_VARIABLES = {"URL", "API_KEY", "INGEST_KEY", "PROFILE"}
+# Those that are neither a setting nor a flag's.
+OTHER_VARIABLES = {"URL", "API_KEY", "INGEST_KEY", "PROFILE", "NEW_SECRET_KEY"}
 
 
 def misspelt_variables(flag_variables: set[str]) -> Iterator[Finding]:
-    known = {name.upper() for name in Settings.model_fields} | CLIENT_VARIABLES
+    known = {name.upper() for name in Settings.model_fields} | OTHER_VARIABLES
     known |= {name.removeprefix(PREFIX) for name in flag_variables}
     given = {name.upper().removeprefix(PREFIX) for name in os.environ if name.upper().startswith(PREFIX)}
     for name in sorted(given - known):
@@ -30,8 +29,6 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield Finding("web app", "ok", "It is built.")
     else:
         yield Finding("web app", "failed", "It is not built. Run `make web`.")
-    if settings.public_url:
-        yield _public_url(settings.public_url)
     if settings.traces_only:
         return
     if problem := browser_problem(settings):
@@ -42,13 +39,3 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield Finding("git", "ok", f"Sandboxes use {git}.")
     else:
         yield Finding("git", "warning", "Sandboxes and projects need git. Install it.")
-
-
-def _public_url(url: str) -> Finding:
-    try:
-        reply = httpx2.get(f"{url}/healthz", params={"ready": True}, timeout=5)
-    except httpx2.HTTPError as error:
-        return Finding("public URL", "warning", f"{url} does not answer from here: {error}. Is a server running?")
-    if reply.status_code == 200 and reply.content == b'{"status":"ok"}':
-        return Finding("public URL", "ok", f"A console is ready at {url}.")
-    return Finding("public URL", "failed", f"{url}/healthz answers {reply.status_code}, and not as a ready console.")
