@@ -103,6 +103,10 @@ def test_a_secret_is_masked_wherever_it_falls_in_a_long_text():
         assert scrubber.scrub("." * before + SECRET) == "." * before + "[REDACTED]"
 
 
+def test_a_scrubber_suspects_what_the_one_under_it_would_mask():
+    assert Scrubber(["made-up-of-its-own"], under=scrubber).suspects(SECRET.encode())
+
+
 def test_a_needless_json_escape_does_not_hide_a_secret():
     assert scrubber.suspects(rb'"\u006fverlap-one"')
 
@@ -122,6 +126,7 @@ def test_only_values_that_look_like_credentials_are_taken_from_the_environment()
         "POSTGRES_PASSWORD": "postgres",
         "BROKER_URL": "amqp://guest:guest@queue",
         "OLLAMA_API_KEY": "not-needed",
+        "PILOTHOUSE_CLAUDE_CODE_AUTH": "sandbox_login",
         "USE_AUTH": "true",
         "MAX_TOKENS": "100000000",
         "TOKENIZERS_PARALLELISM": "false-for-now",

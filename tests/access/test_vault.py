@@ -2,6 +2,7 @@ import pytest
 from sqlalchemy import text
 
 from pilothouse import KeysOnly, PilothouseError
+from pilothouse.core.settings import Settings
 from tests.support.processes import wait_for
 from tests.support.sample_trace import sample_trace
 
@@ -69,6 +70,17 @@ def test_credentials_in_the_environment_and_our_own_keys_are_masked_in_traces(se
     token = (server.data_dir / "operator_token").read_text().strip()
     with server.client() as http:
         assert "auth [REDACTED] [REDACTED] auth" in stored_answer(http, f"auth {VALUE} {token} auth")
+
+
+def test_every_secret_among_the_settings_is_masked(new_console):
+    names = [name for name, field in Settings.model_fields.items() if "SecretStr" in str(field.annotation)]
+    given = {name: f"made-up-{name}-7731" for name in [*names, "bootstrap_requirement"]}
+    urls = {
+        "smtp_url": f"smtp://me:{given['smtp_url']}@mail.example.test",
+        "bootstrap_requirement": f"pilothouse @ https://me:{given['bootstrap_requirement']}@example.test/p.whl",
+    }
+    console = new_console(auth=KeysOnly(), mail_from="console@example.test", **given | urls)
+    assert set(map(console.platform.vault.common_scrubber.scrub, given.values())) == {"[REDACTED]"}
 
 
 def test_a_wrong_key_is_refused_at_start(new_console, database_url, tmp_path):

@@ -4,6 +4,8 @@ import logging
 import os
 from dataclasses import dataclass
 
+from pydantic import SecretStr
+
 from pilothouse.access import tokens
 from pilothouse.access.audit.writing import join_command
 from pilothouse.access.caller import Caller
@@ -117,11 +119,8 @@ def _operator_token(settings: Settings) -> str:
 
 
 def _credentials(settings: Settings) -> set[str]:
-    own = {"SECRET_KEY": settings.secret_key, "TOKEN": settings.operator_token, "KEY": settings.ingest_api_key}
-    own |= {"APP_SECRET": settings.github_app_client_secret, "OAUTH_SECRET": settings.github_client_secret}
-    own |= {"APP_KEY": settings.github_app_private_key, "SMTP_URL": settings.smtp_url}
-    own |= {"OIDC_SECRET": settings.oidc_client_secret}
-    given = {name: secret.get_secret_value() for name, secret in own.items() if secret}
-    given["BLOB_URL"] = settings.blob_url or ""
+    """Those of the environment, and of the settings that are kept out of a `repr`."""
+    given = {name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)}
+    given |= {name: value for name, value in settings if value and not Settings.model_fields[name].repr}
     lent = {host.api_key for host in lent_hosts().values() if host.api_key}
-    return lent | credentials_in(os.environ) | credentials_in({**given, "DATABASE_URL": settings.database_url or ""})
+    return lent | credentials_in(os.environ) | credentials_in(given)

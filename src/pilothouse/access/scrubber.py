@@ -83,6 +83,8 @@ class Scrubber:
 
     def suspects(self, data: bytes) -> bool:
         """False only if `scrub` would change no string in this protobuf or JSON, so that none needs a look."""
+        if self.under and self.under.suspects(data):
+            return True
         return any(needle in NEEDLESS_ESCAPES or any(self._spans(data, needle, at)) for needle, at in self._hits(data))
 
     def finds_secret(self, data: bytes) -> bool:
