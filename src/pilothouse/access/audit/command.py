@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pilothouse.access.audit.occasion import CURRENT, Occasion
+from pilothouse.access.audit.occasion import Occasion, opened
 
 # What these do in their own name is nobody's deed, and their requests are occasions of their own.
 SERVERS = ("serve", "worker", "demo")
@@ -12,16 +12,14 @@ SERVERS = ("serve", "worker", "demo")
 @contextmanager
 def audited_command(name: str) -> Iterator[None]:
     occasion = Occasion("cli", name, is_over=name in SERVERS)
-    opened = CURRENT.set(occasion)
     try:
-        yield
+        with opened(occasion):
+            yield
     except BaseException as error:
         if not isinstance(error, SystemExit) or error.code:
             occasion.outcome = "failed"
         raise
     finally:
-        occasion.is_over = True
-        CURRENT.reset(opened)
         if occasion.deed:
             from pilothouse.access.audit.writing import write_rest
 

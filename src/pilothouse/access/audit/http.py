@@ -3,7 +3,7 @@
 from anyio import CancelScope, to_thread
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pilothouse.access.audit.occasion import CURRENT, Occasion, current
+from pilothouse.access.audit.occasion import Occasion, current, opened
 from pilothouse.access.audit.writing import has_rest, outcome_of, write_rest
 from pilothouse.access.authentication import CALLER, PLATFORM
 
@@ -30,12 +30,10 @@ class Audited:
                 await _write(occasion)
             await send(message)
 
-        opened = CURRENT.set(occasion)
         try:
-            await self._app(scope, receive, send_once_written)
+            with opened(occasion):
+                await self._app(scope, receive, send_once_written)
         finally:
-            occasion.is_over = True
-            CURRENT.reset(opened)
             await _write(occasion)  # A stream asks for permission after its reply has begun.
 
 

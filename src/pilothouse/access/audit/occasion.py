@@ -1,6 +1,7 @@
 """What one request, tool call or command has asked permission for. A door opens it, and `Caller.require` fills it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -52,12 +53,22 @@ class Occasion:
         return self.deed
 
 
-CURRENT: ContextVar[Occasion | None] = ContextVar("pilothouse_occasion", default=None)
+_CURRENT: ContextVar[Occasion | None] = ContextVar("pilothouse_occasion", default=None)
 
 
 def current() -> Occasion | None:
-    occasion = CURRENT.get()
+    occasion = _CURRENT.get()
     return None if occasion is None or occasion.is_over else occasion
+
+
+@contextmanager
+def opened(occasion: Occasion) -> Iterator[None]:
+    token = _CURRENT.set(occasion)
+    try:
+        yield
+    finally:
+        occasion.is_over = True
+        _CURRENT.reset(token)
 
 
 def note_asked(caller: "Caller", action: Action, subject: object | None, *, is_refused: bool) -> None:

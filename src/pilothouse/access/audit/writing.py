@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, SessionTransaction
 
 from pilothouse.access.actors import label_of
 from pilothouse.access.audit.models import AuditEvent, new_id_at
-from pilothouse.access.audit.occasion import CURRENT, Deed, Door, Occasion, Outcome, current
+from pilothouse.access.audit.occasion import Deed, Door, Occasion, Outcome, current, opened
 from pilothouse.access.audit.targets import choose_target, target_in_path, target_of
 from pilothouse.access.members.roles import Member
 from pilothouse.core.database import TenantSession, now, tenant_of
@@ -35,36 +35,18 @@ _claiming = threading.Lock()
 _refused_this_minute: dict[object, set[object]] = {}
 
 
-def record(
-    platform: "Platform",
-    caller: "Caller",
-    operation: str,
-    subject: object | None = None,
-    *,
-    outcome: Outcome = "allowed",
-    detail: str | None = None,
-) -> None:
-    """An entry of its own, at once, such as for a sign-in. It writes, so call it outside any transaction."""
-    outer = current() or Occasion("cli")
-    occasion = Occasion(outer.door, operation, platform, outer.address, outcome=outcome)
-    occasion.deed, outer.has_entry = Deed(caller, subject=subject, detail=detail, is_noted=True), True
-    write_rest(occasion)
-
-
 @contextmanager
 def audited(platform: "Platform", door: Door, operation: str, *, is_read: bool = False) -> Iterator[None]:
     """For a door that is no HTTP request of its own. It blocks as it ends."""
     outer = current()
     occasion = Occasion(door, operation, platform, outer.address if outer else None, is_read)
-    opened = CURRENT.set(occasion)
     try:
-        yield
+        with opened(occasion):
+            yield
     except Exception as error:
         occasion.outcome = outcome_of(error.status if isinstance(error, PilothouseError) else 500)
         raise
     finally:
-        occasion.is_over = True
-        CURRENT.reset(opened)
         write_rest(occasion)
 
 
@@ -74,6 +56,10 @@ def join_command(platform: "Platform") -> str | None:
     if occasion is None or occasion.door != "cli":
         return None
     occasion.platform = platform
+    return machine_user()
+
+
+def machine_user() -> str:
     with suppress(KeyError, OSError):  # A container's user may have no name.
         return f"{getpass.getuser()} (command line)"
     return "command line"
