@@ -12,13 +12,15 @@ def label_of(actor: object) -> str | None:
     return _first(actor, ("name", "display_name", "username", "email", "id", "pk", "sub"))
 
 
+def field_of(thing: object, name: str) -> object | None:
+    """Of a mapping or an object. None if it is missing, blank or a method."""
+    value = thing.get(name) if isinstance(thing, Mapping) else getattr(thing, name, None)
+    return None if value == "" or callable(value) else value
+
+
 def _first(thing: object, fields: tuple[str, ...]) -> str | None:
     if thing is None or isinstance(thing, bool):
         return None
     if isinstance(thing, str | int | UUID):
         return str(thing) or None
-    for field in fields:
-        value = thing.get(field) if isinstance(thing, Mapping) else getattr(thing, field, None)
-        if value not in (None, "") and not callable(value):
-            return str(value)
-    return None
+    return next((str(value) for field in fields if (value := field_of(thing, field)) is not None), None)

@@ -81,7 +81,7 @@ PlatformDep = Annotated[Platform, Depends(platform_of)]
 
 
 def is_ingest(request: Request) -> bool:
-    path = request.scope["path"].removeprefix(request.scope["root_path"])
+    path = route_path(request)
     return request.method == "POST" and (
         path.startswith("/v1/") or path in ("/api/traces", "/api/public/otel/v1/traces", "/api/evaluation_reports")
     )

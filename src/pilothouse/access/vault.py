@@ -53,7 +53,7 @@ class Vault:
         secret = Secret(tenant_id=tenant_of(session), name=name, host=host and host.lower())
         secret.sealed = self.seal(value.encode(), _bound_to(secret))
         session.merge(secret)
-        after_commit(session, partial(self._note_change, secret.tenant_id))
+        after_commit(session, partial(self.read_anew, secret.tenant_id))
 
     def get(self, session: Session, name: str, *, host: str | None = None) -> str:
         secret = session.scalar(select(Secret).where(Secret.name == name))
@@ -68,7 +68,7 @@ class Vault:
 
     def delete(self, session: Session, name: str) -> None:
         session.execute(delete(Secret).where(Secret.name == name))
-        after_commit(session, partial(self._note_change, tenant_of(session)))
+        after_commit(session, partial(self.read_anew, tenant_of(session)))
 
     def seal(self, data: bytes, bound_to: bytes) -> bytes:
         """Encrypts data that is kept elsewhere. It opens only with the same `bound_to`.
@@ -97,11 +97,11 @@ class Vault:
     def mask_for_a_while(self, tenant_id: str, value: str) -> None:
         """In this process, at once, and after it has left the vault: spans that hold it may still be on their way."""
         self._passing[tenant_id, value] = time.monotonic() + PASSING_SECONDS
-        self._note_change(tenant_id)
+        self.read_anew(tenant_id)
 
     def read_anew(self, tenant_id: str) -> None:
-        """Before work that uses a secret which another process may have saved just now."""
-        self._note_change(tenant_id)
+        """After a change, and before work that uses a secret which another process may have saved just now."""
+        self._changed_at[tenant_id] = time.monotonic()
 
     def retire(self, session: Session, name: str) -> None:
         """Deletes it, and goes on masking it for a while. On PostgreSQL, every server does."""
@@ -161,9 +161,6 @@ class Vault:
 
     def _unseal(self, secret: Secret) -> str:
         return self.unseal(secret.sealed, _bound_to(secret)).decode()
-
-    def _note_change(self, tenant_id: str) -> None:
-        self._changed_at[tenant_id] = time.monotonic()
 
 
 def _bound_to(secret: Secret) -> bytes:

@@ -22,7 +22,7 @@ PublicUrl = Annotated[
 App = Annotated[
     str | None, Option(envvar="PILOTHOUSE_APP", metavar="MODULE:NAME", help="Use a Pilothouse from your own code.")
 ]
-Tenant = Annotated[str, Option(envvar="PILOTHOUSE_TENANT", help="On a multi-tenant console, whose keys.")]
+Tenant = Annotated[str, Option(envvar="PILOTHOUSE_TENANT", help="On a multi-tenant console, which tenant.")]
 
 # For the commands that are clients of a console. `client.connect` reads their variables.
 Url = Annotated[

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from pilothouse.cli.exits import BadCommand
 from pilothouse.cli.inputs import ask
 from pilothouse.cli.opening import platform_for
-from pilothouse.cli.options import App, DatabaseUrl, DataDir
+from pilothouse.cli.options import App, DatabaseUrl, DataDir, Tenant
 from pilothouse.cli.terminal import remark
 from pilothouse.core.errors import Invalid, describe_problem
 
@@ -23,7 +23,6 @@ commands = Typer(help="Add, list, change and remove the people who sign in.", no
 
 Model = TypeVar("Model", bound="BaseModel")
 Email = Annotated[str, Argument(help="The mail address that they sign in with.")]
-Tenant = Annotated[str, Option(envvar="PILOTHOUSE_TENANT", help="On a multi-tenant console, whose members.")]
 PasswordStdin = Annotated[bool, Option("--password-stdin", help="Read the password from standard input, or be asked.")]
 ROLES = "viewer, member or admin."
 

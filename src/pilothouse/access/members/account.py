@@ -10,7 +10,7 @@ from pilothouse.access.members.models import MemberSession
 from pilothouse.access.members.passwords import hash_password
 from pilothouse.access.members.roles import Member
 from pilothouse.access.members.schemas import MemberSummary, OwnAccount, PasswordChange, SessionSummary
-from pilothouse.access.members.sessions import address_of, open_session, require_passwords, session_digest
+from pilothouse.access.members.sessions import address_of, open_session, require_passwords
 from pilothouse.access.members.throttle import check_guess
 from pilothouse.access.platform import Platform
 from pilothouse.core.database import now
@@ -21,13 +21,13 @@ def signed_in_member(caller: Caller) -> Member | None:
     return caller.actor if isinstance(caller.actor, Member) and caller.key is None else None
 
 
-def read_account(platform: Platform, caller: Caller, request: Request) -> OwnAccount:
-    me, current = _me(caller), session_digest(request)
+def read_account(platform: Platform, caller: Caller) -> OwnAccount:
+    me = _me(caller)
     live = select(MemberSession).where(MemberSession.member_id == me.id, MemberSession.expires_at > now())
     with platform.database.read(me.tenant_id) as session:
         member = records.find_member(session, me.id)
         sessions = [
-            SessionSummary.model_validate(vars(each) | {"is_current": each.digest == current})
+            SessionSummary.model_validate(vars(each) | {"is_current": each.id == me.session_id})
             for each in session.scalars(live.order_by(MemberSession.last_seen_at.desc()))
         ]
     has_password = platform.settings.password_sign_in and member.password_hash is not None
@@ -59,12 +59,12 @@ def change_password(platform: Platform, caller: Caller, request: Request, change
     raise Invalid("The current password is wrong.", code="invalid_credentials")
 
 
-def sign_out(platform: Platform, caller: Caller, request: Request) -> None:
-    _end(platform, caller, MemberSession.digest == session_digest(request))
+def sign_out(platform: Platform, caller: Caller) -> None:
+    _end(platform, caller, MemberSession.id == _me(caller).session_id)
 
 
-def end_other_sessions(platform: Platform, caller: Caller, request: Request) -> None:
-    _end(platform, caller, MemberSession.digest != session_digest(request))
+def end_other_sessions(platform: Platform, caller: Caller) -> None:
+    _end(platform, caller, MemberSession.id != _me(caller).session_id)
 
 
 def end_session(platform: Platform, caller: Caller, session_id: str) -> None:

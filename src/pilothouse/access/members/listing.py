@@ -1,11 +1,10 @@
 """Who is in the caller's organization: the console's own members, or those that the host names."""
 
 import logging
-from collections.abc import Mapping
 
 from sqlalchemy import select
 
-from pilothouse.access.actors import id_of
+from pilothouse.access.actors import field_of, id_of
 from pilothouse.access.caller import Caller
 from pilothouse.access.members.models import StoredMember
 from pilothouse.access.members.schemas import MemberList, MemberSummary
@@ -40,5 +39,5 @@ def _summary(user: object) -> MemberSummary:
 
 
 def _field(user: object, name: str) -> str | None:
-    value = user.get(name) if isinstance(user, Mapping) else getattr(user, name, None)
-    return None if value in (None, "") or callable(value) else storable(str(getattr(value, "value", value)))
+    value = field_of(user, name)
+    return None if value is None else storable(str(getattr(value, "value", value)))  # A role may be an enum.

@@ -53,8 +53,8 @@ def withdraw_invitation(id: str, platform: PlatformDep, caller: CallerDep) -> No
 
 
 @router.get("/account")
-def get_account(request: Request, platform: PlatformDep, caller: CallerDep) -> schemas.OwnAccount:
-    return account.read_account(platform, caller, request)
+def get_account(platform: PlatformDep, caller: CallerDep) -> schemas.OwnAccount:
+    return account.read_account(platform, caller)
 
 
 @router.patch("/account")
@@ -71,8 +71,8 @@ def change_password(
 
 
 @router.delete("/account/sessions", status_code=204)
-def end_other_sessions(request: Request, platform: PlatformDep, caller: CallerDep) -> None:
-    account.end_other_sessions(platform, caller, request)
+def end_other_sessions(platform: PlatformDep, caller: CallerDep) -> None:
+    account.end_other_sessions(platform, caller)
 
 
 @router.delete("/account/sessions/{id}", status_code=204)
@@ -82,5 +82,5 @@ def end_own_session(id: str, platform: PlatformDep, caller: CallerDep) -> None:
 
 @router.delete("/session", status_code=204)
 def sign_out(request: Request, response: Response, platform: PlatformDep, caller: CallerDep) -> None:
-    account.sign_out(platform, caller, request)
+    account.sign_out(platform, caller)
     set_cookie(platform, request, response, COOKIE, "", 0)

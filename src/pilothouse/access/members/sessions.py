@@ -48,7 +48,7 @@ def require_passwords(platform: Platform) -> None:
 
 def open_session(platform: Platform, session: Session, request: Request, member: StoredMember) -> tuple[Member, str]:
     token = tokens.new_token()
-    replaced = MemberSession.digest == session_digest(request)
+    replaced = MemberSession.digest == tokens.digest(request.cookies.get(COOKIE, ""))
     session.execute(delete(MemberSession).where(replaced | (MemberSession.expires_at <= now())))
     session.add(
         MemberSession(
@@ -62,10 +62,6 @@ def open_session(platform: Platform, session: Session, request: Request, member:
     actor = platform.directory.as_member(member)
     note_member(Caller(platform.policy, actor.tenant_id, actor, label_of(actor)), member, actor.role)
     return actor, token
-
-
-def session_digest(request: Request) -> str:
-    return tokens.digest(request.cookies.get(COOKIE, ""))
 
 
 def address_of(request: Request) -> str:
