@@ -8,7 +8,7 @@ from sqlalchemy import create_engine, inspect, text
 
 from pilothouse import KeysOnly, PilothouseError
 from pilothouse.core.database import Base
-from pilothouse.core.migrate import migrate
+from pilothouse.core.migrate import Schema
 from tests.support.processes import clean_environment
 
 REVISION = """
@@ -54,13 +54,13 @@ def test_a_revision_that_fails_leaves_nothing_behind(database_url, tmp_path):
     url = database_url.replace("://", "+psycopg://") if database_url else f"sqlite:///{tmp_path}/own.db"
     engine = create_engine(url)
     (tmp_path / "1.py").write_text(REVISION.format(number=1, before=None, then="pass"))
-    migrate(engine, tmp_path, "version")
+    Schema(tmp_path, "version").migrate(engine)
     (tmp_path / "2.py").write_text(REVISION.format(number=2, before="1", then="raise OSError('power cut')"))
     with pytest.raises(OSError, match="power cut"):
-        migrate(engine, tmp_path, "version")
+        Schema(tmp_path, "version").migrate(engine)
     assert sorted(inspect(engine).get_table_names()) == ["made_by_1", "version"]
     (tmp_path / "2.py").write_text(REVISION.format(number=2, before="1", then="pass"))
-    migrate(engine, tmp_path, "version")
+    Schema(tmp_path, "version").migrate(engine)
     assert sorted(inspect(engine).get_table_names()) == ["made_by_1", "made_by_2", "version"]
     engine.dispose()
 

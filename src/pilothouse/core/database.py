@@ -28,7 +28,6 @@ from pilothouse.core.clock import follow_clock_of
 from pilothouse.core.clock import now as now
 from pilothouse.core.engines import postgres_engine, sqlite_engine
 from pilothouse.core.errors import Misconfigured, Overloaded
-from pilothouse.core.migrate import migrate
 from pilothouse.core.outages import CommitInDoubt, DiskFull, Outage, is_disk_full
 from pilothouse.core.revisions import CONSOLE, TRACES, refuse_newer_files
 from pilothouse.core.sqlite_planner import set_fixed_statistics
@@ -145,7 +144,7 @@ class Database:
     def migrate(self) -> None:
         try:
             self._refuse_newer()
-            migrate(self._writer, *CONSOLE, set_fixed_statistics if self.is_sqlite else None)
+            CONSOLE.migrate(self._writer, set_fixed_statistics if self.is_sqlite else None)
             if not self.is_sqlite:
                 with self._writer.connect() as connection:
                     follow_clock_of(connection)

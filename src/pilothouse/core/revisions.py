@@ -3,33 +3,12 @@
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from sqlalchemy import URL, Connection
+from sqlalchemy import URL
 
-from pilothouse.core.migrate import current_revision, read_revisions, refuse_unknown, upgrade
+from pilothouse.core.migrate import Schema
 
 _PACKAGE = Path(__file__).parents[1]
-
-
-class Schema(NamedTuple):
-    revisions: Path
-    version_table: str
-
-    @property
-    def head(self) -> str:
-        return read_revisions(self.revisions)[1]
-
-    @property
-    def known(self) -> set[str]:
-        return read_revisions(self.revisions)[0]
-
-    def revision_in(self, connection: Connection) -> str | None:
-        """Refuses one of a newer release."""
-        return current_revision(connection, self.version_table, self.known)
-
-    def upgrade(self, connection: Connection, to: str = "head") -> None:
-        upgrade(connection, self.revisions, self.version_table, to)
 
 
 CONSOLE = Schema(_PACKAGE / "core/migrations", "pilothouse_version")
@@ -52,4 +31,4 @@ def refuse_newer_files(url: URL) -> None:
         # What else is wrong with the file is reported as it is opened.
         with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as peek:
             for (revision,) in peek.execute(f"SELECT version_num FROM {schema.version_table}").fetchall():
-                refuse_unknown(revision, schema.known)
+                schema.refuse_unknown(revision)

@@ -11,7 +11,6 @@ from sqlalchemy import URL, Engine
 
 from pilothouse.core import compacting
 from pilothouse.core.compacting import TRACE_TABLES
-from pilothouse.core.migrate import migrate
 from pilothouse.core.revisions import TRACES, search_file, trace_file
 from pilothouse.telemetry.spans import Span
 from pilothouse.traces.store import bodies, keys, measures, scores, searching, space, threads
@@ -55,7 +54,7 @@ class SqlTraceStore:
         self._index: TextIndex
         main = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
         self._connections = Connections(trace_file(main) if main else url)
-        migrate(self._connections.writer, *TRACES)
+        TRACES.migrate(self._connections.writer)
         self._index = SqliteIndex(self._connections, search_file(main)) if main else PostgresIndex(self._connections)
         self._prices_of = prices_of
         self._windows = Windows(self._connections)

@@ -9,7 +9,8 @@ from sqlalchemy import URL, Connection, Integer, Table, inspect, text
 
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Conflict
-from pilothouse.core.revisions import CONSOLE, TRACES, Schema, refuse_newer_files, trace_file
+from pilothouse.core.migrate import Schema
+from pilothouse.core.revisions import CONSOLE, TRACES, refuse_newer_files, trace_file
 from pilothouse.core.sqlite_planner import set_fixed_statistics
 from pilothouse.traces.store.copying import DERIVED_TABLES, index_on_postgres
 from pilothouse.upkeep.backup.archive import Damaged, Revisions, Rows

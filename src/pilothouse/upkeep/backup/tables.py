@@ -4,7 +4,8 @@ from functools import cache
 
 from sqlalchemy import MetaData, StaticPool, Table, create_engine
 
-from pilothouse.core.revisions import CONSOLE, Schema
+from pilothouse.core.migrate import Schema
+from pilothouse.core.revisions import CONSOLE
 from pilothouse.traces.store.copying import DERIVED_TABLES
 
 
