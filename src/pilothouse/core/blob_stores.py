@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 from urllib.parse import unquote, urlsplit
 
-from pilothouse.core.data_dir import sync_folder
+from pilothouse.core.data_dir import sync_folder, written_whole
 from pilothouse.core.errors import Misconfigured
 
 
@@ -46,16 +45,9 @@ class FolderStore:
         target = self.root / path
         new_folders = [folder for folder in target.parents if not folder.exists()]
         target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        for created in (target, *new_folders):
+        with written_whole(target) as file:
+            file.write(data)
+        for created in new_folders:
             sync_folder(created.parent)
 
     def read(self, path: str) -> bytes | None:

@@ -2,8 +2,10 @@
 
 import os
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from platformdirs import user_data_path
 
@@ -47,6 +49,21 @@ def keep_secret(path: Path, fresh: str) -> str:
 
 def read_secret(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig").strip()
+
+
+@contextmanager
+def written_whole(path: Path, draft_prefix: str = ".") -> Iterator[BinaryIO]:
+    """Only its owner can read it, and it has its name only once it is whole and on disk."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=draft_prefix, suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    sync_folder(path.parent)
 
 
 def sync_folder(path: Path) -> None:

@@ -6,7 +6,6 @@ A record is its length and one zstd frame of MessagePack. Every later release mu
 import hashlib
 import os
 import struct
-import tempfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +15,7 @@ import msgspec
 import zstandard
 from msgspec import Struct
 
-from pilothouse.core.data_dir import sync_folder
+from pilothouse.core.data_dir import written_whole
 from pilothouse.core.errors import Invalid
 
 _NAME = b"Pilothouse backup, format "
@@ -65,30 +64,21 @@ class Damaged(Invalid):
 
 
 def write_archive(path: Path, records: Iterable[Record]) -> None:
-    """Only its owner can read it, and it has its name only once it is whole and on disk."""
     compress, digest = zstandard.ZstdCompressor(level=1, write_checksum=True).compress, hashlib.sha256()
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".pilothouse-backup-", suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
+    with written_whole(path, ".pilothouse-backup-") as file:
 
-            def write(data: bytes) -> None:
-                digest.update(data)
-                file.write(data)
+        def write(data: bytes) -> None:
+            digest.update(data)
+            file.write(data)
 
-            write(_FIRST_LINE)
-            for record in records:
-                if len(plain := msgspec.msgpack.encode(record)) > _LARGEST_RECORD:
-                    raise Invalid("A single row or file is over 1 GB, which a backup cannot hold.")
-                write(_LENGTH.pack(len(frame := compress(plain))))
-                write(frame)
-            write(_LENGTH.pack(0))
-            file.write(digest.digest())
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-        sync_folder(path.parent)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+        write(_FIRST_LINE)
+        for record in records:
+            if len(plain := msgspec.msgpack.encode(record)) > _LARGEST_RECORD:
+                raise Invalid("A single row or file is over 1 GB, which a backup cannot hold.")
+            write(_LENGTH.pack(len(frame := compress(plain))))
+            write(frame)
+        write(_LENGTH.pack(0))
+        file.write(digest.digest())
 
 
 def is_archive(path: Path) -> bool:
