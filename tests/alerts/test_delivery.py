@@ -165,6 +165,14 @@ def test_the_history_and_the_tests_are_bounded(api, receiver):
     assert api.post(f"{channel['path']}/test").status_code == 429
 
 
+def test_each_listed_channel_has_its_own_notices_and_last_message(any_api, receiver):
+    tested = new_channel(any_api, receiver, notices=["alert.firing"])
+    new_channel(any_api, receiver, notices=[])
+    _, last = send_test(any_api, tested), send_test(any_api, tested)
+    listed = any_api.get(CHANNELS).json()["channels"]
+    assert [(each["notices"], each["last_delivery"]) for each in listed] == [(["alert.firing"], last), ([], None)]
+
+
 def test_a_channel_that_cannot_work_is_refused(api, receiver):
     taken = new_channel(api, receiver)["name"]
     for fields, says in [

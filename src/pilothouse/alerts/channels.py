@@ -10,9 +10,9 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.alerts import outbox
 from pilothouse.alerts.destinations import checked_addresses, checked_url, why_unavailable
-from pilothouse.alerts.history import delivery_row
+from pilothouse.alerts.history import latest_deliveries
 from pilothouse.alerts.links import Whereabouts
-from pilothouse.alerts.models import Alert, Channel, Delivery
+from pilothouse.alerts.models import Alert, Channel
 from pilothouse.alerts.records import find_channel, locked_alerts, require_free_name, require_room, tell_pages
 from pilothouse.alerts.schemas import (
     KINDS,
@@ -36,7 +36,7 @@ def list_channels(platform: Platform, caller: Caller) -> ChannelList:
     unavailable = {kind: why for kind in KINDS if (why := why_unavailable(platform.settings, kind))}
     with platform.database.read(caller.tenant_id) as session:
         channels = session.scalars(select(Channel).order_by(Channel.created_at)).all()
-        return ChannelList(channels=[_row(session, channel) for channel in channels], unavailable=unavailable)
+        return ChannelList(channels=_rows(session, channels), unavailable=unavailable)
 
 
 def create_channel(platform: Platform, caller: Caller, new: NewChannel, here: Whereabouts) -> ChannelReply:
@@ -119,11 +119,17 @@ def _subscribe(session: Session, channel: Channel, types: Sequence[str]) -> None
 
 
 def _row(session: Session, channel: Channel) -> ChannelRow:
-    wanted = set(session.scalars(select(Subscription.type).filter_by(channel_id=channel.id)))
-    newest = select(Delivery).filter_by(channel_id=channel.id).order_by(Delivery.created_at.desc()).limit(1)
-    last = outbox.pending_delivery(session, channel) or session.scalar(newest)
-    return ChannelRow.model_validate(
-        {name: getattr(channel, name, None) for name in ChannelRow.model_fields}
-        | {"notices": [type for type in NOTICE_TYPES if type in wanted]}
-        | {"waiting": outbox.count_waiting(session, channel), "last_delivery": last and delivery_row(last, channel)}
-    )
+    return _rows(session, [channel])[0]
+
+
+def _rows(session: Session, channels: Sequence[Channel]) -> list[ChannelRow]:
+    wanted = {(each.channel_id, each.type) for each in session.scalars(select(Subscription))}
+    waiting, latest = outbox.waiting_counts(session, channels), latest_deliveries(session, channels)
+    return [
+        ChannelRow.model_validate(
+            {name: getattr(channel, name, None) for name in ChannelRow.model_fields}
+            | {"notices": [type for type in NOTICE_TYPES if (channel.id, type) in wanted]}
+            | {"waiting": waiting.get(channel.id, 0), "last_delivery": latest.get(channel.id)}
+        )
+        for channel in channels
+    ]

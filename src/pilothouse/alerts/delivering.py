@@ -44,7 +44,7 @@ def run_round(platform: Platform, tenant_id: str, channel_id: str, at: str) -> N
             outbox.pause(session, channel)
         elif delivery.status == "pending":
             outbox.plan_round(platform, session, channel, _next_attempt(delivery, outcome))
-        elif outbox.count_waiting(session, channel):
+        elif outbox.waiting_counts(session, [channel]):
             outbox.plan_round(platform, session, channel, outbox.next_turn(channel))
         else:
             channel.round_at = None

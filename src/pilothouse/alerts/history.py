@@ -1,7 +1,9 @@
 """The last messages to each channel, and what became of them."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
@@ -22,6 +24,16 @@ def list_deliveries(platform: Platform, caller: Caller, channel_id: str | None, 
         if channel_id:
             newest = newest.where(Channel.id == find_channel(session, channel_id).id)
         return [delivery_row(delivery, channel) for delivery, channel in session.execute(newest)]
+
+
+def latest_deliveries(session: Session, channels: Sequence[Channel]) -> dict[str, DeliveryRow]:
+    """By channel id. One that is pending comes before a newer test."""
+    own = aliased(Delivery)
+    in_order = own.status != "pending", own.created_at.desc()
+    latest = select(own.id).where(own.channel_id == Channel.id).order_by(*in_order).limit(1).correlate(Channel)
+    found = select(Delivery, Channel).select_from(Channel).join(Delivery, Delivery.id == latest.scalar_subquery())
+    rows = session.execute(found.where(Channel.id.in_([channel.id for channel in channels])))
+    return {channel.id: delivery_row(delivery, channel) for delivery, channel in rows}
 
 
 def add_delivery(session: Session, channel: Channel, notice: Notice) -> Delivery:

@@ -70,8 +70,11 @@ def pending_delivery(session: Session, channel: Channel) -> Delivery | None:
     return session.scalar(select(Delivery).filter_by(channel_id=channel.id, status="pending"))
 
 
-def count_waiting(session: Session, channel: Channel) -> int:
-    return session.scalar(select(func.count(QueuedNotice.id)).filter_by(channel_id=channel.id, is_waiting=True)) or 0
+def waiting_counts(session: Session, channels: Iterable[Channel]) -> dict[str, int]:
+    """By id, for the channels that have a notice waiting."""
+    counts = select(QueuedNotice.channel_id, func.count(QueuedNotice.id)).group_by(QueuedNotice.channel_id)
+    theirs = QueuedNotice.channel_id.in_([channel.id for channel in channels])
+    return dict(session.execute(counts.where(theirs).filter_by(is_waiting=True)).all())
 
 
 def gather(session: Session, channel: Channel) -> Delivery | None:

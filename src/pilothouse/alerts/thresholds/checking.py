@@ -13,7 +13,7 @@ from pilothouse.alerts.outbox import post, subscribers
 from pilothouse.alerts.records import locked_alerts, tell_pages
 from pilothouse.alerts.schemas import Condition
 from pilothouse.alerts.thresholds.measuring import Gauge, Reading, is_enough, is_past
-from pilothouse.alerts.thresholds.wording import description_of, path_of, reading_of
+from pilothouse.alerts.thresholds.wording import description_of, path_of, reading_of, rule_names
 from pilothouse.core.database import new_id, now
 from pilothouse.core.notices import NoticeType
 from pilothouse.traces.feature import Traces
@@ -103,7 +103,7 @@ def _tell(platform: Platform, session: Session, alert: Alert, to: set[Channel], 
         id=new_id(),  # It is stored with the change that it tells of, so it is never posted twice.
         type=type,
         title=f"{alert.name} {how}",
-        text=f"{description_of(session, condition)}.\nNow: {reading_of(alert, condition)}.",
+        text=f"{description_of(condition, rule_names(session))}.\nNow: {reading_of(alert, condition)}.",
         path=path_of(condition),
         action="See the figures",
         facts={"alert_id": alert.id, "name": alert.name, "condition": alert.condition}

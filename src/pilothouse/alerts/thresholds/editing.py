@@ -19,7 +19,7 @@ from pilothouse.alerts.records import (
 from pilothouse.alerts.schemas import AlertChanges, AlertRow, Condition, NewAlert, State
 from pilothouse.alerts.thresholds.checking import change_channels, stop_firing, take_reading
 from pilothouse.alerts.thresholds.measuring import Gauge, is_enough, is_past
-from pilothouse.alerts.thresholds.wording import description_of, path_of, reading_of
+from pilothouse.alerts.thresholds.wording import description_of, path_of, reading_of, rule_names
 from pilothouse.core.database import new_id
 from pilothouse.evaluations.live.rules import find_rule
 from pilothouse.traces.feature import Traces
@@ -32,7 +32,8 @@ def list_alerts(platform: Platform, caller: Caller) -> list[AlertRow]:
     caller.require_scope("traces:read")
     with platform.database.read(caller.tenant_id) as session:
         alerts = session.scalars(select(Alert).order_by(Alert.firing_since.is_(None), Alert.created_at)).all()
-        return [_row(session, alert) for alert in alerts]
+        rules = rule_names(session)
+    return [_row(alert, rules) for alert in alerts]
 
 
 def create_alert(traces: Traces, caller: Caller, new: NewAlert) -> AlertRow:
@@ -51,7 +52,7 @@ def create_alert(traces: Traces, caller: Caller, new: NewAlert) -> AlertRow:
         session.flush()
         take_reading(platform, session, alert, reading)
         tell_pages(platform, session, alert)
-        return _row(session, alert)
+        return _row(alert, rule_names(session))
 
 
 def change_alert(traces: Traces, caller: Caller, alert_id: str, changes: AlertChanges) -> AlertRow:
@@ -80,7 +81,7 @@ def change_alert(traces: Traces, caller: Caller, alert_id: str, changes: AlertCh
         if not alert.paused and condition == Condition(**alert.condition):
             take_reading(platform, session, alert, reading)
         tell_pages(platform, session, alert)
-        return _row(session, alert)
+        return _row(alert, rule_names(session))
 
 
 def delete_alert(platform: Platform, caller: Caller, alert_id: str) -> None:
@@ -101,12 +102,12 @@ def _known_channels(session: Session, channel_ids: list[str] | None) -> list[str
     return channel_ids and [find_channel(session, each).id for each in dict.fromkeys(channel_ids)]
 
 
-def _row(session: Session, alert: Alert) -> AlertRow:
+def _row(alert: Alert, rules: dict[str, str]) -> AlertRow:
     condition = Condition(**alert.condition)
     return AlertRow.model_validate(
         {name: getattr(alert, name, None) for name in AlertRow.model_fields}
         | {"state": _state(alert, condition), "path": path_of(condition)}
-        | {"description": description_of(session, condition)}
+        | {"description": description_of(condition, rules)}
         | {"reading": "Not checked" if alert.paused else reading_of(alert, condition)}
     )
 

@@ -1,6 +1,7 @@
 """An alert in words, and the page that shows its figure."""
 
 import math
+from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
 from sqlalchemy import select
@@ -23,10 +24,14 @@ _NAMES: dict[Metric, str] = {
 }
 
 
-def description_of(session: Session, condition: Condition) -> str:
+def rule_names(session: Session) -> dict[str, str]:
+    return dict(session.execute(select(LiveRule.id, LiveRule.name)).all())
+
+
+def description_of(condition: Condition, rules: Mapping[str, str]) -> str:
     about = [f"{name} {value}" for name in ("agent", "service", "environment") if (value := getattr(condition, name))]
     if condition.live_rule_id:
-        rule = session.scalar(select(LiveRule.name).filter_by(id=condition.live_rule_id))
+        rule = rules.get(condition.live_rule_id)
         about.insert(0, f"rule {rule}" if rule else "a rule that was deleted")
     if condition.sources:
         about.append(f"source {listed(condition.sources, 'or', 6)}")

@@ -16,6 +16,11 @@ from pilothouse.traces.store.interface import Search
 from pilothouse.upkeep.erasing.holdings import Holdings
 from pilothouse.upkeep.erasing.schemas import KeptKind, KeptRecord
 
+# Each record's kind and id.
+Kept = list[list[str]]
+# Those, and its name and page.
+_Found = tuple[KeptKind, str, str, str]
+
 _MOST_OF_A_KIND = 100
 _REASONS: dict[KeptKind, str] = {
     "scenario": "It was saved from one of their traces.",
@@ -28,8 +33,7 @@ _REASONS: dict[KeptKind, str] = {
 }
 
 
-def find_kept(traces: Traces, held: Holdings) -> list[list[str]]:
-    """Each one's kind and id."""
+def find_kept(traces: Traces, held: Holdings) -> Kept:
     from_trace = ("metadata", "from_trace")
     saved, replayed = StoredScenario.document[from_trace].as_string(), RunScenario.document[from_trace].as_string()
     as_them = select(StoredResult.run_id).filter_by(actor_id=held.user).where(StoredResult.replayed_at.is_not(None))
@@ -52,32 +56,35 @@ def find_kept(traces: Traces, held: Holdings) -> list[list[str]]:
     return [[kind, id] for kind, ids in found.items() for id in islice(sorted(ids), _MOST_OF_A_KIND)]
 
 
-def describe_kept(traces: Traces, tenant_id: str, kept: Sequence[Sequence[str]]) -> list[KeptRecord]:
-    """Less those that have been deleted since."""
-    ids = {kind: [id for its_kind, id in kept if its_kind == kind] for kind in _REASONS}
+def describe_kept(traces: Traces, tenant_id: str, lists: Sequence[Kept]) -> list[list[KeptRecord]]:
+    """Each of the lists, less the records that have been deleted since."""
+    ids = {kind: {id for kept in lists for its_kind, id in kept if its_kind == kind} for kind in _REASONS}
     with traces.platform.database.read(tenant_id) as session:
-        found = [*_in_tables(session, ids), *_in_store(traces, tenant_id, ids)] if kept else []
-    return [KeptRecord(kind=kind, name=name, reason=_REASONS[kind], path=path) for kind, name, path in found]
+        found = [*_in_tables(session, ids), *_in_store(traces, tenant_id, ids)] if any(lists) else []
+    records: dict[tuple[str, str], KeptRecord] = {
+        (kind, id): KeptRecord(kind=kind, name=name, reason=_REASONS[kind], path=path) for kind, id, name, path in found
+    }
+    return [[records[kind, id] for kind, id in kept if (kind, id) in records] for kept in lists]
 
 
-def _in_tables(session: Session, ids: dict[KeptKind, list[str]]) -> Iterator[tuple[KeptKind, str, str]]:
-    scenarios = select(StoredScenario.key, Evaluation.id, Evaluation.name).join(Evaluation)
-    for key, id, name in session.execute(scenarios.where(StoredScenario.id.in_(ids["scenario"]))):
-        yield "scenario", f"Scenario {key} of {name}", f"/evaluations/{id}"
+def _in_tables(session: Session, ids: dict[KeptKind, set[str]]) -> Iterator[_Found]:
+    scenarios = select(StoredScenario.id, StoredScenario.key, Evaluation.id, Evaluation.name).join(Evaluation)
+    for id, key, evaluation_id, name in session.execute(scenarios.where(StoredScenario.id.in_(ids["scenario"]))):
+        yield "scenario", id, f"Scenario {key} of {name}", f"/evaluations/{evaluation_id}"
     for id, name in session.execute(select(Evaluation.id, Evaluation.name).where(Evaluation.id.in_(ids["evaluation"]))):
-        yield "evaluation", f"Evaluation {name}", f"/evaluations/{id}"
+        yield "evaluation", id, f"Evaluation {name}", f"/evaluations/{id}"
     for fix in session.scalars(select(Fix).where(Fix.code_session_id.in_(ids["fix"]))):
-        yield "fix", f"Code session {fix.code_session_id}", f"/sandboxes/{fix.sandbox_id}"
+        yield "fix", fix.code_session_id, f"Code session {fix.code_session_id}", f"/sandboxes/{fix.sandbox_id}"
     for id in session.scalars(select(Conversation.id).where(Conversation.id.in_(ids["conversation"]))):
-        yield "conversation", f"Conversation {id}", f"/interactions/{id}"
-    if ids["audit"]:
-        yield "audit", "The audit log", "/settings/audit"
+        yield "conversation", id, f"Conversation {id}", f"/interactions/{id}"
+    for id in ids["audit"]:
+        yield "audit", id, "The audit log", "/settings/audit"
 
 
-def _in_store(traces: Traces, tenant_id: str, ids: dict[KeptKind, list[str]]) -> Iterator[tuple[KeptKind, str, str]]:
+def _in_store(traces: Traces, tenant_id: str, ids: dict[KeptKind, set[str]]) -> Iterator[_Found]:
     for id in ids["reported_conversation"]:
         if traces.store.search(tenant_id, Search(equal={"conversation": id}), 1).summaries:
-            yield "reported_conversation", f"Conversation {id}", f"/traces?{urlencode({'conversation': id})}"
-    if ids["trace"]:
-        for summary in traces.store.search(tenant_id, Search(trace_ids=ids["trace"]), _MOST_OF_A_KIND).summaries:
-            yield "trace", f"Trace {summary.trace_id}", f"/traces/{summary.trace_id}"
+            yield "reported_conversation", id, f"Conversation {id}", f"/traces?{urlencode({'conversation': id})}"
+    if trace_ids := list(ids["trace"]):
+        for summary in traces.store.search(tenant_id, Search(trace_ids=trace_ids), len(trace_ids)).summaries:
+            yield "trace", summary.trace_id, f"Trace {summary.trace_id}", f"/traces/{summary.trace_id}"

@@ -1,5 +1,7 @@
 """Previewing an erasure, asking for it, and reading its receipt."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 
 from pilothouse.access.audit.occasion import note
@@ -19,7 +21,8 @@ _LISTED = 20
 def preview_erasure(traces: Traces, caller: Caller, user: str) -> ErasurePreview:
     _require_erasing(caller)
     held = Holdings(traces, caller.tenant_id, user)
-    return ErasurePreview(counts=held.counts(), kept=describe_kept(traces, caller.tenant_id, find_kept(traces, held)))
+    [kept] = describe_kept(traces, caller.tenant_id, [find_kept(traces, held)])
+    return ErasurePreview(counts=held.counts(), kept=kept)
 
 
 def request_erasure(traces: Traces, caller: Caller, user: str) -> ErasureRow:
@@ -32,14 +35,14 @@ def request_erasure(traces: Traces, caller: Caller, user: str) -> ErasureRow:
         note(caller, erasure)
         platform.jobs.enqueue(session, ERASE_JOB, erasure_id=erasure.id)
         platform.events.publish(caller.tenant_id, "data", session=session)
-    return _row(traces, erasure)
+    return _rows(traces, caller, [erasure])[0]
 
 
 def list_erasures(traces: Traces, caller: Caller) -> list[ErasureRow]:
     caller.require_scope(None)
     with traces.platform.database.read(caller.tenant_id) as session:
         newest = session.scalars(select(Erasure).order_by(Erasure.created_at.desc()).limit(_LISTED)).all()
-    return [_row(traces, erasure) for erasure in newest]
+    return _rows(traces, caller, newest)
 
 
 def read_erasure(traces: Traces, caller: Caller, id: str) -> ErasureRow:
@@ -47,7 +50,7 @@ def read_erasure(traces: Traces, caller: Caller, id: str) -> ErasureRow:
     with traces.platform.database.read(caller.tenant_id) as session:
         if (erasure := session.get(Erasure, storable(id))) is None:
             raise NotFound("There is no such erasure.")
-    return _row(traces, erasure)
+    return _rows(traces, caller, [erasure])[0]
 
 
 def _require_erasing(caller: Caller) -> None:
@@ -56,6 +59,7 @@ def _require_erasing(caller: Caller) -> None:
     caller.require("delete_traces")
 
 
-def _row(traces: Traces, erasure: Erasure) -> ErasureRow:
-    stored = {name: getattr(erasure, name) for name in ErasureRow.model_fields}
-    return ErasureRow(**stored | {"kept": describe_kept(traces, erasure.tenant_id, erasure.kept)})
+def _rows(traces: Traces, caller: Caller, erasures: Sequence[Erasure]) -> list[ErasureRow]:
+    described = describe_kept(traces, caller.tenant_id, [erasure.kept for erasure in erasures])
+    stored = ({name: getattr(erasure, name) for name in ErasureRow.model_fields} for erasure in erasures)
+    return [ErasureRow(**row | {"kept": kept}) for row, kept in zip(stored, described, strict=True)]
