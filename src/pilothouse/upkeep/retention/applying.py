@@ -29,17 +29,18 @@ RETENTION_JOB = "upkeep.retention"
 def apply_retention(traces: Traces, only_tenant: str | None = None, *, is_job: bool = False) -> None:
     """For every tenant, unless one is named."""
     # A job may be a second try, whose first deleted everything and died before the space was given back.
-    platform, of_traces, of_others = traces.platform, is_job, is_job
+    freed_traces = freed_others = is_job
+    platform = traces.platform
     for tenant_id in [only_tenant] if only_tenant else _limited_tenants(traces):
         try:
             cutoffs = cutoffs_for(traces, tenant_id, saved_limits(platform, tenant_id))
-            of_traces |= _delete_traces(traces, tenant_id, cutoffs) > 0
-            of_others |= _delete_others(traces, tenant_id, cutoffs) > 0
+            freed_traces |= _delete_traces(traces, tenant_id, cutoffs) > 0
+            freed_others |= _delete_others(traces, tenant_id, cutoffs) > 0
         except Exception:  # The host's hook may fail for one tenant.
             logger.exception("Retention could not be applied to the tenant %s. The next round tries again.", tenant_id)
-    if of_traces:
+    if freed_traces:
         traces.store.reclaim_space()
-    if of_others:
+    if freed_others:
         space.give_back(platform.database)
     if only_tenant:
         platform.events.publish(only_tenant, "data")
@@ -70,7 +71,8 @@ def _limited_tenants(traces: Traces) -> list[str]:
 
 
 def _delete_traces(traces: Traces, tenant_id: str, cutoffs: Cutoffs) -> int:
-    if deleted := erase_older(traces.platform, traces.store, tenant_id, cutoffs.traces) if cutoffs.traces else 0:
+    deleted = erase_older(traces.platform, traces.store, tenant_id, cutoffs.traces) if cutoffs.traces else 0
+    if deleted:
         traces.platform.events.publish(tenant_id, "traces")
     return deleted
 

@@ -41,12 +41,23 @@ def operator_has_limits(platform: Platform) -> bool:
 
 
 def cutoffs_for(traces: Traces, tenant_id: str, own: Limits) -> Cutoffs:
-    ceiling = dict(operator_limits(traces.platform, tenant_id))
-    lower = {name: min(filter(None, [value, ceiling[name]]), default=None) for name, value in own}
-    most = lower.pop("max_megabytes")
+    ceiling = operator_limits(traces.platform, tenant_id)
+    most = _lower(own.max_megabytes, ceiling.max_megabytes)
     overflow = Scales(traces, tenant_id).overflow(most * MEGABYTE) if most else None
-    by_age = (now() - timedelta(days) if days else None for days in lower.values())
-    return Cutoffs(*(max(filter(None, [moment, overflow]), default=None) for moment in by_age))
+
+    def cutoff(*limits: float | None) -> datetime | None:
+        by_age = now() - timedelta(days) if (days := _lower(*limits)) else None
+        return max(filter(None, [by_age, overflow]), default=None)
+
+    return Cutoffs(
+        traces=cutoff(own.trace_days, ceiling.trace_days),
+        runs=cutoff(own.run_days, ceiling.run_days),
+        recordings=cutoff(own.recording_days, ceiling.recording_days),
+    )
+
+
+def _lower(*limits: float | None) -> float | None:
+    return min(filter(None, limits), default=None)
 
 
 def _days(kept: timedelta | None) -> float | None:
