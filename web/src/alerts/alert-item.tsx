@@ -6,9 +6,9 @@ import { Badge } from "@/ui/badge";
 import { IconButton } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
 import { Menu } from "@/ui/menu";
+import { PathLink } from "@/ui/path-link";
 import { Time } from "@/ui/time";
 import { AlertDialog } from "./alert-dialog";
-import { PathLink } from "./link";
 import { type Alert, type Channel, useDeleteAlert, usePauseAlert } from "./queries";
 import { toldBy } from "./words";
 

@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { BellRing } from "lucide-react";
 import { formatDayMinute } from "@/lib/time";
+import { PathLink } from "@/ui/path-link";
 import { Time } from "@/ui/time";
-import { PathLink } from "./link";
 import { alertsQuery } from "./queries";
 
 const MOST_SHOWN = 3;

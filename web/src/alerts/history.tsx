@@ -4,10 +4,10 @@ import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Select } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
+import { PathLink } from "@/ui/path-link";
 import { Loaded } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
-import { PathLink } from "./link";
 import { type Channel, type Delivery, deliveriesQuery } from "./queries";
 
 export function History({ channels }: { channels: Channel[] }) {

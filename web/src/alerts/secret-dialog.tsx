@@ -1,23 +1,15 @@
-import { Button } from "@/ui/button";
-import { Snippet } from "@/ui/code";
-import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions } from "@/ui/field";
+import { ConfirmDialog } from "@/ui/dialog";
+import { ShownOnceDialog } from "@/ui/shown-once";
 import { type Channel, useReplaceSecret } from "./queries";
 
 export function SecretDialog({ secret, onClose }: { secret: string; onClose: () => void }) {
   return (
-    <Dialog
+    <ShownOnceDialog
       title="Copy the signing secret"
       description="Your receiver verifies each message with it, through any Standard Webhooks library. This is the only time that it is shown."
+      secret={secret}
       onClose={onClose}
-    >
-      <Snippet code={secret} label="Copy the signing secret" />
-      <Actions>
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      </Actions>
-    </Dialog>
+    />
   );
 }
 

@@ -1,15 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
 import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
-import { parseSearch } from "@/lib/search";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { ConfirmDialog } from "@/ui/dialog";
 import { Field, Form } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
+import { PathLink } from "@/ui/path-link";
 import { Loaded } from "@/ui/states";
 import { Time } from "@/ui/time";
 import { erasuresQuery, useErase, usePreviewErasure } from "./queries";
@@ -31,7 +30,7 @@ export function ErasureSection() {
     >
       <Card padded>
         <div className="space-y-4">
-          {allowed ? <EraseForm /> : <p className="text-muted">An administrator can do this.</p>}
+          {allowed ? <EraseForm /> : <p className="text-muted">An admin can do this.</p>}
           <Loaded query={query}>
             {({ erasures }) =>
               erasures.length > 0 && (
@@ -131,17 +130,14 @@ function Kept({ records }: { records: Schemas["KeptRecord"][] }) {
   return (
     <Callout tone="warning" title="These are kept, and may hold their words">
       <ul className="space-y-1 text-sm">
-        {records.map(({ name, path, reason }) => {
-          const [to = "", search = ""] = path.split("?");
-          return (
-            <li key={`${path} ${name}`}>
-              <Link to={to} search={parseSearch(search)} className="link">
-                {name}
-              </Link>
-              . {reason}
-            </li>
-          );
-        })}
+        {records.map(({ name, path, reason }) => (
+          <li key={`${path} ${name}`}>
+            <PathLink path={path} className="link">
+              {name}
+            </PathLink>
+            . {reason}
+          </li>
+        ))}
       </ul>
     </Callout>
   );

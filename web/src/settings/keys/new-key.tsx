@@ -2,9 +2,9 @@ import { useState } from "react";
 import { useConsole } from "@/api/console";
 import { toggled } from "@/lib/collections";
 import { Button } from "@/ui/button";
-import { Snippet } from "@/ui/code";
 import { Dialog } from "@/ui/dialog";
 import { Actions, Checkbox, Field, Form } from "@/ui/field";
+import { ShownOnceDialog } from "@/ui/shown-once";
 import { useCreateKey } from "./queries";
 
 export function NewKeyDialog({ onClose }: { onClose: () => void }) {
@@ -14,19 +14,13 @@ export function NewKeyDialog({ onClose }: { onClose: () => void }) {
 
   if (creation.data) {
     return (
-      <Dialog
-        key="token"
+      <ShownOnceDialog
         title="Copy your key"
         description="This is the only time that it is shown. If you lose it, revoke it and make another."
+        secret={creation.data.token}
+        label="Copy the key"
         onClose={onClose}
-      >
-        <Snippet code={creation.data.token} label="Copy the key" />
-        <Actions>
-          <Button variant="primary" onClick={onClose}>
-            Done
-          </Button>
-        </Actions>
-      </Dialog>
+      />
     );
   }
 

@@ -8,7 +8,7 @@ import { MANAGE_KEYS, useCreateKey } from "@/settings/keys/queries";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Snippet, SnippetSteps } from "@/ui/code";
-import { Checkbox, FormError } from "@/ui/field";
+import { CheckField, FormError } from "@/ui/field";
 import { Card, Column, Page, Section } from "@/ui/page";
 import { Tabs } from "@/ui/tabs";
 import { recipes } from "./recipes";
@@ -95,11 +95,9 @@ function KeyStep({ creation }: { creation: ReturnType<typeof useCreateKey> }) {
         {creation.error && <FormError error={creation.error} />}
         {allowed ? (
           <div className="flex flex-wrap items-center justify-between gap-3">
-            {/* biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders the input */}
-            <label className="flex cursor-pointer items-center gap-2.5 text-sm">
-              <Checkbox checked={mayRun} onChange={() => setMayRun(!mayRun)} />
+            <CheckField checked={mayRun} onChange={() => setMayRun(!mayRun)}>
               Also let it run agents outside evaluations
-            </label>
+            </CheckField>
             <Button
               variant="primary"
               icon={KeyRound}

@@ -1,10 +1,6 @@
 import type { Schemas } from "@/api/client";
 import { formatDayMinute } from "@/lib/time";
-import { Button } from "@/ui/button";
-import { Snippet } from "@/ui/code";
-import { Dialog } from "@/ui/dialog";
-import { Actions } from "@/ui/field";
-import { SECRET } from "@/ui/secret";
+import { ShownOnceDialog } from "@/ui/shown-once";
 import { ROLES } from "./roles";
 
 export function RoleField({ initial }: { initial: string | null }) {
@@ -37,19 +33,11 @@ type LinkProps = { link: Schemas["NewLink"]; email: string | null; onClose: () =
 export function LinkDialog({ link, email, onClose }: LinkProps) {
   const who = link.mailed ? `It was mailed to ${email}.` : `No mail was sent, so give it to ${email} yourself.`;
   return (
-    <Dialog
+    <ShownOnceDialog
       title="Copy the link"
       description={`${who} It works once, until ${formatDayMinute(link.expires_at)}, and is not shown again.`}
+      secret={link.url}
       onClose={onClose}
-    >
-      <div {...SECRET}>
-        <Snippet code={link.url} label="Copy the link" />
-      </div>
-      <Actions>
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      </Actions>
-    </Dialog>
+    />
   );
 }

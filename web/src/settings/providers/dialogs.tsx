@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, Field, Form } from "@/ui/field";
+import { Actions, CheckField, Field, Form } from "@/ui/field";
 import { toast } from "@/ui/toast";
 import { type Provider, type Scope, useRemoveKey, useSaveKey, useTestConnection } from "./queries";
 import { TestResult } from "./test-result";
@@ -95,11 +95,9 @@ export function KeyDialog({ provider, taken, scope, onClose }: Props) {
         />
         {!hostBased && address}
         {hostBased && hasKey && !form.key && (
-          // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders the input
-          <label className="flex items-center gap-2 text-sm text-soft">
-            <Checkbox checked={form.drop} onChange={(event) => change({ drop: event.target.checked })} />
+          <CheckField checked={form.drop} onChange={(event) => change({ drop: event.target.checked })}>
             Remove the saved key
-          </label>
+          </CheckField>
         )}
         <TestResult test={test} />
         <Actions>
