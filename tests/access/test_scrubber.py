@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilothouse.access.environment import credentials_in
-from pilothouse.access.scrubber import WINDOW, Scrubber
+from pilothouse.access.scrubber import WINDOW, Scrubber, scrubbed
 
 SECRET = 'made/up+"sécret" <42>&\\=😀'
 KEY = "ph_" + "Madeup9" * 4 + "abcd"
@@ -105,6 +105,11 @@ def test_a_secret_is_masked_wherever_it_falls_in_a_long_text():
 
 def test_a_scrubber_suspects_what_the_one_under_it_would_mask():
     assert Scrubber(["made-up-of-its-own"], under=scrubber).suspects(SECRET.encode())
+
+
+def test_a_secret_is_masked_as_a_key_and_a_fields_name_stays():
+    found = scrubbed({"name": {SECRET: "name", "amqp://guest:made-up@queue": 1}}, Scrubber([SECRET, "name"]))
+    assert found == {"name": {"[REDACTED]": "[REDACTED]", "amqp://guest:[REDACTED]@queue": 1}}
 
 
 def test_a_needless_json_escape_does_not_hide_a_secret():

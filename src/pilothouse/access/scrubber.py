@@ -35,6 +35,8 @@ BASE64_KEY_STARTS = {b"cGhf": 0, b"BoX": 2, b"waF": 3}
 BASE64_KEY = re.compile(rb"[A-Za-z0-9+/]{47,52}")
 UNFINISHED_SHAPE = re.compile(rb"(?<![A-Za-z0-9])p(?:h(?:_[A-Za-z0-9]*)?)?$|://[^\x00-\x20/:@]*:[^\x00-\x20/@]*$")
 LONGEST_UNFINISHED = 800
+# A key like this stays, or a short secret such as `name` would break the records that have that field.
+FIELD_NAME = re.compile(r"[a-z_]+")
 # JSON may spell any character as an escape. No common encoder does it to these, so one is reason enough to look.
 NEEDLESS_ESCAPES = frozenset(
     rb"\u00" + format(ord(character), case).encode()
@@ -128,7 +130,10 @@ def scrubbed(value: Any, scrubber: Scrubber) -> Any:
     if isinstance(value, str):
         return scrubber.scrub(storable(value))
     if isinstance(value, dict):
-        return {storable(key): scrubbed(inner, scrubber) for key, inner in value.items()}
+        return {
+            key if FIELD_NAME.fullmatch(key) else scrubbed(key, scrubber): scrubbed(inner, scrubber)
+            for key, inner in value.items()
+        }
     if isinstance(value, list | tuple):
         return [scrubbed(inner, scrubber) for inner in value]
     return value
