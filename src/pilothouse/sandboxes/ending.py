@@ -11,7 +11,7 @@ from pilothouse.core.database import now
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import revoke_trace_key
 from pilothouse.sandboxes.models import LIVE, Sandbox
-from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, tell_project
+from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, sandbox_to_command, tell_project
 
 logger = logging.getLogger(__name__)
 
@@ -21,8 +21,7 @@ REAPED_AT_ONCE = 100
 
 def stop_sandbox(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> Sandbox:
     platform = sandboxes.platform
-    caller.require_scope("workflows:run")
-    caller.require("run_commands", load_sandbox(platform, caller.tenant_id, sandbox_id), scope="workflows:run")
+    sandbox_to_command(platform, caller, sandbox_id)
     with platform.database.write(caller.tenant_id) as session:
         sandbox = find_sandbox(session, sandbox_id, lock=True)
         expire(platform, session, sandbox)

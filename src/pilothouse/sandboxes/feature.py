@@ -131,6 +131,12 @@ class Sandboxes:
             raise Forbidden(reason, code="sandboxes_disabled")
         caller.check_quota("execution")
 
+    def sandbox_to_run_in(self, caller: Caller, sandbox_id: str) -> Sandbox:
+        caller.require_scope("workflows:run")
+        sandbox = load_sandbox(self.platform, caller.tenant_id, sandbox_id)
+        self.require_running(caller, sandbox)
+        return sandbox
+
     def _is_held(self, backend_name: str) -> bool:
         """Processes that share a SQLite file share a machine, and a backend of the host's can be called from any."""
         is_ours = backend_name == LOCAL and LOCAL not in (self.platform.hooks.sandbox_backends or {})

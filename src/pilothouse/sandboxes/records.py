@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import Scrubber
 from pilothouse.core.errors import Invalid, NotFound
@@ -28,6 +29,14 @@ def find_sandbox(session: Session, sandbox_id: str, *, lock: bool = False) -> Sa
 def load_sandbox(platform: Platform, tenant_id: str, sandbox_id: str) -> Sandbox:
     with platform.database.read(tenant_id) as session:
         return find_sandbox(session, sandbox_id)
+
+
+def sandbox_to_command(platform: Platform, caller: Caller, sandbox_id: str) -> Sandbox:
+    """For a caller who acts in it. `Sandboxes.sandbox_to_run_in` also checks that something may start there."""
+    caller.require_scope("workflows:run")
+    sandbox = load_sandbox(platform, caller.tenant_id, sandbox_id)
+    caller.require("run_commands", sandbox, scope="workflows:run")
+    return sandbox
 
 
 def require_ready(sandbox: Sandbox) -> None:

@@ -20,7 +20,7 @@ from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import lent_endpoints
 from pilothouse.sandboxes.models import LIVE, Sandbox
 from pilothouse.sandboxes.reading import boot_of
-from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox
+from pilothouse.sandboxes.records import announce, find_sandbox
 from pilothouse.sandboxes.schemas import NewSandbox
 
 
@@ -82,9 +82,7 @@ def queue_boot(sandboxes: Sandboxes, session: Session, sandbox: Sandbox) -> None
 
 def resume_boot(sandboxes: Sandboxes, caller: Caller, sandbox_id: str, from_step: str | None) -> Sandbox:
     platform = sandboxes.platform
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(platform, caller.tenant_id, sandbox_id)
-    sandboxes.require_running(caller, sandbox)
+    sandbox = sandboxes.sandbox_to_run_in(caller, sandbox_id)
     reply = boot_of(sandboxes, sandbox)
     if not (reply.resumable and reply.boot):
         raise Invalid("Only a failed boot that was kept, and has not expired, can be resumed. Start a new sandbox.")
@@ -103,9 +101,7 @@ def resume_boot(sandboxes: Sandboxes, caller: Caller, sandbox_id: str, from_step
 
 
 def restart_app(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> Sandbox:
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(sandboxes.platform, caller.tenant_id, sandbox_id)
-    sandboxes.require_running(caller, sandbox)
+    sandbox = sandboxes.sandbox_to_run_in(caller, sandbox_id)
     if sandbox.held_because:
         raise Conflict(sandbox.held_because, code="sandbox_held")
     try:

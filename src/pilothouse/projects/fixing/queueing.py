@@ -20,7 +20,7 @@ from pilothouse.projects.fixing.sameness import (
 from pilothouse.projects.fixing.schemas import FixStatus, Verification
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready
+from pilothouse.sandboxes.records import announce, find_sandbox, require_ready
 
 VERIFY_JOB = "fixes.verify"
 NOTHING_CHANGED = "The session changed nothing, so there is nothing to verify."
@@ -66,9 +66,7 @@ def ask_to_verify(fixing: Fixing, caller: Caller, sandbox_id: str, code_session_
 
 
 def _check(fixing: Fixing, caller: Caller, sandbox_id: str, code_session_id: str, asked: Verification) -> None:
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(fixing.platform, caller.tenant_id, sandbox_id)
-    fixing.sandboxes.require_running(caller, sandbox)
+    sandbox = fixing.sandboxes.sandbox_to_run_in(caller, sandbox_id)
     if asked.diff_seen:
         caller.require_scope("approvals:write")
     with fixing.platform.database.read(caller.tenant_id) as session:

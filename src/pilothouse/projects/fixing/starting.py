@@ -30,7 +30,7 @@ from pilothouse.sandboxes.backend import RefreshesRuntime, SandboxBackend
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.code.starting import start_code_session
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import load_sandbox, require_ready
+from pilothouse.sandboxes.records import require_ready
 from pilothouse.scoring.report import FixItem
 
 # The keys of a scenario's metadata that say that someone outside the team may have written its text.
@@ -40,9 +40,7 @@ OUTSIDE_ORIGINS = frozenset(["from_trace", "from_exploration"])
 def start_session(fixing: Fixing, caller: Caller, sandbox_id: str, new: NewSession) -> CodeSession:
     if new.prompt is not None and not new.is_fix:
         return start_code_session(fixing.sandboxes, caller, sandbox_id, new.prompt, new.runner, new.model)
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(fixing.platform, caller.tenant_id, sandbox_id)
-    fixing.sandboxes.require_running(caller, sandbox)
+    sandbox = fixing.sandboxes.sandbox_to_run_in(caller, sandbox_id)
     require_ready(sandbox)
     fix, prompt = _drafted(fixing, caller, sandbox, new)
 

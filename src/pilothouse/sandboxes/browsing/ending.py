@@ -15,7 +15,7 @@ from pilothouse.sandboxes.browsing.feature import SandboxBrowsers
 from pilothouse.sandboxes.browsing.models import LIVE, SandboxBrowser
 from pilothouse.sandboxes.browsing.records import announce, latest_browser
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import find_sandbox, load_sandbox
+from pilothouse.sandboxes.records import find_sandbox, sandbox_to_command
 
 STOP_JOB = "sandboxes.stop_browser"
 # A browser that dies with its server is counted up to its last sign of life.
@@ -46,9 +46,7 @@ def register_browser_endings(browsers: SandboxBrowsers) -> None:
 
 def stop_browser(browsers: SandboxBrowsers, caller: Caller, sandbox_id: str) -> SandboxBrowser | None:
     """Doing it again changes nothing."""
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(browsers.platform, caller.tenant_id, sandbox_id)
-    caller.require("run_commands", sandbox, scope="workflows:run")
+    sandbox = sandbox_to_command(browsers.platform, caller, sandbox_id)
     browser = current_browser(browsers, caller.tenant_id, sandbox.id)
     return browser and end(browsers, browser, "stopped")
 

@@ -21,7 +21,7 @@ from pilothouse.sandboxes.browsing.records import announce, latest_browser
 from pilothouse.sandboxes.browsing.storage import StorageState, moved_to
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import find_sandbox, load_sandbox, require_ready
+from pilothouse.sandboxes.records import find_sandbox, require_ready, sandbox_to_command
 
 BEFORE_EXPIRY = timedelta(seconds=30)
 
@@ -54,9 +54,7 @@ def start_browser(
     No snapshot, screenshot or recording shows a value of `hidden`.
     """
     platform = browsers.platform
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(platform, caller.tenant_id, sandbox_id)
-    caller.require("run_commands", sandbox, scope="workflows:run")
+    sandbox = sandbox_to_command(platform, caller, sandbox_id)
     require_execution_enabled(platform.settings)
     origin = _origin_to_pin(browsers.sandboxes, sandbox, mode)
     url = urljoin(origin, start_url or (sandbox.boot_spec or {}).get("start_url") or "/")

@@ -16,7 +16,14 @@ from pilothouse.sandboxes.code.records import active_code_session, cancel
 from pilothouse.sandboxes.code.schemas import LoginState
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of
+from pilothouse.sandboxes.records import (
+    announce,
+    find_sandbox,
+    load_sandbox,
+    require_ready,
+    sandbox_to_command,
+    session_of,
+)
 
 SETTLE_JOB = "sandboxes.settle_login"
 UNDER_WAY = ("starting", "awaiting_code", "verifying")
@@ -156,9 +163,7 @@ def _login_of(sandboxes: Sandboxes, sandbox: Sandbox) -> ClaudeLogin | None:
 
 
 def _own_sandbox(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> tuple[Sandbox, str]:
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(sandboxes.platform, caller.tenant_id, sandbox_id)
-    caller.require("run_commands", sandbox, scope="workflows:run")
+    sandbox = sandbox_to_command(sandboxes.platform, caller, sandbox_id)
     if (user := user_of(caller)) is None:
         raise Forbidden("A Claude login belongs to a person. Sign in to the console first.", code="user_required")
     settle(sandboxes, sandbox)

@@ -16,7 +16,7 @@ from pilothouse.sandboxes.code.records import active_code_session, announce_code
 from pilothouse.sandboxes.code.running import RUN_JOB
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
-from pilothouse.sandboxes.records import find_sandbox, load_sandbox, require_ready
+from pilothouse.sandboxes.records import find_sandbox, require_ready, sandbox_to_command
 
 ONE_AT_A_TIME = "A code session is still running in this sandbox. Wait for it to stop, or cancel it."
 
@@ -33,9 +33,7 @@ def start_code_session(
 ) -> CodeSession:
     """`alongside` is called in the transaction that queues it, and may refuse by raising."""
     platform = sandboxes.platform
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(platform, caller.tenant_id, sandbox_id)
-    sandboxes.require_running(caller, sandbox)
+    sandbox = sandboxes.sandbox_to_run_in(caller, sandbox_id)
     require_ready(sandbox)
     state = runner_state(sandboxes, caller, sandbox, runner, settle(sandboxes, sandbox).status)
     if state.refusal:
@@ -72,8 +70,7 @@ def start_code_session(
 def cancel_code_session(sandboxes: Sandboxes, caller: Caller, sandbox_id: str, code_session_id: str) -> CodeSession:
     """One that has ended stays as it is."""
     platform = sandboxes.platform
-    caller.require_scope("workflows:run")
-    caller.require("run_commands", load_sandbox(platform, caller.tenant_id, sandbox_id), scope="workflows:run")
+    sandbox_to_command(platform, caller, sandbox_id)
     with platform.database.write(caller.tenant_id) as session:
         sandbox = find_sandbox(session, sandbox_id, lock=True)
         code_session = find_code_session(session, sandbox_id, code_session_id)
