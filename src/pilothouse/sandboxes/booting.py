@@ -21,7 +21,7 @@ from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.ending import fail, release_soon
 from pilothouse.sandboxes.feature import LOCAL, Sandboxes
 from pilothouse.sandboxes.lending import lend_trace_key, lent_endpoints, provider_variables
-from pilothouse.sandboxes.models import LIVE, Sandbox
+from pilothouse.sandboxes.models import BOOTING, LIVE, Sandbox
 from pilothouse.sandboxes.records import announce, find_sandbox, load_sandbox, require_ready, session_of, tell_project
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def boot(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> None:
     platform = sandboxes.platform
     with platform.database.write(tenant_id) as session:
         sandbox = find_sandbox(session, job["sandbox_id"], lock=True)
-        if sandbox.status not in ("pending", "provisioning"):
+        if sandbox.status not in BOOTING:
             return None
         # A run may be waiting for a project's boot, so that one begins again.
         cut_offs = sandbox.generation - job.get("generation", 0)

@@ -6,7 +6,7 @@ from pilothouse.sandboxes.booting import BOOT_JOB, boot
 from pilothouse.sandboxes.code.jobs import register_code_jobs
 from pilothouse.sandboxes.ending import RELEASE_JOB, reap, release
 from pilothouse.sandboxes.feature import Sandboxes
-from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.models import BOOTING, Sandbox
 from pilothouse.sandboxes.publishing.job import run_publish
 from pilothouse.sandboxes.publishing.models import UNDER_WAY, PullRequest
 from pilothouse.sandboxes.publishing.requesting import PUBLISH_JOB
@@ -20,7 +20,7 @@ def register_sandbox_jobs(sandboxes: Sandboxes) -> None:
     register_code_jobs(sandboxes)
     jobs.schedule("sandboxes.reap", "* * * * *", partial(reap, sandboxes))
     # A release that was lost is the reaper's.
-    booting = Sandbox.status.in_(("pending", "provisioning"))
+    booting = Sandbox.status.in_(BOOTING)
     jobs.recover(BOOT_JOB, select(Sandbox.tenant_id, Sandbox.id.label("sandbox_id")).where(booting))
     publishes = select(PullRequest.tenant_id, PullRequest.attempt, PullRequest.id.label("pull_request_id"))
     jobs.recover(PUBLISH_JOB, publishes.where(PullRequest.status.in_(UNDER_WAY)))

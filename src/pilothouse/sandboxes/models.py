@@ -7,7 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 from pilothouse.core.database import Base, new_id, now
 from pilothouse.github.repositories import Repository, Source
 
-LIVE = ("pending", "provisioning", "ready")
+BOOTING = ("pending", "provisioning")
+LIVE = (*BOOTING, "ready")
 KEY_PREFIX = "sandbox:"
 
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import Scrubber
+from pilothouse.core.database import now
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.sandboxes.backend import SandboxSession
-from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.models import BOOTING, LIVE, Sandbox
 
 SETTLED_JOB = "projects.sandbox_settled"
 
@@ -39,12 +41,18 @@ def sandbox_to_command(platform: Platform, caller: Caller, sandbox_id: str) -> S
     return sandbox
 
 
+def live_sandboxes() -> Select[tuple[Sandbox]]:
+    """Those that are booting or ready, newest first."""
+    live = select(Sandbox).where(~Sandbox.is_released, Sandbox.expires_at > now(), Sandbox.status.in_(LIVE))
+    return live.order_by(Sandbox.created_at.desc())
+
+
 def require_ready(sandbox: Sandbox) -> None:
-    if not sandbox.is_ready:
-        state = {"pending": "is still booting", "provisioning": "is still booting", "failed": "failed to boot"}
-        advice = "Wait until it is ready" if sandbox.status in ("pending", "provisioning") else "Start a new one"
-        message = f"The sandbox of {sandbox.repository} {state.get(sandbox.status, 'has stopped')}. {advice}."
-        raise Invalid(message, code="sandbox_refused")
+    if sandbox.is_ready:
+        return
+    ending = "failed to boot" if sandbox.status == "failed" else "has stopped"
+    state = "is still booting. Wait until it is ready" if sandbox.status in BOOTING else f"{ending}. Start a new one"
+    raise Invalid(f"The sandbox of {sandbox.repository} {state}.", code="sandbox_refused")
 
 
 def runtime_address(platform: Platform, session: Session, sandbox: Sandbox) -> RuntimeAddress:

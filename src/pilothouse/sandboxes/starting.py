@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
@@ -18,9 +17,9 @@ from pilothouse.sandboxes.booting import BOOT_JOB, refresh_runtime
 from pilothouse.sandboxes.bootstrap.specs import bootstrap_spec
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.lending import lent_endpoints
-from pilothouse.sandboxes.models import LIVE, Sandbox
+from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.reading import boot_of
-from pilothouse.sandboxes.records import announce, find_sandbox
+from pilothouse.sandboxes.records import announce, find_sandbox, live_sandboxes
 from pilothouse.sandboxes.schemas import NewSandbox
 
 
@@ -112,10 +111,7 @@ def restart_app(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> Sandbo
 
 def _require_room(sandboxes: Sandboxes, session: Session, tenant_id: str) -> None:
     take_turn(session.connection(), f"sandboxes:{tenant_id}")
-    live = select(func.count(Sandbox.id)).where(
-        ~Sandbox.is_released, Sandbox.expires_at > now(), Sandbox.status.in_(LIVE)
-    )
-    if session.scalars(live).one() >= (most := sandboxes.platform.settings.max_sandboxes):
+    if len(session.scalars(live_sandboxes()).all()) >= (most := sandboxes.platform.settings.max_sandboxes):
         raise Conflict(
             f"{most} sandboxes are booting or ready, which is the limit. Stop one first.", code="too_many_sandboxes"
         )

@@ -4,7 +4,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
 from pilothouse.access.caller import Caller
-from pilothouse.core.database import now
 from pilothouse.evaluations.records import find_run, require_reading
 from pilothouse.evaluations.run_reading import open_run
 from pilothouse.projects.fixing.feature import Fixing
@@ -18,21 +17,21 @@ from pilothouse.projects.fixing.starting import hindrance
 from pilothouse.sandboxes.code.availability import runner_states
 from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.code.reading import code_session_row
-from pilothouse.sandboxes.models import LIVE, Sandbox
+from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.reading import backend_facts, sandbox_row
-from pilothouse.sandboxes.records import find_sandbox
+from pilothouse.sandboxes.records import find_sandbox, live_sandboxes
 
 MOST_FIXES = 100
 
 
 def list_fixes(fixing: Fixing, caller: Caller, evaluation_id: str, run_id: str) -> FixList:
     caller.require_scope("runs:read")
-    live = select(Sandbox).where(~Sandbox.is_released, Sandbox.expires_at > now(), Sandbox.status.in_(LIVE))
+    live = live_sandboxes()
     with open_run(fixing.evaluations, caller, evaluation_id, run_id) as opened:
         session = opened.session
         if link := link_of(session, opened.evaluation.id):
             live = live.where(Sandbox.repository == link.repository)
-        found = session.scalars(live.order_by(Sandbox.created_at.desc())).all()
+        found = session.scalars(live).all()
         sandboxes = sorted(found, key=lambda each: not (link and link.project_id == each.project_id))
         own = select(Fix).where(Fix.run_id == opened.run.id).order_by(Fix.created_at.desc()).limit(MOST_FIXES)
         fixes = [fix_row(fixing, session, fix) for fix in session.scalars(own).all()]

@@ -1,15 +1,13 @@
 """Whether code sessions can run for a caller, and on what. Never a credential."""
 
-from sqlalchemy import select
-
 from pilothouse.access.caller import Caller
 from pilothouse.agents.providers.coding import is_connected
-from pilothouse.core.database import now
 from pilothouse.sandboxes.code.credentials import RUNNERS, machine_login, runner_state, unsupported_because
 from pilothouse.sandboxes.code.logins import login_state, settle
 from pilothouse.sandboxes.code.schemas import CodeFacts, LoginState, RunnerState
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.models import Sandbox
+from pilothouse.sandboxes.records import live_sandboxes
 
 
 def runner_states(sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox) -> list[RunnerState]:
@@ -39,7 +37,6 @@ def code_facts(sandboxes: Sandboxes, caller: Caller) -> CodeFacts:
 def _logins(sandboxes: Sandboxes, caller: Caller) -> list[LoginState]:
     if not caller.has_scope("runs:read"):
         return []
-    ready = select(Sandbox).where(Sandbox.status == "ready", Sandbox.expires_at > now())
     with sandboxes.platform.database.read(caller.tenant_id) as session:
-        found = session.scalars(ready.order_by(Sandbox.created_at.desc())).all()
+        found = session.scalars(live_sandboxes().where(Sandbox.status == "ready")).all()
     return [login_state(sandboxes, caller, sandbox).model_copy(update={"authorize_url": None}) for sandbox in found]
