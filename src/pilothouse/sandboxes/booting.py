@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
@@ -43,13 +43,14 @@ def boot(sandboxes: Sandboxes, tenant_id: str, job: dict[str, Any]) -> None:
             return fail(platform, session, sandbox, CUT_OFF)
         sandbox.status = "provisioning"
         former = sandboxes.backend_of(sandbox) if cut_offs else None
-        if cut_offs or not job.get("resumes"):
+        resumes = job.get("resumes") and not cut_offs
+        if not resumes:
             sandbox.holder = sandboxes.own_holder_id(sandbox)
         traces = _next_generation(sandboxes, session, sandbox)
     try:
         if former and not (former.terminate(sandbox.id) and sandboxes.backend_of(sandbox).terminate(sandbox.id)):
             raise BootFailed(CUT_OFF)
-        _launch(sandboxes, sandbox, traces, {} if cut_offs else job)
+        _launch(sandboxes, sandbox, traces, "resume" if resumes else "create", job.get("from_step"))
     except JobMoved:
         with fenced(None), platform.database.write(tenant_id) as session:
             if (sandbox := find_sandbox(session, sandbox.id, lock=True)).status not in LIVE:
@@ -74,7 +75,7 @@ def refresh_runtime(sandboxes: Sandboxes, tenant_id: str, sandbox_id: str) -> Sa
         if not isinstance(sandboxes.backend_of(sandbox), RefreshesRuntime):
             raise BootFailed(f"The backend {sandbox.backend} cannot restart an app.")
         traces = _next_generation(sandboxes, session, sandbox)
-    _launch(sandboxes, sandbox, traces, {"refreshes": True})
+    _launch(sandboxes, sandbox, traces, "restart")
     return load_sandbox(sandboxes.platform, tenant_id, sandbox_id)
 
 
@@ -84,7 +85,13 @@ def _next_generation(sandboxes: Sandboxes, session: Session, sandbox: Sandbox) -
     return lend_trace_key(sandboxes.platform, session, sandbox)
 
 
-def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job: dict[str, Any]) -> None:
+def _launch(
+    sandboxes: Sandboxes,
+    sandbox: Sandbox,
+    traces: dict[str, str],
+    how: Literal["create", "resume", "restart"],
+    from_step: str | None = None,
+) -> None:
     platform = sandboxes.platform
     platform.vault.read_anew(sandbox.tenant_id)
     given = session_of(platform, sandbox)
@@ -92,15 +99,14 @@ def _launch(sandboxes: Sandboxes, sandbox: Sandbox, traces: dict[str, str], job:
         if sandbox.backend == LOCAL:  # The job may be older than the setting.
             require_machine(platform.settings, sandbox.tenant_id)
         backend, endpoints = sandboxes.backend_of(sandbox), lent_endpoints(platform, sandbox)
-        is_first = not (job.get("resumes") or job.get("refreshes"))
-        checkout = _checkout(sandboxes, sandbox) if is_first else None
+        checkout = _checkout(sandboxes, sandbox) if how == "create" else None
         secrets = filter(None, [checkout.token if checkout else None, *(each.api_key for each in endpoints)])
         given = session_of(platform, sandbox, secrets)
         given = replace(given, checkout=checkout, environment=traces | provider_variables(endpoints))
         spec = _spec_of(sandboxes, sandbox)
-        if job.get("resumes") and isinstance(backend, ResumesBoots):
-            runtime = backend.resume_boot(given, spec, job["from_step"])
-        elif job.get("refreshes") and isinstance(backend, RefreshesRuntime):
+        if how == "resume" and isinstance(backend, ResumesBoots):
+            runtime = backend.resume_boot(given, spec, from_step)
+        elif how == "restart" and isinstance(backend, RefreshesRuntime):
             runtime = backend.refresh_runtime(given, spec)
         else:
             runtime = backend.create_sandbox(given, spec)
