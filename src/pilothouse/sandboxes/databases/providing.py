@@ -16,7 +16,7 @@ from pilothouse.sandboxes.databases.postgres import create_database
 from pilothouse.sandboxes.guest.environment import GUARD_IMPORT, link, modules_of
 from pilothouse.sandboxes.guest.layout import read_layout
 from pilothouse.sandboxes.guest.sources import FolderTree, Sources
-from pilothouse.sandboxes.local.workspace import Workspace
+from pilothouse.sandboxes.local.workspace import Workspace, write_whole
 
 SETTINGS_MODULE = "pilothouse_sandbox_settings"
 _MODULES = {
@@ -85,7 +85,4 @@ def _write_modules(workspace: Workspace, plan: str) -> None:
     link(modules_of(workspace) / "pilothouse_sandbox", Path(inside.__file__).parent)
     for name, text in _MODULES.items():
         (modules_of(workspace) / f"{name}.py").write_text(text, encoding="utf-8")
-    draft = workspace.databases / f"{PLAN}.new"
-    draft.touch(0o600)
-    draft.write_text(plan, encoding="utf-8")
-    draft.replace(workspace.databases / PLAN)
+    write_whole(workspace.databases / PLAN, plan)

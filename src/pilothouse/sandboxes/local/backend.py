@@ -102,7 +102,7 @@ class LocalBackend:
                 try:
                     yield Boot(workspace, session, spec, seconds)
                 except Exception:
-                    _ = processes.stop(workspace) if stops_all else stop_server(workspace)
+                    (processes.stop if stops_all else stop_server)(workspace)
                     with changing(workspace) as state:
                         boot = state.boot
                         boot.failed_step = next((step.name for step in boot.steps if step.status == "failed"), None)

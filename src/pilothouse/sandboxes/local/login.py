@@ -20,7 +20,7 @@ from pilothouse.core.settings import Settings
 from pilothouse.sandboxes.code.backend import LoginFlow, MachineLogin
 from pilothouse.sandboxes.local import coding_clis, processes
 from pilothouse.sandboxes.local.environment import sanitized_environment
-from pilothouse.sandboxes.local.workspace import Workspace
+from pilothouse.sandboxes.local.workspace import Workspace, write_whole
 
 ATTEMPT, STATUS, PIPE = "claude-login-", "status.json", "code.pipe"
 AUTHORIZE_URL = re.compile(rb"https://(?:[a-z0-9-]+\.)*(?:claude\.ai|claude\.com|anthropic\.com)/[!-~]*(?=[\x00-\x20])")
@@ -212,6 +212,4 @@ def _attempt(workspace: Workspace) -> Path | None:
 
 
 def _report(attempt: Path, flow: LoginFlow) -> None:
-    draft = attempt / f"draft-{secrets.token_hex(4)}"
-    draft.write_text(flow.model_dump_json(), encoding="utf-8")
-    draft.replace(attempt / STATUS)
+    write_whole(attempt / STATUS, flow.model_dump_json())

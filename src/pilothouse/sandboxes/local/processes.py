@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -31,6 +32,13 @@ def spawn(
         with suppress(psutil.NoSuchProcess):
             state.processes[name] = ProcessRecord(pid=process.pid, started=_started(psutil.Process(process.pid)))
     return process
+
+
+def collect(process: "subprocess.Popen[bytes]") -> threading.Thread:
+    """So that it leaves no zombie, whoever stops it. The thread ends with it."""
+    thread = threading.Thread(target=process.wait, name="pilothouse-sandbox", daemon=True)
+    thread.start()
+    return thread
 
 
 def is_running(workspace: Workspace, name: str) -> bool:

@@ -4,7 +4,6 @@ import http.client
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -41,11 +40,11 @@ def serve(step: RunningStep, command: str, env: Mapping[str, str], manifest: Man
     copy = [sys.executable, "-I", "-S", log_file.__file__, str(workspace.log_of(step.name))]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     copier = processes.spawn(workspace, SERVER_LOG, copy, {}, stdin=subprocess.PIPE, **quiet)
-    copying = _collected(copier)
+    copying = processes.collect(copier)
     assert copier.stdin
     with copier.stdin as output:
         server = processes.spawn(workspace, SERVER, ["/bin/sh", "-c", command], env, stdout=output, stderr=output)
-    _collected(server)
+    processes.collect(server)
     try:
         _wait_for_mcp(step, server, f"`{step.shown(command)}`", port, manifest)
         _require_own_port(workspace, port, manifest)
@@ -55,13 +54,6 @@ def serve(step: RunningStep, command: str, env: Mapping[str, str], manifest: Man
         processes.stop(workspace, SERVER, grace=2)
         copying.join(PROBE_SECONDS)
         raise
-
-
-def _collected(process: "subprocess.Popen[bytes]") -> threading.Thread:
-    """So that it leaves no zombie, whoever stops it."""
-    thread = threading.Thread(target=process.wait, name="pilothouse-sandbox", daemon=True)
-    thread.start()
-    return thread
 
 
 def _wait_for_mcp(step: RunningStep, server: "subprocess.Popen[bytes]", label: str, port: int, app: Manifest) -> None:

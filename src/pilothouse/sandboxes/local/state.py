@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from pilothouse.sandboxes.backend import BootStep
 from pilothouse.sandboxes.boot_spec import BootSpec
-from pilothouse.sandboxes.local.workspace import Workspace
+from pilothouse.sandboxes.local.workspace import Workspace, write_whole
 
 LOCK_POLL_SECONDS = 0.02
 
@@ -58,10 +58,7 @@ def read_state(workspace: Workspace) -> State:
 
 
 def write_state(workspace: Workspace, state: State) -> None:
-    draft = workspace.state.with_suffix(".draft")
-    draft.touch(0o600)
-    draft.write_bytes(state.model_dump_json().encode())
-    draft.replace(workspace.state)
+    write_whole(workspace.state, state.model_dump_json())
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Where one sandbox's files lie."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,3 +41,10 @@ class Workspace:
 
     def log_of(self, step: str) -> Path:
         return self.logs / f"{'server' if step == 'start' else step}.log"
+
+
+def write_whole(path: Path, text: str) -> None:
+    """For the console's user alone. Another process reads the old text or the new, and never a part."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+        draft.write(text)
+    Path(draft.name).replace(path)

@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -43,5 +42,4 @@ def _spawn(workspace: Workspace, descriptor: int, folder: Path) -> None:
     argv = [sys.executable, "-P", "-S", sink.__file__, str(descriptor), str(folder)]
     env = {"PYTHONPATH": os.pathsep.join(each for each in map(str, sys.path) if Path(each).is_absolute())}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = processes.spawn(workspace, SINK, argv, env, pass_fds=[descriptor], **quiet)
-    threading.Thread(target=process.wait, name="pilothouse-sandbox", daemon=True).start()  # It leaves no zombie.
+    processes.collect(processes.spawn(workspace, SINK, argv, env, pass_fds=[descriptor], **quiet))
