@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from pilothouse.core import errors
 from pilothouse.sandboxes.backend import (
@@ -20,7 +20,9 @@ from pilothouse.sandboxes.boot_spec import BootSpec
 from pilothouse.sandboxes.code.backend import CodeOutcome, CodeRequest, LoginFlow, OnEvent
 from pilothouse.sandboxes.holding.answering import ALIVE_SECONDS, RETURNS, TUNNEL
 from pilothouse.sandboxes.holding.channel import Channel, shaped
-from pilothouse.sandboxes.local.backend import BROWSER_MODES, CODE_RUNNERS
+from pilothouse.sandboxes.local.backend import BROWSER_MODES, CODE_RUNNERS, LocalBackend
+
+T = TypeVar("T")
 
 SILENCE_SECONDS = 6 * ALIVE_SECONDS
 
@@ -46,33 +48,28 @@ class RemoteBackend:
         raise BootFailed("This boot has passed to another process.")
 
     def resume_boot(self, session: SandboxSession, boot_spec: BootSpec | None, from_step: str | None) -> Runtime:
-        runtime: Runtime = self._ask("resume_boot", lent=session, boot_spec=boot_spec, from_step=from_step)
-        return runtime
+        return self._ask(LocalBackend.resume_boot, lent=session, boot_spec=boot_spec, from_step=from_step)
 
     def refresh_runtime(self, session: SandboxSession, boot_spec: BootSpec | None) -> Runtime:
-        runtime: Runtime = self._ask("refresh_runtime", lent=session, boot_spec=boot_spec)
-        return runtime
+        return self._ask(LocalBackend.refresh_runtime, lent=session, boot_spec=boot_spec)
 
     def boot_status(self, session: SandboxSession) -> BootStatus | None:
         with suppress(HolderGone):
-            status: BootStatus | None = self._ask("boot_status")
-            return status
+            return self._ask(LocalBackend.boot_status)
         return None
 
     def boot_log(self, session: SandboxSession, step: str, offset: int, limit: int) -> LogPage | None:
-        page: LogPage | None = self._ask("boot_log", step=step, offset=offset, limit=limit)
-        return page
+        return self._ask(LocalBackend.boot_log, step=step, offset=offset, limit=limit)
 
     def status(self, sandbox_id: str) -> SandboxStatus:
         with suppress(HolderGone):
-            status: SandboxStatus = self._ask("status", sandbox_id=sandbox_id)
-            return status
+            return self._ask(LocalBackend.status, sandbox_id=sandbox_id)
         return SandboxStatus(id=sandbox_id, status="missing")
 
     def terminate(self, sandbox_id: str) -> bool:
         """A holder that is away may never return. If it does, it sweeps."""
         with suppress(HolderGone):
-            return bool(self._ask("terminate", sandbox_id=sandbox_id))
+            return self._ask(LocalBackend.terminate, sandbox_id=sandbox_id)
         return True
 
     def list_sandboxes(self) -> list[SandboxStatus]:
@@ -86,16 +83,13 @@ class RemoteBackend:
         return BROWSER_MODES
 
     def changed_files(self, session: SandboxSession) -> Changes:
-        changes: Changes = self._ask("changed_files")
-        return changes
+        return self._ask(LocalBackend.changed_files)
 
     def read_file(self, session: SandboxSession, path: str, *, base: bool = False) -> bytes | None:
-        data: bytes | None = self._ask("read_file", path=path, base=base)
-        return data
+        return self._ask(LocalBackend.read_file, path=path, base=base)
 
     def last_mail(self, session: SandboxSession, to: str) -> bytes | None:
-        message: bytes | None = self._ask("last_mail", to=to)
-        return message
+        return self._ask(LocalBackend.last_mail, to=to)
 
     def code_runners(self) -> list[str]:
         return CODE_RUNNERS
@@ -103,28 +97,26 @@ class RemoteBackend:
     def run_code_session(self, session: SandboxSession, request: CodeRequest, on_event: OnEvent) -> CodeOutcome:
         """`is_cancelled` stays here. The job repeats `cancel_code_session` until this returns."""
         fields = {name: value for name, value in vars(request).items() if name != "is_cancelled"}
-        outcome: CodeOutcome = self._ask("run_code_session", on_event=on_event, request=fields)
-        return outcome
+        return self._ask(LocalBackend.run_code_session, on_event=on_event, request=fields)
 
     def cancel_code_session(self, session: SandboxSession, code_session_id: str) -> bool:
         with suppress(HolderGone):
-            return bool(self._ask("cancel_code_session", code_session_id=code_session_id))
+            return self._ask(LocalBackend.cancel_code_session, code_session_id=code_session_id)
         return False
 
     def start_claude_login(self, session: SandboxSession, seconds: float) -> None:
-        self._ask("start_claude_login", seconds=seconds)
+        self._ask(LocalBackend.start_claude_login, seconds=seconds)
 
     def submit_claude_login_code(self, session: SandboxSession, code: str) -> bool:
-        return bool(self._ask("submit_claude_login_code", code=code))
+        return self._ask(LocalBackend.submit_claude_login_code, code=code)
 
     def claude_login_status(self, session: SandboxSession) -> LoginFlow:
         with suppress(HolderGone):
-            flow: LoginFlow = self._ask("claude_login_status")
-            return flow
+            return self._ask(LocalBackend.claude_login_status)
         return LoginFlow(status="failed", error=HolderGone().message)
 
     def claude_logout(self, session: SandboxSession) -> None:
-        self._ask("claude_logout")
+        self._ask(LocalBackend.claude_logout)
 
     def tunnel(self, connection: socket.socket) -> None:
         """Carries it to the sandbox's app."""
@@ -133,12 +125,19 @@ class RemoteBackend:
             channel.carry(connection)
 
     def _ask(
-        self, method: str, /, *, lent: SandboxSession | None = None, on_event: OnEvent | None = None, **arguments: Any
-    ) -> Any:
+        self,
+        method: Callable[..., T],
+        /,
+        *,
+        lent: SandboxSession | None = None,
+        on_event: OnEvent | None = None,
+        **arguments: Any,
+    ) -> T:
         environment = dict(lent.environment) if lent else {}
+        asked = {"method": method.__name__, "arguments": arguments, "environment": environment}
         try:
             with closing(self._connect()) as channel:
-                channel.send(self._subject | {"method": method, "arguments": arguments, "environment": environment})
+                channel.send(self._subject | asked)
                 while "result" not in (reply := channel.receive(SILENCE_SECONDS)) and "error" not in reply:
                     if on_event and "event" in reply:
                         on_event(reply["event"])
@@ -146,7 +145,8 @@ class RemoteBackend:
             raise HolderGone from None
         if "error" in reply:
             raise _rebuilt(reply["error"], reply["message"], reply["code"])
-        return shaped(reply["result"], RETURNS[method])
+        result: T = shaped(reply["result"], RETURNS[method.__name__])
+        return result
 
 
 def _rebuilt(kind: str, message: str, code: str | None) -> Exception:
