@@ -48,7 +48,7 @@ def test_the_installation_writes_while_github_lets_it_and_then_only_the_connecto
     installed = github.link_app(admin, "acme/shop")
     platform, caller = acting(admin)
     repository = find_repository(platform, caller, "acme/shop")
-    granted = github.tokens[writing_client(platform, caller, repository)[0].token]
+    granted = github.tokens[writing_client(platform, caller, repository).token]
     assert granted.repositories == ["acme/shop"]
     assert granted.permissions == {"contents": "write", "pull_requests": "write", "metadata": "read"}
 
@@ -58,8 +58,8 @@ def test_the_installation_writes_while_github_lets_it_and_then_only_the_connecto
     assert not write_access(platform, caller, repository).is_possible
 
     token = github.connect_oauth(admin)
-    client, access = writing_client(platform, caller, repository)
-    assert (client.token, access.source, access.login) == (token, "oauth", "octocat")
+    assert writing_client(platform, caller, repository).token == token
+    assert write_access(platform, caller, repository).source == "oauth"
     assert "only for the user who connected it" in write_access(*acting(sign_in("member")), repository).reason
 
 

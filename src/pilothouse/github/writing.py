@@ -21,8 +21,6 @@ class WriteAccess:
     source: Literal["installation", "oauth"] | None
     # Why nothing can write.
     reason: str | None = None
-    # Who the commit will appear as.
-    login: str | None = None
 
     @property
     def is_possible(self) -> bool:
@@ -38,25 +36,25 @@ def write_access(platform: Platform, caller: Caller, repository: Repository) -> 
     if repository.installation_id:
         installation = next((each for each in installations if each.id == repository.installation_id), None)
         if not (reason := _installation_refusal(platform, installation, repository)):
-            return WriteAccess("installation", login=f"{platform.settings.github_app_slug}[bot]")
+            return WriteAccess("installation")
         reasons.append(reason)
     if connection:
         if not (reason := _connection_refusal(caller, connection, repository)):
-            return WriteAccess("oauth", login=connection.login)
+            return WriteAccess("oauth")
         reasons.append(reason)
     return WriteAccess(None, " ".join(reasons) or "The GitHub account was disconnected. Connect it again.")
 
 
-def writing_client(platform: Platform, caller: Caller, repository: Repository) -> tuple[GitHub, WriteAccess]:
+def writing_client(platform: Platform, caller: Caller, repository: Repository) -> GitHub:
     """An installation's token is minted now. If GitHub no longer serves it so, the caller's account is next."""
     access = write_access(platform, caller, repository)
     if access.source == "installation" and repository.installation_id:
         installation = load_installation(platform, caller.tenant_id, repository.installation_id)
         if github := _minted(platform, installation, repository):
-            return github, access
+            return github
         access = write_access(platform, caller, repository)
     if access.source == "oauth":
-        return connection_client(platform, caller.tenant_id), access
+        return connection_client(platform, caller.tenant_id)
     raise Invalid(access.reason or f"The GitHub App has no access to {repository.name}.", code="cannot_write")
 
 

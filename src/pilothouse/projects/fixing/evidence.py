@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pilothouse.access.caller import Caller
+from pilothouse.agents.providers.coding import CODING_AGENTS
 from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.models import EvaluationRun
 from pilothouse.evaluations.records import find_evaluation, find_run, require_reading
@@ -24,7 +25,6 @@ from pilothouse.scoring.report import Tally
 from pilothouse.scoring.text import counted, listed
 
 MOST_ROWS, SUMMARY_SIZE = 25, 2000
-RUNNERS = {"claude_code": "Claude Code", "codex": "Codex"}
 
 
 def evidence(fixing: Fixing, caller: Caller, sandbox: Sandbox, code_session_id: str, paths: Sequence[str]) -> str:
@@ -103,7 +103,7 @@ def _summary(session: CodeSession) -> Iterator[str]:
         escaped(display.money(session.total_cost_usd)) if session.total_cost_usd else "",
     ]
     yield "### The code session"
-    yield " · ".join([RUNNERS.get(session.runner, session.runner), *filter(None, facts)])
+    yield " · ".join([CODING_AGENTS[session.runner].label, *filter(None, facts)])
     if session.result:
         yield fenced(session.result, SUMMARY_SIZE)
 

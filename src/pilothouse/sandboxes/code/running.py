@@ -68,16 +68,10 @@ def _clear_up(sandboxes: Sandboxes, sandbox: Sandbox, code_session: CodeSession)
 
 
 def _run(sandboxes: Sandboxes, sandbox: Sandbox, code_session: CodeSession) -> _Ending:
-    platform, settings, label = (
-        sandboxes.platform,
-        sandboxes.platform.settings,
-        CODING_AGENTS[code_session.runner].label,
-    )
+    platform, backend = sandboxes.platform, cast(RunsCode, sandboxes.backend_of(sandbox))
+    settings, label = platform.settings, CODING_AGENTS[code_session.runner].label
     stopping, recorder, given = threading.Event(), Recorder(platform, code_session), session_of(platform, sandbox)
-    request, backend = (
-        _request(sandboxes, sandbox, code_session, stopping),
-        cast(RunsCode, sandboxes.backend_of(sandbox)),
-    )
+    request = _request(sandboxes, sandbox, code_session, stopping)
     running: Future[CodeOutcome] = Future()
 
     def run() -> None:

@@ -11,6 +11,3 @@ def mail_variables(port: int) -> dict[str, str]:
     values = {"HOST": HOST, "SERVER": HOST, "PORT": str(port), "URL": f"smtp://{HOST}:{port}"}
     values |= dict.fromkeys(_SECURING, "0")
     return {f"{prefix}_{name}": value for prefix in _PREFIXES for name, value in values.items()}
-
-
-MAIL_VARIABLES = frozenset(mail_variables(0))

@@ -22,14 +22,14 @@ BATCH_FILES, BATCH_BYTES = 300, 4 * 2**20
 CUT = "Left out: the rest, as the diff is too long.\n"
 
 
-def checkout_diff(backend: object, session: SandboxSession, limit: int) -> str:
+def checkout_diff(backend: ReadsFiles, session: SandboxSession, limit: int) -> str:
     """All that the checkout changed, with secrets masked, in at most `limit` bytes. It is for reading, not applying."""
-    if not isinstance(backend, ReadsFiles):
-        return ""
-    files = [file for file in backend.changed_files(session).files if is_inside(file.path)]
+    files = [
+        each for each in backend.changed_files(session).files if is_inside(each.path) and not is_credential(each.path)
+    ]
     whole = bytearray()
     with edit_reader(backend, session) as read:
-        for diff in _each_diff([file for file in files if not is_credential(file.path)], read, session.scrubber):
+        for diff in _each_diff(files, read, session.scrubber):
             whole += diff.encode()
             if len(whole) > limit:
                 return whole[: whole.rfind(b"\n", 0, max(0, limit - len(CUT))) + 1].decode() + CUT

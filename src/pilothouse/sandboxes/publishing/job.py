@@ -52,7 +52,7 @@ class _Publish:
         sandbox = load_sandbox(self.platform, self.tenant_id, self.row.sandbox_id)
         caller = publisher_of(self.sandboxes, self.row)
         require_publisher(caller, sandbox)
-        remote = Remote(writing_client(self.platform, caller, sandbox.as_repository())[0], self.row.repository)
+        remote = Remote(writing_client(self.platform, caller, sandbox.as_repository()), self.row.repository)
         if self.row.request["digests"]:
             self.push(remote, sandbox)
         if self.row.operation == "update":
