@@ -18,6 +18,15 @@ def field_of(thing: object, name: str) -> object | None:
     return None if value == "" or callable(value) else value
 
 
+def is_plain_data(value: object) -> bool:
+    """Whether a user can be stored, and read back as they were."""
+    if type(value) is dict:
+        return all(type(key) is str and is_plain_data(item) for key, item in value.items())
+    if type(value) is list:
+        return all(map(is_plain_data, value))
+    return value is None or type(value) in (str, int, float, bool)
+
+
 def _first(thing: object, fields: tuple[str, ...]) -> str | None:
     if thing is None or isinstance(thing, bool):
         return None

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from pilothouse.access.actors import is_plain_data
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.agents.actions import compose
@@ -22,7 +23,6 @@ from pilothouse.core.outages import CommitInDoubt
 from pilothouse.runs.attachments import File, Upload, blob_key, read_uploads
 from pilothouse.runs.browsing.borrowing import planned_browser
 from pilothouse.runs.engine import writes
-from pilothouse.runs.engine.actor import is_plain_data
 from pilothouse.runs.engine.journal import Journal, Plain, Plan, Script, seal_page
 from pilothouse.runs.history import turn, turns_of
 from pilothouse.runs.models import Conversation, Run

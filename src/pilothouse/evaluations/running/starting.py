@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import update
 
+from pilothouse.access.actors import is_plain_data
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.agents.providers.credentials import user_of
@@ -23,7 +24,6 @@ from pilothouse.evaluations.running.planning import Planned, chosen_scenarios, p
 from pilothouse.evaluations.running.rows import new_run
 from pilothouse.evaluations.sampling import run_sampling
 from pilothouse.evaluations.schemas import NewEvaluation
-from pilothouse.runs.engine.actor import is_plain_data
 
 # A sampling run is scored while its request waits, so one that is still open by then has lost its process.
 LONGEST_SAMPLING = timedelta(minutes=30)

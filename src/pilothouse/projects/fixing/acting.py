@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import msgspec
 
+from pilothouse.access.actors import is_plain_data
 from pilothouse.access.caller import Caller, KeyGrant
 from pilothouse.access.grants import ACTIONS
 from pilothouse.projects.fixing.feature import Fixing
 from pilothouse.projects.fixing.models import Fix
-from pilothouse.runs.engine.actor import is_plain_data, restore_actor
+from pilothouse.runs.engine.actor import restore_actor
 from pilothouse.runs.tools.context import LOST_ACTOR
 
 

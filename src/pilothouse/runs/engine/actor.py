@@ -13,14 +13,6 @@ if TYPE_CHECKING:
 NOT_AT_HAND: Any = object()
 
 
-def is_plain_data(value: Any) -> bool:
-    if type(value) is dict:
-        return all(type(key) is str and is_plain_data(item) for key, item in value.items())
-    if type(value) is list:
-        return all(map(is_plain_data, value))
-    return value is None or type(value) in (str, int, float, bool)
-
-
 def restore_actor(runs: "Runs", tenant_id: str, actor_id: str | None, kept: Any) -> Any:
     """`kept` is the actor if it was plain data, and else LOST_ACTOR."""
     if runs.platform.hooks.actor_resolver is None or actor_id is None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from pilothouse.runs.engine.actor import is_plain_data
+from pilothouse.access.actors import is_plain_data
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.loop import on_loop
 from pilothouse.runs.mcp.naming import choice_of, offered_name, split_name

@@ -2,6 +2,7 @@
 
 import json
 
+from pilothouse.access.actors import is_plain_data
 from pilothouse.access.caller import Caller, KeyGrant
 from pilothouse.access.models import ApiKey
 from pilothouse.core.errors import Forbidden
@@ -23,7 +24,7 @@ def keep_publisher(sandboxes: Sandboxes, caller: Caller, attempt: str) -> bytes:
     key_id = caller.key.id if caller.key else None
     kept: dict[str, object] = {"label": caller.label, "is_operator": caller.is_operator, "key_id": key_id}
     actor, at_hand = caller.actor, sandboxes.publishers_at_hand
-    if actor is None or (type(actor) in (str, int, dict) and _survives_json(actor)):
+    if is_plain_data(actor):
         kept["actor"] = actor
     else:
         at_hand[attempt] = actor
@@ -48,10 +49,3 @@ def publisher_of(sandboxes: Sandboxes, pull_request: PullRequest) -> Caller:
                 raise Forbidden("The key that asked for this publish has been revoked.")
         grant = KeyGrant(frozenset(key.scopes), frozenset(key.actions), key.creator_id, key.id)
     return Caller(platform.policy, tenant_id, actor, kept["label"], grant, kept["is_operator"])
-
-
-def _survives_json(value: object) -> bool:
-    try:
-        return bool(json.loads(json.dumps(value)) == value)
-    except (TypeError, ValueError):
-        return False
