@@ -23,9 +23,13 @@ def require_creating(platform: Platform, caller: Caller) -> None:
         raise Invalid("A console with tenants has one App for all, which its operator registers.", code="not_offered")
 
 
+def offers_creating(settings: Settings) -> bool:
+    return not settings.multi_tenant and bool(unset(settings, APP_SETTINGS))
+
+
 def form_targets(settings: Settings) -> list[str]:
     """Where the web app may post a form. A manifest reaches GitHub in no other way."""
-    return [web_url(settings, "")] if not settings.multi_tenant and unset(settings, APP_SETTINGS) else []
+    return [web_url(settings, "")] if offers_creating(settings) else []
 
 
 def manifest_of(console_url: str, redirect_url: str, callback_url: str) -> dict[str, Any]:

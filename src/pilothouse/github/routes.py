@@ -1,24 +1,19 @@
 from fastapi import APIRouter, Request
 
 from pilothouse.access.authentication import CallerDep, PlatformDep
-from pilothouse.github import trip_routes
+from pilothouse.github import reading, trip_routes
 from pilothouse.github.authorizing import callback_url
 from pilothouse.github.choosing import choose_repositories, offer_repositories
 from pilothouse.github.connection import disconnect
-from pilothouse.github.hosts import APP_SETTINGS, OAUTH_SETTINGS, unset
 from pilothouse.github.installations import check_installation, unlink_installation
-from pilothouse.github.records import load_links
-from pilothouse.github.repositories import selected_repositories
 from pilothouse.github.schemas import (
     ConnectionReply,
-    ConnectionView,
     InstallationList,
     InstallationReply,
     InstallationView,
     RepositoryListing,
     RepositorySelection,
     UsableRepositories,
-    UsableRepository,
 )
 
 router = APIRouter(tags=["GitHub"])
@@ -27,24 +22,12 @@ router.include_router(trip_routes.router)
 
 @router.get("/api/repositories")
 def list_usable_repositories(platform: PlatformDep, caller: CallerDep) -> UsableRepositories:
-    caller.require_any_scope("workflows:run", "evals:write")
-    selected = selected_repositories(platform, caller.tenant_id)
-    return UsableRepositories(
-        repositories=[UsableRepository.model_validate(each, from_attributes=True) for each in selected],
-        allows_folders=caller.policy.is_local and caller.may("run_commands"),
-    )
+    return reading.usable_repositories(platform, caller)
 
 
 @router.get("/api/github_connection")
 def show_github_connection(platform: PlatformDep, caller: CallerDep, request: Request) -> ConnectionReply:
-    caller.require_scope(None)
-    _, connection = load_links(platform, caller.tenant_id)
-    return ConnectionReply(
-        configured=not unset(platform.settings, OAUTH_SETTINGS),
-        connected=connection is not None,
-        callback_url=callback_url(platform, request, trip_routes.CONNECTION),
-        connection=ConnectionView.model_validate(connection) if connection else None,
-    )
+    return reading.read_connection(platform, caller, callback_url(platform, request, trip_routes.CONNECTION))
 
 
 @router.get("/api/github_connection/repositories")
@@ -67,16 +50,7 @@ def disconnect_github(platform: PlatformDep, caller: CallerDep) -> None:
 
 @router.get("/api/github_installations")
 def list_github_installations(platform: PlatformDep, caller: CallerDep, request: Request) -> InstallationList:
-    caller.require_scope(None)
-    installations, _ = load_links(platform, caller.tenant_id)
-    missing = unset(platform.settings, APP_SETTINGS)
-    return InstallationList(
-        configured=not missing,
-        missing_settings=missing,
-        can_create_app=bool(missing) and not platform.settings.multi_tenant,
-        callback_url=callback_url(platform, request, trip_routes.INSTALLATIONS),
-        installations=[InstallationView.model_validate(each) for each in installations],
-    )
+    return reading.list_installations(platform, caller, callback_url(platform, request, trip_routes.INSTALLATIONS))
 
 
 @router.get("/api/github_installations/{installation_id}/repositories")
