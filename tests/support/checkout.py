@@ -7,39 +7,26 @@ import pytest
 from pydantic_ai import Agent
 
 from pilothouse import LocalOnly, Pilothouse, ToolContext
-from pilothouse.sandboxes.backend import Runtime, SandboxStatus
+from pilothouse.sandboxes.backend import Runtime
 from tests.support.agents import connect
 from tests.support.facade import key_with
 from tests.support.hosting import asgi_client
 from tests.support.model_server import ModelServer
-from tests.support.sandboxes import new_repository
+from tests.support.sandboxes import BareBackend, new_repository
 from tests.support.tenants import SECRET_KEY
 
 TOKEN = "made-up-operator-token-for-checkouts"
 
 
-class Pointing:
+class Pointing(BareBackend):
     """Each of its sandboxes is the app at `mcp_url`."""
 
-    isolates = True
     mcp_url = token = None
 
     def create_sandbox(self, session, boot_spec):
         return Runtime(url=self.mcp_url, mcp_url=self.mcp_url, mcp_token=self.token, commit="0" * 40, branch="main")
 
     refresh_runtime = create_sandbox
-
-    def status(self, sandbox_id):
-        return SandboxStatus(id=sandbox_id, status="running")
-
-    def terminate(self, sandbox_id):
-        return True
-
-    def list_sandboxes(self):
-        return []
-
-    def cleanup_expired(self):
-        return 0
 
 
 def declare(console, side, effects):

@@ -2,29 +2,16 @@
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.database import DEFAULT_TENANT
-from pilothouse.sandboxes.backend import Runtime, SandboxStatus
+from pilothouse.sandboxes.backend import Runtime
+from tests.support.sandboxes import BareBackend
 
 
-class SiteBackend:
-    isolates = True
-
+class SiteBackend(BareBackend):
     def __init__(self, url, mcp_url=""):
         self.url, self.mcp_url = url, mcp_url
 
     def create_sandbox(self, session, boot_spec):
         return Runtime(url=self.url, mcp_url=self.mcp_url, mcp_token=None, commit="c" * 40, branch="main")
-
-    def status(self, sandbox_id):
-        return SandboxStatus(id=sandbox_id, status="running")
-
-    def terminate(self, sandbox_id):
-        return True
-
-    def list_sandboxes(self):
-        return []
-
-    def cleanup_expired(self):
-        return 0
 
 
 class BrowsingBackend(SiteBackend):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pilothouse.sandboxes.backend import SandboxStatus
 from tests.support.processes import REPOSITORY, wait_for
 
 # It answers as a mounted console does, and starts in a few milliseconds.
@@ -98,3 +99,21 @@ def stop_all(http):
     for sandbox in held:
         http.delete(f"/api/sandboxes/{sandbox['id']}").raise_for_status()
     wait_for(lambda: not any(workspace_of(http, sandbox).exists() for sandbox in held))
+
+
+class BareBackend:
+    """What every backend must have but `create_sandbox`, for one that runs nothing."""
+
+    isolates = True
+
+    def status(self, sandbox_id):
+        return SandboxStatus(id=sandbox_id, status="running")
+
+    def terminate(self, sandbox_id):
+        return True
+
+    def list_sandboxes(self):
+        return []
+
+    def cleanup_expired(self):
+        return 0

@@ -9,7 +9,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
 from pilothouse import LocalOnly, Pilothouse
-from pilothouse.sandboxes.backend import BootFailed, ChangedFile, Changes, Runtime, SandboxStatus
+from pilothouse.sandboxes.backend import BootFailed, ChangedFile, Changes, Runtime
 from pilothouse.sandboxes.code.backend import CodeOutcome
 from tests.conftest import OPERATOR_TOKEN
 from tests.support.agents import connect, new_agent
@@ -17,7 +17,7 @@ from tests.support.hosting import asgi_client
 from tests.support.model_server import ModelServer, Reply
 from tests.support.processes import wait_for
 from tests.support.replays import finished, last_words, new_suite, start_suite
-from tests.support.sandboxes import boot, git, new_repository
+from tests.support.sandboxes import BareBackend, boot, git, new_repository
 from tests.support.tenants import SECRET_KEY
 
 FILES = {
@@ -31,7 +31,7 @@ SCENARIOS = [
 ]
 
 
-class InMemory:
+class InMemory(BareBackend):
     isolates = False
 
     def __init__(self, url, commit):
@@ -69,18 +69,6 @@ class InMemory:
 
     def cancel_code_session(self, session, code_session_id):
         return True
-
-    def status(self, sandbox_id):
-        return SandboxStatus(id=sandbox_id, status="running")
-
-    def terminate(self, sandbox_id):
-        return True
-
-    def list_sandboxes(self):
-        return []
-
-    def cleanup_expired(self):
-        return 0
 
 
 class Loop:

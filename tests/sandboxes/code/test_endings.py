@@ -4,35 +4,21 @@ import subprocess
 
 import pytest
 
-from pilothouse.sandboxes.backend import Runtime, SandboxStatus
+from pilothouse.sandboxes.backend import Runtime
 from pilothouse.sandboxes.code.backend import CodeOutcome, LoginFlow
 from tests.support import code
 from tests.support.code import ask_for, finished, read_session, run_session, start_session
 from tests.support.processes import PILOTHOUSE, wait_for
-from tests.support.sandboxes import boot, new_repository, stop_all
+from tests.support.sandboxes import BareBackend, boot, new_repository, stop_all
 
 pytestmark = pytest.mark.slow
 
 TOKEN = "made-up-operator-token-for-endings"
 
 
-class Elsewhere:
-    isolates = True
-
+class Elsewhere(BareBackend):
     def create_sandbox(self, session, boot_spec):
         return Runtime(url="http://127.0.0.1:1", mcp_url="", mcp_token=None, commit="0" * 40, branch="main")
-
-    def status(self, sandbox_id):
-        return SandboxStatus(id=sandbox_id, status="running")
-
-    def terminate(self, sandbox_id):
-        return True
-
-    def list_sandboxes(self):
-        return []
-
-    def cleanup_expired(self):
-        return 0
 
 
 class Coding(Elsewhere):
