@@ -144,6 +144,7 @@ def test_what_goes_wrong_is_said_and_frees_the_checkout(new_loop, tmp_path):
     assert "changed nothing" in loop.settled(loop.start({}))["error_message"]
     broken = loop.settled(first := loop.start({"desk/agent.py": "broken\n"}))
     assert broken["error_message"] == "The app did not start again on the changes. start failed.\nSyntaxError: broken"
+    assert broken["can_verify"]
     assert refusal(loop.verify(first, full_suite=True)) == (422, "invalid")
 
     for fields, status in [
@@ -176,3 +177,10 @@ def test_the_loop_ends_though_its_jobs_are_lost(new_loop, monkeypatch):
     before = len(loop.backend.prompts)
     assert loop.settled(loop.start(prices()))["verification"]["fixed"] == 2
     assert (len(loop.backend.prompts) - before, loop.backend.restarts) == (1, 1)
+
+
+def test_a_session_whose_diff_could_not_be_read_is_not_offered_for_verification(new_loop, monkeypatch):
+    loop = new_loop()
+    monkeypatch.setattr(loop.backend, "changed_files", None)
+    fix = loop.settled(loop.start(prices()))
+    assert (fix["error_message"].startswith("The checkout could not be read"), fix["can_verify"]) == (True, False)

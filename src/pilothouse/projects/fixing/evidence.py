@@ -33,7 +33,8 @@ def evidence(fixing: Fixing, caller: Caller, sandbox: Sandbox, code_session_id: 
         fix = session.get(Fix, code_session_id) if code_session_id.isalnum() else None
         if fix is None or fix.sandbox_id != sandbox.id:
             raise _refusal("No session of this sandbox with that id was started from a fix item.")
-        row, base = fix_row(fixing, session, fix), find_run(session, fix.evaluation_id, fix.run_id)
+        base = find_run(session, fix.evaluation_id, fix.run_id)
+        row = fix_row(fixing, caller, session, fix, base)
         name = find_evaluation(session, fix.evaluation_id).name
         is_whole = covers_suite(session, base, fix.fix_item)
         code_session = session.get_one(CodeSession, fix.code_session_id)

@@ -3,11 +3,13 @@
 from collections import Counter
 from typing import get_args
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import EvaluationRun
-from pilothouse.evaluations.views import run_summary
+from pilothouse.evaluations.run_schemas import EvaluationRunSummary
+from pilothouse.evaluations.views import run_summaries
 from pilothouse.projects.fixing.schemas import ComparedResult, Proof
 from pilothouse.scoring.comparison import Outcome, outcome_of
 from pilothouse.scoring.text import natural_order
@@ -17,14 +19,19 @@ MOST_ROWS = 200
 _WORST_FIRST = get_args(Outcome)
 
 
-def proof_of(evaluations: Evaluations, session: Session, base: EvaluationRun, run_id: str | None) -> Proof | None:
-    """It has figures only once its run is complete, as a part of a run proves nothing."""
-    if (run := session.get(EvaluationRun, run_id) if run_id else None) is None:
-        return None
-    rows = _rows(evaluations, session, base, run) if run.status == "complete" else []
+def proofs_of(evaluations: Evaluations, session: Session, base: EvaluationRun, run_ids: list[str]) -> dict[str, Proof]:
+    """By its run's id. One has figures only once its run is complete, as a part of a run proves nothing."""
+    runs = {run.id: run for run in session.scalars(select(EvaluationRun).where(EvaluationRun.id.in_(run_ids)))}
+    return {
+        each.id: _proof(each, _rows(evaluations, session, base, runs[each.id]) if each.status == "complete" else [])
+        for each in run_summaries(session, list(runs.values()))
+    }
+
+
+def _proof(run: EvaluationRunSummary, rows: list[ComparedResult]) -> Proof:
     outcomes = Counter(row.outcome for row in rows)
     return Proof(
-        run=run_summary(session, run),
+        run=run,
         passed=sum(row.after is not None and row.after.status == "passed" for row in rows),
         total=len(rows),
         fixed=outcomes["fixed"],

@@ -1,17 +1,17 @@
 """A run's fixes, and the checkouts in which another could start."""
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, defer
 
 from pilothouse.access.caller import Caller
+from pilothouse.evaluations.models import EvaluationRun
 from pilothouse.evaluations.records import find_run, require_reading
 from pilothouse.evaluations.run_reading import open_run
 from pilothouse.projects.fixing.feature import Fixing
 from pilothouse.projects.fixing.linking import link_of
 from pilothouse.projects.fixing.models import Fix
-from pilothouse.projects.fixing.proof import proof_of
-from pilothouse.projects.fixing.queueing import NOTHING_CHANGED
-from pilothouse.projects.fixing.records import find_fix, is_outdated
+from pilothouse.projects.fixing.proof import proofs_of
+from pilothouse.projects.fixing.records import find_fix, has_later_session
 from pilothouse.projects.fixing.schemas import FixList, FixRow, SandboxForFix
 from pilothouse.projects.fixing.starting import hindrance
 from pilothouse.sandboxes.code.availability import runner_states
@@ -19,7 +19,7 @@ from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.code.reading import code_session_row
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.reading import backend_facts, sandbox_row
-from pilothouse.sandboxes.records import find_sandbox, live_sandboxes
+from pilothouse.sandboxes.records import live_sandboxes
 
 MOST_FIXES = 100
 
@@ -33,8 +33,7 @@ def list_fixes(fixing: Fixing, caller: Caller, evaluation_id: str, run_id: str) 
             live = live.where(Sandbox.repository == link.repository)
         found = session.scalars(live).all()
         sandboxes = sorted(found, key=lambda each: not (link and link.project_id == each.project_id))
-        own = select(Fix).where(Fix.run_id == opened.run.id).order_by(Fix.created_at.desc()).limit(MOST_FIXES)
-        fixes = [fix_row(fixing, session, fix) for fix in session.scalars(own).all()]
+        fixes = _rows(fixing, caller, session, opened.run)
         reason = hindrance(opened, fixing.sandboxes.backend)
     checkouts = [
         SandboxForFix.model_construct(**dict(sandbox_row(each)), runners=runner_states(fixing.sandboxes, caller, each))
@@ -44,25 +43,44 @@ def list_fixes(fixing: Fixing, caller: Caller, evaluation_id: str, run_id: str) 
     return FixList(link=link, sandboxes=checkouts, backend=backend, unavailable_because=reason, fixes=fixes)
 
 
-def read_fix(fixing: Fixing, caller: Caller, sandbox_id: str, code_session_id: str) -> FixRow:
+def read_fix(fixing: Fixing, caller: Caller, code_session_id: str) -> FixRow:
     require_reading(caller)
     with fixing.platform.database.read(caller.tenant_id) as session:
-        return fix_row(fixing, session, find_fix(session, code_session_id, sandbox_id))
+        fix = find_fix(session, code_session_id)
+        return fix_row(fixing, caller, session, fix, find_run(session, fix.evaluation_id, fix.run_id))
 
 
-def fix_row(fixing: Fixing, session: Session, fix: Fix) -> FixRow:
-    base = find_run(session, fix.evaluation_id, fix.run_id)
-    code_session = session.get_one(CodeSession, fix.code_session_id, options=[defer(CodeSession.diff)])
-    return FixRow(
-        code_session=code_session_row(code_session),
-        sandbox=sandbox_row(find_sandbox(session, fix.sandbox_id)),
-        fix_item=fix.fix_item,
-        previous_code_session_id=fix.previous_code_session_id,
-        status=fix.status,
-        error_message=fix.error_message,
-        can_verify=code_session.status == "succeeded" and fix.error_message != NOTHING_CHANGED,
-        outdated=is_outdated(session, code_session),
-        verification=proof_of(fixing.evaluations, session, base, fix.verification_run_id),
-        full_suite=proof_of(fixing.evaluations, session, base, fix.full_run_id),
-        created_at=fix.created_at,
+def fix_row(fixing: Fixing, caller: Caller, session: Session, fix: Fix, base: EvaluationRun) -> FixRow:
+    return _rows(fixing, caller, session, base, Fix.code_session_id == fix.code_session_id)[0]
+
+
+def _rows(
+    fixing: Fixing, caller: Caller, session: Session, base: EvaluationRun, *only: ColumnElement[bool]
+) -> list[FixRow]:
+    """Newest first. `base` is the run that found the fault."""
+    query = (
+        select(Fix, CodeSession, Sandbox, CodeSession.diff != "", has_later_session())
+        .join(CodeSession, CodeSession.id == Fix.code_session_id)
+        .join(Sandbox, Sandbox.id == Fix.sandbox_id)
+        .where(Fix.run_id == base.id, *only)
+        .options(defer(Fix.brief), defer(Fix.verified_files), defer(CodeSession.diff))
     )
+    found = session.execute(query.order_by(Fix.created_at.desc()).limit(MOST_FIXES)).tuples().all()
+    run_ids = [run_id for fix, *_ in found for run_id in (fix.verification_run_id, fix.full_run_id) if run_id]
+    proofs = proofs_of(fixing.evaluations, session, base, run_ids)
+    return [
+        FixRow(
+            code_session=code_session_row(code_session),
+            sandbox=sandbox_row(sandbox),
+            fix_item=fix.fix_item,
+            previous_code_session_id=fix.previous_code_session_id,
+            status=fix.status,
+            error_message=fix.error_message,
+            can_verify=code_session.status == "succeeded" and bool(has_changes),
+            outdated=is_outdated,
+            verification=proofs.get(fix.verification_run_id or ""),
+            full_suite=proofs.get(fix.full_run_id or ""),
+            created_at=fix.created_at,
+        )
+        for fix, code_session, sandbox, has_changes, is_outdated in found
+    ]

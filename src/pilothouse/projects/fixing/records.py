@@ -1,7 +1,7 @@
 """Finding a fix, and what stands between it and its checkout."""
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import Exists, exists, select
+from sqlalchemy.orm import Session, aliased
 
 from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Conflict, NotFound
@@ -18,18 +18,18 @@ def find_fix(session: Session, code_session_id: str, sandbox_id: str | None = No
     return fix
 
 
-def is_outdated(session: Session, own: CodeSession) -> bool:
-    """A session that ended before it began has changed nothing."""
-    later = select(CodeSession.id).where(
-        CodeSession.sandbox_id == own.sandbox_id,
-        CodeSession.created_at > own.created_at,
-        CodeSession.started_at.is_not(None) | (CodeSession.status == "queued"),
+def has_later_session() -> Exists:
+    """For a query of code sessions. One that ended before it began has changed nothing."""
+    later = aliased(CodeSession)
+    return exists().where(
+        later.sandbox_id == CodeSession.sandbox_id,
+        later.created_at > CodeSession.created_at,
+        later.started_at.is_not(None) | (later.status == "queued"),
     )
-    return session.scalar(later.limit(1)) is not None
 
 
 def require_current(session: Session, own: CodeSession) -> None:
-    if is_outdated(session, own):
+    if session.scalar(select(CodeSession.id).where(CodeSession.id == own.id, has_later_session())):
         raise Conflict(
             "A later session has worked in this checkout, so this one no longer speaks for it. Try the fix again.",
             code="fix_outdated",

@@ -45,4 +45,4 @@ def verify_fix(
     fixing: FixingDep, caller: CallerDep, sandbox_id: str, code_session_id: str, asked: Verification | None = None
 ) -> FixReply:
     ask_to_verify(fixing, caller, sandbox_id, code_session_id, asked or Verification())
-    return FixReply(fix=reading.read_fix(fixing, caller, sandbox_id, code_session_id))
+    return FixReply(fix=reading.read_fix(fixing, caller, code_session_id))
