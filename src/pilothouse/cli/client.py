@@ -104,6 +104,10 @@ class Client:
             message = f"Cannot reach a console at {self.url}: {reason}. {advice} its address (--url, PILOTHOUSE_URL)."
             raise CommandError(message, code="unreachable") from None
 
+    def act_as_operator(self) -> None:
+        """For a command whose replies are whole only with `run_commands`, and which would not be refused without."""
+        self._credentials.api_key = self._credentials.api_key or self._operator_token()
+
     def _operator_token(self) -> str | None:
         """It reaches the machine, so it is sent only once a local console has refused to do without."""
         is_local = self._credentials.is_near and _object_in(self._http.get("/api/console")).get("mode") == "local"

@@ -75,6 +75,7 @@ def show(
 def list_(sandbox_id: SandboxId, as_json: AsJson = False, url: Url = None, profile: Profile = None) -> None:
     """List a sandbox's sessions, newest first."""
     with connect(url, None, profile) as client:
+        client.act_as_operator()
         listed = client.get(_path(sandbox_id))
     if as_json:
         return print_json(listed)
@@ -127,5 +128,6 @@ def _follow(client: Client, path: str) -> Any:
 
 
 def _row(session: Any) -> list[Cell]:
-    status, prompt = (session["status"], COLOURS.get(session["status"], "yellow")), " ".join(session["prompt"].split())
+    status = (session["status"], COLOURS.get(session["status"], "yellow"))
+    prompt = " ".join((session["prompt"] or "").split())
     return [session["id"], status, session["runner"], session["model"] or "", moment(session["created_at"]), prompt]

@@ -41,6 +41,11 @@ def sandbox_to_command(platform: Platform, caller: Caller, sandbox_id: str) -> S
     return sandbox
 
 
+def may_read_code(caller: Caller, sandbox: Sandbox | None) -> bool:
+    """What a coding agent was asked, printed or wrote shows the repository's code. It is for those who may run one."""
+    return caller.has_scope("workflows:run") and caller.may("run_commands", sandbox)
+
+
 def live_sandboxes() -> Select[tuple[Sandbox]]:
     """Those that are booting or ready, newest first."""
     live = select(Sandbox).where(~Sandbox.is_released, Sandbox.expires_at > now(), Sandbox.status.in_(LIVE))

@@ -56,7 +56,7 @@ class InMemory(BareBackend):
         self.prompts.append(request.prompt)
         self.checkouts[session.id] |= self.edits
         on_event({"type": "result", "subtype": "success", "result": "Multiplied. cc @everyone", "num_turns": 3})
-        return CodeOutcome(self.exit_status)
+        return CodeOutcome(self.exit_status, "SyntaxError in the_private_code")
 
     def changed_files(self, session):
         changed = [path for path, text in self.checkouts[session.id].items() if text != FILES.get(path)]

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from tests.projects.fixing.conftest import SCENARIOS
+from tests.support.facade import key_with
 from tests.support.lost_jobs import lose_jobs
 from tests.support.processes import wait_for
 from tests.support.sandboxes import boot, new_repository
@@ -184,3 +185,14 @@ def test_a_session_whose_diff_could_not_be_read_is_not_offered_for_verification(
     monkeypatch.setattr(loop.backend, "changed_files", None)
     fix = loop.settled(loop.start(prices()))
     assert (fix["error_message"].startswith("The checkout could not be read"), fix["can_verify"]) == (True, False)
+
+
+def test_a_key_that_only_reads_runs_sees_neither_the_brief_nor_what_the_session_printed(new_loop):
+    loop = new_loop()
+    loop.backend.exit_status = 1
+    assert "the_private_code" in loop.settled(loop.start(prices()))["error_message"]
+    reader = {"Authorization": f"Bearer {key_with(loop.http, 'runs:read')['token']}"}
+    for path in loop.sessions, f"{loop.suite}/runs/{loop.run['id']}/fixes":
+        own, read = loop.http.get(path).text, loop.http.get(path, headers=reader).text
+        texts = "the_private_code", "Fix an agent's fault", '"status":"failed"'
+        assert [(text in own, text in read) for text in texts] == [(True, False), (True, False), (True, True)]

@@ -113,7 +113,7 @@ def test_secrets_show_nowhere(bench):
 
 def test_a_key_that_only_reads_runs_sees_none_of_the_code(bench):
     bench.cli.will(files={"private.py": "the_private_code\n"}, says="It now reads the_private_code.")
-    session = run_session(bench, bench.sandbox)
+    session = run_session(bench, bench.sandbox, "Mend the_private_code")
     made = key_with(bench, "runs:read")
     reader = {"Authorization": f"Bearer {made['token']}"}
     assert bench.get(code.path_of(session), headers=reader).status_code == 403

@@ -19,7 +19,7 @@ from pilothouse.sandboxes.code.models import CodeSession
 from pilothouse.sandboxes.code.reading import code_session_row
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.reading import backend_facts, sandbox_row
-from pilothouse.sandboxes.records import live_sandboxes
+from pilothouse.sandboxes.records import live_sandboxes, may_read_code
 
 MOST_FIXES = 100
 
@@ -65,17 +65,19 @@ def _rows(
         .where(Fix.run_id == base.id, *only)
         .options(defer(Fix.brief), defer(Fix.verified_files), defer(CodeSession.diff))
     )
-    found = session.execute(query.order_by(Fix.created_at.desc()).limit(MOST_FIXES)).tuples().all()
+    found = session.execute(query.order_by(Fix.created_at.desc()).limit(MOST_FIXES)).all()
     run_ids = [run_id for fix, *_ in found for run_id in (fix.verification_run_id, fix.full_run_id) if run_id]
     proofs = proofs_of(fixing.evaluations, session, base, run_ids)
+    readable = {sandbox for sandbox in {each[2] for each in found} if may_read_code(caller, sandbox)}
     return [
         FixRow(
-            code_session=code_session_row(code_session),
+            code_session=code_session_row(code_session, shows_code=sandbox in readable),
             sandbox=sandbox_row(sandbox),
             fix_item=fix.fix_item,
             previous_code_session_id=fix.previous_code_session_id,
             status=fix.status,
-            error_message=fix.error_message,
+            # Unless its session succeeded, it is the session's own.
+            error_message=fix.error_message if sandbox in readable or code_session.status == "succeeded" else None,
             can_verify=code_session.status == "succeeded" and bool(has_changes),
             outdated=is_outdated,
             verification=proofs.get(fix.verification_run_id or ""),

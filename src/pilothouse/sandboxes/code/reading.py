@@ -20,21 +20,23 @@ from pilothouse.sandboxes.code.schemas import (
 from pilothouse.sandboxes.code.streams import Event, entries_of
 from pilothouse.sandboxes.feature import Sandboxes
 from pilothouse.sandboxes.reading import read_sandbox
-from pilothouse.sandboxes.records import load_sandbox
+from pilothouse.sandboxes.records import may_read_code, sandbox_to_command
 
 PREVIEW, MOST_LISTED = 300, 200
 
 
-def code_session_row(code_session: CodeSession) -> CodeSessionRow:
-    return CodeSessionRow.model_validate(code_session).model_copy(update={"prompt": code_session.prompt[:PREVIEW]})
+def code_session_row(code_session: CodeSession, *, shows_code: bool) -> CodeSessionRow:
+    texts = {"prompt": code_session.prompt[:PREVIEW]} if shows_code else dict.fromkeys(("prompt", "error_message"))
+    return CodeSessionRow.model_validate(code_session).model_copy(update=texts)
 
 
 def list_code_sessions(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> CodeSessionList:
     sandbox = read_sandbox(sandboxes, caller, sandbox_id)
+    shows_code = may_read_code(caller, sandbox)
     query = select(CodeSession).where(CodeSession.sandbox_id == sandbox_id).options(defer(CodeSession.diff))
     with sandboxes.platform.database.read(caller.tenant_id) as session:
         found = session.scalars(query.order_by(CodeSession.created_at.desc()).limit(MOST_LISTED))
-        rows = [code_session_row(each) for each in found]
+        rows = [code_session_row(each, shows_code=shows_code) for each in found]
     return CodeSessionList(code_sessions=rows, runners=runner_states(sandboxes, caller, sandbox))
 
 
@@ -42,8 +44,7 @@ def read_code_session(
     platform: Platform, caller: Caller, sandbox_id: str, code_session_id: str, after: int
 ) -> CodeSessionReply:
     """Its events and its diff hold the repository's code, so they take what a preview of the checkout does."""
-    caller.require_scope("runs:read")
-    caller.require("run_commands", load_sandbox(platform, caller.tenant_id, sandbox_id), scope="runs:read")
+    sandbox_to_command(platform, caller, sandbox_id)
     with platform.database.read(caller.tenant_id) as session:
         code_session = find_code_session(session, sandbox_id, code_session_id)
     return code_session_reply(platform, code_session, after)

@@ -35,7 +35,7 @@ class NewCodeSession(BaseModel):
 
 
 class CodeSessionRow(BaseModel):
-    """For anyone who reads runs, so it has nothing that the coding agent read or wrote."""
+    """For anyone who reads runs, so its `prompt` and `error_message` are null for those who may not run a session."""
 
     model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
 
@@ -44,7 +44,7 @@ class CodeSessionRow(BaseModel):
     runner: Runner
     model: str | None
     credential_mode: CredentialMode
-    prompt: str = Field(description="In a list, its first 300 characters.")
+    prompt: str | None = Field(description="Its first 300 characters.")
     status: CodeStatus
     error_message: str | None
     exit_status: int | None
@@ -72,6 +72,7 @@ class TranscriptEntry(BaseModel):
 
 
 class CodeSessionDetail(CodeSessionRow):
+    prompt: str
     result: str | None
     events_offset: int = 0
     events: list[dict[str, Any]] = Field([], description="As the CLI printed them, from `after` on.")

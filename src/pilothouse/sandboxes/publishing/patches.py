@@ -34,7 +34,7 @@ def patch_of(
     asked: PatchRequest,
 ) -> str:
     """`digests` are by path, and None takes the file as it is now. With no path, every file that may go."""
-    caller.require("run_commands", sandbox, scope="runs:read")
+    caller.require("run_commands", sandbox, scope="workflows:run")
     screening = Screening(sandboxes, sandbox, terms)
     refuse_secrets_in(screening, title=asked.title, description=asked.body)
     edits = screening.chosen(digests or _every_path(screening))

@@ -18,7 +18,7 @@ MOST_REFUSALS_LISTED = 5000
 def preview(
     sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox, terms: Terms, asked: PreviewRequest
 ) -> ChangesPreview:
-    caller.require("run_commands", sandbox, scope="runs:read")
+    caller.require("run_commands", sandbox, scope="workflows:run")
     screening = Screening(sandboxes, sandbox, terms)
     found = list(screening.everything([pattern for pattern in asked.allowlist or () if pattern] or None))
     edits, scrubber = [each.edit for each in found if each.edit], screening.scrubber

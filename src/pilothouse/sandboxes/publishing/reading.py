@@ -17,7 +17,7 @@ from pilothouse.sandboxes.publishing.records import fail_if_stalled, has_stalled
 from pilothouse.sandboxes.publishing.remote import Remote, state_of
 from pilothouse.sandboxes.publishing.schemas import Publishing, PullRequestRow
 from pilothouse.sandboxes.publishing.screening import reads_files, require_readable
-from pilothouse.sandboxes.records import load_sandbox
+from pilothouse.sandboxes.records import load_sandbox, may_read_code
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +28,10 @@ def publishing_of(sandboxes: Sandboxes, caller: Caller, sandbox: Sandbox | None,
     caller.require_scope("runs:read")
     latest, published = current_pull_requests(sandboxes, caller.tenant_id, subject)
     reason = _refusal(sandboxes, caller, sandbox) if sandbox else "There is no sandbox to publish from."
+    hidden = {} if may_read_code(caller, sandbox) else {"body": ""}  # Its evidence quotes the coding agent.
     return Publishing(
-        pull_request=latest and PullRequestRow.model_validate(latest),
-        published=published and PullRequestRow.model_validate(published),
+        pull_request=latest and PullRequestRow.model_validate(latest).model_copy(update=hidden),
+        published=published and PullRequestRow.model_validate(published).model_copy(update=hidden),
         available=reason is None,
         unavailable_because=reason,
         patch_available=sandbox is not None and sandbox.is_ready and reads_files(sandboxes, sandbox),

@@ -46,8 +46,7 @@ def publish_pull_request(
     sandbox_id: str, asked: PublishRequest, sandboxes: SandboxesDep, caller: CallerDep
 ) -> PullRequestReply:
     """It is published in the background. While one is under way, another answers 409."""
-    caller.require_scope("workflows:run")
-    sandbox = load_sandbox(sandboxes.platform, caller.tenant_id, sandbox_id)
+    sandbox = _sandbox(sandboxes, caller, sandbox_id)
     queued = publish(sandboxes, caller, sandbox, _terms(sandboxes, sandbox), asked)
     return PullRequestReply(pull_request=PullRequestRow.model_validate(queued))
 
@@ -56,7 +55,7 @@ def publish_pull_request(
 def preview_pull_request(
     sandbox_id: str, sandboxes: SandboxesDep, caller: CallerDep, asked: PreviewRequest | None = None
 ) -> ChangesPreview:
-    sandbox = read_sandbox(sandboxes, caller, sandbox_id)
+    sandbox = _sandbox(sandboxes, caller, sandbox_id)
     return preview(sandboxes, caller, sandbox, _terms(sandboxes, sandbox), asked or PreviewRequest())
 
 
@@ -71,7 +70,7 @@ def get_patch(
     code_session_id: CodeSessionId | None = None,
 ) -> Response:
     """Of these paths as they are now, or of every file that may be published."""
-    sandbox = read_sandbox(sandboxes, caller, sandbox_id)
+    sandbox = _sandbox(sandboxes, caller, sandbox_id)
     digests = dict.fromkeys([*(listed or ()), *(paths or ())])
     return _patch(sandboxes, caller, sandbox, digests, PatchRequest(title=title, code_session_id=code_session_id))
 
@@ -79,8 +78,14 @@ def get_patch(
 @router.post("/patch", response_class=PatchResponse)
 def make_patch(sandbox_id: str, asked: PatchRequest, sandboxes: SandboxesDep, caller: CallerDep) -> Response:
     """Of these files, if they are still as they were previewed."""
-    sandbox = read_sandbox(sandboxes, caller, sandbox_id)
+    sandbox = _sandbox(sandboxes, caller, sandbox_id)
     return _patch(sandboxes, caller, sandbox, {file.path: file.digest for file in asked.files}, asked)
+
+
+def _sandbox(sandboxes: Sandboxes, caller: Caller, sandbox_id: str) -> Sandbox:
+    """Each operation asks for its own permissions."""
+    caller.require_scope("workflows:run")
+    return load_sandbox(sandboxes.platform, caller.tenant_id, sandbox_id)
 
 
 def _patch(

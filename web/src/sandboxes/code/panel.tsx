@@ -4,6 +4,7 @@ import { useUrlState } from "@/lib/search";
 import { formatMinute } from "@/lib/time";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Time } from "@/ui/time";
+import { shortId } from "../against";
 import type { Sandbox } from "../queries";
 import { Composer } from "./composer";
 import { type CodeSessionRow, codeSessionsQuery } from "./queries";
@@ -58,7 +59,7 @@ function Listed({ session, isShown, onOpen }: { session: CodeSessionRow; isShown
         className="block w-full rounded-md px-2 py-1.5 text-left -outline-offset-2 hover:bg-hover aria-[current=true]:bg-pressed"
       >
         <span className="flex items-center gap-2">
-          <span className="min-w-0 flex-1 truncate">{session.prompt}</span>
+          <span className="min-w-0 flex-1 truncate">{session.prompt ?? `Session ${shortId(session.id)}`}</span>
           <CodeStatus session={session} />
         </span>
         <span className="block truncate text-sm text-soft">
