@@ -306,6 +306,7 @@ ROUTES = [
     Route(f"POST {SUITE}/run", EVALS, "edit_evaluations"),
     Route(f"POST {SUITE_RUN}/cancel", EVALS, "edit_evaluations"),
     Route(f"GET {SUITE_RUN}/fixes", RUNS),
+    Route("GET /api/fixes/{code_session}", READ_EVALS, answers=404),
     Route(f"GET {SUITE}/repository", READ_EVALS),
     Route(f"PUT {SUITE}/repository", EVALS, "edit_evaluations", {"json": {"repository": "none"}}),
     Route("GET /api/projects", READ_EVALS),

@@ -2,7 +2,8 @@
 
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from functools import partial
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ commands = Typer(help="Let Claude Code or Codex edit a sandbox's checkout.", no_
 
 SandboxId = Annotated[str, Argument(metavar="SANDBOX")]
 SessionId = Annotated[str, Argument(metavar="SESSION")]
+Model = Annotated[str | None, Option(help="An alias or a full id. Default: the coding agent's own.")]
 POLL_SECONDS = 0.25
 COLOURS = {"succeeded": "green", "failed": "red", "cancelled": "dim"}
 
@@ -43,23 +45,15 @@ def run(
     sandbox_id: SandboxId,
     prompt: Annotated[str, Argument(help="What to do, or - to read it from standard input.")],
     runner: Runner = Runner.claude_code,
-    model: Annotated[str | None, Option(help="An alias or a full id. Default: the coding agent's own.")] = None,
+    model: Model = None,
     as_json: AsJson = False,
     url: Url = None,
     profile: Profile = None,
 ) -> None:
     """Run a session, show each step, and print the checkout's diff. Ctrl-C cancels it."""
     new = {"prompt": ask("Prompt") if prompt == "-" else prompt, "runner": runner, "model": model}
-    with connect(url, None, profile) as client:
-        treat_sigterm_as_ctrl_c()
-        path = _path(sandbox_id, client.post(_path(sandbox_id), new)["code_session"]["id"])
-        try:
-            _show(client, path, as_json)
-        except KeyboardInterrupt:
-            with suppress(CommandError):
-                client.post(f"{path}/cancel")
-                remark("Cancelled.")
-            raise
+    with connect(url, None, profile) as client, started(client, sandbox_id, new) as session:
+        _show(client, path_of(session), as_json)
 
 
 @commands.command()
@@ -90,18 +84,40 @@ def cancel(sandbox_id: SandboxId, session_id: SessionId, url: Url = None, profil
     remark("Cancelled." if status == "cancelled" else f"It had already {status}.")
 
 
+@contextmanager
+def started(client: Client, sandbox_id: str, new: dict[str, Any]) -> Iterator[Any]:
+    """A new session, which Ctrl-C cancels for as long as this is open."""
+    treat_sigterm_as_ctrl_c()
+    session = client.post(_path(sandbox_id), new)["code_session"]
+    try:
+        yield session
+    except KeyboardInterrupt:
+        with suppress(CommandError):
+            client.post(f"{path_of(session)}/cancel")
+            remark("Cancelled.")
+        raise
+
+
+def path_of(session: Any) -> str:
+    return _path(session["sandbox_id"], session["id"])
+
+
+def print_diff(session: Any) -> None:
+    write_pieces([session["diff"] or ""], None)
+    if session["diff_error"] or session["diff_truncated"]:
+        remark(session["diff_error"] or "The diff is cut at 500 KB.")
+
+
 def _path(sandbox_id: str, session_id: str | None = None) -> str:
     return f"/api/sandboxes/{segment(sandbox_id)}/code_sessions" + (f"/{segment(session_id)}" if session_id else "")
 
 
 def _show(client: Client, path: str, as_json: bool) -> None:
-    session = _follow(client, path)
+    session = follow_session(client, path)
     if as_json:
         print_json(client.get(path))
     else:
-        write_pieces([session["diff"] or ""], None)
-    if session["diff_error"] or session["diff_truncated"]:
-        remark(session["diff_error"] or "The diff is cut at 500 KB.")
+        print_diff(session)
     if session["status"] != "succeeded":
         raise CommandError(" ".join((session["error_message"] or "The session was cancelled.").split()))
     figures = [("num_turns", "{} turns"), ("output_tokens", "{:,} tokens out"), ("total_cost_usd", "${:.4f}")]
@@ -109,7 +125,8 @@ def _show(client: Client, path: str, as_json: bool) -> None:
     remark(", ".join([f"Succeeded in {(session['duration_ms'] or 0) / 1000:.1f} s", *known]) + ".")
 
 
-def _follow(client: Client, path: str) -> Any:
+def follow_session(client: Client, path: str) -> Any:
+    """Shows each step on standard error, and gives the session once it has ended."""
     after, shown_calls = 0, set()
     while True:
         session = patiently(partial(client.get, path, after=after), attempts=5)["code_session"]

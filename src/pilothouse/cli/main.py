@@ -17,6 +17,7 @@ from pilothouse.cli import (
     code_sessions,
     data,
     explorations,
+    fixes,
     keys,
     login,
     projects,
@@ -69,6 +70,7 @@ commands.add_typer(secrets.commands, name="secrets")
 commands.add_typer(explorations.commands, name="explorations")
 commands.add_typer(sandboxes.commands, name="sandboxes")
 commands.add_typer(code_sessions.commands, name="code")
+commands.add_typer(fixes.commands, name="fixes")
 commands.add_typer(sandbox.commands, name="sandbox")
 commands.add_typer(data.commands, name="data")
 commands.add_typer(keys.commands, name="keys")

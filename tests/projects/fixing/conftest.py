@@ -31,6 +31,10 @@ SCENARIOS = [
 ]
 
 
+def prices(tent=240, lantern=75, rope=36):
+    return {"prices.json": json.dumps({"tent": tent, "lantern": lantern, "rope": rope}) + "\n"}
+
+
 class InMemory(BareBackend):
     isolates = False
 

@@ -1,17 +1,12 @@
-import json
 import re
 
 import pytest
 
-from tests.projects.fixing.conftest import SCENARIOS
+from tests.projects.fixing.conftest import SCENARIOS, prices
 from tests.support.facade import key_with
 from tests.support.lost_jobs import lose_jobs
 from tests.support.processes import wait_for
 from tests.support.sandboxes import boot, new_repository
-
-
-def prices(tent=240, lantern=75, rope=36):
-    return {"prices.json": json.dumps({"tent": tent, "lantern": lantern, "rope": rope}) + "\n"}
 
 
 def refusal(reply):

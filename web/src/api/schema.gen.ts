@@ -3432,6 +3432,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/fixes/{code_session_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Fix */
+        get: operations["get_fix"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sandboxes/{sandbox_id}/code_sessions/{code_session_id}/verify": {
         parameters: {
             query?: never;
@@ -6400,10 +6417,7 @@ export interface components {
              * @enum {string}
              */
             credential_mode: "api_key" | "local_login" | "sandbox_login";
-            /**
-             * Prompt
-             * @description In a list, its first 300 characters.
-             */
+            /** Prompt */
             prompt: string;
             /**
              * Status
@@ -6485,7 +6499,7 @@ export interface components {
         };
         /**
          * CodeSessionRow
-         * @description For anyone who reads runs, so it has nothing that the coding agent read or wrote.
+         * @description For anyone who reads runs, so its `prompt` and `error_message` are null for those who may not run a session.
          */
         CodeSessionRow: {
             /** Id */
@@ -6506,9 +6520,9 @@ export interface components {
             credential_mode: "api_key" | "local_login" | "sandbox_login";
             /**
              * Prompt
-             * @description In a list, its first 300 characters.
+             * @description Its first 300 characters.
              */
-            prompt: string;
+            prompt: string | null;
             /**
              * Status
              * @enum {string}
@@ -22908,6 +22922,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FixList"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_fix: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code_session_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FixReply"];
                 };
             };
             /** @description An error */

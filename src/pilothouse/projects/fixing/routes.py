@@ -34,6 +34,11 @@ def list_fixes(fixing: FixingDep, caller: CallerDep, evaluation_id: str, run_id:
     return reading.list_fixes(fixing, caller, evaluation_id, run_id)
 
 
+@router.get("/fixes/{code_session_id}")
+def get_fix(fixing: FixingDep, caller: CallerDep, code_session_id: str) -> FixReply:
+    return FixReply(fix=reading.read_fix(fixing, caller, code_session_id))
+
+
 @router.post("/sandboxes/{sandbox_id}/code_sessions", status_code=201)
 def start_code_session(fixing: FixingDep, caller: CallerDep, sandbox_id: str, new: NewSession) -> CodeSessionReply:
     """It runs in the background. One that was started from a fix item is then verified."""
