@@ -48,7 +48,11 @@ def patch(
         preview = _preview(client, sandbox_id, patterns)
         if any(file["refusal_code"] == "not_read" for file in preview["files"]):
             raise CommandError("More has changed than one read covers. Name the paths that you want.")
-        if not (files := [{"path": file["path"], "digest": file["digest"]} for file in publishable(preview)]):
+        chosen = publishable(preview)
+        if not patterns and (installed := [file["path"] for file in chosen if file["installed"]]):
+            remark(f"Left out {', '.join(installed)}: the project's boot wrote them. Name one to take it.")
+            chosen = [file for file in chosen if not file["installed"]]
+        if not (files := [{"path": file["path"], "digest": file["digest"]} for file in chosen]):
             raise CommandError("Nothing that may be published has changed.")
         asked = {"files": files, "title": title, "code_session_id": code_session}
         write_pieces([client.request("POST", _path(sandbox_id, "patch"), asked).text], output)

@@ -138,7 +138,7 @@ def desk(tmp_path_factory):
             key = {"provider": "claude_code", "credential": "sk-ant-api03-made-up-for-tests"}
             http.post("/api/provider_keys", json=key).raise_for_status()
             http.agent = new_agent(http, "Desk", provider="openai", model="stand-in-large")
-            http.backend, http.repository = backend, repository
+            http.console, http.backend, http.repository = console, backend, repository
             yield http
 
 

@@ -57,3 +57,13 @@ def test_it_says_why_a_fix_waits_or_failed(new_loop, command):
     assert (waiting.returncode, "+{" in waiting.stdout, f"{fix} --diff-seen" in waiting.stderr) == (1, True, True)
     assert (command("fixes", "verify", fix).returncode, loop.backend.restarts) == (1, 0)
     assert command("fixes", "verify", fix, "--diff-seen").returncode == 0
+
+
+def test_a_patch_takes_what_a_projects_boot_wrote_only_when_it_is_named(new_loop, command, monkeypatch):
+    loop = new_loop()
+    monkeypatch.setattr(loop.http.console._api.state.sandboxes, "install_paths", lambda sandbox: ["desk/agent.py"])
+    loop.backend.checkouts[loop.sandbox["id"]] |= prices() | {"desk/agent.py": "mounted\n"}
+    plain = command("sandboxes", "patch", loop.sandbox["id"])
+    assert ("prices.json" in plain.stdout, "agent.py" in plain.stdout) == (True, False)
+    assert "Left out desk/agent.py" in plain.stderr
+    assert "+mounted" in command("sandboxes", "patch", loop.sandbox["id"], "desk").stdout
