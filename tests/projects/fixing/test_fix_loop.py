@@ -185,9 +185,12 @@ def test_a_session_whose_diff_could_not_be_read_is_not_offered_for_verification(
 def test_a_key_that_only_reads_runs_sees_neither_the_brief_nor_what_the_session_printed(new_loop):
     loop = new_loop()
     loop.backend.exit_status = 1
-    assert "the_private_code" in loop.settled(loop.start(prices()))["error_message"]
+    fix = loop.start(prices())
+    assert "the_private_code" in loop.settled(fix)["error_message"]
     reader = {"Authorization": f"Bearer {key_with(loop.http, 'runs:read')['token']}"}
     for path in loop.sessions, f"{loop.suite}/runs/{loop.run['id']}/fixes":
         own, read = loop.http.get(path).text, loop.http.get(path, headers=reader).text
         texts = "the_private_code", "Fix an agent's fault", '"status":"failed"'
         assert [(text in own, text in read) for text in texts] == [(True, False), (True, False), (True, True)]
+    for path in f"{loop.sessions}/{fix}", f"/api/sandboxes/{loop.sandbox['id']}/pull_request/patch":
+        assert refusal(loop.http.get(path, headers=reader)) == (403, "missing_scope")

@@ -13,6 +13,7 @@ from pilothouse.sandboxes.publishing.schemas import PreviewRequest, PublishReque
 from pilothouse.sandboxes.publishing.terms import Terms
 from pilothouse.sandboxes.records import load_sandbox
 from tests.sandboxes.publishing.conftest import LEAKED
+from tests.support.facade import key_with
 from tests.support.lost_jobs import lose_jobs
 from tests.support.processes import wait_for
 from tests.support.publishing import ask, change, ended, preview, publish, route, ticked
@@ -87,6 +88,9 @@ def test_a_draft_holds_the_previewed_diff_and_updates_go_forward(http, github, b
     assert minted.body["permissions"] == {"contents": "write", "pull_requests": "write"}
     assert len(minted.body["repository_ids"]) == 1
     assert all(each.is_api and "author" not in (each.body or {}) for each in others)
+
+    reader = {"Authorization": f"Bearer {key_with(http, 'runs:read')['token']}"}
+    assert (first["body"], http.get(route(sandbox), headers=reader).json()["published"]["body"]) == ("Why", "")
 
     assert ask(http, sandbox, *paths, update=True).json()["code"] == "no_changes"
     second = publish(http, sandbox, "run.sh", "left", update=True, title="Ignored")
