@@ -2,17 +2,21 @@
 
 import json
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
 
 import pytest
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
 from pilothouse import LocalOnly, Pilothouse
+from pilothouse.access.grants import SCOPES
 from pilothouse.sandboxes.backend import BootFailed, ChangedFile, Changes, Runtime
 from pilothouse.sandboxes.code.backend import CodeOutcome
 from tests.conftest import OPERATOR_TOKEN
 from tests.support.agents import connect, new_agent
+from tests.support.facade import key_with
+from tests.support.github import GitHubServer
 from tests.support.hosting import asgi_client
 from tests.support.model_server import ModelServer, Reply
 from tests.support.processes import wait_for
@@ -113,8 +117,33 @@ class Loop:
         return self.http.get(f"/api/sandboxes/{self.sandbox['id']}/pull_request/patch", params=query)
 
 
-@pytest.fixture(scope="package")
-def desk(tmp_path_factory):
+@contextmanager
+def local_console(folder, repository, **options):
+    console = Pilothouse(auth=LocalOnly(), operator_token=OPERATOR_TOKEN, data_dir=folder, **options)
+    with closing(console), asgi_client(console) as http:
+        http.headers["Authorization"] = f"Bearer {OPERATOR_TOKEN}"
+        http.console, http.token, http.repository = console, OPERATOR_TOKEN, repository
+        http.other_repository = str(new_repository(folder.with_name("other")))
+        yield http
+
+
+@contextmanager
+def shared_console(folder, repository, **options):
+    """It takes no folder, so its repositories are on GitHub."""
+    with GitHubServer(folder.with_name("github")) as github:
+        access = {"auth": lambda request: "ada", "permission_checker": lambda *_: True}
+        console = Pilothouse(data_dir=folder, **access, **github.settings, **options)
+        with closing(console), asgi_client(console) as http:
+            http.console, http.repository, http.other_repository = console, "acme/desk", "acme/other"
+            for name in http.repository, http.other_repository:
+                github.add_repository(name, repository)
+            github.link_app(http, http.repository, http.other_repository)
+            http.token = key_with(http, *SCOPES)["token"]
+            yield http
+
+
+@pytest.fixture(scope="package", params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def desk(request, tmp_path_factory):
     repository = new_repository(tmp_path_factory.mktemp("desk"), FILES)
     app = MCPServer("desk", log_level="ERROR")
 
@@ -129,16 +158,16 @@ def desk(tmp_path_factory):
 
     with asgi_client(app.streamable_http_app(), lifespan="on") as served, ModelServer(script) as model:
         backend = InMemory(str(served.base_url).rstrip("/"), git(repository, "rev-parse", "HEAD"))
-        own = {"data_dir": tmp_path_factory.mktemp("console"), "secret_key": SECRET_KEY, "max_sandboxes": 50}
-        mine = {"sandbox_backends": {"memory": backend}, "sandbox_service": "memory"}
-        console = Pilothouse(auth=LocalOnly(), operator_token=OPERATOR_TOKEN, **own, **mine)
-        with closing(console), asgi_client(console) as http:
-            http.headers["Authorization"] = f"Bearer {OPERATOR_TOKEN}"
+        own = {"sandbox_backends": {"memory": backend}, "sandbox_service": "memory", "max_sandboxes": 50}
+        opened = local_console
+        if request.param == "postgres":
+            opened = partial(shared_console, database_url=request.getfixturevalue("postgres_url")())
+        with opened(tmp_path_factory.mktemp("console") / "data", repository, secret_key=SECRET_KEY, **own) as http:
             connect(http, model)
             key = {"provider": "claude_code", "credential": "sk-ant-api03-made-up-for-tests"}
             http.post("/api/provider_keys", json=key).raise_for_status()
             http.agent = new_agent(http, "Desk", provider="openai", model="stand-in-large")
-            http.console, http.backend, http.repository = console, backend, repository
+            http.backend = backend
             yield http
 
 

@@ -4,7 +4,6 @@ import re
 import pytest
 
 from tests.cli.conftest import cli  # noqa: F401
-from tests.conftest import OPERATOR_TOKEN
 from tests.projects.fixing.conftest import SCENARIOS, prices
 
 pytestmark = pytest.mark.slow
@@ -12,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def command(desk, cli):  # noqa: F811
-    return lambda *arguments: cli(*arguments, URL=desk.base_url, API_KEY=OPERATOR_TOKEN)
+    return lambda *arguments: cli(*arguments, URL=desk.base_url, API_KEY=desk.token)
 
 
 def id_in(done):

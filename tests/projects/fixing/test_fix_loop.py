@@ -6,7 +6,7 @@ from tests.projects.fixing.conftest import SCENARIOS, prices
 from tests.support.facade import key_with
 from tests.support.lost_jobs import lose_jobs
 from tests.support.processes import wait_for
-from tests.support.sandboxes import boot, new_repository
+from tests.support.sandboxes import boot
 
 
 def refusal(reply):
@@ -134,7 +134,7 @@ def test_a_backend_that_isolates_waits_for_nobody(new_loop):
     assert "The full suite ran** on this change, as the fix covers" in loop.patch(fix, "prices.json").text
 
 
-def test_what_goes_wrong_is_said_and_frees_the_checkout(new_loop, tmp_path):
+def test_what_goes_wrong_is_said_and_frees_the_checkout(new_loop):
     loop = new_loop()
     http, run_id = loop.http, loop.run["id"]
     assert "changed nothing" in loop.settled(loop.start({}))["error_message"]
@@ -152,7 +152,7 @@ def test_what_goes_wrong_is_said_and_frees_the_checkout(new_loop, tmp_path):
         ({"previous_code_session_id": "none"}, 404),
     ]:
         assert loop.ask(**fields).status_code == status, fields
-    other = {"repository": str(new_repository(tmp_path)), "ref": "next"}
+    other = {"repository": http.other_repository, "ref": "next"}
     assert http.put(f"{loop.suite}/repository", json=other).json() == {"link": other | {"project_id": None}}
     assert (refusal(loop.ask()), loop.listing()["sandboxes"]) == ((422, "sandbox_refused"), [])
     assert http.delete(f"{loop.suite}/repository").status_code == 204
