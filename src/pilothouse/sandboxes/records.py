@@ -46,7 +46,7 @@ def may_read_code(caller: Caller, sandbox: Sandbox | None) -> bool:
     return caller.has_scope("workflows:run") and caller.may("run_commands", sandbox)
 
 
-def live_sandboxes() -> Select[tuple[Sandbox]]:
+def live_sandboxes() -> Select[Sandbox]:
     """Those that are booting or ready, newest first."""
     live = select(Sandbox).where(~Sandbox.is_released, Sandbox.expires_at > now(), Sandbox.status.in_(LIVE))
     return live.order_by(Sandbox.created_at.desc())

@@ -11,6 +11,7 @@ import { projectQuery } from "@/projects/queries";
 import { shortId } from "@/sandboxes/against";
 import { RunnerFields, useRunnerChoice } from "@/sandboxes/code/choice";
 import { RunnerConnection } from "@/sandboxes/code/connection";
+import { useStartCodeSession } from "@/sandboxes/code/queries";
 import { isBooting, sandboxName, sandboxQuery } from "@/sandboxes/queries";
 import { Hindrance, StartSandboxDialog } from "@/sandboxes/start-dialog";
 import { Button } from "@/ui/button";
@@ -18,7 +19,7 @@ import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
 import { Actions, FormError, SelectField } from "@/ui/field";
 import { Loaded, Progress } from "@/ui/states";
-import { type Fix, type FixList, fixesQuery, type Item, titleOf, useStartFix } from "./queries";
+import { type Fix, type FixList, fixesQuery, type Item, titleOf } from "./queries";
 import { fixAddress } from "./status";
 
 type Props = { path: RunPath; item: Item; previous?: Fix; onClose: () => void };
@@ -47,7 +48,11 @@ function Choices({ path, item, previous, list, onClose }: Props & { list: FixLis
   const [started, setStarted] = useState<string>();
   const [isStarting, setStarting] = useState(false);
   const sandbox = list.sandboxes.find(({ id }) => id === chosen) ?? list.sandboxes[0];
-  const [choice, start, navigate] = [useRunnerChoice(sandbox?.runners), useStartFix(), useNavigate()];
+  const [choice, start, navigate] = [
+    useRunnerChoice(sandbox?.runners),
+    useStartCodeSession(sandbox?.id ?? ""),
+    useNavigate(),
+  ];
   // Only the project's own boot gives a checkout its variables, and a console if it has none.
   const projectId = list.link?.project_id;
   const project = useQuery({ ...projectQuery(projectId ?? ""), enabled: !!projectId }).data;
@@ -62,10 +67,9 @@ function Choices({ path, item, previous, list, onClose }: Props & { list: FixLis
     ? { previous_code_session_id: previous.code_session.id }
     : { evaluation_run_id: path.run_id, fix_item: item };
   const implement = () =>
-    sandbox &&
     start.mutate(
-      { sandbox_id: sandbox.id, runner: choice.runner, model: choice.model, ...task },
-      { onSuccess: ({ code_session }) => navigate(fixAddress(path, code_session.id)) },
+      { runner: choice.runner, model: choice.model, ...task },
+      { onSuccess: ({ id }) => navigate(fixAddress(path, id)) },
     );
   return (
     <div className="space-y-3">

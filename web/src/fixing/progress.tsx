@@ -90,9 +90,11 @@ function Failure({ fix, mayGoOn }: { fix: Fix; mayGoOn: boolean }) {
       tone="danger"
       title={fix.code_session.status === "succeeded" ? "It was not verified" : "The session failed"}
     >
-      <p>
-        <ServerMessage text={reason} />
-      </p>
+      {reason && (
+        <p>
+          <ServerMessage text={reason} />
+        </p>
+      )}
       {log.length > 0 && <pre className="whitespace-pre-wrap font-mono text-sm">{log.join("\n").trim()}</pre>}
       {verify.error && <FormError error={verify.error} />}
       {mayGoOn && fix.can_verify && (

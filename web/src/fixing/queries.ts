@@ -48,11 +48,6 @@ export const useLink = (evaluation_id: string) =>
     else await api.delete("/api/evaluations/{evaluation_id}/repository", { path });
   });
 
-export const useStartFix = () =>
-  useSandboxMutation(({ sandbox_id, ...body }: Schemas["NewSession"] & { sandbox_id: string }) =>
-    api.post("/api/sandboxes/{sandbox_id}/code_sessions", { path: { sandbox_id }, body }),
-  );
-
 export const useVerify = (fix: Fix) =>
   useSandboxMutation((body: Partial<Schemas["Verification"]>) =>
     api.post("/api/sandboxes/{sandbox_id}/code_sessions/{code_session_id}/verify", {

@@ -3,6 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { Film, Square } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useCan } from "@/api/console";
+import { plural } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { Button, buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
@@ -73,7 +74,7 @@ function Running({ sandbox, browser }: { sandbox: Sandbox; browser: Browser }) {
 
 function Ended({ browser }: { browser: Browser }) {
   const { status, minutes, error_message } = browser;
-  const after = minutes ? ` after ${minutes} minute${minutes === 1 ? "" : "s"}` : "";
+  const after = minutes ? ` after ${plural(minutes, "minute")}` : "";
   return (
     <Callout tone={status === "failed" ? "danger" : "neutral"} title={`The last browser ${status}${after}`}>
       {error_message && (

@@ -9,17 +9,17 @@ import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { Snippet } from "@/ui/code";
 import { ConfirmDialog } from "@/ui/dialog";
+import { Identity } from "@/ui/identity";
 import { Card, Section } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { Time } from "@/ui/time";
+import { shortId } from "../against";
 import { repositoryName } from "../queries";
 import { KeyEntry } from "./key-entry";
 import { ClaudeLogin } from "./login";
 import { codeFactsQuery, codingKeysQuery, type Runner } from "./queries";
 
 type Facts = Schemas["SandboxList"];
-
-const LINK = "font-medium text-accent hover:underline";
 
 export function CodingAgentConnections() {
   const [facts, keys] = [useQuery(codeFactsQuery), useQuery(codingKeysQuery)];
@@ -56,19 +56,9 @@ type RowProps = { label: string; badge: ReactNode; about: ReactNode; actions?: R
 function Row({ label, badge, about, actions, children }: RowProps) {
   return (
     <li aria-label={label} className="flex flex-col gap-3 px-4 py-3">
-      <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
-        <span className="grid size-8 shrink-0 place-items-center rounded-lg border bg-sunken text-muted">
-          <SquareTerminal />
-        </span>
-        <div className="min-w-0 flex-1 basis-52">
-          <div className="flex items-center gap-2">
-            <span className="truncate font-medium">{label}</span>
-            {badge}
-          </div>
-          <p className="text-sm text-muted wrap-anywhere">{about}</p>
-        </div>
+      <Identity icon={SquareTerminal} name={label} badge={badge} about={about}>
         {actions}
-      </div>
+      </Identity>
       {children}
     </li>
   );
@@ -152,7 +142,7 @@ function SandboxLogins({ logins }: { logins: Schemas["LoginState"][] }) {
     return (
       <p className="text-sm text-soft">
         Your Claude subscription signs in inside a sandbox, and none is ready.{" "}
-        <Link to="/sandboxes" className={LINK}>
+        <Link to="/sandboxes" className="link">
           Start a sandbox
         </Link>
       </p>
@@ -160,13 +150,8 @@ function SandboxLogins({ logins }: { logins: Schemas["LoginState"][] }) {
   }
   return logins.map(({ sandbox_id: sandboxId, repository }) => (
     <div key={sandboxId} className="space-y-2 rounded-lg border bg-sunken px-3 py-2.5">
-      <Link
-        to="/sandboxes/$sandboxId"
-        params={{ sandboxId }}
-        search={{ tab: "code" }}
-        className={`block text-sm ${LINK}`}
-      >
-        {repositoryName(repository)} · {sandboxId.slice(0, 8)}
+      <Link to="/sandboxes/$sandboxId" params={{ sandboxId }} search={{ tab: "code" }} className="link block text-sm">
+        {repositoryName(repository)} · {shortId(sandboxId)}
       </Link>
       <ClaudeLogin sandboxId={sandboxId} />
     </div>

@@ -63,7 +63,7 @@ export const loginQuery = (sandbox_id: string) =>
   });
 
 export const useStartCodeSession = (sandbox_id: string) =>
-  useSandboxMutation(async (body: { prompt: string; runner: Runner; model: string | null }) => {
+  useSandboxMutation(async (body: Schemas["NewSession"]) => {
     const reply = await api.post("/api/sandboxes/{sandbox_id}/code_sessions", { path: { sandbox_id }, body });
     return reply.code_session;
   });

@@ -17,10 +17,10 @@ import { Transcript } from "./transcript";
 
 const PROMPT_FOLD = { characters: 500, lines: 5 };
 
-type Props = { sandboxId: string; id: string; showsDiff?: boolean };
+type Props = { sandboxId: string; id: string };
 
 /** A session as it goes: its prompt, each event, how it ended, and the checkout's diff. */
-export function CodeSessionView({ sandboxId, id, showsDiff = true }: Props) {
+export function CodeSessionView({ sandboxId, id }: Props) {
   const may = useCan("run_commands");
   const query = useQuery({ ...codeSessionQuery(sandboxId, id), enabled: may });
   if (!may) {
@@ -51,7 +51,7 @@ export function CodeSessionView({ sandboxId, id, showsDiff = true }: Props) {
             {session.diff_pending && <LoaderCircle className="text-accent motion-safe:animate-spin" />}
             {session.diff_pending ? progressOf(session) : figuresOf(session)}
           </p>
-          {showsDiff && <Changes session={session} />}
+          <Changes session={session} />
         </article>
       )}
     </Loaded>

@@ -5,6 +5,7 @@ import { useCan } from "@/api/console";
 import { Badge } from "@/ui/badge";
 import { Button, buttonStyle } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
+import { Identity } from "@/ui/identity";
 import { Card } from "@/ui/page";
 import { ChooseDialog } from "./choose-dialog";
 import { type Repository, useUnlink } from "./queries";
@@ -23,7 +24,7 @@ type Props = {
 };
 
 /** An account on GitHub that the console reaches, over the repositories that were chosen from it. */
-export function Account({ login, icon: Icon, installationId, removal, repositories, ...parts }: Props) {
+export function Account({ login, icon, installationId, removal, repositories, ...parts }: Props) {
   const [open, setOpen] = useState<"choosing" | "removing">();
   const unlink = useUnlink(installationId);
   const mayManage = useCan("manage_github");
@@ -31,17 +32,7 @@ export function Account({ login, icon: Icon, installationId, removal, repositori
   return (
     <Card>
       <div className="space-y-3 px-4 py-3">
-        <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
-          <span className="grid size-8 shrink-0 place-items-center rounded-lg border bg-sunken text-muted">
-            <Icon />
-          </span>
-          <div className="min-w-0 flex-1 basis-52">
-            <div className="flex items-center gap-2">
-              <h3 className="truncate font-medium">{login}</h3>
-              {parts.badge}
-            </div>
-            <p className="text-sm text-muted wrap-anywhere">{parts.detail}</p>
-          </div>
+        <Identity icon={icon} name={login} as="h3" badge={parts.badge} about={parts.detail}>
           {mayManage && (
             <div className="flex flex-wrap items-center gap-1.5">
               <Button variant={repositories.length ? "secondary" : "primary"} onClick={() => setOpen("choosing")}>
@@ -53,7 +44,7 @@ export function Account({ login, icon: Icon, installationId, removal, repositori
               </Button>
             </div>
           )}
-        </div>
+        </Identity>
         {parts.children}
       </div>
       <ul aria-label={`Chosen from ${login}`} className="divide-y border-t">

@@ -2,6 +2,7 @@ import { KeyRound, Server, Trash2 } from "lucide-react";
 import { formatDate } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
+import { Identity } from "@/ui/identity";
 import { Time } from "@/ui/time";
 import { isUsable, type Provider, useTestConnection } from "./queries";
 import { TestResult } from "./test-result";
@@ -19,26 +20,20 @@ type Props = { provider: Provider; onEdit: () => void; onRemove: () => void };
 export function ProviderRow({ provider, onEdit, onRemove }: Props) {
   const test = useTestConnection();
   const { label, configured, editable, scope, effective_source: source } = provider;
-  const Icon = provider.host_based ? Server : KeyRound;
   const testable = configured || (scope === "organization" && isUsable(provider));
   const action = configured ? "Edit" : "Set up";
   return (
     <li aria-label={label} className="flex flex-col gap-3 px-4 py-3">
-      <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
-        <span className="grid size-8 shrink-0 place-items-center rounded-lg border bg-sunken text-muted">
-          <Icon />
-        </span>
-        <div className="min-w-0 flex-1 basis-52">
-          <div className="flex items-center gap-2">
-            <span className="truncate font-medium">{label}</span>
-            <Badge tone={isUsable(provider) ? "success" : "neutral"}>
-              {scope === "personal" && source === "organization" ? "The organization’s" : SOURCES[source]}
-            </Badge>
-          </div>
-          <p className="text-sm text-muted wrap-anywhere">
-            {configured ? <Saved provider={provider} /> : unsaved(provider)}
-          </p>
-        </div>
+      <Identity
+        icon={provider.host_based ? Server : KeyRound}
+        name={label}
+        badge={
+          <Badge tone={isUsable(provider) ? "success" : "neutral"}>
+            {scope === "personal" && source === "organization" ? "The organization’s" : SOURCES[source]}
+          </Badge>
+        }
+        about={configured ? <Saved provider={provider} /> : unsaved(provider)}
+      >
         {editable && (
           <div className="flex items-center gap-1.5">
             {testable && (
@@ -58,7 +53,7 @@ export function ProviderRow({ provider, onEdit, onRemove }: Props) {
         {configured && (editable || scope === "personal") && (
           <IconButton icon={Trash2} label={`Remove ${label}`} onClick={onRemove} />
         )}
-      </div>
+      </Identity>
       <TestResult test={test} />
     </li>
   );
