@@ -42,6 +42,7 @@ def rows_read(monkeypatch):
     @contextmanager
     def counted(*arguments):
         with transaction(*arguments) as open_sql:
+            open_sql.run("BEGIN")  # The counts are a transaction's.
             before = open_sql.value(ROWS_READ)
             yield open_sql
             counts.append(open_sql.value(ROWS_READ) - before)

@@ -11,6 +11,7 @@ import msgspec
 from sqlalchemy import URL, Engine, event
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.pool import PoolProxiedConnection
 
 from pilothouse.core.engines import WAIT_SECONDS, postgres_engine, sqlite_engine
 from pilothouse.core.outages import DiskFull, Outage, is_disk_full
@@ -123,6 +124,21 @@ class Sql:
         return self._cursor.execute(_translated(statement, True), parameters)
 
 
+class _PostgresReads(Sql):
+    """Each statement is a transaction that carries its own settings, and so costs one round trip."""
+
+    def __init__(self, connection: Any) -> None:
+        from psycopg import ClientCursor
+
+        super().__init__(ClientCursor(connection), is_sqlite=False)
+
+    def _execute(self, statement: str, parameters: Row) -> Any:
+        cursor = super()._execute(f"{PLAIN_PLANS}; {statement}", parameters)
+        while cursor.nextset():
+            pass
+        return cursor
+
+
 @lru_cache(maxsize=512)
 def _translated(statement: str, is_sqlite: bool) -> str:
     statement = statement.replace("{}", "pilothouse_trace_")
@@ -145,7 +161,7 @@ class Connections:
     @contextmanager
     def read(self) -> Iterator[Sql]:
         """Each statement sees what is committed when it starts."""
-        with self._transaction(self._reader, None if self.is_sqlite else f"BEGIN; {PLAIN_PLANS}") as sql:
+        with self._transaction(self._reader, None) as sql:
             yield sql
 
     @contextmanager
@@ -176,7 +192,7 @@ class Connections:
         try:
             connection = engine.raw_connection()
             try:
-                with Sql(connection.cursor(), self.is_sqlite) as sql:
+                with self._sql_on(connection, begin) as sql:
                     if begin:
                         sql.run(begin)
                     yield sql
@@ -187,6 +203,11 @@ class Connections:
             if is_disk_full(error):
                 raise DiskFull from error
             raise Outage("The trace store is busy or out of reach. Try again shortly.") from error
+
+    def _sql_on(self, connection: PoolProxiedConnection, begin: str | None) -> Sql:
+        if begin or self.is_sqlite:
+            return Sql(connection.cursor(), self.is_sqlite)
+        return _PostgresReads(connection.driver_connection)
 
 
 def _configure_writer(connection: sqlite3.Connection, _: object) -> None:
