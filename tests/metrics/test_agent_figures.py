@@ -84,7 +84,8 @@ def test_runs_and_reported_traces_make_one_list_and_a_run_counts_once(any_api, m
     assert (ids(source="dashboard"), ids(source="reported"), ids(minutes=60)) == ([a], [b, c], [a, b])
     assert (ids(status="failed"), ids(status="complete"), ids(status="cancelled")) == ([c], [a, b], [])
     assert (ids(since="2020-01-01"), ids(through="2020-01-01"), ids(since="8000-01-01")) == ([a, b, c], [], [])
-    assert runs_of(any_api, agent, per_page=1)["meta"]["total"] == 3
+    filters = [{}, {"status": "failed"}, {"status": "complete"}, {"minutes": 60}, {"source": "reported"}]
+    assert [runs_of(any_api, agent, per_page=1, **each)["meta"]["total"] for each in filters] == [3, 1, 2, 2, 2]
 
     stats = cards(any_api)["Helper"]["stats"]
     assert (stats["run_sources"], stats["tokens"]) == ({"platform": 1, "telemetry": 2}, own["total_tokens"] + 9111)

@@ -111,7 +111,7 @@ class History:
             senders=self._senders,
             requests_only=True,
             failed=query.status and query.status == "failed",
-            start_us=(micros(first), micros(last)),
+            start_us=(micros(first), micros(last)) if query.since or query.through or query.minutes else (None, None),
         )
 
     def _may_read(self, scope: Scope) -> bool:

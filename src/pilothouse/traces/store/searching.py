@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from pilothouse.telemetry.facts import SOURCES
 from pilothouse.traces.store import keys
 from pilothouse.traces.store.documents import FACET_FIELDS
 from pilothouse.traces.store.index import Finder, TextIndex
@@ -48,6 +49,16 @@ def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int,
                     break
     last = found[limit - 1] if len(found) > limit else None
     return Page([summary for _, summary in found[:limit]], last and Cursor(last[1].start_us, last[0]))
+
+
+def count(sql: Sql, tenant_id: str, search: Search) -> int:
+    if not search.senders or search != Search(senders=search.senders, failed=search.failed, requests_only=True):
+        return Select(sql, tenant_id, search).count()
+    # A request's label has its sender's fields, is named by its error class, and counts the traces that bear it.
+    senders, parameters = _sent_by(sql, search.senders)
+    ending = {None: "", True: "AND name <> ''", False: "AND name = ''"}[search.failed]
+    select = f"SELECT sum(uses) FROM {{}}labels WHERE tenant_id = ? AND kind = 'request' AND {senders} {ending}"
+    return int(sql.value(select, tenant_id, *parameters) or 0)
 
 
 def starting_with(sql: Sql, tenant_id: str, text: str) -> list[Row]:
@@ -95,6 +106,14 @@ def _in_order(found: Found) -> Found:
     return sorted(found, key=lambda pair: (pair[1].start_us, pair[0]), reverse=True)
 
 
+def _sent_by(sql: Sql, senders: list[Sender]) -> tuple[str, list[Any]]:
+    names = sorted({sender.agent for sender in senders})
+    fields = [f"coalesce({field}, '') = ?" for field in Sender._fields[:-1]]
+    any_one = " OR ".join([" AND ".join([*fields, sql.among("action")])] * len(senders))
+    values = [value or "" for sender in senders for value in sender]
+    return f"agent IN ({', '.join('?' * len(names))}) AND ({any_one})", [*names, *values]
+
+
 class Select:
     """The conditions that the summaries and scores can answer."""
 
@@ -139,18 +158,14 @@ class Select:
         if search.requests_only:
             self._add("is_request = 1")
         if search.sources:
-            self._add(self._sql.among("source"), list(search.sources))
+            # PostgreSQL tests a bound inside the index, and a list only after it. Most traces are "app", the lowest.
+            lowest = min({*search.sources} & {*SOURCES}, default=max(SOURCES))
+            self._add(f"source >= ? AND {self._sql.among('source')}", lowest, list(search.sources))
         if search.trace_ids:
             self._add(self._sql.among("trace_id"), list(search.trace_ids))
         if search.senders:
-            self._add_senders(search.senders)
-
-    def _add_senders(self, senders: list[Sender]) -> None:
-        names = sorted({sender.agent for sender in senders})
-        self._add(f"agent IN ({', '.join('?' * len(names))})", *names)
-        fields = [f"coalesce({field}, '') = ?" for field in Sender._fields[:-1]]
-        one = " AND ".join([*fields, self._sql.among("action")])
-        self._add(f"({' OR '.join([one] * len(senders))})", *(value or "" for sender in senders for value in sender))
+            condition, parameters = _sent_by(self._sql, search.senders)
+            self._add(condition, *parameters)
 
     def _add_scores(self, search: Search) -> None:
         scored = "SELECT s.trace_id FROM {}scores s WHERE s.tenant_id = ? AND"

@@ -120,7 +120,7 @@ class SqlTraceStore:
 
     def count(self, tenant_id: str, search: Search) -> int:
         with self._connections.read() as sql:
-            return searching.Select(sql, tenant_id, search).count()
+            return searching.count(sql, tenant_id, search)
 
     def threads(self, tenant_id: str, search: ThreadSearch, limit: int, before: Cursor | None = None) -> list[Thread]:
         with self._connections.read() as sql:
