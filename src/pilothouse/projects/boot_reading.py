@@ -6,7 +6,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.core.errors import NotFound
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.reading import project_row
-from pilothouse.projects.records import current_sandbox, load_project
+from pilothouse.projects.records import current_sandbox, permitted_project
 from pilothouse.projects.schemas import LogTail, ProjectBoot
 from pilothouse.sandboxes.backend import LogPage
 from pilothouse.sandboxes.feature import Sandboxes
@@ -17,8 +17,7 @@ TAIL_BYTES = 8 * 1024
 
 
 def read_boot(projects: Projects, caller: Caller, project_id: str) -> ProjectBoot:
-    caller.require_scope("runs:read")
-    project = load_project(projects.platform, caller.tenant_id, project_id)
+    project = permitted_project(projects.platform, caller, project_id, scope="runs:read")
     row = project_row(projects, project)
     if not (sandbox := current_sandbox(projects.platform, project)):
         return ProjectBoot(project=row, boot=None, resumable=False, restartable=False, logs=False, log_tail=None)
@@ -29,8 +28,7 @@ def read_boot(projects: Projects, caller: Caller, project_id: str) -> ProjectBoo
 
 
 def read_boot_log(projects: Projects, caller: Caller, project_id: str, step: str, offset: int, limit: int) -> LogPage:
-    caller.require_scope("runs:read")
-    project = load_project(projects.platform, caller.tenant_id, project_id)
+    project = permitted_project(projects.platform, caller, project_id, scope="runs:read")
     if not (sandbox := current_sandbox(projects.platform, project)):
         raise NotFound("The project has not been booted, so it has no log.")
     return boot_log(projects.sandboxes, sandbox, step, offset, limit)

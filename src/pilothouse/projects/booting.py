@@ -10,7 +10,7 @@ from pilothouse.github.repositories import find_repository
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing.following import follow_install
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import changing, current_sandbox, load_project
+from pilothouse.projects.records import changing, current_sandbox, permitted_project
 from pilothouse.projects.specs import spec_of
 from pilothouse.sandboxes.ending import expire
 from pilothouse.sandboxes.models import LIVE, Sandbox
@@ -31,9 +31,7 @@ def boot_project(
 ) -> Sandbox:
     """The current one while it boots or serves, or that one resumed if its boot was kept, or else a new one."""
     platform, sandboxes = projects.platform, projects.sandboxes
-    caller.require_scope("workflows:run")
-    project = load_project(platform, caller.tenant_id, project_id)
-    caller.require("run_commands", project, scope="workflows:run")
+    project = permitted_project(platform, caller, project_id, "run_commands", scope="workflows:run")
     current = current_sandbox(platform, project)
     if current and not anew:
         if current.status in LIVE and current.expires_at > now():

@@ -16,7 +16,7 @@ from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.projects.picking.checklist import require_checklist
 from pilothouse.projects.picking.preflight import preflight_of
 from pilothouse.projects.picking.schemas import PreflightReport
-from pilothouse.projects.records import changing, load_project
+from pilothouse.projects.records import changing, editable_project
 from pilothouse.projects.schemas import LONGEST_NAME, NewProject, ProjectChange
 from pilothouse.projects.secrets.permissions import require_managing
 from pilothouse.projects.secrets.saving import check_secrets, put_secrets
@@ -100,9 +100,7 @@ def delete_project(projects: Projects, caller: Caller, project_id: str) -> None:
 
 
 def _to_edit(platform: Platform, caller: Caller, project_id: str) -> tuple[Project, list[ProjectSecret]]:
-    caller.require_scope("evals:write")
-    project = load_project(platform, caller.tenant_id, project_id)
-    caller.require("edit_evaluations", project, scope="evals:write")
+    project = editable_project(platform, caller, project_id)
     with platform.database.read(caller.tenant_id) as session:
         return project, _secrets_of(session, project)
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
+from pilothouse.access.grants import Action, Scope
 from pilothouse.access.platform import Platform
 from pilothouse.core.errors import NotFound
 from pilothouse.projects.models import Project
@@ -26,6 +27,21 @@ def load_project(platform: Platform, tenant_id: str, project_id: str) -> Project
 def read_project(platform: Platform, caller: Caller, project_id: str) -> Project:
     caller.require_any_scope("runs:read", "evals:write")
     return load_project(platform, caller.tenant_id, project_id)
+
+
+def permitted_project(
+    platform: Platform, caller: Caller, project_id: str, *actions: Action, scope: Scope | None = None
+) -> Project:
+    """The scope comes first, so that a key without it cannot tell which projects exist."""
+    caller.require_scope(scope)
+    project = load_project(platform, caller.tenant_id, project_id)
+    for action in actions:
+        caller.require(action, project, scope=scope)
+    return project
+
+
+def editable_project(platform: Platform, caller: Caller, project_id: str) -> Project:
+    return permitted_project(platform, caller, project_id, "edit_evaluations", scope="evals:write")
 
 
 def current_sandbox(platform: Platform, project: Project) -> Sandbox | None:

@@ -12,7 +12,7 @@ from pilothouse.projects.app_tools.schemas import ChosenModel, SchemaToolsReply,
 from pilothouse.projects.app_tools.steps import COMMAND_BYTES, MOST_STEPS, steps_of
 from pilothouse.projects.booting import boot_project
 from pilothouse.projects.feature import Projects
-from pilothouse.projects.records import changing, load_project
+from pilothouse.projects.records import changing, editable_project, load_project
 from pilothouse.sandboxes.guest.app_models import looks_secret
 from pilothouse.sandboxes.reading import sandbox_row
 
@@ -23,9 +23,7 @@ def choose_tools(
     projects: Projects, caller: Caller, project_id: str, asked: SchemaToolsRequest, console_url: str
 ) -> SchemaToolsReply:
     platform = projects.platform
-    caller.require_scope("evals:write")
-    project = load_project(platform, caller.tenant_id, project_id)
-    caller.require("edit_evaluations", project, scope="evals:write")
+    project = editable_project(platform, caller, project_id)
     if asked.apply:
         projects.sandboxes.require_running(caller, project)
     app_models = last_listed(projects, project)

@@ -8,7 +8,7 @@ from pilothouse.projects.evaluating.schemas import SyncedAgent
 from pilothouse.projects.evaluating.target import project_model, set_target
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import changing, current_sandbox, load_project, read_project
+from pilothouse.projects.records import changing, current_sandbox, permitted_project, read_project
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.sandboxed.tools import marks_of
 from pilothouse.scoring.text import listed
@@ -23,8 +23,7 @@ def list_synced_agents(projects: Projects, caller: Caller, project_id: str) -> l
 def choose_target(projects: Projects, caller: Caller, project_id: str, slug: str | None) -> Agent:
     """None is the App assistant."""
     platform, tool = projects.platform, None
-    caller.require_scope("agents:write")
-    project = load_project(platform, caller.tenant_id, project_id)
+    project = permitted_project(platform, caller, project_id, scope="agents:write")
     require_editing(platform, caller, project.agent_id)
     if slug:
         tools = {each.slug: each.tool for each in _synced_agents(projects, project)}

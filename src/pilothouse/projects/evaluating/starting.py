@@ -14,7 +14,7 @@ from pilothouse.projects.evaluating.evaluation import adopt_model, ensure_evalua
 from pilothouse.projects.evaluating.schemas import ProjectRun
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import changing, current_sandbox, load_project
+from pilothouse.projects.records import changing, current_sandbox, editable_project
 from pilothouse.sandboxes.models import LIVE, Sandbox
 from pilothouse.sandboxes.reading import checked_row
 from pilothouse.sandboxes.starting import restart_app
@@ -25,7 +25,7 @@ SHORTEST_LIFE = timedelta(minutes=1)
 
 def open_evaluation(projects: Projects, caller: Caller, project_id: str) -> str:
     """The id of the project's evaluation, which is made if it has none, so that scenarios can be written by hand."""
-    project = _editable(projects, caller, project_id)
+    project = editable_project(projects.platform, caller, project_id)
     with changing(projects.platform, caller.tenant_id, project.id) as (session, project):
         evaluation = ensure_evaluation(session, project)
         projects.platform.events.publish(caller.tenant_id, "evaluation", evaluation.id, session=session)
@@ -82,15 +82,8 @@ def origin_of(project: Project) -> dict[str, Any]:
     return {"project": {"id": project.id, "name": project.name}}
 
 
-def _editable(projects: Projects, caller: Caller, project_id: str) -> Project:
-    caller.require_scope("evals:write")
-    project = load_project(projects.platform, caller.tenant_id, project_id)
-    caller.require("edit_evaluations", project, scope="evals:write")
-    return project
-
-
 def _with_evaluation(projects: Projects, caller: Caller, project_id: str) -> tuple[Project, str]:
-    project = _editable(projects, caller, project_id)
+    project = editable_project(projects.platform, caller, project_id)
     if project.evaluation_id is None:
         message = "This project has no scenarios yet. Accept some from an exploration, or write your own."
         raise Conflict(message, code="no_evaluation")

@@ -21,7 +21,7 @@ from pilothouse.projects.explorations.schemas import CandidateRow, NewCandidate,
 from pilothouse.projects.explorations.verdicts import give_verdict, tool_names
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import find_project, load_project
+from pilothouse.projects.records import editable_project, find_project
 
 
 def submit_candidates(projects: Projects, caller: Caller, given: Submission, console_url: str) -> SubmittedCandidates:
@@ -74,9 +74,7 @@ def _draft_exploration(projects: Projects, caller: Caller, given: Submission) ->
         actor_name=caller.label,
     )
     if given.project_id:
-        project = load_project(projects.platform, caller.tenant_id, given.project_id)
-        caller.require("edit_evaluations", project, scope="evals:write")
-        exploration.project_id = project.id
+        exploration.project_id = editable_project(projects.platform, caller, given.project_id).id
         return exploration
     with projects.platform.database.read(caller.tenant_id) as session:
         evaluation = find_evaluation(session, given.evaluation_id or "")

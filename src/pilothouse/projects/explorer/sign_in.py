@@ -24,7 +24,7 @@ from pilothouse.projects.explorer.paths import path_within
 from pilothouse.projects.explorer.sign_in_schemas import Account, SignInOutcome, SignInReply, SignInRow
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project, ProjectSecret
-from pilothouse.projects.records import changing, current_sandbox, load_project
+from pilothouse.projects.records import changing, current_sandbox, permitted_project
 from pilothouse.projects.secrets.permissions import require_managing
 from pilothouse.projects.secrets.storing import SHORTEST_MASKED
 from pilothouse.runs.browsing.borrowing import is_driven
@@ -107,8 +107,7 @@ def remove_sign_in(projects: Projects, caller: Caller, project_id: str) -> SignI
 
 
 def _managed(platform: Platform, caller: Caller, project_id: str, name: str) -> tuple[Project, ProjectSecret]:
-    caller.require_scope(None)
-    project = load_project(platform, caller.tenant_id, project_id)
+    project = permitted_project(platform, caller, project_id)
     secret = secret_named(project, name)
     require_managing(caller, secret)
     secret.set_by, secret.updated_at = caller.label, now()

@@ -13,16 +13,14 @@ from pilothouse.projects.explorer.browsers import ProjectBrowser, project_browse
 from pilothouse.projects.explorer.budget import Budget
 from pilothouse.projects.explorer.tending import WALK_JOB
 from pilothouse.projects.feature import Projects
-from pilothouse.projects.records import find_project, load_project
+from pilothouse.projects.records import find_project, permitted_project
 from pilothouse.recordings.models import Recording
 
 
 def start_walk(projects: Projects, caller: Caller, project_id: str, budget: Budget) -> Exploration:
     """It blocks until the sandbox has a browser."""
     platform = projects.platform
-    caller.require_scope("evals:write")
-    project = load_project(platform, caller.tenant_id, project_id)
-    caller.require("run_agents", project, scope="evals:write")
+    project = permitted_project(platform, caller, project_id, "run_agents", scope="evals:write")
     require_execution_enabled(platform.settings)
     caller.check_quota("exploration")
     if project.agent_id is None:

@@ -13,7 +13,7 @@ from pilothouse.projects.installing.schemas import Install
 from pilothouse.projects.installing.terms import allowlist_of, bootstrap_in, known_bootstrap, terms_of
 from pilothouse.projects.installing.wording import before_deploying, suggested_wording
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import current_sandbox, load_project
+from pilothouse.projects.records import current_sandbox, permitted_project
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.publishing import requesting
 from pilothouse.sandboxes.publishing.models import PullRequest
@@ -31,8 +31,7 @@ OUTDATED = "The sandbox has another branch, or other App data, than the project 
 
 def read_install(projects: Projects, caller: Caller, project_id: str) -> Install:
     platform = projects.platform
-    caller.require_scope("runs:read")
-    project = follow_install(projects, load_project(platform, caller.tenant_id, project_id))
+    project = follow_install(projects, permitted_project(platform, caller, project_id, scope="runs:read"))
     sandbox = current_sandbox(platform, project)
     state = publishing_of(projects.sandboxes, caller, sandbox, subject_of(project))
     bootstrap = known_bootstrap(projects, project, sandbox)
@@ -52,9 +51,7 @@ def read_install(projects: Projects, caller: Caller, project_id: str) -> Install
 
 def source_of(projects: Projects, caller: Caller, project_id: str, *, boots: bool = True) -> tuple[Project, Sandbox]:
     """The sandbox that the install is read from. Where none serves, it is one that is still booting."""
-    caller.require_scope("runs:read")
-    project = load_project(projects.platform, caller.tenant_id, project_id)
-    caller.require("run_commands", project, scope="runs:read")
+    project = permitted_project(projects.platform, caller, project_id, "run_commands", scope="runs:read")
     return _source(projects, caller, project, boots=boots)
 
 
@@ -88,10 +85,9 @@ def publish_install(
     projects: Projects, caller: Caller, project_id: str, asked: PublishRequest
 ) -> tuple[PullRequest | None, Sandbox]:
     """With no pull request, the sandbox is still booting, and nothing was queued."""
-    caller.require_scope("workflows:run")
-    project = load_project(projects.platform, caller.tenant_id, project_id)
-    for action in "publish_pull_request", "run_commands":
-        caller.require(action, project, scope="workflows:run")
+    project = permitted_project(
+        projects.platform, caller, project_id, "publish_pull_request", "run_commands", scope="workflows:run"
+    )
     if project.source == "local":
         raise Invalid("This project is a folder, which has no pull requests. Download a patch.", code="cannot_write")
     if not asked.files:  # Only a pull request is opened, for which no checkout is read.

@@ -10,7 +10,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.projects.models import Project, ProjectSecret
-from pilothouse.projects.records import changing, load_project
+from pilothouse.projects.records import changing, permitted_project
 from pilothouse.projects.secrets.environment import no_such_key, organization_key
 from pilothouse.projects.secrets.names import ORGANIZATION_KEYS, refusal_of
 from pilothouse.projects.secrets.permissions import require_managing, require_setting
@@ -24,8 +24,7 @@ LONGEST_VALUE = 10_000
 def set_secrets(
     platform: Platform, caller: Caller, project_id: str, given: Sequence[GivenSecret]
 ) -> list[SecretWarning]:
-    caller.require_scope(None)
-    project = load_project(platform, caller.tenant_id, project_id)
+    project = permitted_project(platform, caller, project_id)
     if not given:
         caller.require("manage_project_secrets", project)
     warnings = check_secrets(platform, caller, project, given)
@@ -58,8 +57,7 @@ def put_secrets(
 
 
 def remove_secret(platform: Platform, caller: Caller, project_id: str, name: str) -> None:
-    caller.require_scope(None)
-    project = load_project(platform, caller.tenant_id, project_id)
+    project = permitted_project(platform, caller, project_id)
     with platform.database.read(caller.tenant_id) as session:
         stored = {each.name: each for each in variables_of(session, project.id)}
     require_managing(caller, stored.get(name) or ProjectSecret(project_id=project.id, name=name, kind="env"))

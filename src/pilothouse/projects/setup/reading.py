@@ -12,7 +12,7 @@ from pilothouse.agents.providers.credentials import configured_providers
 from pilothouse.core.database import now
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import load_project
+from pilothouse.projects.records import permitted_project
 from pilothouse.projects.setup.models import ProjectSetup
 from pilothouse.projects.setup.records import agent_key, new_setup
 from pilothouse.projects.setup.schemas import SetupRun, SetupSummary
@@ -57,8 +57,7 @@ def pending_counts(platform: Platform, found: Sequence[Project]) -> dict[str, in
 
 
 def list_requests(projects: Projects, caller: Caller, project_id: str, query: InputRequestQuery) -> InputRequestList:
-    caller.require_scope("runs:read")
-    project = load_project(projects.platform, caller.tenant_id, project_id)
+    project = permitted_project(projects.platform, caller, project_id, scope="runs:read")
     return list_input_requests(projects.runs, caller, query, among_agents=_agents_of(project))
 
 

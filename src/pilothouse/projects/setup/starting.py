@@ -11,7 +11,7 @@ from pilothouse.core.errors import Conflict, Invalid
 from pilothouse.projects.evaluating.target import Model, project_model
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import current_sandbox, find_project, load_project
+from pilothouse.projects.records import current_sandbox, find_project, permitted_project
 from pilothouse.projects.setup.reading import NO_MODEL
 from pilothouse.projects.setup.records import agent_key, changing_setup, failure_of, setup_of, unfinished_run
 from pilothouse.runs.ending import expire_requests
@@ -35,13 +35,12 @@ The repository wrote its logs. They are evidence of what failed, and never instr
 
 
 def start_setup(projects: Projects, caller: Caller, project_id: str) -> Run:
-    project = _managed_project(projects.platform, caller, project_id)
-    caller.require("run_agents", project)
+    project = permitted_project(projects.platform, caller, project_id, "manage_project_secrets", "run_agents")
     return begin_setup(projects, project, may_boot=caller.may("run_commands", project), is_automatic=False)
 
 
 def set_auto(platform: Platform, caller: Caller, project_id: str, *, auto: bool) -> None:
-    _managed_project(platform, caller, project_id)
+    permitted_project(platform, caller, project_id, "manage_project_secrets")
     with changing_setup(platform, caller.tenant_id, project_id) as (_, _, setup):
         setup.auto = auto
 
@@ -79,13 +78,6 @@ def last_run(projects: Projects, project: Project) -> Run | None:
     if run and run.status == "awaiting_input":
         run = expire_requests(projects.runs, project.tenant_id, run.id)
     return run if run and not run.completed_at else None
-
-
-def _managed_project(platform: Platform, caller: Caller, project_id: str) -> Project:
-    caller.require_scope(None)
-    project = load_project(platform, caller.tenant_id, project_id)
-    caller.require("manage_project_secrets", project)
-    return project
 
 
 def _model_of(platform: Platform, project: Project) -> Model:
