@@ -2,17 +2,19 @@
 
 from sqlalchemy import select
 
+from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import configured_providers
 from pilothouse.evaluations.models import EvaluationRun, StoredScenario
 from pilothouse.projects.explorations.models import WALKING, Exploration
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import current_sandbox
+from pilothouse.projects.records import current_sandbox, read_project
 from pilothouse.projects.schemas import Guide, Milestone, NextStep
 from pilothouse.sandboxes.reading import sandbox_row
 
 
-def guide_to(platform: Platform, project: Project) -> Guide:
+def read_guide(platform: Platform, caller: Caller, project_id: str) -> Guide:
+    project = read_project(platform, caller, project_id)
     with platform.database.read(project.tenant_id) as session:
         enabled = select(StoredScenario.id).filter_by(evaluation_id=project.evaluation_id, enabled=True)
         has_scenarios = session.scalar(enabled.limit(1)) is not None

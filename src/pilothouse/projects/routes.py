@@ -7,7 +7,7 @@ from pilothouse.core.requests import base_url
 from pilothouse.core.text import Text
 from pilothouse.projects import boot_reading, booting, editing, reading
 from pilothouse.projects.feature import ProjectsDep
-from pilothouse.projects.guide import guide_to
+from pilothouse.projects.guide import read_guide
 from pilothouse.projects.reading import project_row
 from pilothouse.projects.records import load_project, read_project
 from pilothouse.projects.schemas import (
@@ -61,7 +61,7 @@ def delete_project(project_id: str, projects: ProjectsDep, caller: CallerDep) ->
 @router.get("/{project_id}/guide")
 def get_project_guide(project_id: str, projects: ProjectsDep, caller: CallerDep) -> Guide:
     """How far it has come, and what to do next."""
-    return guide_to(projects.platform, read_project(projects.platform, caller, project_id))
+    return read_guide(projects.platform, caller, project_id)
 
 
 @router.post("/{project_id}/boot", status_code=202)

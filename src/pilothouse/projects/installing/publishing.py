@@ -9,7 +9,7 @@ from pilothouse.projects.app_tools.reading import is_applied
 from pilothouse.projects.booting import boot_project
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing.following import follow_install, subject_of
-from pilothouse.projects.installing.schemas import Install
+from pilothouse.projects.installing.schemas import Booting, Install
 from pilothouse.projects.installing.terms import allowlist_of, bootstrap_in, known_bootstrap, terms_of
 from pilothouse.projects.installing.wording import before_deploying, suggested_wording
 from pilothouse.projects.models import Project
@@ -23,6 +23,7 @@ from pilothouse.sandboxes.publishing.reading import publishing_of
 from pilothouse.sandboxes.publishing.records import latest_of
 from pilothouse.sandboxes.publishing.schemas import ChangesPreview, PatchRequest, PreviewRequest, PublishRequest
 from pilothouse.sandboxes.publishing.terms import Terms
+from pilothouse.sandboxes.reading import sandbox_row
 from pilothouse.sandboxes.records import load_sandbox
 
 INSTALLED = "This repository has Pilothouse already. Publish further changes from its sandbox's Pull request tab."
@@ -49,15 +50,12 @@ def read_install(projects: Projects, caller: Caller, project_id: str) -> Install
     )
 
 
-def source_of(projects: Projects, caller: Caller, project_id: str, *, boots: bool = True) -> tuple[Project, Sandbox]:
-    """The sandbox that the install is read from. Where none serves, it is one that is still booting."""
-    project = permitted_project(projects.platform, caller, project_id, "run_commands", scope="runs:read")
-    return _source(projects, caller, project, boots=boots)
-
-
 def preview_install(
-    projects: Projects, caller: Caller, project: Project, sandbox: Sandbox, asked: PreviewRequest
-) -> ChangesPreview:
+    projects: Projects, caller: Caller, project_id: str, asked: PreviewRequest
+) -> ChangesPreview | Booting:
+    project, sandbox = _source(projects, caller, _readable(projects, caller, project_id))
+    if not sandbox.is_ready:
+        return Booting(sandbox=sandbox_row(sandbox))
     terms = terms_of(projects, project, sandbox, bootstrap_in(projects, project, sandbox))
     return preview(projects.sandboxes, caller, sandbox, terms, asked)
 
@@ -65,12 +63,16 @@ def preview_install(
 def patch_install(
     projects: Projects,
     caller: Caller,
-    project: Project,
-    sandbox: Sandbox,
+    project_id: str,
     digests: Mapping[str, str | None],
     asked: PatchRequest,
-) -> str:
+    *,
+    boots: bool = True,
+) -> str | Booting:
     """Paths that are named with no digest need not be the whole install."""
+    project, sandbox = _source(projects, caller, _readable(projects, caller, project_id), boots=boots)
+    if not sandbox.is_ready:
+        return Booting(sandbox=sandbox_row(sandbox))
     terms = terms_of(projects, project, sandbox, bootstrap := bootstrap_in(projects, project, sandbox))
     if None in digests.values():
         terms = replace(terms, required=())
@@ -104,9 +106,14 @@ def publish_install(
     return requesting.publish(projects.sandboxes, caller, sandbox, terms, asked), sandbox
 
 
+def _readable(projects: Projects, caller: Caller, project_id: str) -> Project:
+    return permitted_project(projects.platform, caller, project_id, "run_commands", scope="runs:read")
+
+
 def _source(
     projects: Projects, caller: Caller, project: Project, *, boots: bool = True, is_new: bool = False
 ) -> tuple[Project, Sandbox]:
+    """The sandbox that the install is read from. Where none serves, it is one that is still booting."""
     project = follow_install(projects, project)
     if _is_installed(project):
         raise Invalid(INSTALLED, code="already_installed")

@@ -1,16 +1,12 @@
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse
 
 from pilothouse.access.authentication import CallerDep
-from pilothouse.access.caller import Caller
-from pilothouse.projects.feature import Projects, ProjectsDep
+from pilothouse.projects.feature import ProjectsDep
 from pilothouse.projects.installing import publishing
 from pilothouse.projects.installing.schemas import Booting, Install, InstallReply
-from pilothouse.projects.models import Project
-from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.publishing.routes import PatchResponse
 from pilothouse.sandboxes.publishing.schemas import (
     ChangesPreview,
@@ -46,10 +42,8 @@ def preview_install(
     project_id: str, projects: ProjectsDep, caller: CallerDep, asked: PreviewRequest | None = None
 ) -> ChangesPreview | Response:
     """Every file that the sandbox changed or the project generates, with its refusal or its diff."""
-    project, sandbox = publishing.source_of(projects, caller, project_id)
-    if not sandbox.is_ready:
-        return _booting(sandbox)
-    return publishing.preview_install(projects, caller, project, sandbox, asked or PreviewRequest())
+    reply = publishing.preview_install(projects, caller, project_id, asked or PreviewRequest())
+    return _booting(reply) if isinstance(reply, Booting) else reply
 
 
 @router.get("/patch", response_class=PatchResponse)
@@ -62,31 +56,24 @@ def get_install_patch(
     title: Title = "",
 ) -> Response:
     """Of these paths as they are now, or of the whole install. As a GET, it boots nothing."""
-    project, sandbox = publishing.source_of(projects, caller, project_id, boots=False)
     digests = dict.fromkeys([*(listed or ()), *(paths or ())])
-    return _patch(projects, caller, project, sandbox, digests, PatchRequest(title=title))
+    return _download(
+        publishing.patch_install(projects, caller, project_id, digests, PatchRequest(title=title), boots=False)
+    )
 
 
 @router.post("/patch", response_class=PatchResponse, responses=BOOTS)
 def make_install_patch(project_id: str, asked: PatchRequest, projects: ProjectsDep, caller: CallerDep) -> Response:
     """Of these files, if they are still as they were previewed."""
-    project, sandbox = publishing.source_of(projects, caller, project_id)
-    if not sandbox.is_ready:
-        return _booting(sandbox)
-    return _patch(projects, caller, project, sandbox, {file.path: file.digest for file in asked.files}, asked)
+    digests = {file.path: file.digest for file in asked.files}
+    return _download(publishing.patch_install(projects, caller, project_id, digests, asked))
 
 
-def _booting(sandbox: Sandbox) -> Response:
-    return JSONResponse(Booting(sandbox=sandbox_row(sandbox)).model_dump(mode="json"), 202)
+def _booting(reply: Booting) -> Response:
+    return JSONResponse(reply.model_dump(mode="json"), 202)
 
 
-def _patch(
-    projects: Projects,
-    caller: Caller,
-    project: Project,
-    sandbox: Sandbox,
-    digests: Mapping[str, str | None],
-    asked: PatchRequest,
-) -> Response:
-    patch = publishing.patch_install(projects, caller, project, sandbox, digests, asked)
+def _download(patch: str | Booting) -> Response:
+    if isinstance(patch, Booting):
+        return _booting(patch)
     return PatchResponse(patch, headers={"Content-Disposition": 'attachment; filename="install-pilothouse.patch"'})

@@ -2,16 +2,18 @@
 
 from io import StringIO
 
+from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid
 from pilothouse.projects.secrets.names import refusal_of
 from pilothouse.projects.secrets.schemas import MOST_SECRETS, DotenvSecrets, GivenSecret
 from pilothouse.projects.secrets.warnings import ORDINARY
 
 
-def read_dotenv(text: str) -> DotenvSecrets:
+def read_dotenv(caller: Caller, text: str) -> DotenvSecrets:
     """`${NAME}` stays as it is written: filling it in would read the console's own environment."""
     from dotenv.parser import parse_stream
 
+    caller.require("manage_project_secrets")
     found: dict[str, GivenSecret] = {}
     left_out = []
     for name, value, (written, line), is_broken in parse_stream(StringIO(text.removeprefix("\ufeff"), newline=None)):

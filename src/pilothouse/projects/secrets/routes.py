@@ -28,8 +28,7 @@ def check_project_secrets(change: SecretsChange, projects: ProjectsDep, caller: 
 @router.post("/read_dotenv")
 def read_project_dotenv(dotenv: Dotenv, caller: CallerDep) -> DotenvSecrets:
     """The variables in the text of a `.env` file. It stores nothing."""
-    caller.require("manage_project_secrets")
-    return read_dotenv(dotenv.text)
+    return read_dotenv(caller, dotenv.text)
 
 
 @router.get("/{project_id}/secrets")
