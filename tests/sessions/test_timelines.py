@@ -11,12 +11,14 @@ from sqlalchemy import Engine, event
 from pilothouse import LocalOnly
 from pilothouse.core.database import DEFAULT_TENANT
 from pilothouse.recordings.storing import add_events, end_recording, open_recording
+from pilothouse.sessions.timelines.repeats import without_repeats
+from pilothouse.telemetry.otlp_json import read_traces
 from pilothouse.traces.store.sql import Sql
 from tests.support.agents import answer, calling, connect, new_agent, run, settled, start, trace_of
 from tests.support.model_server import Reply
 from tests.support.processes import REPOSITORY, wait_for
 from tests.support.replays import replay
-from tests.support.spans import Trace, send, simple, turn
+from tests.support.spans import Trace, request_json, send, simple, turn
 from tests.support.suites import publish, read, result
 from tests.support.target import ANSWER, TargetServer, give_target, observed
 
@@ -221,13 +223,14 @@ def test_a_reported_conversation_has_each_turn_once(any_api):
     assert found["session"]["context_ids"] == [f"trace-{traces[0].id}"]
 
 
+@pytest.mark.parametrize("instructions", ["Be brief.", "It is {} o'clock."])
 @pytest.mark.parametrize("flat", [False, True])
-def test_a_history_may_repeat_itself_go_unanswered_or_be_cut_short(api, flat):
+def test_a_history_may_repeat_itself_go_unanswered_or_be_cut_short(api, flat, instructions):
     turns = [("Go on", "More"), ("Go on", "More"), ("Stop", None), ("Go on", "End"), ("Why?", "Because"), ("Oh", "Yes")]
     history, traces = [], []
     for number, (question, reply) in enumerate(turns):
         history = [*history[2 if question == "Why?" else 0 :], ("user", question)]
-        given = [("system", "Be brief."), *history]
+        given = [("system", instructions.format(number)), *history]
         keys = {
             f"llm.input_messages.{at}.message.{key}": value
             for at, message in enumerate(given)
@@ -240,6 +243,23 @@ def test_a_history_may_repeat_itself_go_unanswered_or_be_cut_short(api, flat):
     send(api, *traces)
     found = timeline(api, "context", f"trace-{traces[0].id}")
     assert [text for _, text in said(found)] == [text for pair in turns for text in pair if text]
+
+
+def test_a_history_is_not_read_again_though_its_first_and_last_messages_change(api):
+    history, traces = [], []
+    for number in range(6):
+        traces.append(trace := Trace(300 - 10 * number))
+        given = [turn("system", f"It is {number} o'clock."), *history, turn("user", f"Question {number}, with sources")]
+        asked = {"gen_ai.conversation.id": "chat-3", "gen_ai.input.messages": json.dumps(given[-1:])}
+        trace.chat(given, f"Answer {number}", parent=trace.agent("desk", asked), at=0.1, took=0.5)
+        history += [turn("user", f"Question {number}"), turn("assistant", f"Answer {number}")]
+    send(api, *traces)
+    assert [text for _, text in said(timeline(api, "context", f"trace-{traces[0].id}"))] == [
+        text for number in range(6) for text in (f"Question {number}, with sources", f"Answer {number}")
+    ]
+    stored = [(None, read_traces(json.dumps(request_json(trace.spans)).encode()).spans) for trace in traces]
+    left = [json.loads(span.attributes["gen_ai.input.messages"]) for _, (_, span) in without_repeats(stored)]
+    assert list(map(len, left)) == [2, 4, 4, 4, 4, 4]
 
 
 def test_typed_text_and_browser_state_are_left_out(api, model):
