@@ -9,9 +9,10 @@ from pilothouse.core.database import new_id
 from pilothouse.core.errors import Conflict, Invalid
 from pilothouse.github.choosing import select_repository
 from pilothouse.github.repositories import Repository, find_repository, look_up_repository
-from pilothouse.projects.evaluating.target import ensure_agent, follow_sandbox, project_model, set_target
+from pilothouse.projects.evaluating.target import ensure_agent, follow_sandbox, set_target
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing.following import require_no_open_install
+from pilothouse.projects.model_choice import first_model
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.projects.picking.checklist import require_checklist
 from pilothouse.projects.picking.preflight import preflight_of
@@ -47,7 +48,7 @@ def create_project(
     )
     warnings = check_secrets(platform, caller, project, new.secrets)
     _adopt(project, _bootable(projects, caller, repository, new.default_ref))
-    model = project_model(platform, caller.tenant_id)
+    model = first_model(platform, caller.tenant_id)
     with platform.database.write(caller.tenant_id) as session:
         select_repository(platform, session, repository)
         session.add(project)

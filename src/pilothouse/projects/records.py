@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Action, Scope
 from pilothouse.access.platform import Platform
+from pilothouse.agents.models import Agent
 from pilothouse.core.errors import NotFound
 from pilothouse.projects.models import Project
 from pilothouse.sandboxes.models import Sandbox
@@ -42,6 +43,10 @@ def permitted_project(
 
 def editable_project(platform: Platform, caller: Caller, project_id: str) -> Project:
     return permitted_project(platform, caller, project_id, "edit_evaluations", scope="evals:write")
+
+
+def agent_of(session: Session, project: Project) -> Agent | None:
+    return session.get(Agent, project.agent_id) if project.agent_id else None
 
 
 def current_sandbox(platform: Platform, project: Project) -> Sandbox | None:

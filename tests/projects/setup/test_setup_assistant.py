@@ -254,6 +254,24 @@ def test_permissions_the_quota_and_one_run_at_a_time(shared_project, model):
 
 
 @pytest.mark.slow
+def test_it_follows_the_model_of_the_evaluated_agent_until_it_is_edited(operating, model, tmp_path):
+    http = operating()
+    connect(http, model)
+    model.script = turn_by_turn()
+    project = needy_project(http, tmp_path / "app")
+
+    def model_used_after(agent_id, chosen):
+        http.patch(f"/api/agents/{agent_id}", json={"agent": {"model": chosen}}).raise_for_status()
+        http.post(path_of(project, "/setup")).raise_for_status()
+        run_when(http, project, "complete")
+        return model.prompts[-1].body["model"]
+
+    assert [model_used_after(project["agent_id"], name) for name in ("gpt-4o", "o3")] == ["gpt-4o", "o3"]
+    assert model_used_after(project_now(http, project)["setup"]["run"]["agent_id"], "gpt-4.1") == "gpt-4.1"
+    assert model_used_after(project["agent_id"], "gpt-4o") == "gpt-4.1"
+
+
+@pytest.mark.slow
 def test_a_request_that_has_expired_holds_nothing_up(operating, model, tmp_path):
     http = operating(input_request_ttl=timedelta(seconds=1))
     connect(http, model)

@@ -5,8 +5,9 @@ from pilothouse.agents.models import Agent
 from pilothouse.agents.records import require_editing
 from pilothouse.core.errors import Conflict, Invalid
 from pilothouse.projects.evaluating.schemas import SyncedAgent
-from pilothouse.projects.evaluating.target import project_model, set_target
+from pilothouse.projects.evaluating.target import set_target
 from pilothouse.projects.feature import Projects
+from pilothouse.projects.model_choice import first_model
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import changing, current_sandbox, permitted_project, read_project
 from pilothouse.runs.errors import RunFailure
@@ -30,7 +31,7 @@ def choose_target(projects: Projects, caller: Caller, project_id: str, slug: str
         if (tool := tools.get(slug)) is None:
             known = f"Its agents are {listed(list(tools))}." if tools else "It declares none."
             raise Invalid(f"synced_agent: The checkout has no agent {slug}. {known}", code="unknown_agent")
-    model = None if project.agent_id else project_model(platform, caller.tenant_id)
+    model = None if project.agent_id else first_model(platform, caller.tenant_id)
     with changing(platform, caller.tenant_id, project.id) as (session, project):
         agent = set_target(session, project, slug or None, tool, model)
         platform.events.publish(caller.tenant_id, "agent", agent.id, agent.status, session=session)

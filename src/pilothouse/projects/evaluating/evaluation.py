@@ -12,9 +12,10 @@ from pilothouse.agents.schemas import AgentFields
 from pilothouse.agents.versions import add_version, apply, summary_of
 from pilothouse.evaluations.editing import add_evaluation
 from pilothouse.evaluations.models import Evaluation
-from pilothouse.projects.evaluating.target import AUTHOR, MAKERS, ensure_agent, locked_agent, project_model
+from pilothouse.projects.evaluating.target import AUTHOR, ensure_agent, locked_agent
+from pilothouse.projects.model_choice import MAKERS, first_model
 from pilothouse.projects.models import Project
-from pilothouse.projects.records import changing
+from pilothouse.projects.records import agent_of, changing
 from pilothouse.scoring.criteria import checked
 
 
@@ -47,12 +48,12 @@ def adopt_model(platform: Platform, project: Project) -> None:
     """An agent that was made before any provider had credentials takes the first that has, unless one was chosen."""
     tenant_id, usual = project.tenant_id, AgentFields()
     with platform.database.read(tenant_id) as session:
-        agent = session.get(Agent, project.agent_id) if project.agent_id else None
+        agent = agent_of(session, project)
     if agent is None or (agent.provider, agent.model) != (usual.provider, usual.model):
         return
     if effective_source(platform, tenant_id, None, agent.provider) != "none":
         return
-    if model := project_model(platform, tenant_id):
+    if model := first_model(platform, tenant_id):
         with changing(platform, tenant_id, project.id) as (session, project):
             agent = locked_agent(session, project)
             if agent and (summary := summary_of(changed := apply(agent, model._asdict()))):

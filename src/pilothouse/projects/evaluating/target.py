@@ -1,27 +1,23 @@
 """The agent that a project evaluates: the App assistant, or one that answers through an agent of the checkout."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.access.platform import Platform
 from pilothouse.agents.models import Agent, AgentVersion
-from pilothouse.agents.providers.connections import list_models
-from pilothouse.agents.providers.credentials import configured_providers
 from pilothouse.agents.schemas import LONGEST_NAME, AgentFields
 from pilothouse.agents.slugs import free_slug, slug_of
 from pilothouse.agents.versions import add_version, apply, summary_of
 from pilothouse.core.engines import take_turn
-from pilothouse.llm.endpoints import BUILT_IN
+from pilothouse.projects.model_choice import Model
 from pilothouse.projects.models import Project
+from pilothouse.projects.records import agent_of
 from pilothouse.runs.mcp.naming import choice_of
 from pilothouse.sandboxes.models import KEY_PREFIX, Sandbox
 
 AUTHOR = "Its project"
-# The providers whose models are known without asking.
-MAKERS = ("anthropic", "openai", "openrouter")
 _ASSISTANT = """\
 You are the assistant inside the web app {name}, and you answer its users' questions.
 
@@ -35,23 +31,6 @@ Call {tool} once, with the user's message unchanged, and after any earlier turns
 Then reply with that tool's output, word for word. Add nothing, and never answer by yourself."""
 
 _Servers = Sequence[str | dict[str, Any]]
-
-
-class Model(NamedTuple):
-    provider: str
-    model: str
-
-
-def project_model(platform: Platform, tenant_id: str) -> Model | None:
-    """For a project's agents, on the organization's credentials. It may ask a host, so call it outside a write."""
-    configured = configured_providers(platform, tenant_id)
-    for provider in dict.fromkeys([*(name for name in MAKERS if name in configured), *configured]):
-        if provider in MAKERS:
-            return Model(provider, BUILT_IN[provider].models[0])
-        served = list_models(platform, platform.own_caller(tenant_id, AUTHOR), provider).models
-        if model := next((name for name in served if "embed" not in name.lower()), None):
-            return Model(provider, model)
-    return None
 
 
 def ensure_agent(session: Session, project: Project, model: Model | None = None) -> Agent:
@@ -94,7 +73,7 @@ def follow_sandbox(session: Session, project: Project) -> None:
 def locked_agent(session: Session, project: Project) -> Agent | None:
     session.flush()
     take_turn(session.connection(), f"agents:{project.tenant_id}")
-    return session.get(Agent, project.agent_id) if project.agent_id else None
+    return agent_of(session, project)
 
 
 def _persona(project: Project, tool: str | None = None) -> dict[str, Any]:

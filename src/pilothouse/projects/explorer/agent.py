@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from pilothouse.access.platform import Platform
 from pilothouse.agents.models import Agent
-from pilothouse.agents.providers.credentials import configured_providers
 from pilothouse.core.errors import Conflict
 from pilothouse.evaluations.running.tools import Offered
-from pilothouse.projects.evaluating.target import Model, project_model
 from pilothouse.projects.explorer.budget import Budget
 from pilothouse.projects.explorer.credentials import ACCOUNT
 from pilothouse.projects.explorer.sign_in_schemas import SignInRow
+from pilothouse.projects.model_choice import Model, owned_agent_model
 from pilothouse.projects.models import Project
-from pilothouse.runs.owned import owned_agent, owned_agent_id
+from pilothouse.runs.owned import owned_agent
 from pilothouse.scoring.text import clipped
 
 MOST_TOOLS, LONGEST_DESCRIPTION = 200, 300
@@ -47,14 +46,7 @@ def agent_key(project: Project) -> str:
 
 
 def explorer_model(platform: Platform, project: Project) -> Model:
-    """The one that a person has given the explorer, or else that of the agent under evaluation."""
-    with platform.database.read(project.tenant_id) as session:
-        own, target = session.get(Agent, owned_agent_id(agent_key(project))), session.get(Agent, project.agent_id)
-    configured = configured_providers(platform, project.tenant_id)
-    for agent in (own if own and own.version_number > 1 else None, target):
-        if agent and agent.provider in configured:
-            return Model(agent.provider, agent.model)
-    if model := project_model(platform, project.tenant_id):
+    if model := owned_agent_model(platform, project, agent_key(project)):
         return model
     raise Conflict("The explorer needs a model. Add a provider's key under Settings → Providers.", code="no_model")
 

@@ -6,10 +6,9 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.access.platform import Platform
 from pilothouse.agents.models import Agent
-from pilothouse.agents.providers.credentials import effective_source
 from pilothouse.core.errors import Conflict, Invalid
-from pilothouse.projects.evaluating.target import Model, project_model
 from pilothouse.projects.feature import Projects
+from pilothouse.projects.model_choice import Model, owned_agent_model
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import current_sandbox, find_project, permitted_project
 from pilothouse.projects.setup.reading import NO_MODEL
@@ -17,7 +16,7 @@ from pilothouse.projects.setup.records import agent_key, changing_setup, failure
 from pilothouse.runs.ending import expire_requests
 from pilothouse.runs.engine.journal import Owner
 from pilothouse.runs.models import Run
-from pilothouse.runs.owned import Commission, begin_owned_run, owned_agent, owned_agent_id
+from pilothouse.runs.owned import Commission, begin_owned_run, owned_agent
 
 TOOLSET = "project setup"
 LIMITS = {"max_turns": 20, "max_seconds": 300}
@@ -50,7 +49,9 @@ def begin_setup(projects: Projects, project: Project, *, may_boot: bool, is_auto
     require_execution_enabled(platform.settings)
     if last_run(projects, project):
         raise _still_running()
-    model, failure = _model_of(platform, project), failure_of(current_sandbox(platform, project))
+    if (model := owned_agent_model(platform, project, agent_key(project.id))) is None:
+        raise Invalid(NO_MODEL, code="setup_unavailable")
+    failure = failure_of(current_sandbox(platform, project))
     platform.policy.check_quota(tenant_id, "execution")
 
     def note(session: Session, run: Run) -> None:
@@ -78,18 +79,6 @@ def last_run(projects: Projects, project: Project) -> Run | None:
     if run and run.status == "awaiting_input":
         run = expire_requests(projects.runs, project.tenant_id, run.id)
     return run if run and not run.completed_at else None
-
-
-def _model_of(platform: Platform, project: Project) -> Model:
-    """The assistant's own, or else that of the project's agent, for as long as it has credentials."""
-    with platform.database.read(project.tenant_id) as session:
-        agents = [session.get(Agent, id) for id in (owned_agent_id(agent_key(project.id)), project.agent_id) if id]
-    for agent in filter(None, agents):
-        if effective_source(platform, project.tenant_id, None, agent.provider) != "none":
-            return Model(agent.provider, agent.model)
-    if model := project_model(platform, project.tenant_id):
-        return model
-    raise Invalid(NO_MODEL, code="setup_unavailable")
 
 
 def _assistant_of(platform: Platform, project: Project, model: Model) -> Agent:
