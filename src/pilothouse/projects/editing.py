@@ -22,7 +22,7 @@ from pilothouse.projects.schemas import LONGEST_NAME, NewProject, ProjectChange
 from pilothouse.projects.secrets.permissions import require_managing
 from pilothouse.projects.secrets.saving import check_secrets, put_secrets
 from pilothouse.projects.secrets.schemas import SecretWarning
-from pilothouse.projects.secrets.storing import remove, variables_of
+from pilothouse.projects.secrets.storing import forget_value
 from pilothouse.sandboxes.ending import expire
 from pilothouse.sandboxes.records import find_sandbox
 
@@ -89,12 +89,10 @@ def delete_project(projects: Projects, caller: Caller, project_id: str) -> None:
     with changing(platform, caller.tenant_id, project_id) as (session, project):
         _require_no_new_secret(session, project, secrets)
         _stop_sandbox(platform, session, project)
-        for variable in variables_of(session, project.id):
-            remove(platform, session, project, variable)
         for end in projects.on_delete:
             end(session, project)
         for name in platform.vault.names(session, project.vault_prefix):
-            platform.vault.delete(session, name)
+            forget_value(platform, session, project, name)
         project.sandbox_id = None
         follow_sandbox(session, project)
         session.delete(project)

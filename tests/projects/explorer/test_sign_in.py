@@ -57,6 +57,12 @@ def test_an_account_is_kept_shown_without_its_password_and_removed(given):
     with platform.database.read("default") as session:
         assert platform.vault.names(session, f"projects/{given.project['id']}/") == []
 
+    http.put(path, json=ACCOUNT | {"password": "made-up-last-password"}).raise_for_status()
+    http.delete(path_of(given.project)).raise_for_status()
+    assert masks(http, "made-up-last-password"), "The app may print it while it stops"
+    with platform.database.read("default") as session:
+        assert platform.vault.names(session, f"projects/{given.project['id']}/") == []
+
 
 @pytest.mark.slow
 def test_check_tells_each_outcome_and_a_saved_browser_begins_the_next_walk(given, model):

@@ -48,7 +48,7 @@ def forget_former_values(platform: Platform, sandbox: Sandbox) -> None:
 
 def forget_value(platform: Platform, session: Session, project: Project, vault_name: str) -> None:
     """A sandbox that was given it may yet print it, so it stays masked for as long as that one lasts."""
-    vault = platform.vault
+    vault, vault_name = platform.vault, vault_name.removesuffix(UNMASKED)
     sandbox = session.get(Sandbox, project.sandbox_id) if project.sandbox_id else None
     if sandbox and not sandbox.is_released and vault_name in vault.names(session, vault_name):
         vault.put(session, _former(sandbox.id) + new_id(), vault.get(session, vault_name))
