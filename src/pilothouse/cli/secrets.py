@@ -95,4 +95,5 @@ def _path_of(client: Client, project: str) -> str:
 
 def _row(secret: Any) -> list[str]:
     value = IN_PLACE_OF_VALUE[secret["source"]] if secret["value"] is None else secret["value"]
+    value += " Too short to mask" * secret["too_short_to_mask"]
     return [secret["name"], value, secret["set_by"] or "", moment(secret["updated_at"])]

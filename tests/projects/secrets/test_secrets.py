@@ -54,6 +54,7 @@ def test_secrets_are_set_all_or_none_and_never_read_back(hosted, database_url):
     listed = secrets_of(http, project)
     assert {name: each["value"] for name, each in listed.items()} == dict.fromkeys(values) | {"SHOP": "Tiny shop"}
     assert (listed["PIN"]["kind"], listed["PIN"]["source"], listed["PIN"]["set_by"]) == ("env", "value", "ada")
+    assert [name for name, each in listed.items() if each["too_short_to_mask"]] == ["PIN"]
 
     def kept(text):
         return http.post("/api/agents", json={"agent": {"name": "Helper", "description": text}}).json()["agent"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
+from pilothouse.access.vault import UNMASKED
 from pilothouse.projects.records import read_project
 from pilothouse.projects.secrets.environment import organization_key
 from pilothouse.projects.secrets.names import refusal_of
@@ -16,8 +17,13 @@ from pilothouse.projects.secrets.warnings import warnings_of
 def list_secrets(platform: Platform, caller: Caller, project_id: str) -> list[SecretRow]:
     project = read_project(platform, caller, project_id)
     with platform.database.read(caller.tenant_id) as session:
-        stored = variables_of(session, project.id)
-    return [SecretRow.model_validate(vars(each) | {"value": each.plain}) for each in stored]
+        stored, kept = variables_of(session, project.id), set(platform.vault.names(session, project.vault_prefix))
+    return [
+        SecretRow.model_validate(
+            vars(each) | {"value": each.plain, "too_short_to_mask": each.vault_name + UNMASKED in kept}
+        )
+        for each in stored
+    ]
 
 
 def verdicts_on(platform: Platform, caller: Caller, given: Sequence[GivenSecret]) -> list[SecretVerdict]:

@@ -32,6 +32,7 @@ class SecretRow(BaseModel):
     kind: str
     source: Source
     value: str | None = Field(description="Only of a variable that is not secret")
+    too_short_to_mask: bool = Field(description="A secret that traces and pages may show")
     set_by: str | None
     updated_at: datetime
 

@@ -27,7 +27,7 @@ def warnings_of(given: GivenSecret) -> Iterator[SecretWarning]:
         message = f"{name} signs or unlocks the app's other secrets. Use one made for the sandbox, not production's."
         yield SecretWarning(name=name, code="master_key", message=message)
     if given.secret and len(value) < SHORTEST_MASKED:
-        message = f"{name} has under {SHORTEST_MASKED} characters, which is too short to be masked in logs."
+        message = f"{name} has under {SHORTEST_MASKED} characters, which is too short to be masked in traces and pages."
         yield SecretWarning(name=name, code="short_value", message=message)
     elif given.secret and ORDINARY.fullmatch(value):
         message = f"{name} is ordinary text, which would be masked in every trace and log. Mark it as not secret."

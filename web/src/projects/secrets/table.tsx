@@ -59,8 +59,9 @@ export function SecretsTable({ project, secrets, onReplace }: Props) {
   );
 }
 
-function Value({ secret: { value, source } }: { secret: Secret }) {
+function Value({ secret: { value, source, too_short_to_mask } }: { secret: Secret }) {
   if (source === "organization_key") return <Badge tone="accent">The organization's key</Badge>;
+  if (too_short_to_mask) return <Badge tone="warning">Too short to mask</Badge>;
   if (value === null) return <Badge>Secret</Badge>;
   return (
     <span title={value} className="line-clamp-2 font-mono text-sm text-soft wrap-anywhere">
