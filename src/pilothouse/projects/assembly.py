@@ -19,6 +19,7 @@ from pilothouse.projects.installing.following import follow_pull_request, forget
 from pilothouse.projects.models import Project
 from pilothouse.projects.picking import routes as picking_routes
 from pilothouse.projects.secrets import routes as secrets_routes
+from pilothouse.projects.secrets.storing import forget_former_values
 from pilothouse.projects.setup import routes as setup_routes
 from pilothouse.projects.setup.jobs import register_setup
 from pilothouse.projects.specs import spec_of_sandbox
@@ -45,6 +46,7 @@ def assemble_projects(projects: Projects) -> None:
     current = current.join(Project, Project.sandbox_id == Sandbox.id)
     projects.platform.jobs.recover(SETTLED_JOB, current.where(Sandbox.status.in_(("ready", "failed"))))
     projects.on_new_sandbox.append(follow_sandbox)
+    projects.sandboxes.before_release.append(partial(forget_former_values, projects.platform))
     register_explorer(projects)
     projects.sandboxes.after_pull_request_state.append(partial(follow_pull_request, projects.platform))
     projects.on_delete.append(forget_pull_requests)

@@ -3,7 +3,10 @@
 import getpass
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from pilothouse.access.caller import Caller
+from pilothouse.access.platform import Platform
 from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, NotFound
 from pilothouse.github.repositories import find_repository
@@ -48,7 +51,7 @@ def boot_project(
 
 
 def _replace_sandbox(projects: Projects, caller: Caller, seen: Project, console_url: str) -> Sandbox:
-    platform, ref = projects.platform, seen.install_branch or seen.default_ref
+    platform, ref = projects.platform, seen.boot_ref
     repository = find_repository(platform, caller, seen.repository)
     sandbox = draft_sandbox(projects.sandboxes, caller, repository, ref, console_url)
     sandbox.project_id, sandbox.boot_spec = seen.id, spec_of(platform, seen, ref).model_dump()
@@ -57,8 +60,7 @@ def _replace_sandbox(projects: Projects, caller: Caller, seen: Project, console_
             return find_sandbox(session, project.sandbox_id)  # Another request came first.
         if project.default_ref != seen.default_ref:
             raise Conflict("The project's ref changed meanwhile. Boot it again.")
-        if project.sandbox_id:
-            expire(platform, session, find_sandbox(session, project.sandbox_id, lock=True))
+        stop_sandbox(platform, session, project)
         queue_boot(projects.sandboxes, session, sandbox)
         project.sandbox_id, project.console_url = sandbox.id, console_url
         project.confirmed_at = project.confirmed_at or now()
@@ -66,6 +68,11 @@ def _replace_sandbox(projects: Projects, caller: Caller, seen: Project, console_
             follow(session, project)
     caller.record_usage("execution")
     return sandbox
+
+
+def stop_sandbox(platform: Platform, session: Session, project: Project) -> None:
+    if project.sandbox_id:
+        expire(platform, session, find_sandbox(session, project.sandbox_id, lock=True))
 
 
 def on_settled(projects: Projects, tenant_id: str, job: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from pilothouse.core.database import new_id
 from pilothouse.core.errors import Conflict, Invalid
 from pilothouse.github.choosing import select_repository
 from pilothouse.github.repositories import Repository, find_repository, look_up_repository
+from pilothouse.projects.booting import stop_sandbox
 from pilothouse.projects.evaluating.target import ensure_agent, follow_sandbox, set_target
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.installing.following import require_no_open_install
@@ -23,8 +24,6 @@ from pilothouse.projects.secrets.permissions import require_managing
 from pilothouse.projects.secrets.saving import check_secrets, put_secrets
 from pilothouse.projects.secrets.schemas import SecretWarning
 from pilothouse.projects.secrets.storing import forget_value
-from pilothouse.sandboxes.ending import expire
-from pilothouse.sandboxes.records import find_sandbox
 
 
 def create_project(
@@ -74,7 +73,7 @@ def change_project(projects: Projects, caller: Caller, project_id: str, change: 
         if report:
             _require_no_new_secret(session, project, secrets)
             _adopt(project, report)
-            _stop_sandbox(platform, session, project)
+            stop_sandbox(platform, session, project)
             if project.synced_agent and not project.has_console:
                 set_target(session, project, None)
     return project
@@ -88,7 +87,7 @@ def delete_project(projects: Projects, caller: Caller, project_id: str) -> None:
         caller.require("manage_project_secrets", secret)
     with changing(platform, caller.tenant_id, project_id) as (session, project):
         _require_no_new_secret(session, project, secrets)
-        _stop_sandbox(platform, session, project)
+        stop_sandbox(platform, session, project)
         for end in projects.on_delete:
             end(session, project)
         for name in platform.vault.names(session, project.vault_prefix):
@@ -124,8 +123,3 @@ def _bootable(projects: Projects, caller: Caller, repository: Repository, ref: s
 def _adopt(project: Project, report: PreflightReport) -> None:
     project.default_ref, project.preflight = report.ref, report.model_dump()
     project.has_console = report.verdict == "supported"
-
-
-def _stop_sandbox(platform: Platform, session: Session, project: Project) -> None:
-    if project.sandbox_id:
-        expire(platform, session, find_sandbox(session, project.sandbox_id, lock=True))

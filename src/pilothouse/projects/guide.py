@@ -5,7 +5,8 @@ from sqlalchemy import select
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import configured_providers
-from pilothouse.evaluations.models import EvaluationRun, StoredScenario
+from pilothouse.evaluations.models import EvaluationRun
+from pilothouse.projects.evaluating.evaluation import count_enabled
 from pilothouse.projects.explorations.models import WALKING, Exploration
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import current_sandbox, read_project
@@ -16,8 +17,7 @@ from pilothouse.sandboxes.reading import sandbox_row
 def read_guide(platform: Platform, caller: Caller, project_id: str) -> Guide:
     project = read_project(platform, caller, project_id)
     with platform.database.read(project.tenant_id) as session:
-        enabled = select(StoredScenario.id).filter_by(evaluation_id=project.evaluation_id, enabled=True)
-        has_scenarios = session.scalar(enabled.limit(1)) is not None
+        has_scenarios = count_enabled(session, project.evaluation_id) > 0
         of_runs = select(EvaluationRun.status).filter_by(evaluation_id=project.evaluation_id)
         runs = set(session.scalars(of_runs.distinct()))
         unfinished = select(Exploration).where(Exploration.status.in_([*WALKING, "review"]))

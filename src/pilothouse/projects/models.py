@@ -48,6 +48,10 @@ class Project(Base):
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
 
     @property
+    def boot_ref(self) -> str | None:
+        return self.install_branch or self.default_ref
+
+    @property
     def vault_prefix(self) -> str:
         return f"projects/{self.id}/"
 

@@ -42,6 +42,11 @@ class Recording(Base):
     last_activity_at: Mapped[datetime] = mapped_column(default=now)
     completed_at: Mapped[datetime | None]
 
+    @property
+    def start_ms(self) -> int:
+        """What a stretch of it is counted from."""
+        return self.first_ms or round(self.created_at.timestamp() * 1000)
+
 
 class EventRow(Base):
     """The events of one kind from one batch."""

@@ -36,6 +36,11 @@ def find_recording(session: Session, recording_id: str, *, lock: bool = False) -
     raise NotFound("There is no such recording.")
 
 
+def load_recording(platform: Platform, tenant_id: str, recording_id: str) -> Recording:
+    with platform.database.read(tenant_id) as session:
+        return find_recording(session, recording_id)
+
+
 def recording_row(recording: Recording) -> RecordingRow:
     fields = {name: getattr(recording, name) for name in RecordingRow.model_fields.keys() - {"agent_context_id"}}
     return RecordingRow(agent_context_id=recording.conversation_id, **fields)

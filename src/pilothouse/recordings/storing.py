@@ -15,7 +15,7 @@ from pilothouse.core.errors import Conflict, Overloaded, TooLarge
 from pilothouse.core.settings import RecordingLimits
 from pilothouse.recordings.models import EventRow, Recording
 from pilothouse.recordings.payloads import Payload, payloads_of
-from pilothouse.recordings.reading import find_recording
+from pilothouse.recordings.reading import find_recording, load_recording
 
 LARGEST_IN_A_ROW = 64 * 1024
 _DELETED_PER_STEP = 20
@@ -150,8 +150,7 @@ def _row(recording_id: str, payload: Payload) -> EventRow:
 def _set_large_ones_aside(platform: Platform, tenant_id: str, recording_id: str, rows: list[EventRow]) -> None:
     for row in rows:
         if row.payload and len(row.payload) > LARGEST_IN_A_ROW:
-            with platform.database.read(tenant_id) as session:
-                row.blob_key = f"{_folder_of(find_recording(session, recording_id))}/{new_id()}.json.gz"
+            row.blob_key = f"{_folder_of(load_recording(platform, tenant_id, recording_id))}/{new_id()}.json.gz"
             platform.blobs.put(tenant_id, row.blob_key, row.payload)
             row.payload = None
 

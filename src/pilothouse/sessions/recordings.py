@@ -10,7 +10,7 @@ from pilothouse.access.platform import Platform
 from pilothouse.core.errors import BadRequest, Forbidden, Invalid
 from pilothouse.recordings.models import EventRow, Recording
 from pilothouse.recordings.permission import require_managing
-from pilothouse.recordings.reading import Place, find_recording, page_of, recording_row
+from pilothouse.recordings.reading import Place, find_recording, load_recording, page_of, recording_row
 from pilothouse.recordings.schemas import Kind, RecordingRow
 from pilothouse.recordings.storing import end_recording, forget_recordings, open_recording, require_open
 from pilothouse.runs.conversations.stored import find_conversation
@@ -33,18 +33,18 @@ def start_visit(platform: Platform, caller: Caller, conversation_id: str | None)
 def admit_batch(platform: Platform, caller: Caller, recording_id: str) -> None:
     """For a batch that comes without an ingest token."""
     _require_capture(platform, caller)
-    require_open(_find(platform, caller, recording_id))
+    require_open(load_recording(platform, caller.tenant_id, recording_id))
 
 
 def complete(platform: Platform, caller: Caller, recording_id: str) -> RecordingRow:
     caller.require("run_agents", scope="workflows:run", audited=False)
     end_recording(platform, caller.tenant_id, recording_id)
-    return recording_row(_find(platform, caller, recording_id))
+    return recording_row(load_recording(platform, caller.tenant_id, recording_id))
 
 
 def read(platform: Platform, caller: Caller, recording_id: str) -> RecordingRow:
     caller.require_scope("runs:read")
-    return recording_row(_find(platform, caller, recording_id))
+    return recording_row(load_recording(platform, caller.tenant_id, recording_id))
 
 
 def read_events(
@@ -75,11 +75,6 @@ def _require_capture(platform: Platform, caller: Caller) -> None:
             "This console does not record its workbench. The setting is capture_dashboard_sessions.",
             code="capture_disabled",
         )
-
-
-def _find(platform: Platform, caller: Caller, recording_id: str) -> Recording:
-    with platform.database.read(caller.tenant_id) as session:
-        return find_recording(session, recording_id)
 
 
 def _kinds(listed: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
@@ -11,7 +11,7 @@ from pilothouse.agents.providers.credentials import effective_source
 from pilothouse.agents.schemas import AgentFields
 from pilothouse.agents.versions import add_version, apply, summary_of
 from pilothouse.evaluations.editing import add_evaluation
-from pilothouse.evaluations.models import Evaluation
+from pilothouse.evaluations.models import Evaluation, StoredScenario
 from pilothouse.projects.evaluating.target import AUTHOR, ensure_agent, locked_agent
 from pilothouse.projects.model_choice import MAKERS, first_model
 from pilothouse.projects.models import Project
@@ -21,6 +21,11 @@ from pilothouse.scoring.criteria import checked
 
 def evaluation_of(session: Session, project: Project) -> Evaluation | None:
     return session.get(Evaluation, project.evaluation_id) if project.evaluation_id else None
+
+
+def count_enabled(session: Session, evaluation_id: str | None) -> int:
+    enabled = select(func.count(StoredScenario.id)).filter_by(evaluation_id=evaluation_id, enabled=True)
+    return session.scalar(enabled) or 0
 
 
 def ensure_evaluation(session: Session, project: Project) -> Evaluation:

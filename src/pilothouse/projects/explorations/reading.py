@@ -1,15 +1,14 @@
 """Explorations, as a caller sees them."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.evaluations.models import StoredScenario
 from pilothouse.evaluations.records import require_reading
+from pilothouse.projects.evaluating.evaluation import count_enabled
 from pilothouse.projects.explorations.allowances import preselect_limit, runs_remaining
 from pilothouse.projects.explorations.models import Exploration, StoredCandidate
 from pilothouse.projects.explorations.records import find_exploration, receiving_evaluation, stored_candidates
@@ -25,6 +24,7 @@ from pilothouse.projects.explorations.schemas import (
 )
 from pilothouse.projects.models import Project
 from pilothouse.recordings.models import Recording
+from pilothouse.traces.store.interface import moment_at
 
 
 def list_explorations(platform: Platform, caller: Caller, query: ExplorationQuery) -> ExplorationList:
@@ -61,7 +61,7 @@ def read_review(platform: Platform, caller: Caller, exploration_id: str) -> Expl
         preselect_limit=limit,
         preselected_ids=promising[:limit],
         runs_remaining=runs_remaining(platform, caller.tenant_id),
-        recording_started_at=recording and _start_of(recording),
+        recording_started_at=recording and moment_at(recording.start_ms * 1000),
     )
 
 
@@ -93,19 +93,14 @@ def _rows(session: Session, explorations: Sequence[Exploration]) -> list[Explora
     return rows
 
 
-def _start_of(recording: Recording) -> datetime:
-    return datetime.fromtimestamp(recording.first_ms / 1000, UTC) if recording.first_ms else recording.created_at
-
-
 def _receiving(session: Session, exploration: Exploration) -> ReceivingEvaluation | None:
     if (evaluation := receiving_evaluation(session, exploration)) is None:
         return None
-    enabled = select(func.count(StoredScenario.id)).filter_by(evaluation_id=evaluation.id, enabled=True)
     return ReceivingEvaluation(
         id=evaluation.id,
         name=evaluation.name,
         agent_id=evaluation.agent_id,
-        enabled_scenario_count=session.scalar(enabled) or 0,
+        enabled_scenario_count=count_enabled(session, evaluation.id),
         model_count=len(evaluation.compare_models) or 1,
         trials=evaluation.trials,
     )

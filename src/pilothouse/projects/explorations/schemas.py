@@ -100,14 +100,8 @@ class ExplorationQuery(BaseModel):
     limit: int = Field(50, ge=1, le=200)
 
 
-class Provenance(BaseModel):
+class Provenance(GivenProvenance):
     model_config = Shape.model_config
-
-    urls: list[str] = []
-    steps: list[str] = []
-    screenshots: list[str] = []
-    recording_id: str | None = None
-    range: RecordingRange | None = None
 
 
 class CandidateRow(BaseModel):

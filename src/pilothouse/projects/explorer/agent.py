@@ -7,10 +7,10 @@ from pilothouse.agents.models import Agent
 from pilothouse.core.errors import Conflict
 from pilothouse.evaluations.running.tools import Offered
 from pilothouse.projects.explorer.budget import Budget
-from pilothouse.projects.explorer.credentials import ACCOUNT
 from pilothouse.projects.explorer.sign_in_schemas import SignInRow
 from pilothouse.projects.model_choice import Model, owned_agent_model
 from pilothouse.projects.models import Project
+from pilothouse.projects.secrets.names import ACCOUNT
 from pilothouse.runs.owned import owned_agent
 from pilothouse.scoring.text import clipped
 

@@ -20,7 +20,7 @@ from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import current_sandbox
 from pilothouse.projects.secrets.environment import organization_key
-from pilothouse.projects.secrets.storing import SHORTEST_MASKED, secret_values, variables_of
+from pilothouse.projects.secrets.storing import SHORTEST_MASKED, lent_keys, secret_values
 from pilothouse.runs.browsing.borrowing import is_driven
 from pilothouse.sandboxes.browsing.driving import hide_from_models
 from pilothouse.sandboxes.browsing.ending import checked, current_browser, end
@@ -98,7 +98,7 @@ def secrets_to_hide(platform: Platform, project: Project, sandbox: Sandbox) -> l
     with platform.database.read(project.tenant_id) as session:
         values = [*secret_values(platform, session, project).values(), *masked_values(platform, session, project)]
         values += [platform.vault.get(session, name) for name in platform.vault.names(session, sandbox.token_name)]
-        lent = [each.name for each in variables_of(session, project.id) if each.source == "organization_key"]
+        lent = [each.name for each in lent_keys(session, project.id)]
     values += [key.api_key or "" for name in lent if (key := organization_key(platform, project.tenant_id, name))]
     return [value for value in values if len(value) >= SHORTEST_MASKED]
 

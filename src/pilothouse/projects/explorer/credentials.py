@@ -13,10 +13,10 @@ from pilothouse.access.platform import Platform
 from pilothouse.access.vault import UNMASKED
 from pilothouse.browser.protocol import SignIn
 from pilothouse.projects.models import Project, ProjectSecret
+from pilothouse.projects.secrets.names import ACCOUNT, STORAGE_STATE
 from pilothouse.projects.secrets.storing import SHORTEST_MASKED, forget_value
 from pilothouse.sandboxes.browsing.storage import StorageState
 
-ACCOUNT, STORAGE_STATE = "APP_SIGN_IN", "APP_STORAGE_STATE"
 KINDS = {ACCOUNT: "sign_in", STORAGE_STATE: "storage_state"}
 
 

@@ -38,8 +38,7 @@ def provenance_of(journal: Journal, origin: str, recording: Recording | None, no
             urls += latest
     provenance = GivenProvenance(urls=list(dict.fromkeys(urls or latest))[-MOST_ENTRIES:], steps=steps[-MOST_ENTRIES:])
     if recording:
-        start_ms = recording.first_ms or round(recording.created_at.timestamp() * 1000)
-        from_ms, to_ms = (max(0, at_ns // 10**6 - start_ms) for at_ns in (since_ns, now_ns))
+        from_ms, to_ms = (max(0, at_ns // 10**6 - recording.start_ms) for at_ns in (since_ns, now_ns))
         provenance.recording_id, provenance.range = recording.id, RecordingRange(from_ms=from_ms, to_ms=to_ms)
     return provenance
 

@@ -11,9 +11,7 @@ from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, Invalid
 from pilothouse.projects.explorer.browsers import project_browser, serving_sandbox
 from pilothouse.projects.explorer.credentials import (
-    ACCOUNT,
     KINDS,
-    STORAGE_STATE,
     find_kept,
     forget,
     keep,
@@ -25,6 +23,7 @@ from pilothouse.projects.explorer.sign_in_schemas import Account, SignInOutcome,
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.projects.records import changing, current_sandbox, permitted_project
+from pilothouse.projects.secrets.names import ACCOUNT, STORAGE_STATE
 from pilothouse.projects.secrets.permissions import require_managing
 from pilothouse.projects.secrets.storing import SHORTEST_MASKED
 from pilothouse.runs.browsing.borrowing import is_driven

@@ -13,11 +13,12 @@ from pilothouse.projects.explorations.candidates import LONGEST_TEXT
 from pilothouse.projects.explorations.records import changing
 from pilothouse.projects.explorations.schemas import NewCandidate
 from pilothouse.projects.explorations.submitting import add_candidates
-from pilothouse.projects.explorer.credentials import ACCOUNT, saved_account
+from pilothouse.projects.explorer.credentials import saved_account
 from pilothouse.projects.explorer.paths import path_within
 from pilothouse.projects.explorer.provenance import PROPOSE, provenance_of
 from pilothouse.projects.explorer.walk import FINISH, SIGN_IN, Walk
 from pilothouse.projects.feature import Projects
+from pilothouse.projects.secrets.names import ACCOUNT
 from pilothouse.recordings.models import Recording
 from pilothouse.runs.browsing.tools import sandbox_browser_tools
 from pilothouse.runs.engine.journal import Plan

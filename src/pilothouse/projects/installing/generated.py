@@ -4,8 +4,8 @@ from sqlalchemy.orm import Session
 
 from pilothouse.agents.slugs import slug_of
 from pilothouse.core.errors import Invalid
-from pilothouse.evaluations.models import Evaluation
 from pilothouse.evaluations.scenarios import stored_scenarios
+from pilothouse.projects.evaluating.evaluation import evaluation_of
 from pilothouse.projects.installing.sandbox_file import sandbox_file_with
 from pilothouse.projects.models import Project
 from pilothouse.projects.secrets.storing import variables_of
@@ -46,7 +46,7 @@ def generated_files(sandboxes: Sandboxes, project: Project, sandbox: Sandbox) ->
 
 
 def _suite_of(session: Session, project: Project) -> Suite | None:
-    if not (evaluation := project.evaluation_id and session.get(Evaluation, project.evaluation_id)):
+    if not (evaluation := evaluation_of(session, project)):
         return None
     if not (enabled := [row.document for row in stored_scenarios(session, evaluation.id) if row.enabled]):
         return None

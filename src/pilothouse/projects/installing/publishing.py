@@ -137,7 +137,7 @@ def _is_installed(project: Project) -> bool:
 def _is_outdated(projects: Projects, project: Project, sandbox: Sandbox) -> bool:
     if not is_applied(project, sandbox):  # Its tools may read columns that were taken back since.
         return True
-    if sandbox.repository_ref == (project.install_branch or project.default_ref):
+    if sandbox.repository_ref == project.boot_ref:
         return False
     # The sandbox that opened the pull request may go on updating it.
     published = _published(projects, project) if project.install_branch else None

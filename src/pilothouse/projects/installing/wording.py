@@ -2,13 +2,13 @@
 
 from itertools import count
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
-from pilothouse.evaluations.models import StoredScenario
 from pilothouse.evaluations.quoting import bullets, code, codes
 from pilothouse.projects.app_tools.files import TOOLS_FOLDER
+from pilothouse.projects.evaluating.evaluation import count_enabled
 from pilothouse.projects.installing.generated import SANDBOX_FILES, secret_names, suite_path
 from pilothouse.projects.installing.schemas import Wording
 from pilothouse.projects.models import Project
@@ -53,8 +53,7 @@ def _contents(session: Session, project: Project, bootstrap: Preflight | None) -
     lines = [f"The dependency and the mount: {codes(bootstrap.paths)}."] if bootstrap and bootstrap.paths else []
     if models := [choice["model"] for choice in project.schema_tools]:
         lines.append(f"Tools that only read, for {codes(models)}: `{TOOLS_FOLDER}`.")
-    enabled = select(func.count(StoredScenario.id)).filter_by(evaluation_id=project.evaluation_id, enabled=True)
-    if scenarios := session.scalar(enabled):
+    if scenarios := count_enabled(session, project.evaluation_id):
         lines.append(f"{scenarios} scenario{'s' * (scenarios > 1)} to test an agent with: `{suite_path(project)}`.")
     names = secret_names(session, project)
     needs = f" It names the secrets that the app needs ({codes(names)}), and holds no value." if names else ""

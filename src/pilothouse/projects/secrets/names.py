@@ -5,7 +5,7 @@ import re
 from pilothouse.sandboxes.boot_spec import NO_SECRETS_NAME, VARIABLE_NAME
 
 LONGEST_NAME = 200
-SIGN_IN, STORAGE_STATE = "APP_SIGN_IN", "APP_STORAGE_STATE"
+ACCOUNT, STORAGE_STATE = "APP_SIGN_IN", "APP_STORAGE_STATE"
 # The provider whose stored key each may use.
 ORGANIZATION_KEYS = {"OPENAI_API_KEY": "openai", "ANTHROPIC_API_KEY": "anthropic", "OPENROUTER_API_KEY": "openrouter"}
 
@@ -30,7 +30,7 @@ def refusal_of(name: str) -> str | None:
         # It is not quoted: it may be a value in the wrong field.
         return f"A variable's name is up to {LONGEST_NAME} letters, digits and _, and does not start with a digit."
     upper = name.upper()
-    if upper in (SIGN_IN, STORAGE_STATE):
+    if upper in (ACCOUNT, STORAGE_STATE):
         return f"{name} is kept for the explorer's sign-in. Choose another name."
     if _SANDBOXES_OWN.fullmatch(upper):
         return f"The sandbox sets {name} itself. Leave it out."

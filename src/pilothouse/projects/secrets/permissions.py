@@ -5,7 +5,7 @@ from pilothouse.access.grants import Scope
 from pilothouse.access.platform import Platform
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.projects.secrets.names import reroutes
-from pilothouse.projects.secrets.storing import variables_of
+from pilothouse.projects.secrets.storing import lent_keys
 
 
 def require_managing(caller: Caller, secret: ProjectSecret, scope: Scope | None = None) -> None:
@@ -19,7 +19,7 @@ def require_setting(
 ) -> None:
     """That covers what they replace, and a lent key that they could send elsewhere."""
     with platform.database.read(caller.tenant_id) as session:
-        lent = [each for each in variables_of(session, project.id) if each.source == "organization_key"]
+        lent = lent_keys(session, project.id)
     touched = [key for key in lent if any(each.name == key.name or reroutes(each.name) for each in secrets)]
     for secret in *secrets, *touched:
         require_managing(caller, secret, scope)

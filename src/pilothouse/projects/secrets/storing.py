@@ -17,6 +17,10 @@ def variables_of(session: Session, project_id: str) -> list[ProjectSecret]:
     return sorted(session.scalars(query), key=lambda secret: secret.name)
 
 
+def lent_keys(session: Session, project_id: str) -> list[ProjectSecret]:
+    return [each for each in variables_of(session, project_id) if each.source == "organization_key"]
+
+
 def secret_values(platform: Platform, session: Session, project: Project) -> dict[str, str]:
     """By the variable's name."""
     kept = {name.removesuffix(UNMASKED): name for name in platform.vault.names(session, project.vault_prefix)}

@@ -10,7 +10,6 @@ from pilothouse.core.errors import Conflict, Forbidden, Invalid, NotFound, Quota
 from pilothouse.projects.feature import Projects
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import current_sandbox, load_project
-from pilothouse.projects.secrets.storing import forget_former_values
 from pilothouse.projects.setup.answers import check_answer, keep_answer
 from pilothouse.projects.setup.records import (
     LOOK_AGAIN_JOB,
@@ -35,7 +34,6 @@ def register_setup(projects: Projects) -> None:
     runs.owned_toolsets[TOOLSET] = partial(setup_tools, projects)
     runs.before_secret_answer.append(partial(check_answer, platform))
     runs.on_secret_answer.append(partial(keep_answer, platform))
-    projects.sandboxes.before_release.append(partial(forget_former_values, platform))
     projects.on_settled.append(partial(_on_settled, projects))
     projects.on_delete.append(lambda session, project: delete_owned_agent(platform, session, agent_key(project.id)))
     platform.jobs.register(LOOK_AGAIN_JOB, partial(_look_again, projects))
