@@ -16,11 +16,11 @@ from pilothouse.cli.terminal import moment, print_json, remark, visible
 POLL_SECONDS = 0.5
 ENDINGS = {
     "finished": "The explorer finished",
-    "stopped": "The walk was stopped",
-    "budget_minutes": "Its time ran out",
+    "stopped": "Someone stopped it",
+    "budget_minutes": "Its minutes ran out",
     "budget_steps": "Its steps ran out",
-    "budget_cost": "Its budget for cost ran out",
-    "budget_context": "Its conversation grew too long",
+    "budget_cost": "It reached its cost limit",
+    "budget_context": "Its conversation was full",
 }
 
 _Selector = Annotated[str | None, Option(metavar="CSS", help="Where it is not found without a selector.")]

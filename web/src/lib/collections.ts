@@ -13,3 +13,14 @@ export function toggled<T>(set: ReadonlySet<T>, item: T): Set<T> {
 }
 
 export const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value));
+
+/** How many of the sorted items have a key of at most `limit`. */
+export function countUpTo<T>(items: readonly T[], limit: number, key: (item: T) => number): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (key(items[middle] as T) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

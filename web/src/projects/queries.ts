@@ -26,6 +26,9 @@ export const guideQuery = (project_id: string) =>
     meta: refreshOn("project", "sandbox", "exploration", "evaluation", "evaluation_run"),
   });
 
+export const bootProject = ({ id }: Project, body: { confirm?: boolean; anew?: boolean }) =>
+  api.post("/api/projects/{project_id}/boot", { path: { project_id: id }, body });
+
 /** It settles once the pages show the change, without waiting for the event that announces it. */
 export function useProjectMutation<Input, Reply>(mutationFn: (input: Input) => Promise<Reply>) {
   const client = useQueryClient();

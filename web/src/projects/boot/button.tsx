@@ -1,6 +1,6 @@
 import { Play } from "lucide-react";
 import type { ComponentProps } from "react";
-import { ApiError, api } from "@/api/client";
+import { ApiError } from "@/api/client";
 import { useCan } from "@/api/console";
 import { isBooting } from "@/sandboxes/queries";
 import { NoIsolation } from "@/sandboxes/status";
@@ -8,7 +8,7 @@ import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { Actions } from "@/ui/field";
 import { toast } from "@/ui/toast";
-import { type Project, useProjectMutation } from "../queries";
+import { bootProject, type Project, useProjectMutation } from "../queries";
 
 const asksFirst = (error: Error | null) => error instanceof ApiError && error.body.code === "confirmation_required";
 
@@ -39,9 +39,7 @@ type Props = { project: Project } & Pick<ComponentProps<typeof Button>, "variant
 /** Boots, or resumes a boot that failed. It shows nothing while the sandbox serves, or to one who may not boot. */
 export function BootButton({ project, variant = "primary", size, children }: Props) {
   const { sandbox } = project;
-  const boot = useConfirmingBoot((confirm) =>
-    api.post("/api/projects/{project_id}/boot", { path: { project_id: project.id }, body: { confirm } }),
-  );
+  const boot = useConfirmingBoot((confirm) => bootProject(project, { confirm }));
   if (!useCan("run_commands") || sandbox?.status === "ready") return null;
   const isBusy = boot.isPending || Boolean(sandbox && isBooting(sandbox));
   return (

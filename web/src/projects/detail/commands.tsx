@@ -7,7 +7,7 @@ import { useCan } from "@/api/console";
 import { isBooting, useStopSandbox } from "@/sandboxes/queries";
 import { Button, IconButton } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
-import { type Project, projectsQuery, useProjectMutation } from "../queries";
+import { bootProject, type Project, projectsQuery, useProjectMutation } from "../queries";
 import { ProjectSettings } from "./settings";
 
 type Asking = { project: Project; onClose: () => void };
@@ -47,9 +47,7 @@ export function Commands({ project }: { project: Project }) {
 }
 
 function BootAfresh({ project, onClose }: Asking) {
-  const boot = useProjectMutation<void, unknown>(() =>
-    api.post("/api/projects/{project_id}/boot", { path: { project_id: project.id }, body: { anew: true } }),
-  );
+  const boot = useProjectMutation<void, unknown>(() => bootProject(project, { anew: true }));
   return (
     <ConfirmDialog
       title="Boot the newest commit?"

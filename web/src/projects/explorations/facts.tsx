@@ -1,10 +1,9 @@
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
-import { useEffect, useState } from "react";
 import { formatCost, formatCount } from "@/lib/format";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { finderOf, STOP_REASONS } from "./marks";
-import type { Exploration, Review } from "./queries";
+import type { Review } from "./queries";
 
 export function Facts({ review: { exploration, evaluation } }: { review: Review }) {
   const { budget, usage, stop_reason, run_id, recording_id } = exploration;
@@ -30,7 +29,7 @@ export function Facts({ review: { exploration, evaluation } }: { review: Review 
       </Fact>
       {exploration.source === "explorer" && (
         <>
-          <Minutes exploration={exploration} />
+          <Gauge name="Minutes" used={usage.minutes ?? 0} limit={budget.minutes} format={asClock} />
           <Gauge name="Steps" used={usage.steps ?? 0} limit={budget.steps} format={formatCount} />
           <Gauge name="Cost" used={usage.cost ?? 0} limit={budget.cost} format={formatCost} />
         </>
@@ -51,20 +50,6 @@ const asClock = (minutes: number) => {
   const seconds = Math.round(minutes * 60);
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 };
-
-/** The server says how long it has been at each tool call, and the clock runs on from there. */
-function Minutes({ exploration: { status, usage, budget } }: { exploration: Exploration }) {
-  const [since, setSince] = useState({ minutes: usage.minutes, seconds: 0 });
-  if (since.minutes !== usage.minutes) setSince({ minutes: usage.minutes, seconds: 0 });
-  const isRunning = status === "running";
-  useEffect(() => {
-    if (!isRunning) return;
-    const timer = setInterval(() => setSince((now) => ({ ...now, seconds: now.seconds + 1 })), 1000);
-    return () => clearInterval(timer);
-  }, [isRunning]);
-  const used = (usage.minutes ?? 0) + (isRunning ? since.seconds / 60 : 0);
-  return <Gauge name="Minutes" used={used} limit={budget.minutes} format={asClock} />;
-}
 
 type GaugeProps = { name: string; used: number; limit: number | null; format: (value: number) => string };
 

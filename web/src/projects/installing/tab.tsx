@@ -1,6 +1,5 @@
 import { Link } from "@tanstack/react-router";
 import { RotateCw } from "lucide-react";
-import { api } from "@/api/client";
 import { useCan } from "@/api/console";
 import { PullRequestCard } from "@/sandboxes/publishing/card";
 import { PullRequestStatus } from "@/sandboxes/publishing/status";
@@ -10,7 +9,7 @@ import { Markdown } from "@/ui/markdown";
 import { Card, Section } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { BootButton, useConfirmingBoot } from "../boot/button";
-import type { Project } from "../queries";
+import { bootProject, type Project } from "../queries";
 import { Changes } from "./changes";
 import { type Install, installPublisher, useInstall } from "./queries";
 
@@ -69,9 +68,7 @@ function Offer({ project, install }: Props) {
 }
 
 function Outdated({ project }: { project: Project }) {
-  const boot = useConfirmingBoot((confirm) =>
-    api.post("/api/projects/{project_id}/boot", { path: { project_id: project.id }, body: { confirm, anew: true } }),
-  );
+  const boot = useConfirmingBoot((confirm) => bootProject(project, { confirm, anew: true }));
   return (
     <Callout tone="warning" title="The sandbox has another branch, or other App data, than the project boots now">
       <p className="text-sm">A new one takes its place. Its data goes, with any change that was not published.</p>

@@ -1,4 +1,4 @@
-import { clamp } from "@/lib/collections";
+import { clamp, countUpTo } from "@/lib/collections";
 
 const IDLE_AFTER_MS = 10_000;
 export const IDLE_PLAYS_MS = 1000;
@@ -7,17 +7,6 @@ export type Stretch = { start: number; end: number };
 
 /** A stretch of the clock, and the place in the replay at which it begins. */
 type Piece = Stretch & { place: number; idle: boolean };
-
-/** How many of the sorted items have a key of at most `limit`. */
-export function countUpTo<T>(items: readonly T[], limit: number, key: (item: T) => number): number {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (key(items[middle] as T) <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
 
 const playsFor = (piece: Piece) => (piece.idle ? IDLE_PLAYS_MS : piece.end - piece.start);
 

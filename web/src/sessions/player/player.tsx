@@ -1,11 +1,11 @@
 import clsx from "clsx";
 import { useDeferredValue } from "react";
+import { countUpTo } from "@/lib/collections";
 import { useUrlState } from "@/lib/search";
 import { PaneHeader } from "@/ui/page";
 import { Segmented } from "@/ui/segmented";
 import { BrowserPane } from "../frame/browser-pane";
 import { Address } from "./address";
-import { countUpTo } from "./axis";
 import { Controls } from "./controls";
 import { Conversation } from "./conversation";
 import { Details } from "./details";

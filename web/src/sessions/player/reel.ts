@@ -1,6 +1,7 @@
 import { Globe, Hand, type LucideIcon, MessageSquare, Sparkles, Wrench } from "lucide-react";
+import { countUpTo } from "@/lib/collections";
 import { CHART_COLORS } from "@/ui/chart/colors";
-import { axisOf, countUpTo, type Stretch } from "./axis";
+import { axisOf, type Stretch } from "./axis";
 import type { Timeline } from "./queries";
 
 type Lanes = Timeline["lanes"];

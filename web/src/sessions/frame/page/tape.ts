@@ -1,3 +1,4 @@
+import { countUpTo } from "@/lib/collections";
 import type { StoredEvent } from "../messages";
 
 export const SNAPSHOT = 2;
@@ -32,12 +33,7 @@ export class Tape {
 
   /** The events that make the page of a moment. Before the first page, that is the first page. */
   span(at: number): { start: Start; end: number } | undefined {
-    let [end, above] = [0, this.events.length];
-    while (end < above) {
-      const middle = (end + above) >> 1;
-      if ((this.events[middle] as RrwebEvent).timestamp <= at) end = middle + 1;
-      else above = middle;
-    }
+    const end = countUpTo(this.events, at, ({ timestamp }) => timestamp);
     const start = this.starts.findLast(({ index }) => index < end);
     const first = this.starts[0];
     return start ? { start, end } : first && { start: first, end: first.index + 1 };
