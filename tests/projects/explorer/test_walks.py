@@ -41,6 +41,7 @@ IN_BROWSER = """navigate navigate_back snapshot find click type fill_form select
     verify_list_visible verify_value"""
 TOOLS = {f"browser_{name}" for name in IN_BROWSER.split()} | {"sign_in", "read_last_email", "propose_candidate", FINISH}
 EVERY_KIND = "rrweb,console,marker,action"
+on_each_database = pytest.mark.parametrize("given", ["sqlite", "postgres"], indirect=True)
 SECRET = "made-up-payments-key-40417"
 
 
@@ -51,6 +52,7 @@ def mail(text):
     return bytes(message)
 
 
+@on_each_database
 def test_it_signs_in_reads_mail_and_proposes_with_provenance(given, model):
     http = given.http
     http.put(path_of(given.project, "/sign_in"), json=ACCOUNT).raise_for_status()
@@ -98,7 +100,8 @@ def test_it_signs_in_reads_mail_and_proposes_with_provenance(given, model):
 
     its_run = read_run(http, {"id": ended["run_id"]})
     trace = http.get(f"/api/traces/{its_run['trace_id']}").json()["trace"]
-    assert (trace["source"], trace["agent"], trace["status"]) == ("explorer", "Explorer for shop", "ok")
+    name = "Explorer for acme/shop" if given.repository == "acme/shop" else "Explorer for shop"
+    assert (trace["source"], trace["agent"], trace["status"]) == ("explorer", name, "ok")
     model.script = following()
     run(http, {"id": its_run["agent_id"]})
     assert model.prompts[-1].tools == []
@@ -211,6 +214,7 @@ def test_each_budget_ends_the_walk_and_a_model_that_goes_on_is_cut_short(given, 
     assert read_browser(http, given.sandbox)["status"] == "running"
 
 
+@on_each_database
 def test_one_walks_at_a_time_and_a_stopped_one_makes_way(given, model):
     http, go_on = given.http, threading.Event()
     model.script = following(propose("Kept?"), Reply(tool_calls=[LOOK], pause=go_on))
@@ -236,6 +240,7 @@ def test_one_walks_at_a_time_and_a_stopped_one_makes_way(given, model):
     assert given.used.count("exploration") == 3
 
 
+@on_each_database
 def test_a_walk_whose_jobs_are_lost_is_found_again(given, model, monkeypatch):
     lose_jobs(monkeypatch, "projects.walk", "projects.sandbox_settled", "sandboxes.stop_browser")
     model.script = following(propose("Kept?"), Reply("That is all."))
