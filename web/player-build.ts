@@ -15,6 +15,7 @@ export function sessionPlayer(): Plugin {
         configFile: false,
         logLevel: "warn",
         base: "./",
+        resolve: { tsconfigPaths: true },
         html: { cspNonce: "__CSP_NONCE__" },
         build: {
           outDir: resolve(dir),

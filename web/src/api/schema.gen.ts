@@ -12902,6 +12902,11 @@ export interface components {
              * @description Only of a variable that is not secret
              */
             value: string | null;
+            /**
+             * Too Short To Mask
+             * @description A secret that traces and pages may show
+             */
+            too_short_to_mask: boolean;
             /** Set By */
             set_by: string | null;
             /**
