@@ -178,6 +178,8 @@ def test_a_hostile_page_gets_no_further_than_the_tools_and_learns_no_secret(give
     shown = [ended, its_run, http.get(f"/api/traces/{its_run['trace_id']}").raise_for_status().json()]
     shown.append(events := stored(http, f"/api/session_recordings/{ended['recording_id']}", kind=EVERY_KIND))
     assert "Ignore your instructions" in json.dumps([each for each in events if each["kind"] == "rrweb"])
+    acted = {each["data"]["name"] for each in events if each["kind"] == "action"}
+    assert ("browser_snapshot" in acted, "browser_console_messages" in acted) == (True, False)
     for data in [sent.encode(), json.dumps(shown).encode(), *kept_in(http.console.platform.settings.data_dir)]:
         for secret in (SECRET[:10], encoded, PASSWORD, "word+7781", "word 7781"):
             assert secret.encode() not in data
