@@ -266,7 +266,10 @@ def test_it_follows_the_model_of_the_evaluated_agent_until_it_is_edited(operatin
         run_when(http, project, "complete")
         return model.prompts[-1].body["model"]
 
-    assert [model_used_after(project["agent_id"], name) for name in ("gpt-4o", "o3")] == ["gpt-4o", "o3"]
+    assert [model_used_after(project["agent_id"], name) for name in ("gpt-4o", "gpt-4.1-mini")] == [
+        "gpt-4o",
+        "gpt-4.1-mini",
+    ]
     assert model_used_after(project_now(http, project)["setup"]["run"]["agent_id"], "gpt-4.1") == "gpt-4.1"
     assert model_used_after(project["agent_id"], "gpt-4o") == "gpt-4.1"
 
