@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 Event = dict[str, Any]
 LOCKS = 64
+# They do nothing to the page, and the list of requests may hold what a form sent.
+_NOT_RECORDED = ("browser_console_messages", "browser_network_requests")
 
 
 class Recordings:
@@ -44,7 +46,7 @@ class Recordings:
                 open_recording(self._platform, tenant_id, source="agent", id=owner_id, **links)
 
     def add_action(self, tenant_id: str, owner_id: str, began: float, data: dict[str, Any]) -> None:
-        if self.is_on:
+        if self.is_on and data["name"] not in _NOT_RECORDED:
             with self._adding:
                 self._actions[tenant_id, owner_id].append(_event("action", data, began))
 

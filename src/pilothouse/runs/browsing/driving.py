@@ -25,8 +25,6 @@ from pilothouse.runs.tools.context import Asked
 from pilothouse.runs.tools.tool import ErrorWithResult, ToolError, UnknownOutcome, WithFiles
 
 T = TypeVar("T")
-# They do nothing to the page, and the list of requests may hold what a form sent.
-_NOT_RECORDED = ("browser_console_messages", "browser_network_requests")
 
 MOST_CRASHES = 3
 FULL_RETRY_SECONDS = 0.5
@@ -85,7 +83,7 @@ class Browsing:
         return await self._browser.ask(command, expected)
 
     def record(self, call: Call, began: float, acted: Acted) -> None:
-        if not (recordings := self._segment.runs.recordings).is_on or call.name in _NOT_RECORDED:
+        if not (recordings := self._segment.runs.recordings).is_on:
             return
         action = scrubbed(action_of(call.name, call.arguments, acted, began), self._recorder.scrubber)
         recordings.add_action(self._segment.run.tenant_id, self.owner_id, began, action | {"call_id": call.id})
