@@ -107,7 +107,7 @@ def publish_install(
 
 
 def _readable(projects: Projects, caller: Caller, project_id: str) -> Project:
-    return permitted_project(projects.platform, caller, project_id, "run_commands", scope="runs:read")
+    return permitted_project(projects.platform, caller, project_id, "run_commands", scope="workflows:run")
 
 
 def _source(
