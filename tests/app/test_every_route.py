@@ -30,10 +30,16 @@ def without_names(line):
     return re.sub("{.*?}|(?<=/api/sessions/)[a-z_]+", "{}", line)
 
 
+def every_route():
+    whole = Api()
+    whole.routers.add_all()
+    return iter_route_contexts(whole.routes)
+
+
 def test_every_route_is_known():
     served = {
         without_names(f"{method} {route.path or route.original_route.path}")
-        for route in iter_route_contexts(Api().routes)
+        for route in every_route()
         for method in (route.methods or {"WEBSOCKET"}) - {"HEAD"}
     }
     assert served == set(map(without_names, [f"{route.method} {route.path}" for route in ROUTES] + GATEWAY))
@@ -105,9 +111,7 @@ def test_each_write_asks_for_its_action_and_no_read_is_refused(hosted, model):
     denied = set()
     refusals = http.get("/api/audit_log", params={"outcome": "refused", "per_page": 500}).json()["entries"]
     names = {
-        without_names(f"{method} {route.path}"): route.name
-        for route in iter_route_contexts(Api().routes)
-        for method in route.methods or ()
+        without_names(f"{method} {route.path}"): route.name for route in every_route() for method in route.methods or ()
     }
     asking = {names[without_names(f"{route.method} {route.path}")] for route in ROUTES if route.action}
     assert asking - {entry["operation"] for entry in refusals} == set()

@@ -120,7 +120,7 @@ def test_an_agent_fills_a_form_in_the_order_of_its_calls(http, model, site):
     assert stale["error"]
     assert "Saved: Grace" in saved["text"]
     assert model.prompts[-1].body["messages"][-1]["content"][0]["image_url"]["url"].startswith("data:image/jpeg")
-    wait_for(lambda: not http.console._runs[psutil.Process().pid].browsers.own)
+    wait_for(lambda: not http.console.evaluations.runs.browsers.own)
 
 
 def test_an_interrupt_drops_the_thinking_and_the_wait_is_not_charged(http, model, site):

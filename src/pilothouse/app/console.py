@@ -7,53 +7,36 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 from wsgiref.types import WSGIApplication
 
 from anyio import to_thread
+from starlette.datastructures import State
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from pilothouse.access.audit.expiring import schedule_expiring_entries
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Action
 from pilothouse.access.hooks import Auth, Hooks
 from pilothouse.access.platform import open_platform
-from pilothouse.agents.providers.leavers import register_deleting_leavers_keys
-from pilothouse.alerts.jobs import register_alert_jobs
 from pilothouse.app.api import Api
 from pilothouse.app.declaring import Declaring
+from pilothouse.app.features import Features
 from pilothouse.app.gate import Gate
 from pilothouse.app.mounting import beside_asgi, beside_wsgi
-from pilothouse.app.operating.readiness import Readiness
 from pilothouse.app.operating.watching import Watcher
 from pilothouse.app.tool_files import run_tool_files
-from pilothouse.app.warming import warm_up
 from pilothouse.core.data_dir import user_data_root
 from pilothouse.core.database import DEFAULT_TENANT
 from pilothouse.core.in_sandbox import TOOLS_FOLDER, sandbox_workspace
 from pilothouse.core.settings import Settings, load_settings
-from pilothouse.core.watchdog import Watchdog
 from pilothouse.evaluations.feature import Evaluations
-from pilothouse.evaluations.live.jobs import start_live_scoring
-from pilothouse.evaluations.running.runner import Runner
-from pilothouse.handoff.feature import Handoff
-from pilothouse.projects.assembly import assemble_projects
-from pilothouse.projects.feature import Projects
-from pilothouse.projects.fixing.feature import Fixing
-from pilothouse.projects.fixing.jobs import register_fix_loop
-from pilothouse.recordings.abandoned import schedule_ending_visits
 from pilothouse.runs.declarations import Declarations
-from pilothouse.runs.engine.actor import find_actor
-from pilothouse.runs.feature import Runs
 from pilothouse.sandboxes.backend import SandboxBackend
-from pilothouse.sandboxes.feature import Sandboxes, check_backend_name
-from pilothouse.sandboxes.jobs import register_sandbox_jobs
+from pilothouse.sandboxes.feature import check_backend_name
 from pilothouse.telemetry.exporter.own_spans import ignore_current_span
 from pilothouse.traces.feature import Traces
-from pilothouse.upkeep.erasing.job import register_erasing
-from pilothouse.upkeep.retention.jobs import start_retention
 
 if TYPE_CHECKING:
     from prometheus_client.registry import Collector
@@ -180,11 +163,9 @@ class Pilothouse(Declaring):
         self.platform = open_platform(settings, hooks)
         self._api = Api(traces_only=settings.traces_only)
         self._gate = Gate(self._api, self.platform, self._ensure_started)
-        # By process id. After a fork the parent's store stays here unused: closing it could harm the parent's.
-        self._traces: dict[int, Traces] = {}
-        self._runs: dict[int, Runs] = {}
-        self._declarations = Declarations(self.platform, lambda: self._runs[os.getpid()].host)
-        self._watchdogs: dict[int, Watchdog] = {}
+        # By process id. After a fork the parent's stay here unused: closing them could harm the parent.
+        self._features: dict[int, Features] = {}
+        self._declarations = Declarations(self.platform, lambda: self._features[os.getpid()].runs.host)
         self._locks: dict[int, threading.Lock] = {}
         self._instrumentations: set[Instrumentation] = set()
         # Each with whether its files have run.
@@ -221,7 +202,7 @@ class Pilothouse(Declaring):
         """Calls `add_tools(console)` of each `*_tools.py` there as the console starts, when the app is imported."""
         with self._lock():
             self._tool_folders.setdefault(Path(folder).resolve(), False)
-            if os.getpid() in self._traces:
+            if os.getpid() in self._features:
                 self._run_tool_files()
 
     def instrument(
@@ -253,72 +234,36 @@ class Pilothouse(Declaring):
     @property
     def traces(self) -> Traces:
         """This process's trace store. The first use blocks while it opens."""
-        self.start()
-        return self._traces[os.getpid()]
+        return self._started().traces
 
     @property
     def evaluations(self) -> Evaluations:
-        self.start()
-        evaluations: Evaluations = self._api.state.evaluations
-        return evaluations
+        return self._started().evaluations
 
     def start(self) -> None:
         """Opens the trace store and starts taking runs and jobs, once in each process."""
         with self._lock():
-            if os.getpid() not in self._traces:
+            if os.getpid() not in self._features:
                 self._run_tool_files()
-                self._api.state.readiness = Readiness(self.platform.database)
-                traces = self._api.state.traces = Traces(self.platform)
-                sandboxes = self._api.state.sandboxes = Sandboxes(self.platform)
-                runs = self._api.state.runs = self._runs[os.getpid()] = Runs(traces, sandboxes, self._declarations)
-                self._api.state.handoff = Handoff(runs)
-                self._api.state.sandbox_browsers = runs.sandbox_browsers
-                evaluations = self._api.state.evaluations = Evaluations(runs)
-                evaluations.runner = Runner(evaluations)
-                start_live_scoring(runs)
-                register_alert_jobs(evaluations)
-                schedule_ending_visits(self.platform)
-                schedule_expiring_entries(self.platform)
-                register_deleting_leavers_keys(self.platform)
-                start_retention(traces)
-                register_erasing(runs)
-                sandboxes.find_actor = partial(find_actor, runs)
-                register_sandbox_jobs(sandboxes)
-                sandboxes.start()
-                if not self.platform.database.is_sqlite:
-                    self.platform.jobs.schedule("vault.forget_retired", "* * * * *", self.platform.vault.forget_retired)
-                projects = self._api.state.projects = Projects(evaluations)
-                assemble_projects(projects)
-                register_fix_loop(Fixing(evaluations, sandboxes))
-                if not self.platform.database.is_sqlite:
-                    self._watchdogs[os.getpid()] = Watchdog(
-                        self.platform.database.url, self.platform.settings.job_lease
-                    )
-                self._traces[os.getpid()] = traces
-                if self.platform.settings.takes_work:
-                    self.platform.jobs.start()
-                if not self.platform.settings.traces_only:
-                    runs.dispatcher.start()
-                    evaluations.runner.start()
-                warm_up(traces.warm)
+                features = Features(self.platform, self._declarations)
+                self._api.state = State(vars(features))
+                self._features[os.getpid()] = features
+                features.take_work()
 
     def close(self) -> None:
         """Stops the jobs and closes the files. Nothing acknowledged is lost if a process ends without it."""
         for instrumentation in self._instrumentations:
             instrumentation.shutdown()
         with self._lock():
-            self.platform.jobs.close()
-            if runs := self._runs.pop(os.getpid(), None):
-                self._api.state.handoff.audit.write()
-                self._api.state.evaluations.runner.close()
-                runs.close()
-                runs.sandboxes.close()
-            if traces := self._traces.pop(os.getpid(), None):
-                traces.close()
-            if watchdog := self._watchdogs.pop(os.getpid(), None):
-                watchdog.close()
+            if features := self._features.get(os.getpid()):
+                features.close()  # Jobs and runs that are ending still look it up.
+                del self._features[os.getpid()]
             self.platform.keyring.close()
             self.platform.database.close()
+
+    def _started(self) -> Features:
+        self.start()
+        return self._features[os.getpid()]
 
     def _run_tool_files(self) -> None:
         for folder in [folder for folder, has_run in self._tool_folders.items() if not has_run]:
@@ -329,9 +274,9 @@ class Pilothouse(Declaring):
         return self._locks.setdefault(os.getpid(), threading.Lock())
 
     async def _ensure_started(self) -> None:
-        if os.getpid() not in self._traces:
+        if os.getpid() not in self._features:
             await to_thread.run_sync(self.start)
-        self._runs[os.getpid()].host.note_request()
+        self._features[os.getpid()].runs.host.note_request()
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()

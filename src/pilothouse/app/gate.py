@@ -1,6 +1,5 @@
 """What every request passes before any route. Authenticating here means that no route can forget to."""
 
-import re
 from collections.abc import Awaitable, Callable
 
 from anyio import to_thread
@@ -11,25 +10,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pilothouse.access.authentication import PLATFORM, authenticate, check_address, check_stranger, is_ingest
 from pilothouse.access.network import MARK_HEADER
 from pilothouse.access.platform import Platform
+from pilothouse.app.entrances import GATEWAY, STREAM, is_batch, is_signing_in, largest_body
 from pilothouse.app.failures import as_our_error, error_response
 from pilothouse.app.headers import default_headers, with_headers
 from pilothouse.app.mounting import own_scope
 from pilothouse.app.operating.watching import Watcher, watched
 from pilothouse.app.pages import is_page, is_sign_in_page, refusal_page
-from pilothouse.app.sign_in_routes import is_signing_in
 from pilothouse.core.errors import Forbidden, NotFound, PilothouseError, Unauthorized
 from pilothouse.core.in_sandbox import serves_mcp_only
 from pilothouse.core.requests import route_path
 from pilothouse.sandboxes.guest.manifest import KEY_NAME
-from pilothouse.sessions.recording_ingest import is_batch
-
-LARGEST_BODY = 1024 * 1024
-LARGEST_BODY_WITH_FILES = 48 * 1024 * 1024
-TAKES_FILES = re.compile(r"/api/(agents/[^/]+/(execute|test)|playground/runs)|/browser/control")
-LARGEST_BODY_WITH_SUITES = 8 * 1024 * 1024
-TAKES_SUITES = re.compile(r"/api/(evaluations|explorations|scenario_catalogs)(/.*)?|/mcp")
-# A grant's token stands in for the sign-in here, and the routes check it.
-GATEWAY, STREAM = "/browser/", "/browser/stream"
 
 
 class Gate:
@@ -76,7 +66,7 @@ class Gate:
             if is_batch(request) and not self._platform.settings.traces_only:
                 check_address(request, self._platform)
             elif not is_ingest(request):
-                receive = _limited(receive, _largest_body(route_path(request)))
+                receive = _limited(receive, largest_body(request))
                 if route_path(request).startswith(GATEWAY):
                     check_address(request, self._platform)
                 elif self._platform.policy.has_members and (is_signing_in(request) or is_sign_in_page(request)):
@@ -105,12 +95,6 @@ async def _require_manifest_key(request: Request) -> None:
     caller = await authenticate(request)
     if caller.key is None or caller.label != KEY_NAME:
         raise Unauthorized("The console of a bootstrapped sandbox takes its manifest's token alone.")
-
-
-def _largest_body(path: str) -> int:
-    if TAKES_FILES.fullmatch(path):
-        return LARGEST_BODY_WITH_FILES
-    return LARGEST_BODY_WITH_SUITES if TAKES_SUITES.fullmatch(path) else LARGEST_BODY
 
 
 def _limited(receive: Receive, largest: int) -> Receive:

@@ -12,19 +12,14 @@ from pilothouse.access.members import joining, oidc, schemas, sessions
 from pilothouse.access.members.admitting import admit
 from pilothouse.access.members.roles import Member
 from pilothouse.access.platform import Platform
+from pilothouse.app.entrances import OIDC_CALLBACK
 from pilothouse.app.pages import sign_in_page
 from pilothouse.core.errors import NotFound, PilothouseError, Unauthorized
-from pilothouse.core.requests import base_url, prefix, route_path
+from pilothouse.core.requests import base_url, prefix
 
 router = APIRouter(prefix="/api/session", tags=["Members"])
 
-CALLBACK = "/api/session/oidc/callback"
 FLOW_COOKIE = "pilothouse_oidc"
-OPEN = {("GET", CALLBACK), *(("POST", f"/api/session{rest}") for rest in ("", "/link", "/join", "/oidc"))}
-
-
-def is_signing_in(request: Request) -> bool:
-    return (request.method, route_path(request)) in OPEN
 
 
 async def _with_members(platform: PlatformDep) -> Platform:
@@ -60,7 +55,7 @@ def join(form: schemas.Joining, request: Request, response: Response, platform: 
 def begin_provider_sign_in(
     wish: schemas.ProviderSignIn, request: Request, response: Response, platform: WithMembers
 ) -> schemas.ProviderAddress:
-    redirect_uri = base_url(request, platform.settings.public_url) + CALLBACK
+    redirect_uri = base_url(request, platform.settings.public_url) + OIDC_CALLBACK
     url, flow = oidc.begin_flow(platform, redirect_uri, wish.next, wish.token)
     sessions.set_cookie(platform, request, response, FLOW_COOKIE, flow, oidc.FLOW_SECONDS)
     return schemas.ProviderAddress(url=url)

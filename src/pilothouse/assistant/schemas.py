@@ -17,7 +17,7 @@ MOST_TURNS = 40
 MOST_CARDS = 12
 
 CardKind = Literal["evaluation", "evaluation_run", "result", "comparison", "trace", "traces", "metrics"]
-_Id = Annotated[str, StringConstraints(pattern=r"^[\w.:-]{1,128}$")]
+_Id = Annotated[str, StringConstraints(pattern=r"^[\w.:-]+$", max_length=128)]  # As {1,128}, it would take 14 MB.
 
 
 class AssistantProvider(BaseModel):

@@ -1,4 +1,4 @@
-"""The one module of this folder that a console loads when it starts."""
+"""The route alone, so that the OpenAPI document does not load the MCP library."""
 
 from importlib import import_module
 from types import ModuleType

@@ -1,42 +1,21 @@
-"""The routes, jobs and callbacks of every part of projects."""
+"""The jobs and callbacks of every part of projects."""
 
 from functools import partial
 
 from sqlalchemy import select
 
-from pilothouse.projects import routes
-from pilothouse.projects.app_tools import routes as app_tools_routes
 from pilothouse.projects.booting import on_settled
-from pilothouse.projects.evaluating import routes as evaluating_routes
 from pilothouse.projects.evaluating.for_runs import ProjectsForRuns
 from pilothouse.projects.evaluating.target import follow_sandbox
-from pilothouse.projects.explorations import routes as explorations_routes
-from pilothouse.projects.explorer import routes as explorer_routes
 from pilothouse.projects.explorer.jobs import register_explorer
 from pilothouse.projects.feature import Projects
-from pilothouse.projects.installing import routes as installing_routes
 from pilothouse.projects.installing.following import follow_pull_request, forget_pull_requests
 from pilothouse.projects.models import Project
-from pilothouse.projects.picking import routes as picking_routes
-from pilothouse.projects.secrets import routes as secrets_routes
 from pilothouse.projects.secrets.storing import forget_former_values
-from pilothouse.projects.setup import routes as setup_routes
 from pilothouse.projects.setup.jobs import register_setup
 from pilothouse.projects.specs import spec_of_sandbox
 from pilothouse.sandboxes.models import Sandbox
 from pilothouse.sandboxes.records import SETTLED_JOB
-
-PROJECT_ROUTERS = [
-    picking_routes.router,  # Its paths would read as a project's id.
-    routes.router,
-    secrets_routes.router,
-    setup_routes.router,
-    evaluating_routes.router,
-    app_tools_routes.router,
-    explorations_routes.router,
-    explorer_routes.router,
-    installing_routes.router,
-]
 
 
 def assemble_projects(projects: Projects) -> None:

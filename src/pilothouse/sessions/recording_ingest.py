@@ -1,6 +1,5 @@
 """The route that takes batches. It authenticates and limits bodies itself, since an ingest token is no key."""
 
-import re
 import time
 
 from anyio import to_thread
@@ -10,7 +9,6 @@ from pilothouse.access.authentication import PlatformDep, authenticate, token_of
 from pilothouse.access.platform import Platform
 from pilothouse.core.errors import Unauthorized
 from pilothouse.core.inflating import is_compressed
-from pilothouse.core.requests import route_path
 from pilothouse.recordings.batches import Posted, store_batch
 from pilothouse.recordings.ingest_tokens import tenant_by_token
 from pilothouse.recordings.schemas import Batch, BatchReply, PostedEvent
@@ -18,17 +16,12 @@ from pilothouse.sessions.recordings import admit_batch
 
 router = APIRouter(tags=["Sessions"])
 
-PATH = re.compile(r"/api/session_recordings/[^/]+/events")
 # A plain batch that is too large is read up to this many times the limit, to count the events that it drops.
 READ_TO_COUNT = 8
 
 _SCHEMA = Batch.model_json_schema()
 del _SCHEMA["$defs"]
 _SCHEMA["properties"]["recording_events"]["items"] = PostedEvent.model_json_schema()
-
-
-def is_batch(request: Request) -> bool:
-    return request.method == "POST" and PATH.fullmatch(route_path(request)) is not None
 
 
 @router.post(

@@ -1,9 +1,11 @@
-"""The routes under /console. What draws the pages is imported by the first request for one."""
+"""The routes under /console."""
 
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
 from pilothouse.access.authentication import CallerDep
+from pilothouse.app.plain.rendering import STYLESHEET
+from pilothouse.app.plain.views import Page
 from pilothouse.core.requests import prefix
 
 router = APIRouter(prefix="/console", tags=["Pages without JavaScript"], default_response_class=Response)
@@ -18,28 +20,20 @@ async def open_plain_pages(request: Request) -> Response:
 @router.get("/traces")
 def get_traces_page(request: Request, caller: CallerDep) -> Response:
     """Takes the parameters of `GET /api/traces`."""
-    from pilothouse.app.plain.views import Page
-
     return Page(request, caller, "traces").traces()
 
 
 @router.get("/traces/{trace_id}")
 def get_trace_page(request: Request, caller: CallerDep, trace_id: str, span: str | None = None) -> Response:
-    from pilothouse.app.plain.views import Page
-
     return Page(request, caller, "traces").trace(trace_id, span)
 
 
 @router.get("/metrics")
 def get_metrics_page(request: Request, caller: CallerDep) -> Response:
     """Takes the parameters of `GET /api/metrics`."""
-    from pilothouse.app.plain.views import Page
-
     return Page(request, caller, "metrics").metrics()
 
 
 @router.get("/plain.css")
 def get_plain_stylesheet() -> Response:
-    from pilothouse.app.plain.rendering import STYLESHEET
-
     return Response(STYLESHEET, media_type="text/css", headers={"Cache-Control": "private, max-age=300"})
