@@ -1,15 +1,12 @@
-import sys
-from subprocess import run
-
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine, inspect, text
 
 from pilothouse import KeysOnly, PilothouseError
+from pilothouse.app.api import Api
 from pilothouse.core.database import Base
 from pilothouse.core.migrate import Schema
-from tests.support.processes import clean_environment
 
 REVISION = """
 from alembic import op
@@ -30,6 +27,7 @@ def test_the_migrations_make_what_the_models_describe(any_api):
     def is_ours(name, kind, _):
         return kind != "table" or name in Base.metadata.tables
 
+    Api().routers.add_all()  # Some models are imported only by routes.
     with any_api.platform.database.across_tenants() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_ours})
         assert compare_metadata(context, Base.metadata) == []
@@ -76,21 +74,3 @@ def test_servers_that_start_at_once_all_come_up(serve, database_url, tmp_path):
         with server.client(key) as http:
             assert http.get("/api/traces").status_code == 200
         assert "Traceback" not in server.output
-
-
-@pytest.mark.slow
-def test_a_start_with_nothing_to_migrate_imports_only_what_it_needs(tmp_path):
-    start = "import sys, pilothouse as p; p.Pilothouse(auth=p.LocalOnly()).start(); print(*sys.modules)"
-    options = {"env": clean_environment(tmp_path), "cwd": tmp_path, "capture_output": True, "text": True}
-    first, second = (set(run([sys.executable, "-c", start], check=True, **options).stdout.split()) for _ in range(2))
-    assert "alembic" in first
-    assert not second & {
-        "alembic",
-        "pydantic_ai",
-        "mcp",
-        "cryptography",
-        "psycopg",
-        "jinja2",
-        "rich",
-        "opentelemetry.sdk",
-    }

@@ -50,7 +50,7 @@ AGENT_ROUTERS = {
     "sandboxes.browsing.routes": "/api/sandboxes/*/browser",
     "sandboxes.code.routes": "/api/sandboxes/*/code_sessions /api/sandboxes/*/claude_login",
     "sandboxes.publishing.routes": "/api/sandboxes/*/pull_request",
-    "projects.fixing.routes": "/api/evaluations/*/repository /api/evaluations/*/runs /api/sandboxes/*/code_sessions",
+    "projects.fixing.routes": "/api/fixes /api/evaluations/* /api/sandboxes/*/code_sessions",
     "projects.picking.routes": "/api/projects",  # Its paths would read as a project's id.
     "projects.routes": "/api/projects",
     "projects.secrets.routes": "/api/projects",
