@@ -1,5 +1,6 @@
 """Every route, gathered into one FastAPI app."""
 
+import threading
 from typing import Any
 
 from fastapi import FastAPI
@@ -34,12 +35,14 @@ class Api(FastAPI):
         self.routers = RoutersOnDemand(self, routers)
         self.user_middleware = [Middleware(Audited), Middleware(MaskUnexpected), Middleware(self.routers.middleware)]
         self.router.default = serve_web_app
+        self._describing = threading.Lock()
 
     def openapi(self) -> dict[str, Any]:
-        if self.openapi_schema is None:
-            self.routers.add_all()
-            _describe_errors_and_keys(super().openapi())
-        return super().openapi()
+        with self._describing:
+            if self.openapi_schema is None:
+                self.routers.add_all()
+                _describe_errors_and_keys(super().openapi())
+            return super().openapi()
 
 
 def _describe_errors_and_keys(document: dict[str, Any]) -> None:

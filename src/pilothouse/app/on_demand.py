@@ -22,7 +22,7 @@ class RoutersOnDemand:
         self._api = api
         self._own_routes = list(api.routes)
         self._routes_of: dict[str, list[BaseRoute]] = {module: [] for module in paths_of}
-        self._waiting = {module: _under_any(f"{paths} {api.openapi_url}") for module, paths in paths_of.items()}
+        self._waiting = {module: _under_any(paths) for module, paths in paths_of.items()}
         self._lock = threading.Lock()
 
     def needed_for(self, path: str) -> list[str]:
@@ -38,7 +38,9 @@ class RoutersOnDemand:
 
     def middleware(self, app: ASGIApp) -> ASGIApp:
         async def with_routers(scope: Scope, receive: Receive, send: Send) -> None:
-            if needed := self.needed_for(route_path(HTTPConnection(scope))):
+            if (path := route_path(HTTPConnection(scope))) == self._api.openapi_url:
+                await to_thread.run_sync(self._api.openapi)  # FastAPI would spend a second of the event loop on it.
+            elif needed := self.needed_for(path):
                 await to_thread.run_sync(self.add, needed)
             await app(scope, receive, send)
 
