@@ -83,14 +83,14 @@ class PostgresIndex:
 
 
 def _rows(document: Document) -> Iterator[Row]:
-    words = document.words.translate(_TO_WORDS).split()
-    stretches = [_stretch(document.tenant_id, bits, document.chunk_id >> bits).encode() for bits in _STRETCH_BITS]
+    words = document.words.translate(_TO_WORDS).decode().split()
+    stretches = [_stretch(document.tenant_id, bits, document.chunk_id >> bits) for bits in _STRETCH_BITS]
     for number, at in enumerate(range(0, len(words), _WORDS_PER_ROW)):
         lexemes = set(part := words[at : at + _WORDS_PER_ROW + MAX_PHRASE_WORDS])
         if max(map(len, lexemes)) > _MAX_LEXEME:
-            lexemes = {word.decode()[:_MAX_LEXEME].encode() for word in lexemes}
-        vector = b"' '".join([*lexemes, *stretches]).decode()
-        yield document.tenant_id, document.chunk_id, number, f"'{vector}'", f" {b' '.join(part).decode()} "
+            lexemes = {word[:_MAX_LEXEME] for word in lexemes}
+        vector = "' '".join([*lexemes, *stretches])
+        yield document.tenant_id, document.chunk_id, number, f"'{vector}'", f" {' '.join(part)} "
 
 
 @lru_cache(maxsize=4096)

@@ -60,8 +60,8 @@ class Change:
         # Neighbours in time share a pack, so that retention removes whole packs.
         changed = {trace_id: traces[trace_id] for trace_id in sorted(fresh, key=lambda each: traces[each].key)}
         packs, placed = self._fill_packs(changed, fresh)
-        compressed = self._packer.pack(packs)
         self._add_chunks(changed, fresh, placed)
+        compressed = self._packer.pack(packs)
         summaries = self._summarise(changed, prices)
         self._store_packs(compressed())
         return before | summaries, refused
