@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Check, ChevronDown } from "lucide-react";
 import { type ComponentProps, type FormEvent, type ReactNode, useId } from "react";
+import { Button } from "./button";
 import { SECRET } from "./secret";
 import { ServerMessage } from "./server-message";
 
@@ -116,4 +117,25 @@ export function FormError({ error }: { error: Error }) {
 
 export function Actions({ children }: { children: ReactNode }) {
   return <div className="flex items-center justify-end gap-2 pt-1">{children}</div>;
+}
+
+type SubmitProps = Omit<ComponentProps<typeof Button>, "type" | "variant"> & {
+  onCancel?: () => void;
+  /** A note or a lesser button, at the row's other end. */
+  aside?: ReactNode;
+};
+
+/** A form's last row: the button that sends it, with Cancel before it. */
+export function Submit({ onCancel, aside, ...button }: SubmitProps) {
+  return (
+    <Actions>
+      {aside && <div className="min-w-0 flex-1 text-sm text-muted">{aside}</div>}
+      {onCancel && (
+        <Button size={button.size} onClick={() => onCancel()}>
+          Cancel
+        </Button>
+      )}
+      <Button type="submit" variant="primary" {...button} />
+    </Actions>
+  );
 }
