@@ -51,7 +51,7 @@ def test_empty_pages_and_dialogs(console, visit):
         "/traces/0123": "There is no such trace",
         "/metrics": "No traffic yet",
         "/settings/prices": "No model calls yet",
-        "/settings/general": "Traces are kept",
+        "/settings/general": "Sending traces",
         "/nowhere": "There is no such page",
         "/settings/keys": "Nightly report",
     }

@@ -1,10 +1,12 @@
 """Child processes that see an empty home and none of this machine's keys."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -14,8 +16,10 @@ PILOTHOUSE = [sys.executable, "-m", "pilothouse"]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Not one of those that the system hands out, nor a sandbox's, since nothing holds it until its server starts."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := 10_000 + secrets.randbelow(10_000))):
+            return port
 
 
 def is_listening(port, process):

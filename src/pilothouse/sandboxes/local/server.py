@@ -1,6 +1,7 @@
 """Starts a sandbox's app, and waits until it is the app itself that answers."""
 
 import http.client
+import random
 import socket
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from pilothouse.sandboxes.local.steps import RunningStep, how_it_ended
 from pilothouse.sandboxes.local.workspace import Workspace
 
 HOST = "127.0.0.1"
+# Below those that the system hands out, to any connection, in the seconds before the app listens.
+PORTS = range(20_000, 30_000)
 SERVER, SERVER_LOG = "server", "server-log"
 SERVING = (405, 401, 200)
 PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
@@ -24,10 +27,10 @@ PROBE_SECONDS, PAGE_SECONDS = 5, 60
 
 def free_port(preferred: int | None = None) -> int:
     """Nothing holds it afterwards."""
-    with suppress(OSError), socket.create_server((HOST, preferred or 0)) as listener:
-        return int(listener.getsockname()[1])
-    with socket.create_server((HOST, 0)) as listener:
-        return int(listener.getsockname()[1])
+    for port in filter(None, [preferred, *random.SystemRandom().sample(PORTS, 100)]):
+        with suppress(OSError), socket.create_server((HOST, port)):
+            return port
+    raise BootFailed(f"No port from {PORTS[0]} to {PORTS[-1]} is free on {HOST}.")
 
 
 def stop_server(workspace: Workspace) -> bool:
