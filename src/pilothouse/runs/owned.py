@@ -15,10 +15,10 @@ from pilothouse.agents.records import locked_agents
 from pilothouse.agents.schemas import LONGEST_NAME
 from pilothouse.agents.slugs import free_slug, slug_of
 from pilothouse.agents.versions import add_version
-from pilothouse.runs.engine.journal import Journal, Owner, PlannedBrowser
-from pilothouse.runs.history import turn
+from pilothouse.core.database import new_id
+from pilothouse.runs.engine.journal import Owner, PlannedBrowser
 from pilothouse.runs.models import Run
-from pilothouse.runs.starting import draft_plan, draft_run, store_run
+from pilothouse.runs.opening import Opening, open_run
 
 if TYPE_CHECKING:
     from pilothouse.runs.feature import Runs
@@ -70,8 +70,7 @@ def delete_owned_agent(platform: Platform, session: Session, key: str) -> None:
 
 def begin_owned_run(runs: "Runs", agent: Agent, commission: Commission) -> Run:
     """It has no actor. Permission, quota and usage are its owner's to see to."""
-    platform = runs.platform
-    require_execution_enabled(platform.settings)
+    require_execution_enabled(runs.platform.settings)
     runs.dispatcher.require_room()
     bare = Agent(
         **{name: getattr(agent, name) for name in ("id", "name", "slug", "version_number")},
@@ -83,13 +82,14 @@ def begin_owned_run(runs: "Runs", agent: Agent, commission: Commission) -> Run:
         response_format={},
         limits=agent.limits | (commission.limits or {}),
     )
-    run = draft_run(runs, platform.own_caller(agent.tenant_id), bare, None, None)
-    run.id = commission.run_id or run.id
-    run.source, run.conversation_id, run.attachments = commission.source, run.id, []
-    run.input_prompt = platform.vault.scrubber(agent.tenant_id).scrub(commission.prompt)
-    plan = draft_plan(runs, None, bare, [turn("user", run.input_prompt)], None)
-    plan.owner, plan.browser = commission.owner, commission.browser
-    store_run(runs, run, plan, [], is_default=False, alongside=commission.alongside)
-    if run.worker:
-        runs.dispatcher.launch(run, Journal([plan]), None)
-    return run
+    run_id = commission.run_id or new_id()
+    opening = Opening(
+        prompt=commission.prompt,
+        run_id=run_id,
+        conversation_id=run_id,
+        source=commission.source,
+        browser=commission.browser,
+        owner=commission.owner,
+        alongside=commission.alongside,
+    )
+    return open_run(runs, agent.tenant_id, bare, opening)

@@ -39,9 +39,9 @@ _UPDATE_CONVERSATION = (
 )
 
 
-def open_replay(connection: Connection, run: Run, evaluation_run_id: str) -> None:
+def open_conversation(connection: Connection, run: Run, replay_of: str | None) -> None:
     own = {"tenant_id": run.tenant_id, "id": run.conversation_id, "agent_id": run.agent_id}
-    connection.execute(_INSERT_CONVERSATION, own | {"action_name": run.action_name, "replay_of": evaluation_run_id})
+    connection.execute(_INSERT_CONVERSATION, own | {"action_name": run.action_name, "replay_of": replay_of})
 
 
 def note_failure(connection: Connection, run: Run) -> None:

@@ -4,14 +4,15 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.agents.models import Agent
 from pilothouse.core.errors import PilothouseError
+from pilothouse.runs.browsing.borrowing import planned_browser
 from pilothouse.runs.ending import stop_run
 from pilothouse.runs.models import InputRequest, Run
-from pilothouse.runs.schemas import NewRun
-from pilothouse.runs.starting import Called, begin_run
+from pilothouse.runs.opening import Opening, open_run
 from pilothouse.runs.tools.context import ToolContext
 from pilothouse.runs.tools.tool import Tool, ToolError, Toolset
 from pilothouse.runs.waiting import until_settled
@@ -54,22 +55,41 @@ def _start(runs: "Runs", context: ToolContext, slug: str, message: str) -> str:
     with runs.platform.database.read(context.tenant_id) as session:
         if session.scalar(select(Run.id).where(Run.id == run_id)):
             return run_id
-        callable_agents = select(Agent.slug, Agent.id).where(
-            Agent.status.in_(("draft", "active")), Agent.id.not_in(callers)
-        )
-        ids = dict(session.execute(callable_agents.order_by(Agent.slug)).all())
-    if len(callers) > DEEPEST_CALL:
-        raise ToolError(f"Agents may call each other {DEEPEST_CALL} levels deep. Answer by yourself.")
-    if slug not in ids:
-        raise ToolError(f"There is no agent {slug} that you can call. The slugs are: {', '.join(ids) or 'none'}.")
-    caller = Caller(runs.platform.policy, context.tenant_id, parent.actor)
+        if len(callers) > DEEPEST_CALL:
+            raise ToolError(f"Agents may call each other {DEEPEST_CALL} levels deep. Answer by yourself.")
+        agent = _callable_agent(session, slug, callers)
+    if not message.strip():
+        raise ToolError("The message is blank.")
+    caller, script = Caller(runs.platform.policy, context.tenant_id, parent.actor), parent.plan.script
     try:
         caller.check_quota("execution")
-        called = Called(run_id, parent.run, callers, parent.plan.script)
-        begin_run(runs, caller, ids[slug], NewRun(prompt=message), called=called)
+        opening = Opening(
+            prompt=message,
+            run_id=run_id,
+            conversation_id=run_id if script else None,
+            source=parent.run.source,
+            actor=parent.actor,
+            actor_id=parent.run.actor_id,
+            actor_name=parent.run.actor_name,
+            parent_run_id=parent.run.id,
+            callers=callers,
+            sandbox_id=parent.run.sandbox_id,
+            browser=planned_browser(runs, agent, parent.run.sandbox_id),
+            script=script,
+        )
+        open_run(runs, context.tenant_id, agent, opening)
+        caller.record_usage("execution")
     except PilothouseError as error:
         raise ToolError(error.message) from None
     return run_id
+
+
+def _callable_agent(session: Session, slug: str, callers: list[str]) -> Agent:
+    may_be_called = Agent.status.in_(("draft", "active")), Agent.id.not_in(callers)
+    if agent := session.scalar(select(Agent).where(*may_be_called, Agent.slug == slug)):
+        return agent
+    slugs = session.scalars(select(Agent.slug).where(*may_be_called).order_by(Agent.slug))
+    raise ToolError(f"There is no agent {slug} that you can call. The slugs are: {', '.join(slugs) or 'none'}.")
 
 
 def _outcome(runs: "Runs", tenant_id: str, run_id: str, slug: str) -> dict[str, Any]:
