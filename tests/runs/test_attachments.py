@@ -47,6 +47,10 @@ def test_each_kind_reaches_the_model_in_its_own_way_and_stays_in_the_conversatio
     ("files", "status", "words"),
     [
         ([("old.csv", "café".encode("cp1252"), "text/csv")], 422, "old.csv is not UTF-8"),
+        *(
+            ([("wide.csv", "a,b\r\n".encode(encoding), "text/csv")], 422, "wide.csv is not UTF-8")
+            for encoding in ("utf-16", "utf-16-le", "utf-16-be")
+        ),
         ([("a.txt", b"a", "text/plain")] * 11, 422, "at most 10"),
         ([("big.bin", bytes(21 << 20), "application/zip")], 413, "big.bin is over"),
     ],

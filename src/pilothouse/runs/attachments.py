@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -70,10 +71,11 @@ def _read_upload(upload: Upload, run_id: str, scrub: Callable[[str], str]) -> Fi
 
 
 def _as_text(name: str, data: bytes) -> str:
-    try:
-        return storable(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read())
-    except UnicodeDecodeError:
-        raise Invalid(f"{name} is not UTF-8 text. Save it as UTF-8 and attach it again.") from None
+    # No text holds a NUL, but UTF-16 without its mark is full of them and would decode.
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    raise Invalid(f"{name} is not UTF-8 text. Save it as UTF-8 and attach it again.")
 
 
 def conversation_folder(agent_id: str, conversation_id: str) -> str:
