@@ -20,8 +20,6 @@ from pilothouse.agents.configuration import (
 )
 from pilothouse.core.text import Text, storable
 
-__all__ = ["Limits"]
-
 CAPABILITY_FUNCTIONS = {
     "fetch": ["fetch_url"],
     "search": ["web_search"],

@@ -1,1 +1,1 @@
-"""Model names and prices. Needs no database and no server."""
+"""Providers, the one way to call a model, model names and prices. Needs no database and no server."""

@@ -15,3 +15,8 @@ class ModelFailure(Exception):
         super().__init__(message)
         self.message, self.code, self.status = message, code, status
         self.retryable, self.retry_after = retryable, retry_after
+
+
+def trying_again(seconds: float) -> str:
+    """What follows the message of a failure that is retried."""
+    return f" Trying again in {seconds:.0f} s." if seconds >= 1 else " Trying again."

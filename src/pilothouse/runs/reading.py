@@ -82,7 +82,7 @@ def list_input_requests(
     wanted = _equal(
         (InputRequest.status, None if query.status == "all" else query.status), (InputRequest.run_id, query.run_id)
     )
-    if len(expired) > 1:
+    if expired:
         wanted.append(overdue.is_not(True))
     for agent_ids in filter(None, [query.agent_id and [query.agent_id], among_agents]):
         wanted.append(

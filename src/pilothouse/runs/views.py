@@ -47,11 +47,15 @@ _NOUNS = [
 ]
 
 
+def checksum_of(content: str) -> str:
+    return sha256(content.encode()).hexdigest()[:16]
+
+
 def message_view(message: Message) -> ConversationMessage:
     return ConversationMessage.model_validate(
         {
             **vars(message),
-            "content_checksum": sha256(message.content.encode()).hexdigest()[:16],
+            "content_checksum": checksum_of(message.content),
             "declined": message.tool_error in (DECLINED, DROPPED),
             "attachments": message.attachments or [],
             "tool_calls": message.tool_calls or [],

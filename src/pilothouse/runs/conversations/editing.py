@@ -13,8 +13,9 @@ from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict, Invalid, NotFound
 from pilothouse.runs.attachments import conversation_folder
 from pilothouse.runs.conversations.reading import conversation_behind, find_reported
-from pilothouse.runs.conversations.schemas import PREVIEW_LENGTH, InteractionRow, NewMessage
+from pilothouse.runs.conversations.schemas import InteractionRow, NewMessage
 from pilothouse.runs.conversations.stored import MESSAGE_ID, find_conversation, name_of, row_of
+from pilothouse.runs.engine.writes import PREVIEW_LENGTH
 from pilothouse.runs.models import UNFINISHED, Conversation, Message, Run
 from pilothouse.runs.schemas import ConversationMessage
 from pilothouse.runs.views import message_view

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from hashlib import sha256
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from pilothouse.core.errors import Invalid
 from pilothouse.runs.conversations.schemas import MAX_MESSAGES, InteractionRun, MessageQuery
 from pilothouse.runs.conversations.threads import reported
 from pilothouse.runs.schemas import Attachment, ConversationMessage, Generation, GenerationTokens, RequestedCall
+from pilothouse.runs.views import checksum_of
 from pilothouse.telemetry.calls import ModelCall
 from pilothouse.telemetry.conversation import Conversation
 from pilothouse.telemetry.facts import read_span
@@ -152,7 +152,7 @@ class ReadTrace:
             run_id=None,
             role=message.role,
             content=message.content,
-            content_checksum=sha256(message.content.encode()).hexdigest()[:16],
+            content_checksum=checksum_of(message.content),
             attachments=list(_attachments(message)),
             tool_calls=[RequestedCall(id=c.id or "", name=c.name or "tool", arguments=c.arguments) for c in calls],
             created_at=moment_at(at_us),

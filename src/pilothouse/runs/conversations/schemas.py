@@ -10,7 +10,6 @@ from pilothouse.runs.schemas import AgentName, ConversationMessage, Generation, 
 
 MAX_ROWS = 200
 MAX_MESSAGES = 2000
-PREVIEW_LENGTH = 300
 
 
 def _not_blank(text: str) -> str:

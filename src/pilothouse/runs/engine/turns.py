@@ -13,7 +13,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pilothouse.core.database import now
 from pilothouse.core.text import storable
 from pilothouse.llm.asking import Watcher
-from pilothouse.llm.failures import ModelFailure
+from pilothouse.llm.failures import ModelFailure, trying_again
 from pilothouse.llm.messages import to_plain
 from pilothouse.runs.drafts import Draft
 from pilothouse.runs.engine.activity import activity
@@ -69,7 +69,7 @@ class _Asking:
         self._loop.call_soon_threadsafe(self._retry, failure, seconds)  # The model may be on the host's loop.
 
     def _retry(self, failure: ModelFailure, seconds: float) -> None:
-        self._fail(failure, f" Trying again in {seconds:.0f} s." if seconds >= 1 else " Trying again.")
+        self._fail(failure, trying_again(seconds))
         self._begin(seconds)
 
     async def run(self, messages: list[ModelMessage], parameters: ModelRequestParameters, ask: Ask) -> ModelResponse:

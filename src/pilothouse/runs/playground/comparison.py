@@ -15,7 +15,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.agents.providers.credentials import resolve_endpoint, user_of, without_secrets
 from pilothouse.llm.asking import ask_model
 from pilothouse.llm.endpoints import Endpoint
-from pilothouse.llm.failures import ModelFailure
+from pilothouse.llm.failures import ModelFailure, trying_again
 from pilothouse.llm.messages import Plain, from_plain
 from pilothouse.llm.models import load, model_for, model_settings, request_parameters
 from pilothouse.runs.feature import Runs
@@ -94,8 +94,8 @@ class _Call:
     def retrying(self, failure: ModelFailure, seconds: float) -> None:
         self._pieces.clear()
         self._sent, self._answer.first_token_ms = 0, None
-        wait = f" Trying again in {seconds:.0f} s." if seconds >= 1 else " Trying again."
-        self._send(ComparisonEvent(type="retrying", index=self._index, text=self._clean(failure.message) + wait))
+        text = self._clean(failure.message) + trying_again(seconds)
+        self._send(ComparisonEvent(type="retrying", index=self._index, text=text))
 
     def _prepare(self) -> Endpoint:
         caller = self._comparison.caller

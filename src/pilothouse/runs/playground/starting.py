@@ -9,6 +9,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.core.errors import Invalid, TooLarge
 from pilothouse.core.text import storable
+from pilothouse.runs.engine.results import blob_part
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.playground.pairing import paired
 from pilothouse.runs.playground.schemas import NewComparison, PromptFile, PromptMessage
@@ -53,9 +54,7 @@ class _Files:
         self._bytes += len(data)
         if self._bytes > MOST_FILE_BYTES:
             raise TooLarge(f"A prompt's files may hold {MOST_FILE_BYTES // 2**20} MB in all. Remove some.")
-        modality = "image" if media_type.startswith("image/") else "document"
-        content = base64.b64encode(data).decode()
-        return {"type": "blob", "modality": modality, "mime_type": media_type, "content": content}
+        return blob_part(media_type, base64.b64encode(data).decode())
 
     def _read(self, url: str) -> tuple[bytes, str]:
         if stored := _TRACE_FILE.fullmatch(url):
