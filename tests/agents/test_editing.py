@@ -6,6 +6,7 @@ from sqlalchemy import Column, Integer, MetaData, Table, create_engine
 
 from pilothouse import LocalOnly
 from pilothouse.core.errors import NotFound
+from pilothouse.runs.owned import delete_owned_agent, owned_agent
 from tests.support.agents import connect, new_agent, run, start
 from tests.support.model_server import Reply, in_turn
 from tests.support.processes import wait_for
@@ -183,6 +184,16 @@ def test_deleting_takes_its_conversations_and_files(any_api):
         assert any_api.get(gone).status_code == 404
     with pytest.raises(NotFound):
         blobs.get(any_api.tenant_id, key)
+
+
+def test_the_files_of_a_projects_own_agent_go_with_it(api):
+    platform = api.platform
+    agent = owned_agent(platform, api.tenant_id, api.tenant_id, name="Explorer", provider="openai", model="small")
+    platform.blobs.put(api.tenant_id, key := f"agents/{agent.id}/file", b"data")
+    with platform.database.write(api.tenant_id) as session:
+        delete_owned_agent(platform, session, api.tenant_id)
+    with pytest.raises(NotFound):
+        platform.blobs.get(api.tenant_id, key)
 
 
 def test_an_agent_that_is_named_after_a_model_starts_with_its_schema_tools(hosted):

@@ -107,13 +107,21 @@ def delete_agent(platform: Platform, caller: Caller, agent_id: str) -> None:
     """Its versions, conversations and runs go with it. Its traces stay."""
     require_editing(platform, caller, agent_id)
     with locked_agents(platform.database, caller.tenant_id) as session:
-        agent = find_agent(session, agent_id)
-        session.delete(agent)
-        for name in platform.vault.names(session, f"agents/{agent.id}/"):
-            platform.vault.delete(session, name)
-        platform.jobs.enqueue(session, AGENT_DELETED_JOB)
-        platform.events.publish(caller.tenant_id, "agent", agent.id, "deleted", session=session)
-    platform.blobs.delete_prefix(caller.tenant_id, f"agents/{agent.id}")
+        remove_agent(platform, session, agent := find_agent(session, agent_id))
+    delete_files(platform, agent)
+
+
+def remove_agent(platform: Platform, session: Session, agent: Agent) -> None:
+    """With its secrets. Call `delete_files` once the session has committed."""
+    session.delete(agent)
+    for name in platform.vault.names(session, f"agents/{agent.id}/"):
+        platform.vault.delete(session, name)
+    platform.jobs.enqueue(session, AGENT_DELETED_JOB)
+    platform.events.publish(agent.tenant_id, "agent", agent.id, "deleted", session=session)
+
+
+def delete_files(platform: Platform, agent: Agent) -> None:
+    platform.blobs.delete_prefix(agent.tenant_id, f"agents/{agent.id}")
 
 
 def _schema_tools_for(database: Database, agent_name: str) -> list[str]:

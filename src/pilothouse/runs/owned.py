@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +10,13 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.access.platform import Platform
-from pilothouse.agents.editing import AGENT_DELETED_JOB
+from pilothouse.agents.editing import delete_files, remove_agent
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import locked_agents
 from pilothouse.agents.schemas import LONGEST_NAME
 from pilothouse.agents.slugs import free_slug, slug_of
 from pilothouse.agents.versions import add_version
-from pilothouse.core.database import new_id
+from pilothouse.core.database import after_commit, new_id
 from pilothouse.runs.engine.journal import Owner, PlannedBrowser
 from pilothouse.runs.models import Run
 from pilothouse.runs.opening import Opening, open_run
@@ -63,9 +64,8 @@ def owned_agent(
 
 def delete_owned_agent(platform: Platform, session: Session, key: str) -> None:
     if agent := session.get(Agent, owned_agent_id(key)):
-        session.delete(agent)
-        platform.jobs.enqueue(session, AGENT_DELETED_JOB)
-        platform.events.publish(agent.tenant_id, "agent", agent.id, "deleted", session=session)
+        remove_agent(platform, session, agent)
+        after_commit(session, partial(delete_files, platform, agent))
 
 
 def begin_owned_run(runs: "Runs", agent: Agent, commission: Commission) -> Run:
