@@ -2,9 +2,11 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from sqlalchemy import select
@@ -24,6 +26,7 @@ from pilothouse.llm.failures import ModelFailure
 logger = logging.getLogger(__name__)
 
 Source = Literal["personal", "host_resolver", "organization", "config", "none"]
+Saved = TypeVar("Saved")
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,8 @@ def resolve_endpoint(platform: Platform, tenant_id: str, actor: object | None, p
 
 
 def configured_providers(platform: Platform, tenant_id: str, actor: object | None = None) -> list[str]:
-    names = provider_names(platform, tenant_id, actor)
-    return [name for name in names if effective_source(platform, tenant_id, actor, name) != "none"]
+    sources = effective_sources(platform, tenant_id, actor, provider_names(platform, tenant_id, actor))
+    return [name for name, source in sources.items() if source != "none"]
 
 
 def provider_names(platform: Platform, tenant_id: str, actor: object | None = None) -> list[str]:
@@ -66,18 +69,37 @@ def provider_names(platform: Platform, tenant_id: str, actor: object | None = No
 
 
 def effective_source(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Source:
-    try:
-        return find_endpoint(platform, tenant_id, actor, provider)[0]
-    except ModelFailure:
-        return "none"
+    return effective_sources(platform, tenant_id, actor, [provider])[provider]
+
+
+def effective_sources(
+    platform: Platform, tenant_id: str, actor: object | None, providers: Sequence[str]
+) -> dict[str, Source]:
+    """In one query, and without opening a key."""
+    saved: dict[str, dict[str, ProviderKey]] = defaultdict(dict)
+    with platform.database.read(tenant_id) as session:
+        for row in session.scalars(select(ProviderKey).where(ProviderKey.user_id.in_(_owners(platform, actor)))):
+            saved[row.provider][row.user_id] = row
+    sources: dict[str, Source] = dict.fromkeys(providers, "none")
+    for provider in providers:
+        with suppress(ModelFailure):
+            sources[provider] = _first_source(platform, tenant_id, actor, provider, saved[provider])[0]
+    return sources
 
 
 def find_endpoint(
     platform: Platform, tenant_id: str, actor: object | None, provider: str
 ) -> tuple[Source, Endpoint | None]:
+    saved = saved_endpoints(platform, tenant_id, provider, _owners(platform, actor))
+    return _first_source(platform, tenant_id, actor, provider, saved)
+
+
+def _first_source(
+    platform: Platform, tenant_id: str, actor: object | None, provider: str, saved: dict[str, Saved]
+) -> tuple[Source, Saved | Endpoint | None]:
+    """`saved` is by owner."""
     if provider in CODING_AGENTS:
         return "none", None
-    saved = saved_endpoints(platform, tenant_id, provider, _owners(platform, actor))
     organizations = saved.pop(ORGANIZATION, None)
     if saved:
         return "personal", saved.popitem()[1]

@@ -39,11 +39,12 @@ def list_keys(platform: Platform, caller: Caller, scope: KeyScope) -> ProviderKe
         saved = {row.provider: row for row in session.scalars(select(ProviderKey).where(ProviderKey.user_id == owner))}
     names = credentials.provider_names(platform, caller.tenant_id, credentials.user_of(caller))
     names += CODING_AGENTS if scope == "organization" else []
+    sources = credentials.effective_sources(platform, caller.tenant_id, credentials.user_of(caller), names)
     return ProviderKeyList(
         scope=scope,
         personal_keys_enabled=credentials.personal_id(platform, caller.actor) is not None,
         can_manage_organization_keys=caller.may("manage_credentials"),
-        provider_keys=[_row(platform, caller, name, scope, saved.get(name)) for name in names],
+        provider_keys=[_row(platform, caller, name, scope, saved.get(name), sources[name]) for name in names],
     )
 
 
@@ -71,7 +72,8 @@ def save_key(platform: Platform, caller: Caller, new: NewProviderKey, scope: Key
         else:
             platform.vault.delete(session, row.secret_name)
         platform.events.publish(caller.tenant_id, "provider_keys", session=session)
-    return _row(platform, caller, new.provider, scope, row)
+    source = credentials.effective_source(platform, caller.tenant_id, credentials.user_of(caller), new.provider)
+    return _row(platform, caller, new.provider, scope, row, source)
 
 
 def delete_key(platform: Platform, caller: Caller, provider: str, scope: KeyScope) -> None:
@@ -174,7 +176,12 @@ def _hint(key: str) -> str:
 
 
 def _row(
-    platform: Platform, caller: Caller, provider: str, scope: KeyScope, saved: ProviderKey | None
+    platform: Platform,
+    caller: Caller,
+    provider: str,
+    scope: KeyScope,
+    saved: ProviderKey | None,
+    source: credentials.Source,
 ) -> ProviderKeyRow:
     host_based = _is_host_based(provider)
     needs_permission = scope == "organization" or provider == "ollama"
@@ -196,9 +203,7 @@ def _row(
         variable=credentials.variable_for(platform, provider),
         editable=not needs_permission
         or caller.may("manage_credentials", ProviderKeySubject(provider, scope == "personal")),
-        effective_source=credentials.effective_source(
-            platform, caller.tenant_id, credentials.user_of(caller), provider
-        ),
+        effective_source=source,
         set_by=saved.set_by if saved else None,
         updated_at=saved.updated_at if saved else None,
     )
