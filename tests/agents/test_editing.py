@@ -66,6 +66,8 @@ def test_bad_fields_are_named_and_nothing_is_stored(api):
         ({"name": None}, "name"),
         ({"slug": "No Spaces"}, "slug"),
         ({"model": " "}, "model"),
+        ({"provider": "opnai"}, "No provider named opnai"),
+        ({"provider": "codex"}, "code sessions alone"),
         ({"status": "observed"}, "status"),
         ({"tools": ["terminal"]}, "no tool named terminal"),
         ({"action_prompts": [{"name": "ask"}]}, "already has the action ask"),
@@ -86,6 +88,22 @@ def test_bad_fields_are_named_and_nothing_is_stored(api):
         assert reply.status_code == 422, fields
         assert named in reply.json()["errors"][0]
     assert api.get("/api/agents").json()["agents"] == []
+
+
+def test_a_change_names_a_provider_that_exists_or_the_one_that_it_had(api):
+    agent = new_agent(api)
+    refused = change(api, agent, provider="gateway")
+    assert (refused.status_code, refused.json()["code"]) == (422, "unknown_provider")
+    api.post("/api/provider_keys", json={"provider": "gateway", "base_url": "http://127.0.0.1/v1"}).raise_for_status()
+    change(api, agent, provider="gateway").raise_for_status()
+    api.delete("/api/provider_keys/gateway").raise_for_status()
+    assert change(api, agent, provider="gateway", instructions="Two").json()["agent"]["version_count"] == 3
+
+
+def test_a_provider_that_only_the_apps_resolver_knows_exists(hosted):
+    known = {"house": {"base_url": "http://127.0.0.1/v1"}}
+    http = hosted(auth=LocalOnly(), provider_credentials_resolver=lambda _, provider: known.get(provider))
+    assert change(http, new_agent(http, provider="house"), provider="mouse").status_code == 422
 
 
 def test_secrets_and_unstorable_text_do_not_reach_the_record(any_api):

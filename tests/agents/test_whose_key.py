@@ -79,9 +79,9 @@ def test_the_consoles_own_members_have_personal_keys(hosted, model):
     http = hosted(auth=Members(), provider_key_scope="personal_override")
     admin, member = (add_member(http.console.platform, role) for role in ("admin", "member"))
     sign_in(http, admin.email)
-    agent = new_agent(http, "Desk", provider="gateway", model="small")
     gateway = {"provider": "gateway", "base_url": f"{model.url}/v1", "credential": OURS}
     http.post("/api/provider_keys", json=gateway).raise_for_status()
+    agent = new_agent(http, "Desk", provider="gateway", model="small")
     run(http, agent)
     own = {"provider": "gateway", "credential": HERS, "scope": "personal"}
     sign_in(http, member.email).post("/api/provider_keys", json=own).raise_for_status()

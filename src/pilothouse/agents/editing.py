@@ -11,6 +11,7 @@ from pilothouse.access.scrubber import scrubbed
 from pilothouse.agents.configuration import without_repeats
 from pilothouse.agents.models import Agent, AgentVersion, DeclaredTool
 from pilothouse.agents.observed import UNKNOWN_MODEL
+from pilothouse.agents.providers.credentials import require_provider
 from pilothouse.agents.records import available_tools, find_agent, locked_agents, portable_tools, require_editing
 from pilothouse.agents.schemas import (
     CAPABILITY_FUNCTIONS,
@@ -35,6 +36,7 @@ AGENT_DELETED_JOB = "agents.deleted"  # For what its runs kept outside their own
 def create_agent(platform: Platform, caller: Caller, fields: AgentFields) -> AgentDetail:
     require_editing(platform, caller)
     values, tools = _checked(platform, caller, fields.columns()), available_tools(platform.database)
+    require_provider(platform, caller, fields.provider)
     values["tools"] = values["tools"] or _schema_tools_for(platform.database, values["name"])
     with locked_agents(platform.database, caller.tenant_id) as session:
         _check_values(session, values, tools)
@@ -54,6 +56,8 @@ def _add_agent(
 def update_agent(platform: Platform, caller: Caller, agent_id: str, change: AgentChange) -> AgentDetail:
     require_editing(platform, caller, agent_id)
     values = _checked(platform, caller, change.agent.columns(only_given=True))
+    if "provider" in values:
+        _check_new_provider(platform, caller, agent_id, values["provider"])
     tools = available_tools(platform.database)
     with locked_agents(platform.database, caller.tenant_id) as session:
         agent = find_agent(session, agent_id)
@@ -144,6 +148,14 @@ def _checked(platform: Platform, caller: Caller, values: dict[str, Any]) -> dict
     texts = values.keys() & {"name", "description", "instructions", "action_prompts", "response_format", "appearance"}
     scrubber = platform.vault.scrubber(caller.tenant_id)
     return values | {name: scrubbed(values[name], scrubber) for name in texts}
+
+
+def _check_new_provider(platform: Platform, caller: Caller, agent_id: str, provider: str) -> None:
+    """One whose key has since been removed must not stand in the way of other changes."""
+    with platform.database.read(caller.tenant_id) as session:
+        agent = find_agent(session, agent_id)
+    if provider != agent.provider and "provider" in agent.editable:
+        require_provider(platform, caller, provider)
 
 
 def _check_schema(schema: dict[str, Any]) -> None:

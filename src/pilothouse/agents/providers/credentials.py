@@ -18,6 +18,7 @@ from pilothouse.access.reach import guard_for, may_use_provider_variables
 from pilothouse.access.scrubber import MASK, SHORTEST_SECRET, Scrubber
 from pilothouse.agents.providers.coding import CODING_AGENTS
 from pilothouse.agents.providers.models import ORGANIZATION, ProviderKey
+from pilothouse.core.errors import Invalid
 from pilothouse.core.text import storable
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint, base_url_for, label_of, origin_of
 from pilothouse.llm.environment import default_base_url, from_environment, lent_hosts
@@ -66,6 +67,14 @@ def provider_names(platform: Platform, tenant_id: str, actor: object | None = No
     with platform.database.read(tenant_id) as session:
         saved = session.scalars(select(ProviderKey.provider).where(ProviderKey.user_id.in_(_owners(platform, actor))))
         return [*BUILT_IN, *sorted({*saved, *lent_hosts()} - BUILT_IN.keys() - CODING_AGENTS.keys())]
+
+
+def require_provider(platform: Platform, caller: Caller, provider: str) -> None:
+    """A built-in one may still lack its key. The host's resolver may know names that the console does not."""
+    names = provider_names(platform, caller.tenant_id, user_of(caller))
+    if provider not in names and effective_source(platform, caller.tenant_id, user_of(caller), provider) == "none":
+        message = f"provider: {what_to_set(platform, provider)} The providers are: {', '.join(names)}."
+        raise Invalid(message, code="unknown_provider", errors=[message])
 
 
 def effective_source(platform: Platform, tenant_id: str, actor: object | None, provider: str) -> Source:
