@@ -1,6 +1,7 @@
 """The parts of an agent's configuration, and what each may hold."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -53,6 +54,13 @@ class ActionPrompt(_Part):
 class McpChoice(BaseModel):
     key: Name = Field(validation_alias=AliasChoices("key", "name"))
     tools: ToolNames | None = Field(None, description="Without it, all that the server has are offered")
+
+
+def choice_of(entry: str | Mapping[str, Any]) -> tuple[str, list[str] | None]:
+    """An entry of an agent's `mcp_servers` as the server's key and the tools chosen. None means all."""
+    if isinstance(entry, str):
+        return entry.lower(), None
+    return str(entry.get("key") or entry.get("name")).lower(), entry.get("tools")
 
 
 class ModelSettings(_Part):

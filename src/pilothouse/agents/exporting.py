@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pilothouse.access.caller import Caller
+from pilothouse.agents.configuration import choice_of
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import available_tools, portable_tools, read_agent
 from pilothouse.agents.schemas import CAPABILITIES, CAPABILITY_FUNCTIONS, AgentDetail
@@ -81,7 +82,7 @@ def _code(agent: Agent, module: str, tools: list[str]) -> str:
     notes = {
         "Declare these tools on this console first": [name for name in tools if name not in CAPABILITIES],
         "Left out, as the console does not have their code": left_out,
-        "Add these under MCP Services": [each if isinstance(each, str) else each["key"] for each in agent.mcp_servers],
+        "Add these under MCP Services": [key for key, _ in map(choice_of, agent.mcp_servers)],
     }
     arguments = [_literal(agent.name), *(f"{key}={_literal(value)}" for key, value in keywords.items() if value)]
     return _MODULE.format(

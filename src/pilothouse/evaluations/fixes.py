@@ -2,10 +2,11 @@
 
 from urllib.parse import urlencode
 
+from pilothouse.agents.configuration import choice_of
 from pilothouse.agents.models import Agent
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.catalog import CATALOG
-from pilothouse.runs.mcp.naming import choice_of, split_name
+from pilothouse.runs.mcp.naming import split_name
 from pilothouse.runs.tools.setup import Setup
 from pilothouse.scoring.fixes import fix_items
 from pilothouse.scoring.report import FixAction, FixItem, FixServer, Report

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import get_args
 
 from pilothouse.access.caller import Caller
+from pilothouse.agents.configuration import choice_of
 from pilothouse.core.errors import NotFound
 from pilothouse.metrics.period import percent
 from pilothouse.metrics.tools.inventory import Inventory
@@ -20,7 +21,6 @@ from pilothouse.metrics.tools.schemas import (
 )
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.catalog import CATALOG
-from pilothouse.runs.mcp.naming import choice_of
 from pilothouse.runs.mcp.schemas import SavedServer
 from pilothouse.runs.mcp.servers import NO_SUCH_SERVER, view_of
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pilothouse.access.caller import Caller
+from pilothouse.agents.configuration import choice_of
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import read_agent, require_reading
 from pilothouse.metrics.tools.samples import Sampler
@@ -11,7 +12,7 @@ from pilothouse.metrics.tools.sandboxes import SandboxServer, sandbox_servers
 from pilothouse.metrics.tools.schemas import Roster, RosterService, RosterTool
 from pilothouse.metrics.tools.usage import Stretch, Usages, usages
 from pilothouse.runs.feature import Runs
-from pilothouse.runs.mcp.naming import choice_of, offered_name
+from pilothouse.runs.mcp.naming import offered_name
 from pilothouse.runs.tools.setup import Setup, brings_own_tools
 from pilothouse.traces.store.interface import moment_at
 

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from pilothouse.agents.configuration import choice_of
 from pilothouse.agents.models import Agent, AgentVersion
 from pilothouse.agents.schemas import LONGEST_NAME, AgentFields
 from pilothouse.agents.slugs import free_slug, slug_of
@@ -14,7 +15,6 @@ from pilothouse.core.engines import take_turn
 from pilothouse.projects.model_choice import Model
 from pilothouse.projects.models import Project
 from pilothouse.projects.records import agent_of
-from pilothouse.runs.mcp.naming import choice_of
 from pilothouse.sandboxes.models import KEY_PREFIX, Sandbox
 
 AUTHOR = "Its project"

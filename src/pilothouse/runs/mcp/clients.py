@@ -11,12 +11,12 @@ from sqlalchemy import select
 from pilothouse.access.platform import Platform
 from pilothouse.access.reach import MACHINE_IS_OFF, may_reach_machine
 from pilothouse.access.scrubber import scrubbed
-from pilothouse.agents.models import DeclaredTool
+from pilothouse.agents.configuration import choice_of
+from pilothouse.agents.models import DeclaredTool, McpServer
 from pilothouse.core.database import NO_TENANT, now
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.mcp.errors import Unreachable
-from pilothouse.runs.mcp.models import McpServer
-from pilothouse.runs.mcp.naming import choice_of, is_sandboxed, offered_name
+from pilothouse.runs.mcp.naming import is_sandboxed, offered_name
 from pilothouse.runs.mcp.pool import Pool, Reach, load_sdk
 from pilothouse.runs.mcp.schemas import ServedTool
 from pilothouse.runs.mcp.target import load_target

@@ -2,20 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
-from typing import Any
 
 PREFIX = "mcp__"
 LONGEST = 64
 
 _ACCEPTED_BY_PROVIDERS = re.compile(rf"[A-Za-z0-9_-]{{1,{LONGEST}}}")
-
-
-def choice_of(entry: str | Mapping[str, Any]) -> tuple[str, list[str] | None]:
-    """An entry of an agent's `mcp_servers` as the server's key and the tools chosen. None means all."""
-    if isinstance(entry, str):
-        return entry.lower(), None
-    return str(entry.get("key") or entry.get("name")).lower(), entry.get("tools")
 
 
 def is_sandboxed(key: str | None) -> bool:

@@ -12,13 +12,13 @@ from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution_enabled
 from pilothouse.access.reach import require_machine
 from pilothouse.access.scrubber import MASK, Scrubber
+from pilothouse.agents.models import McpServer
 from pilothouse.core.database import new_id
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Conflict, Invalid, NotFound
 from pilothouse.core.text import storable
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.errors import Unreachable
-from pilothouse.runs.mcp.models import McpServer
 from pilothouse.runs.mcp.schemas import ConnectionTest, NewServer, SavedServer, ServedTool, ServerChange
 from pilothouse.runs.mcp.target import Target, forget_target, load_target, save_target, unmasked, values_for
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from pilothouse.access.actors import is_plain_data
+from pilothouse.agents.configuration import choice_of
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.loop import on_loop
-from pilothouse.runs.mcp.naming import choice_of, offered_name, split_name
+from pilothouse.runs.mcp.naming import offered_name, split_name
 from pilothouse.runs.mcp.schemas import ServedTool
 from pilothouse.runs.sandboxed.choosing import replaced_by
 from pilothouse.runs.sandboxed.protocol import META, CallContext, CallOutcome, ToolMarks

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import load_only
 
-from pilothouse.agents.models import Agent, DeclaredTool
+from pilothouse.agents.configuration import choice_of
+from pilothouse.agents.models import Agent, DeclaredTool, McpServer
 from pilothouse.core.database import NO_TENANT
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.catalog import CATALOG
-from pilothouse.runs.mcp.models import McpServer
-from pilothouse.runs.mcp.naming import choice_of, is_sandboxed, offered_name
+from pilothouse.runs.mcp.naming import is_sandboxed, offered_name
 
 
 class Definition(NamedTuple):
