@@ -55,6 +55,10 @@ def print_label(size: int = 0):
     return ["x" * size or "Here it is.", Image(data=base64.b64decode(PIXEL), format="png")]
 
 
+if name := os.environ.get("ALSO_SERVES"):
+    server.tool(name=name)(lambda: "From the server.")
+
+
 def guarded(app):
     async def check(scope, receive, send):
         if scope["type"] == "http":

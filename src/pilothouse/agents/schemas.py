@@ -47,6 +47,7 @@ CAPABILITY_FUNCTIONS = {
     ),
 }
 CAPABILITIES = tuple(CAPABILITY_FUNCTIONS)
+BUILT_IN_FUNCTIONS = frozenset(name for names in CAPABILITY_FUNCTIONS.values() for name in names)
 PROVIDERS = ("openai", "anthropic", "ollama", "openrouter")
 
 AgentStatus = Literal["draft", "active", "archived", "observed"]

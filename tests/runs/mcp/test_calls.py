@@ -153,3 +153,10 @@ def test_a_call_that_lost_its_connection_is_made_again_only_if_a_person_approves
     paused = run(operator, new_agent(operator, mcp_servers=["shop"]))
     assert (paused["status"], journal(tmp_path)) == ("awaiting_input", [7])
     assert "may have taken effect" in paused["input_requests"][0]["prompt"]
+
+
+@pytest.mark.slow
+def test_a_servers_tool_does_not_take_the_name_of_one_of_the_browsers(operator, model, tmp_path):
+    add_server(operator, **stdio_server(tmp_path, ALSO_SERVES="browser_click"))
+    agent = new_agent(operator, mcp_servers=["shop"])
+    assert call(operator, model, agent, "mcp__shop__browser_click") == "From the server."

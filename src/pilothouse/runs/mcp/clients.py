@@ -1,7 +1,6 @@
 """A tenant's MCP servers, and their tools as the agent loop sees them."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
@@ -16,11 +15,10 @@ from pilothouse.agents.models import DeclaredTool, McpServer
 from pilothouse.core.database import NO_TENANT, now
 from pilothouse.runs.errors import RunFailure
 from pilothouse.runs.mcp.errors import Unreachable
-from pilothouse.runs.mcp.naming import is_sandboxed, offered_name
+from pilothouse.runs.mcp.naming import is_sandboxed, offered_names
 from pilothouse.runs.mcp.pool import Pool, Reach, load_sdk
 from pilothouse.runs.mcp.schemas import ServedTool
 from pilothouse.runs.mcp.target import load_target
-from pilothouse.runs.toolbox.toolsets import toolbox
 from pilothouse.runs.tools.context import ToolContext
 from pilothouse.runs.tools.tool import Tool, ToolError
 from pilothouse.telemetry.values import shortened
@@ -33,7 +31,6 @@ class McpClients:
 
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
-        self._builtin_names = {"call_agent", *(tool.name for toolset in toolbox(platform) for tool in toolset.tools)}
         self.pool = Pool(platform.settings)
 
     async def tools_for(
@@ -50,11 +47,11 @@ class McpClients:
             for tool in tools
             if chosen is None or tool.name in chosen
         ]
-        taken = await asyncio.to_thread(self._declared_names) | self._builtin_names
-        uses = Counter([*taken, *(tool.name for _, tool in served)])
+        declared = await asyncio.to_thread(self._declared_names)
+        names = offered_names([(key, tool.name) for key, tool in served], declared)
         return [
             Tool(
-                name=offered_name(key, tool.name, clashes=uses[tool.name] > 1),
+                name=name,
                 description=tool.description,
                 parameters=tool.parameters,
                 call=partial(self._call, key, tool.name),
@@ -62,7 +59,7 @@ class McpClients:
                 approval=tool.name in approvals,
                 server=key,
             )
-            for key, tool in served
+            for name, (key, tool) in zip(names, served, strict=True)
         ]
 
     async def list_tools(self, tenant_id: str, key: str, *, start_seconds: float | None = None) -> list[ServedTool]:

@@ -2,6 +2,10 @@
 
 import hashlib
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pilothouse.agents.schemas import BUILT_IN_FUNCTIONS
 
 PREFIX = "mcp__"
 LONGEST = 64
@@ -22,6 +26,12 @@ def offered_name(key: str, name: str, *, clashes: bool) -> str:
         return qualified
     digest = hashlib.sha256(name.encode()).hexdigest()[:6]
     return f"{re.sub(r'[^A-Za-z0-9_-]', '_', qualified)[: LONGEST - 7]}_{digest}"
+
+
+def offered_names(served: Sequence[tuple[str, str]], declared: Iterable[str]) -> list[str]:
+    """For all of one agent's, each a server's key and a tool's name. `declared` are the names of the host's tools."""
+    uses = Counter([*BUILT_IN_FUNCTIONS, *declared, *(name for _, name in served)])
+    return [offered_name(key, name, clashes=uses[name] > 1 and not is_sandboxed(key)) for key, name in served]
 
 
 def split_name(name: str) -> tuple[str | None, str]:

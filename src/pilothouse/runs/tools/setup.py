@@ -1,6 +1,5 @@
 """The tools that are set up here, and the agents that have them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from pilothouse.agents.models import Agent, DeclaredTool, McpServer
 from pilothouse.core.database import NO_TENANT
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.catalog import CATALOG
-from pilothouse.runs.mcp.naming import is_sandboxed, offered_name
+from pilothouse.runs.mcp.naming import offered_names
 
 
 class Definition(NamedTuple):
@@ -61,13 +60,9 @@ class Setup:
 
     def mcp_tools_of(self, agent: Agent) -> dict[str, tuple[str, str]]:
         """By the name that its runs offer: the server's key, and the server's own name for the tool."""
-        servers_of = defaultdict(list)
-        for key, chosen in map(choice_of, agent.mcp_servers):
-            for name in self.served.get(key, ()) if chosen is None else chosen:
-                servers_of[name].append(key)
-        shared = {name for name, keys in servers_of.items() if len(keys) > 1} | {*self.builtin, *self.declared}
-        return {
-            offered_name(key, name, clashes=name in shared and not is_sandboxed(key)): (key, name)
-            for name, keys in servers_of.items()
-            for key in keys
-        }
+        served = [
+            (key, name)
+            for key, chosen in map(choice_of, agent.mcp_servers)
+            for name in (self.served.get(key, ()) if chosen is None else chosen)
+        ]
+        return dict(zip(offered_names(served, self.declared), served, strict=True))
