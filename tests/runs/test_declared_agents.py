@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent, ApprovalRequired, ModelRetry, RunContext
+from pydantic_ai import Agent, ApprovalRequired, FunctionToolset, ModelRetry, RunContext
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -169,6 +169,28 @@ def test_a_tool_that_needs_approval_needs_it_in_a_pydantic_ai_agent_too(host, mo
     assert (paused["status"], refunds) == ("awaiting_input", [])
     answer(http, paused["input_requests"][0], True)
     assert (settled(http, paused)["output"], refunds) == ("refunded", [1])
+
+
+def test_approvals_go_by_the_names_that_a_pydantic_ai_agents_model_calls(host, model):
+    http, refunds = host(), []
+
+    @http.console.tool(approval=True)
+    def refund() -> None:
+        refunds.append(1)
+
+    def cancel() -> None:
+        refunds.append(2)
+
+    shop = FunctionToolset([refund, cancel]).renamed({"undo": "cancel"}).prefixed("shop")
+    for name, approval in {"Strict": "shop_undo", "Lax": "cancel"}.items():
+        http.console.add_agent(name, Agent(toolsets=[shop]), model="small", approval_required_tools=[approval])
+    model.script = calling(("shop_refund", {}), ("shop_undo", {}))
+    strict = agent_named(http, "Strict")
+    assert len(run(http, strict)["input_requests"]) == 2
+    assert "for cancel, which is no tool" in run(http, agent_named(http, "Lax"))["error"]
+    assert (refunds, len(model.prompts)) == ([], 1)
+    misspelt = http.patch(f"/api/agents/{strict['id']}", json={"agent": {"approval_required_tools": ["shop_und"]}})
+    assert misspelt.status_code == 422
 
 
 def test_a_model_never_gets_blank_text_as_a_result(host, model):

@@ -199,6 +199,7 @@ def test_a_run_goes_only_to_a_process_that_has_its_tools(host, model, tmp_path):
             lambda console: console.add_agent("Lax", model="m", approval_required_tools=["refnud"]),
             "for refnud",
         ),
+        (lambda console: console.add_agent("Lax", str.upper, approval_required_tools=["refund"]), "is a function"),
         (lambda console: console.add_agent("Hot", model="m", model_config={"temperature": "hot"}), "temperature"),
         (lambda console: console.add_agent("Echo", str.upper, tools=["ui"]), "brings its own tools"),
         (lambda console: [console.add_agent("Twice", model="m") for _ in range(2)], "Two agents"),

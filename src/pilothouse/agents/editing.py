@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
 from pilothouse.access.scrubber import scrubbed
+from pilothouse.agents.approvals import served_tools, unknown_approvals
 from pilothouse.agents.configuration import without_repeats
 from pilothouse.agents.models import Agent, AgentVersion, DeclaredTool
 from pilothouse.agents.observed import UNKNOWN_MODEL
 from pilothouse.agents.providers.credentials import require_provider
 from pilothouse.agents.records import available_tools, find_agent, locked_agents, portable_tools, require_editing
 from pilothouse.agents.schemas import (
-    CAPABILITY_FUNCTIONS,
     LONGEST_NAME,
     AgentChange,
     AgentDetail,
@@ -40,7 +40,7 @@ def create_agent(platform: Platform, caller: Caller, fields: AgentFields) -> Age
     values["tools"] = values["tools"] or _schema_tools_for(platform.database, values["name"])
     with locked_agents(platform.database, caller.tenant_id) as session:
         _check_values(session, values, tools)
-        _check_approvals(values, Agent(tools=[], approval_required_tools=[]), tools)
+        _check_approvals(session, values, Agent(tools=[], approval_required_tools=[]), tools)
         return _add_agent(platform, caller, session, values, "Created")
 
 
@@ -66,7 +66,7 @@ def update_agent(platform: Platform, caller: Caller, agent_id: str, change: Agen
         _check_editable(agent, values)
         # A tool that has since left the code must not stand in the way of other changes.
         _check_values(session, values, [*tools, *agent.tools])
-        _check_approvals(values, agent, tools)
+        _check_approvals(session, values, agent, tools)
         _check_not_overtaken(session, agent, values, change.base_version)
         changed = apply(agent, values)
         if summary := summary_of(changed):
@@ -185,14 +185,18 @@ def _check_values(session: Session, values: dict[str, Any], tools: list[str]) ->
         raise Invalid(errors[0], errors=errors)
 
 
-def _check_approvals(values: dict[str, Any], before: Agent, tools: list[str]) -> None:
-    """A misspelt name would let its tool run unasked. Servers and pydantic-ai agents name theirs only as they run."""
-    if values.get("mcp_servers", before.mcp_servers) or before.declared_as == "pydantic_ai":
+def _check_approvals(session: Session, values: dict[str, Any], before: Agent, tools: list[str]) -> None:
+    known = [*tools, *before.tools, *before.approval_required_tools]
+    if not (unknown := unknown_approvals(values.get("approval_required_tools", []), known)):
         return
-    built_in = [name for names in CAPABILITY_FUNCTIONS.values() for name in names]
-    known = {*tools, *built_in, *before.tools, *before.approval_required_tools}
-    if unknown := [name for name in values.get("approval_required_tools", []) if name not in known]:
-        raise Invalid(f"approval_required_tools: There is no tool named {unknown[0]}. Check its spelling.")
+    served, unlisted = served_tools(session, values.get("mcp_servers", before.mcp_servers))
+    # A sandbox's tools are known only to the sandbox.
+    if not (unknown := unknown_approvals(unknown, served)) or any(key.startswith("sandbox:") for key in unlisted):
+        return
+    message = f"approval_required_tools: There is no tool named {unknown[0]}. Check its spelling."
+    if unlisted:
+        message += f" The server {unlisted[0]} has not listed its tools yet: connect it under MCP Services."
+    raise Invalid(message, errors=[message])
 
 
 def _check_editable(agent: Agent, values: dict[str, Any]) -> None:

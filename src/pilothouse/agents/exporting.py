@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pilothouse.access.caller import Caller
+from pilothouse.agents.approvals import served_tools
 from pilothouse.agents.configuration import choice_of
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import available_tools, portable_tools, read_agent
@@ -56,15 +57,21 @@ def export_agent(database: Database, caller: Caller, agent_id: str) -> AgentExpo
         tools=agent.tools,
         config=agent.model_config,
     )
-    code = _code(agent, module, portable_tools(agent, available_tools(database)))
+    tools = portable_tools(agent, available_tools(database))
+    code = _code(agent, module, tools, _approvals(database, agent, tools))
     return AgentExport(agent=AgentDetail.model_validate(agent), code=code, filename=f"{module}.py", manifest=manifest)
 
 
-def _code(agent: Agent, module: str, tools: list[str]) -> str:
+def _approvals(database: Database, agent: Agent, tools: list[str]) -> list[str]:
+    """In code, one that is left over from a tool that the agent no longer has would be an error."""
+    with database.read(agent.tenant_id) as session:
+        served, unlisted = served_tools(session, agent.mcp_servers)
+    own = {*tools, *served, *(function for name in tools for function in CAPABILITY_FUNCTIONS.get(name, ()))}
+    return [name for name in agent.approval_required_tools if name in own or (unlisted and name not in agent.tools)]
+
+
+def _code(agent: Agent, module: str, tools: list[str], approvals: list[str]) -> str:
     left_out = [name for name in agent.tools if name not in tools]
-    own = [*tools, *(function for name in tools for function in CAPABILITY_FUNCTIONS.get(name, ()))]
-    # add_agent refuses an approval that is left over from a tool that the agent no longer has.
-    approvals = [name for name in agent.approval_required_tools if name in own or agent.mcp_servers]
     keywords = {
         "provider": agent.provider,
         "model": agent.model,
@@ -72,7 +79,7 @@ def _code(agent: Agent, module: str, tools: list[str]) -> str:
         "instructions": agent.instructions,
         "actions": {action["name"]: _action(action) for action in agent.action_prompts},
         "tools": tools,
-        "approval_required_tools": [name for name in approvals if name not in left_out],
+        "approval_required_tools": approvals,
         "mcp_servers": agent.mcp_servers,
         "model_config": agent.model_config,
         "response_format": agent.response_format,

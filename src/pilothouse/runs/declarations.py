@@ -10,9 +10,10 @@ from pydantic import ValidationError
 from sqlalchemy import select
 
 from pilothouse.access.platform import Platform
+from pilothouse.agents.approvals import unknown_approvals
 from pilothouse.agents.declared import Declaration, sync_declared
 from pilothouse.agents.models import DeclaredTool
-from pilothouse.agents.schemas import CAPABILITIES, CAPABILITY_FUNCTIONS, AgentFields
+from pilothouse.agents.schemas import CAPABILITIES, AgentFields
 from pilothouse.agents.slugs import slug_of
 from pilothouse.core.database import NO_TENANT
 from pilothouse.core.engines import take_turn
@@ -80,14 +81,18 @@ class Declarations:
         if self.targets.setdefault((tenant_id, agent), function) is not function:
             raise Misconfigured(f"The agent {agent} has a target already.")
 
-    def _check_approvals(self, agent_name: str, approvals: Sequence[str]) -> None:
-        """A misspelt name would let its tool run unasked."""
-        built_in = [name for names in CAPABILITY_FUNCTIONS.values() for name in names]
-        known = [*self.tools, *CAPABILITIES, *built_in]
-        if unknown := [name for name in approvals if name not in known]:
+    def check_approvals(self, slug: str | None, offered: Iterable[str]) -> None:
+        """As a run begins, for a declared agent whose tools were not all known before."""
+        agent = self.agents.get(slug or "")
+        if agent and (approvals := agent.fields.get("approval_required_tools")):
+            self._check_approvals(agent.name, approvals, [*offered, *agent.own_tools()])
+
+    def _check_approvals(self, agent_name: str, approvals: Sequence[str], offered: Iterable[str] = ()) -> None:
+        tools = list(dict.fromkeys([*offered, *self.tools]))
+        if unknown := unknown_approvals(approvals, tools):
             raise Misconfigured(
                 f"The agent {agent_name} asks approval for {unknown[0]}, which is no tool. "
-                f"The tools are: {', '.join(known)}."
+                f"Beside the capabilities, the tools are: {', '.join(tools) or 'none'}."
             )
 
     def lacks(self, needs: Iterable[str]) -> bool:
@@ -169,6 +174,10 @@ def _check_runner(name: str, runner: Any, given: dict[str, Any], own: dict[str, 
         return
     if not (is_pydantic_agent(runner) or callable(runner)):
         raise Misconfigured(f"The second argument of add_agent must be a pydantic-ai Agent or a function, for {name}.")
+    if "approval_required_tools" in given and not is_pydantic_agent(runner):
+        raise Misconfigured(
+            f"The agent {name} is a function, whose tools cannot be held for approval. Use ctx.confirm."
+        )
     if clash := next((key for key in _ONLY_FOR_CONFIGURATION if key in given), None):
         raise Misconfigured(f"The agent {name} brings its own {clash}. Set that in its code.")
     if is_pydantic_agent(runner) and runner.model is None and own["model"] is None:

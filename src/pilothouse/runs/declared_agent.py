@@ -86,11 +86,15 @@ def is_pydantic_agent(thing: object) -> bool:
     return "pydantic_ai.agent" in sys.modules and isinstance(thing, sys.modules["pydantic_ai.agent"].AbstractAgent)
 
 
-def _tools_of(agent: Any) -> dict[str, Any]:
-    tools: dict[str, Any] = {}
-    for toolset in agent.toolsets:
-        toolset.apply(lambda leaf: tools.update(leaf.tools if isinstance(getattr(leaf, "tools", 0), Mapping) else {}))
-    return tools
+def _tools_of(toolset: Any) -> dict[str, Any]:
+    """Of an agent or of one of its toolsets, by the names that the model calls them, which approvals go by."""
+    if hasattr(toolset, "toolsets"):
+        return {name: tool for each in toolset.toolsets for name, tool in _tools_of(each).items()}
+    if not hasattr(toolset, "wrapped"):
+        return dict(toolset.tools) if isinstance(getattr(toolset, "tools", None), Mapping) else {}
+    prefix = f"{toolset.prefix}_" if hasattr(toolset, "prefix") else ""
+    renamed = {old: new for new, old in getattr(toolset, "name_map", {}).items()}
+    return {prefix + renamed.get(name, name): tool for name, tool in _tools_of(toolset.wrapped).items()}
 
 
 def _read_pydantic_agent(

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from pilothouse.runs.mcp import connection, pool
-from tests.support.agents import connect, new_agent, run, settled
+from tests.support.agents import agent_named, connect, new_agent, run, settled
 from tests.support.local_server import Answer
 from tests.support.model_server import Reply, in_turn
 from tests.support.processes import clean_environment, wait_for
@@ -46,6 +46,28 @@ def test_only_the_chosen_tools_are_offered_and_a_rename_lifts_no_approval(api, m
     (request,) = api.get("/api/input_requests").json()["input_requests"]
     api.post(f"/api/input_requests/{request['id']}/answer").raise_for_status()
     assert (settled(api, paused)["status"], journal(shop.folder).count(41)) == ("complete", 1)
+
+
+def test_an_approval_names_a_tool_that_a_server_has_listed(api, shop):
+    def refusal(approval, *servers):
+        agent = {"name": "Desk", "mcp_servers": list(servers), "approval_required_tools": [approval]}
+        return api.post("/api/agents", json={"agent": agent}).json().get("error")
+
+    assert "shop has not listed its tools" in refusal("cancel_order", "shop")
+    assert refusal("cancel_order", {"key": "shop", "tools": ["cancel_order"]}) is None
+    add_server(api, key="shop", url=shop.url, headers=shop.headers)
+    assert (refusal("cancel_order", "shop"), refusal("label.print", "shop")) == (None, None)
+    assert "no tool named cancel_ordr" in refusal("cancel_ordr", "shop")
+
+
+def test_a_misspelt_approval_in_code_fails_the_run_before_the_model_is_asked(operator, model, shop):
+    add_server(operator, key="shop", url=shop.url, headers=shop.headers)
+    for name, approval in {"Lax": "cancel_ordr", "Strict": "label.print"}.items():
+        operator.console.add_agent(name, model="small", mcp_servers=["shop"], approval_required_tools=[approval])
+    assert "for cancel_ordr, which is no tool" in run(operator, agent_named(operator, "Lax"))["error"]
+    assert model.prompts == []
+    model.script = lambda prompt: Reply(tool_calls=[(prompt.tools[-1], {})])
+    assert run(operator, agent_named(operator, "Strict"))["status"] == "awaiting_input"
 
 
 def test_a_child_is_reused_sees_little_and_goes_when_changed_or_idle(operator, model, tmp_path, monkeypatch):

@@ -36,6 +36,9 @@ class Driver:
     async def drive(self) -> str | None:
         segment, messages = self._segment, self._messages
         self._tools = await tools_of(segment.runs, segment.run.tenant_id, self._plan)
+        if not segment.journal.turns:
+            names = [tool.served_as or tool.name for tool in self._tools.values()]
+            segment.runs.declarations.check_approvals(self._plan.declared_slug, [*names, *self._tools])
         offered = [
             ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.parameters)
             for tool in self._tools.values()
@@ -97,7 +100,7 @@ class Driver:
         handling = Handling(
             invoke=lambda context: tool.call(context, arguments),
             repeatable=tool.repeatable,
-            approval=tool.approval or tool.name in self._plan.approvals,
+            approval=tool.needs_approval(self._plan.approvals),
             timeout_seconds=tool.timeout_seconds or segment.runs.platform.settings.tool_timeout.total_seconds(),
             server=tool.server,
             read_only=tool.read_only,

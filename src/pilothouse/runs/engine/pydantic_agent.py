@@ -66,8 +66,7 @@ class Driver:
         segment, deps = self._segment, self._declared.deps
         if inspect.isroutine(deps):
             deps = await segment.runs.host.call(partial(deps, segment.tool_context("")))
-        plan = segment.journal.plan
-        served = await sandbox_tools(segment.runs, segment.run.tenant_id, [], plan.sandbox_id, plan.approvals)
+        served = await sandbox_tools(segment.runs, segment.run.tenant_id, [], segment.journal.plan.sandbox_id)
         try:
             result = await self._declared.runner.run(
                 self._prompt[0] if len(self._prompt) == 1 and isinstance(self._prompt[0], str) else self._prompt,
@@ -141,7 +140,8 @@ class _Journaling(AbstractCapability[Any]):
 
         served = self._served.get(call.tool_name)
         read_only = served.read_only if served else bool(tool_def.annotations and tool_def.annotations.read_only)
-        is_guarded = call.tool_name in segment.journal.plan.approvals or bool(served and served.approval)
+        approvals = segment.journal.plan.approvals
+        is_guarded = served.needs_approval(approvals) if served else call.tool_name in approvals
         handling = Handling(
             invoke=invoke,
             repeatable=read_only,
@@ -173,6 +173,9 @@ class _JournaledModel(WrapperModel):
     ) -> ModelResponse:
         if self._segment.calls.waiting:
             raise _Pausing
+        if not self._segment.journal.turns:
+            offered = [tool.name for tool in model_request_parameters.function_tools]
+            self._segment.runs.declarations.check_approvals(self._segment.journal.plan.declared_slug, offered)
         # The agent refuses an unknown tool and bad arguments by itself, before any hook of ours.
         for part in messages[-1].parts:
             if call := self._segment.journal.calls.get(getattr(part, "tool_call_id", "")):

@@ -22,8 +22,8 @@ async def tools_of(runs: "Runs", tenant_id: str, plan: Plan) -> dict[str, Tool]:
         functions = runs.toolsets[name].tools if name in runs.toolsets else [runs.declarations.tools[name]]
         offered += [replace(tool, approval=True) for tool in functions] if name in plan.approvals else functions
     if plan.mcp_servers:
-        offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers, approvals=plan.approvals)
-    served = await sandbox_tools(runs, tenant_id, plan.mcp_servers, plan.sandbox_id, plan.approvals)
+        offered += await runs.mcp.tools_for(tenant_id, plan.mcp_servers)
+    served = await sandbox_tools(runs, tenant_id, plan.mcp_servers, plan.sandbox_id)
     tools: dict[str, Tool] = {}
     for tool in in_place_of(in_place_of(offered, served), sandbox_browser_tools(runs, plan.browser)):
         if tools.setdefault(tool.name, tool) is not tool:

@@ -1,7 +1,7 @@
 """A tenant's MCP servers, and their tools as the agent loop sees them."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -33,10 +33,7 @@ class McpClients:
         self._platform = platform
         self.pool = Pool(platform.settings)
 
-    async def tools_for(
-        self, tenant_id: str, entries: Sequence[str | dict[str, Any]], approvals: Collection[str] = ()
-    ) -> list[Tool]:
-        """`approvals` name tools as their servers do, so they hold for a tool that is offered under a longer name."""
+    async def tools_for(self, tenant_id: str, entries: Sequence[str | dict[str, Any]]) -> list[Tool]:
         choices = {key: chosen for key, chosen in map(choice_of, entries) if chosen != [] and not is_sandboxed(key)}
         if not choices:
             return []
@@ -56,8 +53,8 @@ class McpClients:
                 parameters=tool.parameters,
                 call=partial(self._call, key, tool.name),
                 read_only=tool.read_only,
-                approval=tool.name in approvals,
                 server=key,
+                served_as=tool.name,
             )
             for name, (key, tool) in zip(names, served, strict=True)
         ]

@@ -27,11 +27,7 @@ if TYPE_CHECKING:
 
 
 async def sandbox_tools(
-    runs: "Runs",
-    tenant_id: str,
-    entries: Sequence[str | dict[str, Any]],
-    sandbox_id: str | None,
-    approvals: Collection[str] = (),
+    runs: "Runs", tenant_id: str, entries: Sequence[str | dict[str, Any]], sandbox_id: str | None
 ) -> list[Tool]:
     """Of the sandboxes among an agent's MCP servers, and of the one chosen for this run, which goes before them."""
     saved = {key: chosen for key, chosen in map(choice_of, entries) if key.startswith(KEY_PREFIX) and chosen != []}
@@ -45,7 +41,7 @@ async def sandbox_tools(
     for id, chosen in choices.items():
         for served in await on_loop(runs.loop.loop, runs.runtimes.list_tools(tenant_id, id)):
             if chosen is None or served.name in chosen:
-                tools[served.name] = _tool(runs, id, served, served.name in approvals)
+                tools[served.name] = _tool(runs, id, served)
     return list(tools.values())
 
 
@@ -69,7 +65,7 @@ def marks_of(tool: ServedTool) -> ToolMarks:
     return ToolMarks()
 
 
-def _tool(runs: "Runs", sandbox_id: str, served: ServedTool, approval: bool) -> Tool:
+def _tool(runs: "Runs", sandbox_id: str, served: ServedTool) -> Tool:
     marks = marks_of(served)
     return Tool(
         name=offered_name("sandbox", served.name, clashes=False),
@@ -77,9 +73,10 @@ def _tool(runs: "Runs", sandbox_id: str, served: ServedTool, approval: bool) -> 
         parameters=served.parameters,
         call=partial(_call_function if marks.function else _call, runs, sandbox_id, served.name),
         read_only=served.read_only,
-        approval=approval or marks.approval,
+        approval=marks.approval,
         timeout_seconds=marks.timeout_seconds,
         server=KEY_PREFIX + sandbox_id,
+        served_as=served.name,
     )
 
 

@@ -1,6 +1,6 @@
 """A tool as the agent loop sees it, wherever it comes from."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,12 +52,17 @@ class Tool:
     # The key of the MCP server that serves it, or the name of the model that a schema tool reads.
     server: str | None = None
     model: str | None = None
+    # Its server's own name for it, which a model may be offered in a longer form.
+    served_as: str | None = None
     # The host's function, whose source is part of a declared agent's digest.
     function: Callable[..., Any] | None = None
 
     @property
     def repeatable(self) -> bool:
         return self.read_only or self.idempotent
+
+    def needs_approval(self, approvals: Collection[str]) -> bool:
+        return self.approval or self.name in approvals or self.served_as in approvals
 
 
 @dataclass(frozen=True)
