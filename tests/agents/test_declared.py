@@ -65,3 +65,14 @@ def test_its_traces_count_for_it_and_register_no_second_agent(api):
     seen = wait_for(lambda: (now := api.get(url).json()["agent"])["stats"]["last_run_at"] and now)
     assert (seen["stats"]["runs"], seen["updated_at"]) == (2, agent["updated_at"])
     assert api.get("/api/agents").json()["meta"]["total"] == 1
+
+
+def test_the_conversations_that_its_app_reports_are_its_interactions(any_api):
+    agent = sync(any_api, agent_class_name="support_agent")
+    by_id = simple("By id", agent="Support", ago=40, attributes={"platform.agent_id": agent["id"]})
+    send(any_api, simple("By name", agent="support_agent"), by_id, simple("Another's", agent="other"))
+    rows = any_api.get("/api/interactions", params={"agent_id": agent["id"]}).json()["interactions"]
+    assert [(row["preview"]["input"], row["agent"]["id"]) for row in rows] == [
+        ("By name", agent["id"]),
+        ("By id", agent["id"]),
+    ]

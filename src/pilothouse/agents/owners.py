@@ -8,6 +8,11 @@ from sqlalchemy.orm import Session, load_only
 from pilothouse.agents.models import Agent
 
 
+def traced_names(agent: Agent) -> list[str]:
+    """The host may run a declared agent itself, and those traces carry one of these but no id."""
+    return list(dict.fromkeys(filter(None, (agent.agent_class_name, agent.name)))) if agent.declared_as else []
+
+
 class Owners:
     def __init__(self, agents: Sequence[Agent]) -> None:
         self.by_id = {agent.id: agent for agent in agents}
@@ -16,19 +21,12 @@ class Owners:
             for agent in agents
             if agent.status == "observed"
         }
-        # The host may run a declared agent itself, and those traces carry its name but no id.
-        self.declared = {
-            name: agent
-            for agent in agents
-            if agent.declared_as
-            for name in (agent.agent_class_name, agent.name)
-            if name
-        }
+        self.declared = {name: agent for agent in agents for name in traced_names(agent)}
 
     @classmethod
     def read(cls, session: Session) -> "Owners":
         """Leaves each agent's configuration unread."""
-        names = (Agent.name, Agent.service_name, Agent.agent_class_name, Agent.action_name)
+        names = (Agent.name, Agent.slug, Agent.service_name, Agent.agent_class_name, Agent.action_name)
         return cls(session.scalars(select(Agent).options(load_only(*names, Agent.status, Agent.declared_as))).all())
 
     def of(self, service: str | None, name: str, action: str | None, agent_id: str | None) -> Agent | None:

@@ -1,14 +1,15 @@
 """Reported traces as rows of the list. Those that share a conversation id are one thread."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from pilothouse.agents.models import Agent
+from pilothouse.agents.owners import Owners, traced_names
 from pilothouse.runs.conversations.schemas import InteractionRow, InteractionTokens, Preview
-from pilothouse.runs.schemas import AgentName
+from pilothouse.runs.conversations.stored import name_of
 from pilothouse.traces.store.interface import Cursor, Identity, Search, Summary, TraceStore, moment_at
 
 ID_PREFIX = "trace-"
@@ -27,15 +28,17 @@ def newest_threads(
     store: TraceStore, tenant_id: str, agent: Agent | None, since_us: int | None, until_us: int | None
 ) -> Iterator[tuple[int, list[Summary] | None]]:
     """Each thread, newest trace first, at that trace's time. None marks the time at which the page gave up looking."""
-    search = _of_agent(agent) if agent else reported()
     seen: set[str] = set()
     effort, previous_us = 0, None
-    for summary in _every(store, tenant_id, replace(search, start_us=(since_us, until_us))):
+    found = (_every(store, tenant_id, search, (since_us, until_us)) for search in _searches(agent))
+    for summary, search in heapq.merge(*found, key=lambda each: -each[0].start_us):
         if effort >= _PAGE_EFFORT and summary.start_us != previous_us:
             yield summary.start_us, None
             return
         effort, previous_us = effort + 1, summary.start_us
         if agent and agent.status == "observed" and summary.identity != identity_of(agent):
+            continue
+        if agent and agent.declared_as and search.equal and summary.agent_id:  # The search by id finds its own.
             continue
         if not summary.conversation:
             yield summary.start_us, [summary]
@@ -52,15 +55,12 @@ def newest_threads(
 def thread_rows(session: Session, threads: Sequence[list[Summary]]) -> list[InteractionRow]:
     if not threads:
         return []
-    named = or_(Agent.status == "observed", Agent.id.in_({thread[0].agent_id for thread in threads}))
-    columns = (Agent.id, Agent.name, Agent.slug, Agent.service_name, Agent.agent_class_name, Agent.action_name)
-    agents: dict[object, AgentName] = {}
-    for id, name, slug, *identity in session.execute(select(*columns).where(named)):
-        agents[id] = agents[tuple(identity)] = AgentName(id=id, name=name, slug=slug)
-    return [_row(each, agents.get(each[0].agent_id) or agents.get(each[0].identity)) for each in threads]
+    owners = Owners.read(session)
+    agents = (owners.of(newest.service, newest.agent_name, newest.action, newest.agent_id) for newest, *_ in threads)
+    return list(map(_row, threads, agents))
 
 
-def _row(thread: list[Summary], agent: AgentName | None) -> InteractionRow:
+def _row(thread: list[Summary], agent: Agent | None) -> InteractionRow:
     counted, newest = thread[:COUNTED_TRACES], thread[0]
     tokens_in = sum(each.usage.input or 0 for each in counted)
     tokens_out = sum(each.usage.output or 0 for each in counted)
@@ -72,7 +72,7 @@ def _row(thread: list[Summary], agent: AgentName | None) -> InteractionRow:
         agent_name=newest.agent_name,
         action_name=action,
         display_name=f"{newest.agent_name}.{action}" if action else newest.agent_name,
-        agent=agent,
+        agent=name_of(agent) if agent else None,
         conversation=newest.conversation,
         partial=len(thread) > COUNTED_TRACES,
         tokens=InteractionTokens(input=tokens_in, output=tokens_out, total=tokens_in + tokens_out),
@@ -88,21 +88,26 @@ def _row(thread: list[Summary], agent: AgentName | None) -> InteractionRow:
     )
 
 
-def _of_agent(agent: Agent) -> Search:
-    if agent.status != "observed":
-        return replace(reported(), attributes=[("platform.agent_id", agent.id)])
-    fields = dict(zip(("service", "agent", "action"), identity_of(agent), strict=True))
-    return replace(reported(), equal={field: value for field, value in fields.items() if value})
+def _searches(agent: Agent | None) -> list[Search]:
+    if agent is None:
+        return [reported()]
+    if agent.status == "observed":
+        fields = dict(zip(("service", "agent", "action"), identity_of(agent), strict=True))
+        return [replace(reported(), equal={field: value for field, value in fields.items() if value})]
+    by_name = [replace(reported(), equal={"agent": name}) for name in traced_names(agent)]
+    return [replace(reported(), attributes=[("platform.agent_id", agent.id)]), *by_name]
 
 
 def identity_of(agent: Agent) -> Identity:
     return agent.service_name, agent.agent_class_name, agent.action_name
 
 
-def _every(store: TraceStore, tenant_id: str, search: Search) -> Iterator[Summary]:
+def _every(
+    store: TraceStore, tenant_id: str, search: Search, start_us: tuple[int | None, int | None]
+) -> Iterator[tuple[Summary, Search]]:
     before: Cursor | None = None
     while True:
-        summaries, before = store.search(tenant_id, search, _BATCH, before)
-        yield from summaries
+        summaries, before = store.search(tenant_id, replace(search, start_us=start_us), _BATCH, before)
+        yield from ((summary, search) for summary in summaries)
         if before is None:
             return
