@@ -20,7 +20,7 @@ BUILT_IN = {
     "openai": BuiltIn(
         "OpenAI",
         "https://api.openai.com/v1",
-        ("gpt-6.1-terra", "gpt-6-luna", "gpt-6.2-sol", "gpt-6.3-astra", "gpt-4o-mini"),
+        ("gpt-6.1-terra", "gpt-6-luna", "gpt-6.2-sol", "gpt-6.3-astra"),
     ),
     "anthropic": BuiltIn(
         "Anthropic",
