@@ -148,7 +148,9 @@ def test_a_side_effect_beside_a_question_happens_once_and_a_tool_can_ask_twice(h
     assert (second["prompt"], effects) == ("Ship size M?", ["notified"])
     answer(http, second)
     assert settled(http, paused)["output"].endswith("sent")
-    assert (effects, len(model.prompts[1].tool_results)) == (["notified", "shipped M"], 2)
+    assert effects == ["notified", "shipped M"]
+    _, asked, *results = model.prompts[1].body["messages"]
+    assert [result["tool_call_id"] for result in results] == [call["id"] for call in asked["tool_calls"]]
 
 
 def test_a_secret_reaches_the_tool_and_nothing_else(host, model, caplog, tmp_path):

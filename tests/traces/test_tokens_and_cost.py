@@ -70,6 +70,12 @@ def test_parts_that_were_counted_apart_are_added_once(api, sent, expected):
     assert (tokens["input"], tokens["output"]) == expected
 
 
+def test_reasoning_that_was_counted_apart_is_priced_once_as_output(api):
+    trace = Trace()
+    trace.chat(model="gpt-4o", tokens=(100, 100), attributes={f"{USAGE}reasoning_tokens": 400})
+    assert stored(api, trace)["cost"] == pytest.approx((100 * 2.5 + 500 * 10) / 1e6)
+
+
 def test_a_reported_zero_is_never_taken_for_free(api):
     trace = Trace()
     zero = {"gen_ai.cost.total_cost": 0.0, "gen_ai.provider.name": "aws.bedrock"}
