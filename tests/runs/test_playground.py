@@ -16,6 +16,7 @@ from tests.support.hosting import asgi_client, wsgi_client
 from tests.support.model_server import ANSWER, Reply, in_turn
 from tests.support.playground import compare, comparison, events_of
 from tests.support.processes import wait_for
+from tests.support.spans import Trace, send
 from tests.traces.test_captures import CAPTURES, bodies, post
 
 MINI = "openai:gpt-4o-mini"
@@ -96,7 +97,11 @@ def test_each_librarys_calls_open_and_run_again(api, model, capture):
 
 
 def test_only_a_model_call_of_ones_own_tenant_opens(api, new_tenant):
-    post(api, bodies(next(capture for capture in CAPTURES if capture.name == "pydantic-ai")))
+    trace = Trace()
+    root = trace.agent()
+    trace.chat(parent=root)
+    trace.tool("look_up", parent=root)
+    send(api, trace)
     trace_id = traces(api)[0]["trace_id"]
     by_type = {span["type"]: span["span_id"] for span in api.get(f"/api/traces/{trace_id}").json()["trace"]["spans"]}
     assert open_call(api, trace_id, by_type["tool"]).json()["code"] == "not_a_model_call"
