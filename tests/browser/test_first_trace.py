@@ -51,6 +51,9 @@ def test_the_empty_console_shows_a_refusal_and_then_turns_into_the_list(console,
     run(["sh", "-c", snippet(page, "curl")], tmp_path)
     expect(rows(page)).to_contain_text("Is anyone at the wheel?")
 
+    page.get_by_role("link", name="Connect an app").click()
+    assert console.url in snippet(page, "Node")
+
 
 def test_a_refusal_shows_its_commands_as_code(keyed):
     page, client = keyed

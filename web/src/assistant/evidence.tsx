@@ -1,4 +1,3 @@
-import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import {
   ChartNoAxesCombined,
@@ -11,9 +10,9 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import type { Schemas } from "@/api/client";
-import { parseSearch } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
+import { PathLink } from "@/ui/path-link";
 import { Time } from "@/ui/time";
 
 type Card = Schemas["EvidenceCard"];
@@ -47,7 +46,7 @@ export function Evidence({ cards }: { cards: Card[] }) {
 function EvidenceCard({ card }: { card: Card }) {
   const { facts = [], disclosures = [] } = card;
   const [kind, Icon] = KINDS[card.kind];
-  const [path = "", query = ""] = card.path.split("?");
+
   return (
     <li
       className={clsx(
@@ -71,13 +70,9 @@ function EvidenceCard({ card }: { card: Card }) {
           {card.status === "failed" && <Badge tone="danger">Failed</Badge>}
         </div>
         <div>
-          <Link
-            to={path}
-            search={parseSearch(query)}
-            className="font-semibold outline-none after:absolute after:inset-0 after:rounded-lg after:outline-accent focus-visible:after:outline-2"
-          >
+          <PathLink path={card.path} className="card-link font-semibold">
             {card.title}
-          </Link>
+          </PathLink>
           {card.subtitle && <p className="text-sm text-muted">{card.subtitle}</p>}
         </div>
         {facts.length > 0 && (

@@ -29,7 +29,7 @@ function MayNotAsk() {
       <EmptyState
         icon={Sparkles}
         title="You may not ask questions here"
-        description="Each one calls a model, which takes the permission run_agents. Ask an admin of this console for it."
+        description="Each one calls a model, which takes the permission run_agents. Ask whoever runs this console for it."
       />
     </Page>
   );

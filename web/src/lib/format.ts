@@ -35,6 +35,10 @@ export function formatCost(dollars: Figure): string {
   return `$${dollars < 1000 ? cents(dollars) : whole(dollars)}`;
 }
 
+/** `~` marks a cost that was worked out from rates, and not reported. */
+export const formatEstimate = (dollars: Figure, estimated = true): string =>
+  `${dollars && estimated ? "~" : ""}${formatCost(dollars)}`;
+
 export const formatRate = (dollars: Figure): string => (dollars == null ? NONE : `$${exact(dollars)}`);
 
 /** For a column of costs that add up. */

@@ -44,6 +44,8 @@ export function panelsOf(report: Report): Panel[] {
     (bucket) => bucket.requests - sum(named, (agent) => requestsOf(bucket, agent)),
   );
 
+  const faults = report.errors_by_type.filter(({ count }) => count > 0);
+
   return [
     {
       ...counts,
@@ -67,8 +69,9 @@ export function panelsOf(report: Report): Panel[] {
     {
       ...counts,
       title: "Errors",
+      caption: faults.length > 3 ? "stacked by type" : undefined,
       filter: { status: "error" },
-      series: report.errors_by_type.map(({ type }) =>
+      series: faults.map(({ type }) =>
         series(type, errorColor(type), (bucket) => bucket.errors_by_type[type] ?? 0, { error_class: type }),
       ),
       markers: markers("incident"),

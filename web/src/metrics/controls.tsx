@@ -55,8 +55,10 @@ export function Controls({ report }: { report: Report | undefined }) {
 export function EnvironmentChip({ report }: { report: Report }) {
   if (!report.environment) return null;
   return (
-    <Badge icon={Globe} title="The environment that most of this window’s traces report">
-      {report.environment}
-    </Badge>
+    <span className="flex min-w-0 max-w-56">
+      <Badge icon={Globe} title="The environment that most of this window’s traces report">
+        {report.environment}
+      </Badge>
+    </span>
   );
 }

@@ -3,6 +3,7 @@ import { ChartNoAxesCombined } from "lucide-react";
 import { useConsole } from "@/api/console";
 import { useUrlState } from "@/lib/search";
 import { formatMinutes } from "@/lib/time";
+import { ConnectLink } from "@/traces/connect/link";
 import { environmentSnippet } from "@/traces/connect/recipes";
 import { activeFilters } from "@/traces/filters/fields";
 import { Button, buttonStyle } from "@/ui/button";
@@ -40,9 +41,7 @@ export function NoTraffic({ report }: { report: Report }) {
       description={`Nothing ran in ${period}. Run an agent, or point your app’s telemetry at this console.`}
     >
       <Snippet code={environmentSnippet(base_url, needs_key ? "YOUR_API_KEY" : null)} />
-      <Link to="/traces" className={buttonStyle()}>
-        Go to traces
-      </Link>
+      <ConnectLink />
       {wider}
     </EmptyState>
   );

@@ -6,7 +6,7 @@ import { onServerEvent } from "@/api/live";
 import { useUrlState } from "@/lib/search";
 import { FilterChips } from "@/traces/filters/controls";
 import { activeFilters } from "@/traces/filters/fields";
-import { Page } from "@/ui/page";
+import { FilterBar, Page } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { Controls, EnvironmentChip, SCOPE_FIELDS } from "./controls";
 import { drillInto } from "./drill";
@@ -32,9 +32,9 @@ export default function MetricsPage() {
     <Page title="Metrics" beside={data && <EnvironmentChip report={data} />} actions={<Controls report={data} />}>
       <FiringAlerts />
       {activeFilters(search, SCOPE_FIELDS).length > 0 && (
-        <div className="flex shrink-0 flex-wrap gap-2 border-b px-4 py-1.5">
+        <FilterBar>
           <FilterChips fields={SCOPE_FIELDS} />
-        </div>
+        </FilterBar>
       )}
       <Loaded query={query}>{(report) => <Dashboard report={report} stale={query.isPlaceholderData} />}</Loaded>
     </Page>

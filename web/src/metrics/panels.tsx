@@ -1,7 +1,7 @@
 import { useNavigate } from "@tanstack/react-router";
 import { useMemo, useState } from "react";
 import { Legend } from "@/ui/chart/legend";
-import { TimeChart } from "@/ui/chart/time-chart";
+import { ChartPanel } from "@/ui/chart/panel";
 import { panelsOf } from "./charts";
 import type { Drill } from "./drill";
 import type { Report } from "./queries";
@@ -13,26 +13,21 @@ export function Panels({ report, drill }: { report: Report; drill: Drill }) {
   return (
     <div className="grid flex-1 auto-rows-[minmax(11rem,1fr)] grid-cols-1 gap-px bg-line md:grid-cols-2">
       {panels.map((panel) => (
-        <section
+        <ChartPanel
           key={panel.title}
-          aria-label={`${panel.title} chart`}
-          className="flex min-w-0 flex-col gap-1.5 bg-surface px-4 pt-2.5 pb-2"
-        >
-          <div className="flex items-center justify-between gap-3">
-            <h2 className="shrink-0 text-sm font-medium">{panel.title}</h2>
-            {panel.caption ? <p className="text-xs text-muted">{panel.caption}</p> : <Legend series={panel.series} />}
-          </div>
-          <TimeChart
-            label={`${panel.title} over time. Enter opens a bucket’s traces.`}
-            data={panel}
-            cursor={cursor}
-            onCursor={setCursor}
-            onOpen={(bucket, part) => {
-              const narrowed = panel.series.find((one) => one === part)?.filter;
-              void navigate({ to: "/traces", search: drill(narrowed ?? panel.filter, bucket) });
-            }}
-          />
-        </section>
+          title={panel.title}
+          legend={
+            panel.caption ? <p className="text-xs text-muted">{panel.caption}</p> : <Legend series={panel.series} />
+          }
+          label={`${panel.title} over time. Enter opens a bucket’s traces.`}
+          data={panel}
+          cursor={cursor}
+          onCursor={setCursor}
+          onOpen={(bucket, part) => {
+            const narrowed = panel.series.find((one) => one === part)?.filter;
+            void navigate({ to: "/traces", search: drill(narrowed ?? panel.filter, bucket) });
+          }}
+        />
       ))}
     </div>
   );

@@ -11,7 +11,7 @@ export function Rail({ title, columns, empty, children }: RailProps) {
       aria-label={title}
       className={clsx("flex min-w-0 grow flex-col bg-surface py-1", children.length > 5 ? "xl:min-h-35.5" : "shrink-0")}
     >
-      <div className="relative min-h-0 overflow-y-auto">
+      <div className="relative min-h-0 overflow-y-auto max-xl:max-h-72">
         <table className="w-full text-sm">
           <thead className="sticky top-0 z-10 bg-surface">
             <tr className="h-6">

@@ -2,7 +2,16 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ArrowDown, ArrowUp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { formatCompact, formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
+import {
+  formatCompact,
+  formatCost,
+  formatDuration,
+  formatEstimate,
+  formatPercent,
+  formatQuantity,
+  NONE,
+  plural,
+} from "@/lib/format";
 import type { Search } from "@/lib/search";
 import { formatMinutes } from "@/lib/time";
 import { CHART_COLORS } from "@/ui/chart/colors";
@@ -64,7 +73,7 @@ export function Signals({ report, drill }: { report: Report; drill: Drill }) {
       />
       <Signal
         name="Cost"
-        value={`${totals.cost ? "~" : ""}${knownCost(totals.cost)}`}
+        value={totals.cost ? formatEstimate(totals.cost) : knownCost(0)}
         hint={`The sum over ${plural(totals.requests, "request")}: each call’s reported cost, or its tokens times its model’s rates.`}
         detail={`${knownCost(totals.cost_per_request)} a request`}
         note={unpriced}

@@ -1,24 +1,18 @@
-import { type ErrorComponentProps, Link } from "@tanstack/react-router";
-import { Compass, LockKeyhole } from "lucide-react";
+import type { ErrorComponentProps } from "@tanstack/react-router";
+import { LockKeyhole } from "lucide-react";
 import { sessionEnded } from "@/api/client";
 import { Button, buttonStyle } from "@/ui/button";
 import { Page } from "@/ui/page";
-import { EmptyState, ErrorState } from "@/ui/states";
+import { EmptyState, ErrorState, NoSuch } from "@/ui/states";
 
 const reload = () => location.reload();
 
 export function NotFound() {
   return (
     <Page title="Not found">
-      <EmptyState
-        icon={Compass}
-        title="There is no such page"
-        description="Check the address, or start from the traces."
-      >
-        <Link to="/traces" className={buttonStyle()}>
-          Go to traces
-        </Link>
-      </EmptyState>
+      <NoSuch thing="page" why="Check the address, or start from the traces." to="/traces">
+        Go to traces
+      </NoSuch>
     </Page>
   );
 }

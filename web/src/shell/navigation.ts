@@ -54,9 +54,9 @@ const NAVIGATION = [
       { to: "/evaluations", label: "Evaluations", icon: FlaskConical },
       { to: "/catalogs", label: "Catalogs", icon: Library },
       { to: "/live-scoring", label: "Live scoring", icon: Gauge },
-      { to: "/sandboxes", label: "Sandboxes", icon: Box },
     ],
   },
+  { group: "Ship", pages: [{ to: "/sandboxes", label: "Sandboxes", icon: Box }] },
   {
     group: "Settings",
     pages: [

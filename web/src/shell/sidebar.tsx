@@ -13,7 +13,7 @@ import { setTheme, THEMES, useTheme } from "./theme";
 import { useWaiting, WaitingBadge } from "./waiting";
 
 const ITEM =
-  "flex h-7 w-full items-center gap-2 rounded-md px-2 font-medium text-soft hover:bg-pressed/60 hover:text-ink";
+  "flex h-7 w-full items-center gap-2 rounded-md px-2 font-medium text-soft hover:bg-pressed/60 hover:text-ink lg:h-6";
 
 const WHO = "min-w-0 flex-1 rounded-md px-2 py-0.5 text-sm";
 
@@ -30,7 +30,7 @@ export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavi
   const navigation = useNavigation();
   const waiting = useWaiting();
   return (
-    <nav aria-label="Main" className="flex h-full flex-col gap-4 overflow-y-auto p-2">
+    <nav aria-label="Main" className="flex h-full flex-col gap-2.5 overflow-y-auto p-2">
       <div className="space-y-1">
         <div className="flex h-11 items-center">
           <Brand />
@@ -46,7 +46,7 @@ export function Sidebar({ onSearch, onNavigate }: { onSearch: () => void; onNavi
         </button>
       </div>
       {navigation.map(({ group, pages }) => (
-        <div key={group} className="space-y-px">
+        <div key={group}>
           <p className="px-2 pb-1 text-xs font-medium text-muted">{group}</p>
           {pages.map(({ to, label, icon: Icon }) => (
             <Link

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Fragment } from "react";
 import type { Schemas } from "@/api/client";
 import { sum } from "@/lib/collections";
-import { formatCost, formatCount, formatExactCost, formatRate, NONE, plural } from "@/lib/format";
+import { formatCount, formatEstimate, formatExactCost, formatRate, NONE, plural } from "@/lib/format";
 import { Tooltip } from "@/ui/tooltip";
 import { type Span, type TraceRow, traceQuery } from "./queries";
 
@@ -24,8 +24,7 @@ const SOURCES: Record<CostSource, string> = {
   unpriced: "no price is known",
 };
 
-export const spanCost = ({ cost, cost_lines }: Span): string =>
-  `${cost && cost_lines.length ? "~" : ""}${formatCost(cost)}`;
+export const spanCost = ({ cost, cost_lines }: Span): string => formatEstimate(cost, cost_lines.length > 0);
 
 /** A trace's cost. `~` marks an estimate, and the tooltip loads the working. */
 export function TraceCost({ trace, focusable }: { trace: TraceRow; focusable?: boolean }) {
@@ -33,7 +32,7 @@ export function TraceCost({ trace, focusable }: { trace: TraceRow; focusable?: b
   return (
     <Tooltip content={<TraceWorking traceId={trace.trace_id} />}>
       <span tabIndex={focusable ? 0 : undefined} className="cursor-help tabular-nums">
-        {trace.cost !== null && `${trace.cost && trace.cost_estimated ? "~" : ""}${formatCost(trace.cost)}`}
+        {trace.cost !== null && formatEstimate(trace.cost, trace.cost_estimated)}
         {trace.unpriced_calls > 0 && <span className="text-warning">{trace.cost === null ? "unpriced" : "+"}</span>}
       </span>
     </Tooltip>

@@ -1,7 +1,7 @@
 import * as Radix from "@radix-ui/react-popover";
 import clsx from "clsx";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
-import { CONTROL } from "./field";
+import { CONTROL, Labelled } from "./field";
 
 export type Suggestion = { name: string; hint?: string };
 
@@ -52,10 +52,7 @@ export function Combobox({ label, hint, placeholder, text, suggestions, children
   }
 
   return (
-    <div className="min-w-0 space-y-1">
-      <label htmlFor={id} className="block text-sm font-medium text-soft">
-        {label}
-      </label>
+    <Labelled id={id} label={label} hint={hint}>
       <Radix.Root open={open} onOpenChange={show}>
         <Radix.Anchor
           className={clsx(
@@ -70,7 +67,7 @@ export function Combobox({ label, hint, placeholder, text, suggestions, children
             aria-expanded={open}
             aria-controls={open ? `${id}-list` : undefined}
             aria-activedescendant={open && shown[active] ? `${id}-${active}` : undefined}
-            aria-describedby={`${id}-hint`}
+            aria-describedby={hint ? `${id}-hint` : undefined}
             autoComplete="off"
             autoCapitalize="off"
             spellCheck={false}
@@ -118,10 +115,7 @@ export function Combobox({ label, hint, placeholder, text, suggestions, children
           ))}
         </Radix.Content>
       </Radix.Root>
-      <div id={`${id}-hint`} className="text-sm text-muted wrap-anywhere empty:hidden">
-        {hint}
-      </div>
-    </div>
+    </Labelled>
   );
 }
 

@@ -18,3 +18,13 @@ export function CopyButton({ text, label = "Copy", icon = Copy }: Props) {
   }
   return <IconButton size="sm" icon={copied ? Check : icon} label={copied ? "Copied" : label} onClick={copy} />;
 }
+
+/** The start of a `thing`'s id, with a button that copies all of it. */
+export function ShortId({ thing, id }: { thing: string; id: string }) {
+  return (
+    <span className="flex items-center gap-0.5 font-mono text-sm text-muted" title={id}>
+      {id.slice(0, 8)}
+      <CopyButton text={id} label={`Copy the ${thing} id`} />
+    </span>
+  );
+}

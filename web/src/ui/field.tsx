@@ -9,27 +9,41 @@ export const CONTROL = "w-full min-w-0 rounded-md border border-line-strong bg-s
 
 type Bare<Tag extends "input" | "textarea" | "select"> = Omit<ComponentProps<Tag>, "className">;
 
-export function Field({ label, hint, ...props }: Bare<"input"> & { label: string; hint?: string }) {
-  const id = useId();
+type LabelledProps = { id: string; label: ReactNode; hint?: ReactNode; invalid?: boolean; children: ReactNode };
+
+/** A label over the control with this `id`, and under it a hint with the id `ID-hint`. */
+export function Labelled({ id, label, hint, invalid, children }: LabelledProps) {
   return (
-    <div className="min-w-0 space-y-1">
+    <div className="relative min-w-0 space-y-1">
       <label htmlFor={id} className="block text-sm font-medium text-soft">
         {label}
       </label>
+      {children}
+      {hint && (
+        <div
+          id={`${id}-hint`}
+          className={clsx("text-sm wrap-anywhere empty:hidden", invalid ? "text-danger" : "text-muted")}
+        >
+          {hint}
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function Field({ label, hint, ...props }: Bare<"input"> & { label: string; hint?: string }) {
+  const id = useId();
+  return (
+    <Labelled id={id} label={label} hint={hint}>
       <input
         id={id}
         aria-describedby={hint && `${id}-hint`}
         autoComplete="off"
-        className={clsx(CONTROL, "h-8 px-2.5")}
+        className={clsx(CONTROL, "h-8 px-2.5 read-only:bg-sunken")}
         {...(props.type === "password" && SECRET)}
         {...props}
       />
-      {hint && (
-        <p id={`${id}-hint`} className="text-sm text-muted">
-          {hint}
-        </p>
-      )}
-    </div>
+    </Labelled>
   );
 }
 
@@ -55,13 +69,10 @@ export function Select({ label, ...props }: Bare<"select"> & { label: string }) 
 export function SelectField({ label, ...props }: Bare<"select"> & { label: string }) {
   const id = useId();
   return (
-    <div className="relative min-w-0 space-y-1">
-      <label htmlFor={id} className="block text-sm font-medium text-soft">
-        {label}
-      </label>
+    <Labelled id={id} label={label}>
       <ChevronDown className="pointer-events-none absolute top-7.75 right-2 text-muted" />
       <select id={id} className={clsx(CONTROL, "block h-8 appearance-none truncate pr-7 pl-2.5")} {...props} />
-    </div>
+    </Labelled>
   );
 }
 
@@ -97,6 +108,8 @@ type FormProps = { onSubmit: (values: FormData) => void; error?: Error | null; c
 export function Form({ onSubmit, error, children }: FormProps) {
   const submit = (event: FormEvent<HTMLFormElement>) => {
     event.preventDefault();
+    // React hands a submit on through a dialog's portal, to any form that the dialog was opened from.
+    event.stopPropagation();
     onSubmit(new FormData(event.currentTarget));
   };
   return (

@@ -33,7 +33,7 @@ const COMPONENTS: Components = {
   h6: Heading,
   table: ({ children }) => (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll a wide table
-    <div tabIndex={0} className="overflow-x-auto">
+    <div tabIndex={0} data-pans className="overflow-x-auto">
       <table>{children}</table>
     </div>
   ),

@@ -71,3 +71,8 @@ export function Group({ title, children }: { title: string; children: ReactNode 
     </div>
   );
 }
+
+/** The search and the filters of a list, under the title bar. */
+export function FilterBar({ children }: { children: ReactNode }) {
+  return <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">{children}</div>;
+}

@@ -1,7 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { CircleAlert, type LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
-import { Button } from "./button";
+import { createLink } from "@tanstack/react-router";
+import { CircleAlert, type LucideIcon, SearchX } from "lucide-react";
+import type { ComponentProps, ReactNode } from "react";
+import { Button, buttonStyle } from "./button";
 import { ServerMessage } from "./server-message";
 
 type EmptyProps = { icon: LucideIcon; title: string; description?: ReactNode; children?: ReactNode };
@@ -12,12 +13,21 @@ export function EmptyState({ icon: Icon, title, description, children }: EmptyPr
       <span className="mb-3 grid size-10 place-items-center rounded-xl border bg-sunken text-muted">
         <Icon className="size-5" />
       </span>
-      <h2 className="text-lg font-semibold">{title}</h2>
+      <h2 className="text-lg font-semibold wrap-anywhere">{title}</h2>
       {description && <p className="mt-1 max-w-md text-muted wrap-anywhere">{description}</p>}
       {children && <div className="mt-4 flex w-full flex-wrap justify-center gap-2">{children}</div>}
     </div>
   );
 }
+
+type NoSuchProps = ComponentProps<"a"> & { thing: string; why?: string };
+
+/** For an address that names nothing. It is a link too, with the way on as its children. */
+export const NoSuch = createLink(({ thing, why = "It may have been deleted.", ...link }: NoSuchProps) => (
+  <EmptyState icon={SearchX} title={`There is no such ${thing}`} description={why}>
+    <a {...link} aria-current={false} className={buttonStyle()} />
+  </EmptyState>
+));
 
 export function ErrorState({ error, onRetry }: { error: Error; onRetry: () => void }) {
   return (

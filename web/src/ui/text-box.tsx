@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { type ComponentProps, useId } from "react";
-import { CONTROL } from "./field";
+import { CONTROL, Labelled } from "./field";
 
 type Props = Omit<ComponentProps<"textarea">, "className"> & {
   label: string;
@@ -13,10 +13,7 @@ type Props = Omit<ComponentProps<"textarea">, "className"> & {
 export function TextBox({ label, hint, tall, code, ...props }: Props) {
   const id = useId();
   return (
-    <div className="min-w-0 space-y-1">
-      <label htmlFor={id} className="block text-sm font-medium text-soft">
-        {label}
-      </label>
+    <Labelled id={id} label={label} hint={hint} invalid={Boolean(props["aria-invalid"])}>
       <textarea
         id={id}
         aria-describedby={hint && `${id}-hint`}
@@ -29,11 +26,6 @@ export function TextBox({ label, hint, tall, code, ...props }: Props) {
         )}
         {...props}
       />
-      {hint && (
-        <p id={`${id}-hint`} className={clsx("text-sm", props["aria-invalid"] ? "text-danger" : "text-muted")}>
-          {hint}
-        </p>
-      )}
-    </div>
+    </Labelled>
   );
 }

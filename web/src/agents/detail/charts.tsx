@@ -5,7 +5,7 @@ import type { Search } from "@/lib/search";
 import { CHART_COLORS } from "@/ui/chart/colors";
 import type { ChartData } from "@/ui/chart/geometry";
 import { Legend } from "@/ui/chart/legend";
-import { TimeChart } from "@/ui/chart/time-chart";
+import { ChartPanel } from "@/ui/chart/panel";
 import type { Analytics } from "../queries";
 
 type Day = Analytics["runs_by_day"][number];
@@ -58,28 +58,21 @@ export function DailyCharts({ days }: { days: Day[] }) {
   return (
     <div className="grid auto-rows-[12rem] grid-cols-1 gap-px overflow-hidden rounded-b-lg bg-line md:grid-cols-2">
       {charts.map((chart) => (
-        <section
+        <ChartPanel
           key={chart.title}
-          aria-label={`${chart.title} chart`}
-          className="flex min-w-0 flex-col gap-1.5 bg-surface px-4 pt-2.5 pb-2"
-        >
-          <div className="flex items-center justify-between gap-3">
-            <h2 className="shrink-0 text-sm font-medium">{chart.title}</h2>
-            {chart.series.length > 1 && <Legend series={chart.series} />}
-          </div>
-          <TimeChart
-            label={`${chart.title} by day. Enter opens a day’s runs.`}
-            data={chart}
-            cursor={cursor}
-            onCursor={setCursor}
-            onOpen={(bucket, part) => {
-              const day = days[bucket]?.date;
-              const status = part?.name === "Failed" ? "failed" : undefined;
-              const runs = { tab: "runs", since: day, through: day, sort: chart.sort, status };
-              void navigate({ to: ".", search: (now: Search) => ({ days: now.days, ...runs }) });
-            }}
-          />
-        </section>
+          title={chart.title}
+          legend={chart.series.length > 1 && <Legend series={chart.series} />}
+          label={`${chart.title} by day. Enter opens a day’s runs.`}
+          data={chart}
+          cursor={cursor}
+          onCursor={setCursor}
+          onOpen={(bucket, part) => {
+            const day = days[bucket]?.date;
+            const status = part?.name === "Failed" ? "failed" : undefined;
+            const runs = { tab: "runs", since: day, through: day, sort: chart.sort, status };
+            void navigate({ to: ".", search: (now: Search) => ({ days: now.days, ...runs }) });
+          }}
+        />
       ))}
     </div>
   );

@@ -7,6 +7,7 @@ import { Button, buttonStyle } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
 import { Menu } from "@/ui/menu";
 import { toast } from "@/ui/toast";
+import { leftOut } from "../left-out";
 import { type Agent, useChangeAgent, useDeleteAgent, useDuplicateAgent } from "../queries";
 
 export function AgentCommands({ agent }: { agent: Agent }) {
@@ -62,13 +63,6 @@ export function AgentCommands({ agent }: { agent: Agent }) {
       {deleting && <DeleteDialog agent={agent} onClose={() => setDeleting(false)} />}
     </>
   );
-}
-
-const MOST_NAMED = 5;
-
-export function leftOut(tools: string[]): string {
-  const names = tools.slice(0, MOST_NAMED).join(", ") + (tools.length > MOST_NAMED ? ", …" : "");
-  return tools.length ? ` Left out ${plural(tools.length, "tool")} that this console lacks: ${names}` : "";
 }
 
 function DeleteDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {

@@ -4,9 +4,10 @@ import { ChartColumn, MessagesSquare } from "lucide-react";
 import { leftOut, pooledRate } from "@/evaluations/list/tiles";
 import { formatTally } from "@/evaluations/parts/format";
 import { evaluationsQuery } from "@/evaluations/queries";
-import { formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
+import { formatCost, formatDuration, formatEstimate, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
 import { type Search, useUrlState } from "@/lib/search";
 import { buttonStyle } from "@/ui/button";
+import { Fold } from "@/ui/fold";
 import { Card } from "@/ui/page";
 import { Segmented } from "@/ui/segmented";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -15,6 +16,7 @@ import { type Agent, type Analytics, analyticsQuery } from "../queries";
 import { DailyCharts } from "./charts";
 import { RunTable } from "./run-table";
 
+const DESCRIPTION = { characters: 200, lines: 3 };
 const PERIODS = ["7", "30", "90"].map((value) => ({ value, label: `${value} days` }));
 
 export function Overview({ agent }: { agent: Agent }) {
@@ -32,7 +34,11 @@ export function Overview({ agent }: { agent: Agent }) {
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-3">
         <AgentIcon {...agent} />
         <div className="min-w-48 flex-1 wrap-anywhere">
-          {agent.description && <p>{agent.description}</p>}
+          {agent.description && (
+            <Fold text={agent.description} size={DESCRIPTION}>
+              {(shown) => <p>{shown}</p>}
+            </Fold>
+          )}
           <p className="text-sm text-muted">{facts.filter(Boolean).join(" · ")}</p>
         </div>
         <Link to="/interactions" search={{ agent_id: agent.id }} className={buttonStyle()}>
@@ -68,7 +74,7 @@ function Figures({ agent, analytics }: { agent: Agent; analytics: Analytics }) {
           <Figure
             name="Runs"
             value={formatQuantity(summary.total_runs)}
-            detail={`${formatQuantity(platform)} here · ${formatQuantity(telemetry)} reported`}
+            detail={`${formatQuantity(platform)} here · ${formatQuantity(telemetry)} from traces`}
             runs={{ since }}
           />
           <Figure
@@ -91,7 +97,7 @@ function Figures({ agent, analytics }: { agent: Agent; analytics: Analytics }) {
           />
           <Figure
             name="Cost"
-            value={`${summary.cost ? "~" : ""}${formatCost(summary.cost)}`}
+            value={formatEstimate(summary.cost)}
             detail={
               summary.cost === null ? "No priced calls" : `${formatCost(summary.cost / summary.total_runs)} a run`
             }

@@ -1,14 +1,13 @@
 import { useIsMutating, useQuery } from "@tanstack/react-query";
-import { Link, useParams } from "@tanstack/react-router";
-import { SearchX } from "lucide-react";
+import { useParams } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { isMissing } from "@/api/client";
 import { TargetTab } from "@/evaluations/target/tab";
 import { MOD_KEY, useHotkeys } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
-import { Button, buttonStyle } from "@/ui/button";
+import { Button } from "@/ui/button";
 import { Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { type Tab, Tabs } from "@/ui/tabs";
 import { useDraft } from "../edit/draft";
 import { labelOf } from "../edit/form";
@@ -33,11 +32,9 @@ export default function AgentPage() {
   return (
     <Page title="Agent" before={<AgentsCrumb />}>
       {missing ? (
-        <EmptyState icon={SearchX} title="There is no such agent" description="It may have been deleted.">
-          <Link to="/agents" activeOptions={{ exact: true }} className={buttonStyle()}>
-            Back to agents
-          </Link>
-        </EmptyState>
+        <NoSuch thing="agent" to="/agents">
+          Back to agents
+        </NoSuch>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}
@@ -45,9 +42,7 @@ export default function AgentPage() {
   );
 }
 
-const narrow = (content: ReactNode) => (
-  <div className="mx-auto max-w-208 space-y-8 py-2 sm:py-4 [&_input[readonly]]:bg-sunken">{content}</div>
-);
+const narrow = (content: ReactNode) => <div className="mx-auto max-w-208 space-y-8 py-2 sm:py-4 ">{content}</div>;
 
 function Workspace({ agent, deleting }: { agent: Agent; deleting: boolean }) {
   const [search, update] = useUrlState();

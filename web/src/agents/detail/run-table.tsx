@@ -1,5 +1,5 @@
 import { Link, linkOptions } from "@tanstack/react-router";
-import { formatCost, formatDuration, formatQuantity, NONE } from "@/lib/format";
+import { formatDuration, formatEstimate, formatQuantity, NONE } from "@/lib/format";
 import { RunBadge } from "@/runs/detail/status";
 import { SandboxName } from "@/sandboxes/against";
 import { ReplayCell, ReplayHead, sessionOfRun } from "@/sessions/replay-link";
@@ -10,7 +10,7 @@ import type { AgentRun } from "../queries";
 
 const HEAD = (
   <>
-    <Th className="w-30 sm:w-36">Status</Th>
+    <Th className="w-30 sm:w-40">Status</Th>
     <Th>Message and reply</Th>
     <Th from="lg" className="w-48">
       Model
@@ -52,7 +52,7 @@ export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
         const page = here
           ? linkOptions({ to: "/runs/$runId", params: { runId: run.id } })
           : linkOptions({ to: "/traces/$traceId", params: { traceId: run.trace_id } });
-        const origin = [here ? `v${run.agent_version}` : "Reported", run.action_name];
+        const origin = [here ? `v${run.agent_version}` : "From traces", run.action_name];
         return (
           <tr key={run.id} className="relative hover:bg-sunken">
             <Td>
@@ -75,8 +75,7 @@ export function RunTable({ label, runs }: { label: string; runs: AgentRun[] }) {
               {formatQuantity(run.tokens)}
             </Td>
             <Td numeric from="md">
-              {run.cost ? "~" : ""}
-              {formatCost(run.cost)}
+              {formatEstimate(run.cost)}
             </Td>
             <Td numeric from="sm">
               <Time at={run.created_at} />

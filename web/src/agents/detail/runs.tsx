@@ -20,7 +20,7 @@ const CHOICES = {
     pending: "Queued",
     cancelled: "Cancelled",
   },
-  source: { "": "Any source", dashboard: "Run here", reported: "Reported" },
+  source: { "": "Any source", dashboard: "Run here", reported: "From traces" },
   sort: { "": "Newest", longest: "Slowest", cost: "Highest cost", tokens: "Most tokens" },
 };
 const NO_DAYS = { since: undefined, through: undefined };
@@ -74,9 +74,9 @@ export function RunsTab({ agent }: { agent: Agent }) {
           {({ runs }) => {
             if (runs.length) return <RunTable label="Runs" runs={runs} />;
             return status || source || since || page > 1 ? (
-              <EmptyState icon={ListX} title="No run matches">
+              <EmptyState icon={ListX} title="No runs match">
                 <Button onClick={() => narrow({ status: undefined, source: undefined, ...NO_DAYS })}>
-                  Clear filters
+                  Clear the filters
                 </Button>
               </EmptyState>
             ) : (

@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { Play } from "lucide-react";
 import { formatScore, formatTally } from "@/evaluations/parts/format";
-import { formatCost, formatDuration, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
+import { formatDuration, formatEstimate, formatPercent, formatQuantity, NONE, plural } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { buttonStyle } from "@/ui/button";
 import { Time } from "@/ui/time";
@@ -18,7 +18,7 @@ export function Card({ agent }: { agent: AgentCard }) {
     Success: stats.success_rate === null ? NONE : formatPercent(stats.success_rate),
     "Avg time": formatDuration(stats.avg_duration_ms),
     Tokens: stats.runs ? formatQuantity(stats.tokens) : NONE,
-    Cost: `${stats.cost ? "~" : ""}${formatCost(stats.cost)}`,
+    Cost: formatEstimate(stats.cost),
     Eval: <EvalRate agent={agent} />,
   };
   return (
@@ -27,11 +27,7 @@ export function Card({ agent }: { agent: AgentCard }) {
         <AgentIcon {...agent} />
         <div className="min-w-0 flex-1">
           <h2 className="truncate font-semibold">
-            <Link
-              to="/agents/$agentId"
-              params={params}
-              className="outline-none after:absolute after:inset-0 after:rounded-lg after:outline-accent focus-visible:after:outline-2"
-            >
+            <Link to="/agents/$agentId" params={params} className="card-link">
               {agent.name}
             </Link>
           </h2>

@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { Bot } from "lucide-react";
+import { CONNECT } from "@/traces/connect/link";
 import { buttonStyle } from "@/ui/button";
 import { Snippet } from "@/ui/code";
 import { EmptyState } from "@/ui/states";
@@ -26,7 +27,7 @@ export function FirstAgent({ mayEdit }: { mayEdit: boolean }) {
       <Snippet code={DECLARATION} />
       <p className="mt-2 w-full text-muted">
         Agents that already run elsewhere appear here as soon as they{" "}
-        <Link to="/traces" className="link">
+        <Link {...CONNECT} className="link">
           send a trace
         </Link>
         .

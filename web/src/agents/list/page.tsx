@@ -8,7 +8,7 @@ import { useStepping } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { Button, buttonStyle } from "@/ui/button";
 import { Select } from "@/ui/field";
-import { Page } from "@/ui/page";
+import { FilterBar, Page } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { EmptyState, Loaded } from "@/ui/states";
 import { STATUSES } from "../identity";
@@ -46,7 +46,7 @@ export default function AgentsPage() {
   return (
     <Page title="Agents" actions={create}>
       {!none && (
-        <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">
+        <FilterBar>
           <SearchField
             label="Search agents"
             placeholder="Search by name, description or model"
@@ -75,7 +75,7 @@ export default function AgentsPage() {
             ))}
           </Select>
           <p className="ml-auto text-sm text-muted max-lg:hidden">Figures are for the last 30 days</p>
-        </div>
+        </FilterBar>
       )}
       <div className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
         <Loaded query={query}>
@@ -120,9 +120,11 @@ function Cards({ agents }: { agents: AgentCard[] }) {
 function NoMatch({ archived }: { archived: number }) {
   const [{ q, status, provider }, update] = useUrlState();
   return (
-    <EmptyState icon={SearchX} title="No agent matches" description="Try other words, or another status or provider.">
+    <EmptyState icon={SearchX} title="No agents match" description="Try other words, or another status or provider.">
       {(q || status || provider) && (
-        <Button onClick={() => update({ q: undefined, status: undefined, provider: undefined })}>Clear filters</Button>
+        <Button onClick={() => update({ q: undefined, status: undefined, provider: undefined })}>
+          Clear the search and filters
+        </Button>
       )}
       {archived > 0 && (
         <Button onClick={() => update({ status: "archived" })}>Show {plural(archived, "archived agent")}</Button>

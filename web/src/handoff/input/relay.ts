@@ -6,8 +6,6 @@ const LARGEST_BATCH = 50;
 const LONGEST_PATH = 12;
 const LONGEST_SCROLL = 10_000;
 
-export type Relay = ReturnType<typeof createRelay>;
-
 const summed = (a: number, b: number) => Math.min(Math.max(a + b, -LONGEST_SCROLL), LONGEST_SCROLL);
 const isMove = (event: BrowserInput | undefined) => event?.type === "pointer" && event.action === "move";
 

@@ -4,9 +4,11 @@ import { type ReactNode, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { readable } from "@/lib/json";
-import { Badge, Dot } from "@/ui/badge";
+import { Badge } from "@/ui/badge";
 import { Value } from "@/ui/code";
+import { CallLine } from "@/ui/turn";
 import { Blocks } from "../blocks/reply";
+import { Running } from "../detail/status";
 import type { Call } from "./turns";
 
 const PREVIEW = 160;
@@ -46,9 +48,21 @@ export function ToolCall({ call, runStatus, onAnswer }: Props) {
           <Standing outcome={outcome} runStatus={runStatus} />
           <ChevronRight className={clsx("text-muted", open && "rotate-90")} />
         </button>
-        {open && given != null && <Line name="Input" value={given} />}
-        {open && outcome && !error && <Line name="Result" value={outcome.tool_result ?? outcome.content} />}
-        {error && <Line name="Error" value={error} danger />}
+        {open && given != null && (
+          <CallLine name="Input">
+            <Value value={given} />
+          </CallLine>
+        )}
+        {open && outcome && !error && (
+          <CallLine name="Result">
+            <Value value={outcome.tool_result ?? outcome.content} />
+          </CallLine>
+        )}
+        {error && (
+          <CallLine name="Error">
+            <Value value={error} />
+          </CallLine>
+        )}
       </article>
       {blocks !== undefined && <Blocks blocks={blocks} onAnswer={onAnswer} />}
     </>
@@ -65,21 +79,5 @@ function Standing({ outcome, runStatus }: { outcome: Call["outcome"]; runStatus?
   if (runStatus === "awaiting_input") return <Badge tone="warning">waiting</Badge>;
   if (runStatus === "pending") return <Badge>queued</Badge>;
   if (runStatus !== "running") return <span className="text-muted">no result</span>;
-  return (
-    <span className="flex items-center gap-1.5 text-accent">
-      <Dot tone="accent" pulse />
-      running
-    </span>
-  );
-}
-
-function Line({ name, value, danger }: { name: string; value: unknown; danger?: boolean }) {
-  return (
-    <div className="flex gap-2 px-2.5 py-1.5">
-      <span className="w-11 shrink-0 text-sm text-muted">{name}</span>
-      <div className={clsx("min-w-0 flex-1", danger && "text-danger")}>
-        <Value value={value} />
-      </div>
-    </div>
-  );
+  return <Running />;
 }

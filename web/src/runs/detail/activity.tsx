@@ -4,8 +4,8 @@ import type { Schemas } from "@/api/client";
 import { formatDuration } from "@/lib/format";
 import { formatSecond } from "@/lib/time";
 import { withoutMarks } from "@/traces/shorten";
-import { Dot } from "@/ui/badge";
 import { isInFlight, isPaused, isWorking, type RunDetail } from "./queries";
+import { Running } from "./status";
 
 export type Activity = Schemas["Activity"];
 
@@ -70,10 +70,5 @@ function Standing({ step, run }: { step: Activity; run: RunDetail }) {
   if (!isInFlight(run.status)) return <span className="text-muted">stopped</span>;
   if (step.status === "waiting" || !isWorking(run.status) || isPaused(run))
     return <span className="text-warning">waiting</span>;
-  return (
-    <span className="flex items-center gap-1.5 text-accent">
-      <Dot tone="accent" pulse />
-      running
-    </span>
-  );
+  return <Running />;
 }

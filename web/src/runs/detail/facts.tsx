@@ -1,10 +1,9 @@
 import { Link } from "@tanstack/react-router";
 import type { Schemas } from "@/api/client";
-import { formatCount, formatDuration } from "@/lib/format";
+import { formatCount, formatDuration, formatEstimate } from "@/lib/format";
 import { SandboxLink } from "@/sandboxes/against";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Time } from "@/ui/time";
-import { runCost } from "./footer";
 
 export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] }) {
   const agentPage = { to: "/agents/$agentId", params: { agentId: agent.id } } as const;
@@ -21,7 +20,7 @@ export function RunFacts({ page: { run, agent } }: { page: Schemas["RunPage"] })
         {formatCount(run.total_tokens)}
       </Fact>
       <Fact name="Cost" title="The trace shows the working">
-        {runCost(run)}
+        {formatEstimate(run.cost)}
       </Fact>
       <Fact name="Agent">
         <Link {...agentPage} className={FACT_LINK}>

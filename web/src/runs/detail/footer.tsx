@@ -1,17 +1,16 @@
 import { Link } from "@tanstack/react-router";
 import { memo } from "react";
-import { formatCost, formatDuration, formatQuantity } from "@/lib/format";
+import { formatDuration, formatEstimate, formatQuantity } from "@/lib/format";
 import { SandboxLink } from "@/sandboxes/against";
+import { FACT_LINK } from "@/ui/fact";
 import type { Run } from "./queries";
 import { RunBadge } from "./status";
 
-const LINK = "rounded-xs font-medium text-soft underline-offset-2 hover:text-accent hover:underline";
+export const FOOTER_LINK = `font-medium text-soft ${FACT_LINK}`;
 
 /** A run's id of its trace is a UUID, and the trace's own is the same digits in hex. */
 export const traceLink = (run: Run) =>
   ({ to: "/traces/$traceId", params: { traceId: run.trace_id.replaceAll("-", "") } }) as const;
-
-export const runCost = ({ cost }: Run): string => `${cost ? "~" : ""}${formatCost(cost)}`;
 
 /** A run's figures and links, in one quiet line under its last turn. */
 export const RunFooter = memo(function RunFooter({ run }: { run: Run }) {
@@ -20,7 +19,7 @@ export const RunFooter = memo(function RunFooter({ run }: { run: Run }) {
     run.action_name !== "ask" && run.action_name,
     run.duration_ms !== null && formatDuration(run.duration_ms),
     run.tokens > 0 && `${formatQuantity(run.tokens)} tokens`,
-    run.cost !== null && runCost(run),
+    run.cost !== null && formatEstimate(run.cost),
     `v${run.agent_version}`,
   ];
   return (
@@ -29,14 +28,14 @@ export const RunFooter = memo(function RunFooter({ run }: { run: Run }) {
       <span className="wrap-anywhere">{figures.filter(Boolean).join(" · ")}</span>
       {run.sandbox_id && (
         <span className="wrap-anywhere">
-          against <SandboxLink id={run.sandbox_id} className={LINK} />
+          against <SandboxLink id={run.sandbox_id} className={FOOTER_LINK} />
         </span>
       )}
       <span className="flex gap-3">
-        <Link {...traceLink(run)} className={LINK}>
+        <Link {...traceLink(run)} className={FOOTER_LINK}>
           Trace
         </Link>
-        <Link to="/runs/$runId" params={{ runId: run.id }} className={LINK}>
+        <Link to="/runs/$runId" params={{ runId: run.id }} className={FOOTER_LINK}>
           Run details
         </Link>
       </span>

@@ -1,16 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ListTree, MessagesSquare, Play, SearchX } from "lucide-react";
+import { ListTree, MessagesSquare, Play } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { isMissing, type Schemas } from "@/api/client";
 import { useCan } from "@/api/console";
 import { ReplayButton } from "@/sessions/replay-link";
 import { buttonStyle } from "@/ui/button";
-import { CopyButton } from "@/ui/copy-button";
+import { ShortId } from "@/ui/copy-button";
 import { Crumb } from "@/ui/crumb";
 import { Page, PaneHeader } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { BrowserPane, isBrowsing } from "../browser/pane";
 import { Speaker, Typed } from "../conversation/speaker";
 import { Transcript } from "../conversation/transcript";
@@ -38,9 +38,8 @@ export default function RunPage() {
         page && (
           <>
             <RunBadge run={page.run} />
-            <span className="flex items-center gap-0.5 font-mono text-sm text-muted max-sm:hidden" title={runId}>
-              {runId.slice(0, 8)}
-              <CopyButton text={runId} label="Copy the run id" />
+            <span className="max-sm:hidden">
+              <ShortId thing="run" id={runId} />
             </span>
           </>
         )
@@ -48,11 +47,9 @@ export default function RunPage() {
       actions={page && <Actions page={page} />}
     >
       {missing ? (
-        <EmptyState icon={SearchX} title="There is no such run" description="Its agent may have been deleted.">
-          <Link to="/interactions" className={buttonStyle()}>
-            Go to interactions
-          </Link>
-        </EmptyState>
+        <NoSuch thing="run" why="Its agent may have been deleted." to="/interactions">
+          Back to interactions
+        </NoSuch>
       ) : (
         <Loaded query={query}>{(loaded) => <Body page={loaded} />}</Loaded>
       )}
@@ -62,7 +59,7 @@ export default function RunPage() {
 
 function AgentCrumb({ page: { agent } }: Props) {
   return (
-    <Crumb to="/agents/$agentId" params={{ agentId: agent.id }} search={{ tab: "runs" }} className="truncate">
+    <Crumb to="/agents/$agentId" params={{ agentId: agent.id }} search={{ tab: "runs" }}>
       {agent.name}
     </Crumb>
   );

@@ -1,5 +1,5 @@
 import { Ban, CircleCheck, CircleDashed, CirclePause, CircleX } from "lucide-react";
-import { Badge } from "@/ui/badge";
+import { Badge, Dot } from "@/ui/badge";
 import { isPaused, type Run } from "./queries";
 
 const STATUSES = {
@@ -18,5 +18,15 @@ export function RunBadge({ run }: { run: Pick<Run, "status"> & Partial<Pick<Run,
     <Badge icon={icon} tone={tone}>
       {label}
     </Badge>
+  );
+}
+
+/** Marks a call that is under way. */
+export function Running() {
+  return (
+    <span className="flex items-center gap-1.5 text-accent">
+      <Dot tone="accent" pulse />
+      running
+    </span>
   );
 }

@@ -56,9 +56,3 @@ export const waitingQuery = (query: QueryOf<"/api/input_requests">) =>
     staleTime: 0,
     meta: refreshOn("input_request", "agent"),
   });
-
-export const agentNamesQuery = queryOptions({
-  queryKey: ["agents", "names"],
-  queryFn: async ({ signal }) => (await api.get("/api/agents", { signal })).agents,
-  meta: refreshOn("agent"),
-});

@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { ListPlus, Wrench } from "lucide-react";
 import { type ReactNode, useDeferredValue } from "react";
-import { formatCost, formatCount, formatDuration, NONE } from "@/lib/format";
+import { formatCount, formatDuration, formatEstimate, NONE } from "@/lib/format";
 import { describeTokens } from "@/traces/tokens";
 import { Badge, Dot } from "@/ui/badge";
 import { IconButton } from "@/ui/button";
@@ -75,7 +75,7 @@ function Figures({ answer }: { answer: Answer | undefined }) {
     },
     {
       name: "Cost",
-      value: tokens && cost == null ? "unpriced" : `${cost_estimated ? "~" : ""}${formatCost(cost)}`,
+      value: tokens && cost == null ? "unpriced" : formatEstimate(cost, Boolean(cost_estimated)),
       detail: cost_estimated ? "Worked out from the model’s rates. Its trace shows how." : undefined,
     },
     { name: "First token", value: formatDuration(first_token_ms) },

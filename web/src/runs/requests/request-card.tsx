@@ -63,8 +63,11 @@ export function RequestCard({ request, linkToRun, besideBrowser }: Props) {
     >
       <div className={clsx("flex min-h-9 items-center gap-2 pr-1.5 pl-3", pending ? "bg-warning-wash" : "bg-sunken")}>
         <Icon className={pending ? "text-warning" : "text-muted"} />
-        <p className="min-w-0 flex-1 py-1 text-soft wrap-anywhere">
-          <span className="font-semibold text-ink">{request.agent.name}</span> {asks}
+        <p className="flex min-w-0 flex-1 flex-wrap gap-x-1 py-1 text-soft">
+          <span title={request.agent.name} className="truncate font-semibold text-ink">
+            {request.agent.name}
+          </span>{" "}
+          {asks}
         </p>
         {!pending && <Outcome request={request} status={status} late={before !== undefined} />}
         {(linkToRun || linkToView) && (

@@ -1,14 +1,13 @@
 import clsx from "clsx";
 import { Paperclip, Play } from "lucide-react";
 import { type ClipboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { MOD_KEY } from "@/lib/hotkeys";
+import { MOD_KEY, submitOnModEnter } from "@/lib/hotkeys";
 import { Kbd } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { FormError } from "@/ui/field";
 import { CancelRun } from "../detail/cancel";
 import type { Run } from "../detail/queries";
 import { ChosenFiles, useDrop, withAdded } from "./files";
-import { submitOnModEnter } from "./keys";
 import type { Outgoing } from "./sending";
 
 type Props = {

@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { MessagesSquare, RotateCw } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Agent } from "@/agents/queries";
 import { formatCount } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Button, buttonStyle } from "@/ui/button";
@@ -14,7 +15,6 @@ import { isInFlight, type Run } from "../detail/queries";
 import { ConversationId, EDITING } from "./editing";
 import { ChosenFiles } from "./files";
 import type { Options } from "./options";
-import type { Agent } from "./queries";
 import { Scroller } from "./scroller";
 import type { Sent } from "./sending";
 import type { Thread } from "./thread";
@@ -78,7 +78,7 @@ export function Conversation({ agent, options, thread, opened, outgoing, editabl
         >
           {agent.description && (
             <p className="max-w-md rounded-lg border bg-sunken px-3 py-2 text-sm text-soft wrap-anywhere">
-              {agent.description}
+              <span className="line-clamp-4">{agent.description}</span>
             </p>
           )}
         </EmptyState>

@@ -3,13 +3,13 @@ import clsx from "clsx";
 import { MessageSquarePlus, Trash2 } from "lucide-react";
 import { createContext, use, useState } from "react";
 import { api } from "@/api/client";
+import { submitOnModEnter } from "@/lib/hotkeys";
 import { Button, IconButton } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, CONTROL, Form } from "@/ui/field";
+import { CONTROL, Form, Submit } from "@/ui/field";
 import { Segmented } from "@/ui/segmented";
 import type { Editing } from "../conversation/transcript";
 import type { Message } from "../conversation/turns";
-import { submitOnModEnter } from "./keys";
 import { rereadMessages } from "./queries";
 
 const MESSAGE = "/api/interactions/{interaction_id}/messages/{message_id}";
@@ -58,13 +58,13 @@ function Editor({ message, onClose }: { message: Message; onClose: () => void })
   return (
     <Form error={save.error} onSubmit={(values) => save.mutate(String(values.get("content")))}>
       <Content text={message.content} onClose={onClose} />
-      <div className="-mt-1 flex items-center gap-2">
-        <p className="flex-1 text-sm text-muted">Later runs read the new text. Past traces keep the old.</p>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" variant="primary" disabled={save.isPending}>
-          Save
-        </Button>
-      </div>
+      <Submit
+        aside="Later runs read the new text. Past traces keep the old."
+        onCancel={onClose}
+        disabled={save.isPending}
+      >
+        Save
+      </Submit>
     </Form>
   );
 }
@@ -128,12 +128,9 @@ function Seed({ conversation, lastRole, onClose }: SeedProps & { onClose: () => 
       <Form error={add.error} onSubmit={(values) => add.mutate(String(values.get("content")))}>
         <Segmented label="Said by" value={role} options={ROLES} onChange={setRole} />
         <Content onClose={onClose} />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={add.isPending}>
-            Add
-          </Button>
-        </Actions>
+        <Submit onCancel={onClose} disabled={add.isPending}>
+          Add
+        </Submit>
       </Form>
     </Dialog>
   );

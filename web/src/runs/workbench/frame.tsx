@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
+import type { Agent } from "@/agents/queries";
 import { Badge } from "@/ui/badge";
 import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
-import type { Agent } from "./queries";
 
 type Props = { agent?: Agent; status?: ReactNode; actions?: ReactNode; children: ReactNode };
 
 export function Frame({ agent, status, actions, children }: Props) {
   const crumb = agent && (
-    <Crumb to="/agents/$agentId" params={{ agentId: agent.id }} className="truncate max-sm:max-w-24">
+    <Crumb to="/agents/$agentId" params={{ agentId: agent.id }}>
       {agent.name}
     </Crumb>
   );

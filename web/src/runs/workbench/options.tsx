@@ -1,12 +1,12 @@
 import { Cpu } from "lucide-react";
 import { useState } from "react";
+import type { Agent } from "@/agents/queries";
 import { useUrlState } from "@/lib/search";
 import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
 import { type ModelChoice, ModelPicker } from "@/settings/providers/model-picker";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { Actions, Select } from "@/ui/field";
-import type { Agent } from "./queries";
 
 const DEFAULT_ACTION = "ask";
 

@@ -1,14 +1,15 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
-import { Copy, Eye, SearchX } from "lucide-react";
-import { api, isMissing } from "@/api/client";
+import { CopyPlus, Eye } from "lucide-react";
+import { leftOut } from "@/agents/left-out";
+import { type Agent, agentQuery, useDuplicateAgent } from "@/agents/queries";
+import { isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
 import { Button, buttonStyle } from "@/ui/button";
-import { EmptyState, Loaded } from "@/ui/states";
+import { EmptyState, Loaded, NoSuch } from "@/ui/states";
 import { toast } from "@/ui/toast";
 import { Bench } from "./bench";
 import { Frame } from "./frame";
-import { type Agent, agentQuery } from "./queries";
 
 export default function WorkbenchPage() {
   const { agentId } = useParams({ from: "/agents/$agentId/run" });
@@ -19,11 +20,9 @@ export default function WorkbenchPage() {
   return (
     <Frame agent={agent}>
       {missing ? (
-        <EmptyState icon={SearchX} title="There is no such agent" description="It may have been deleted.">
-          <Link to="/agents" className={buttonStyle()}>
-            Go to agents
-          </Link>
-        </EmptyState>
+        <NoSuch thing="agent" to="/agents">
+          Back to agents
+        </NoSuch>
       ) : (
         <Loaded query={query}>{(observed) => <Observed agent={observed} />}</Loaded>
       )}
@@ -34,14 +33,14 @@ export default function WorkbenchPage() {
 function Observed({ agent }: { agent: Agent }) {
   const navigate = useNavigate();
   const mayCopy = useCan("edit_agents");
-  const copy = useMutation({
-    mutationFn: () => api.post("/api/agents/{agent_id}/duplicate", { path: { agent_id: agent.id } }),
-    onSuccess({ agent: { id }, left_out_tools }) {
-      if (left_out_tools.length)
-        toast(`The copy lacks tools that this console does not have: ${left_out_tools.join(", ")}.`);
-      return navigate({ to: "/agents/$agentId/run", params: { agentId: id } });
-    },
-  });
+  const duplication = useDuplicateAgent(agent.id);
+  const copy = () =>
+    duplication.mutate(undefined, {
+      onSuccess({ agent: { id, name }, left_out_tools }) {
+        toast(`Made ${name}.${leftOut(left_out_tools)}`);
+        void navigate({ to: "/agents/$agentId/run", params: { agentId: id } });
+      },
+    });
   return (
     <EmptyState
       icon={Eye}
@@ -49,7 +48,7 @@ function Observed({ agent }: { agent: Agent }) {
       description={`This console knows ${agent.name} from its traces alone. A copy has its model and instructions, and can be run here.`}
     >
       {mayCopy && (
-        <Button variant="primary" icon={Copy} disabled={copy.isPending} onClick={() => copy.mutate()}>
+        <Button variant="primary" icon={CopyPlus} disabled={duplication.isPending} onClick={copy}>
           Make a runnable copy
         </Button>
       )}

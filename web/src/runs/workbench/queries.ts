@@ -1,20 +1,9 @@
 import { infiniteQueryOptions, type QueryClient, queryOptions } from "@tanstack/react-query";
-import { api, type Schemas } from "@/api/client";
+import { api } from "@/api/client";
 import { refreshOn, type ServerEvent } from "@/api/live";
-
-export type Agent = Schemas["AgentDetail"];
 
 const PAGE = 50;
 export const MOST_LISTED = 50;
-
-export const agentQuery = (agentId: string) =>
-  queryOptions({
-    queryKey: ["agents", agentId, "workbench"],
-    queryFn: async ({ signal }) =>
-      (await api.get("/api/agents/{agent_id}", { path: { agent_id: agentId }, signal })).agent,
-    staleTime: 0,
-    meta: refreshOn("agent"),
-  });
 
 export const conversationsQuery = (agentId: string) =>
   queryOptions({

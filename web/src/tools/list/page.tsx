@@ -3,13 +3,14 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { SearchX, Wrench } from "lucide-react";
 import type { Schemas } from "@/api/client";
+import { sum } from "@/lib/collections";
 import { formatCount, plural } from "@/lib/format";
 import { useHotkeys } from "@/lib/hotkeys";
 import { type Search, useUrlState } from "@/lib/search";
 import { Button, buttonStyle } from "@/ui/button";
 import { Snippet } from "@/ui/code";
 import { Select } from "@/ui/field";
-import { Page } from "@/ui/page";
+import { FilterBar, Page } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { Segmented } from "@/ui/segmented";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -62,36 +63,36 @@ function Inventory({ list }: { list: Schemas["ToolList"] }) {
 
   return (
     <>
-      <div
-        className={clsx("flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2", selected && "max-lg:hidden")}
-      >
-        <SearchField
-          label="Search tools"
-          placeholder="Search names and descriptions"
-          value={search.q ?? ""}
-          onChange={(q) => update({ q: q || undefined }, { replace: Boolean(search.q) })}
-        />
-        <Segmented
-          label="Origin"
-          value={search.origin ?? "all"}
-          options={ORIGINS}
-          onChange={(origin) => update({ origin: origin === "all" ? undefined : origin, server: undefined })}
-        />
-        {list.servers.length > 0 && (
-          <Select
-            label="MCP server"
-            value={search.server ?? ""}
-            onChange={(event) => update({ server: event.target.value || undefined, origin: undefined })}
-          >
-            <option value="">Any server</option>
-            {list.servers.map(({ key, name }) => (
-              <option key={key} value={key}>
-                {name}
-              </option>
-            ))}
-          </Select>
-        )}
-        <Totals tools={tools} whole={tools.length === list.tools.length} since={list.since} />
+      <div className={clsx(selected && "max-lg:hidden")}>
+        <FilterBar>
+          <SearchField
+            label="Search tools"
+            placeholder="Search names and descriptions"
+            value={search.q ?? ""}
+            onChange={(q) => update({ q: q || undefined }, { replace: Boolean(search.q) })}
+          />
+          <Segmented
+            label="Origin"
+            value={search.origin ?? "all"}
+            options={ORIGINS}
+            onChange={(origin) => update({ origin: origin === "all" ? undefined : origin, server: undefined })}
+          />
+          {list.servers.length > 0 && (
+            <Select
+              label="MCP server"
+              value={search.server ?? ""}
+              onChange={(event) => update({ server: event.target.value || undefined, origin: undefined })}
+            >
+              <option value="">Any server</option>
+              {list.servers.map(({ key, name }) => (
+                <option key={key} value={key}>
+                  {name}
+                </option>
+              ))}
+            </Select>
+          )}
+          <Totals tools={tools} whole={tools.length === list.tools.length} since={list.since} />
+        </FilterBar>
       </div>
       <div className="flex min-h-0 flex-1">
         <div className={clsx("relative flex min-w-0 flex-1 flex-col overflow-y-auto", selected && "max-lg:hidden")}>
@@ -115,7 +116,7 @@ function Inventory({ list }: { list: Schemas["ToolList"] }) {
 
 function Totals({ tools, whole, since }: { tools: Tool[]; whole: boolean; since: string }) {
   const calls = plural(
-    tools.reduce((sum, tool) => sum + tool.calls, 0),
+    sum(tools, (tool) => tool.calls),
     "call",
   );
   const unused = tools.filter((tool) => tool.unused).length;

@@ -1,15 +1,14 @@
 import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
-import { formatCount, formatDuration, formatPercent, NONE } from "@/lib/format";
+import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { ServerMessage } from "@/ui/server-message";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
-import { TracesLink } from "../figures";
+import { NO_FIGURE, USAGE_HEAD, UsageCells } from "../figures";
 import type { Tool } from "../queries";
-import { tracesSince } from "../window";
 
 const STEP = 200;
 
@@ -28,15 +27,7 @@ export function ToolTable({ tools, ...shared }: Shared & { tools: Tool[] }) {
           Agents
         </Th>
       )}
-      <Th numeric className="w-20">
-        Calls
-      </Th>
-      <Th numeric className="w-20">
-        Errors
-      </Th>
-      <Th from="sm" numeric className="w-20">
-        Average
-      </Th>
+      {USAGE_HEAD}
       {!shared.selected && (
         <Th from="lg" numeric className="w-34">
           Last called
@@ -66,9 +57,8 @@ function Row({ tool, since, selected, onSelect }: Shared & { tool: Tool }) {
   useEffect(() => {
     if (active) row.current?.scrollIntoView({ block: "nearest" });
   }, [active]);
-  const traces = tracesSince(since, { tool: tool.name });
+
   const agents = [...new Set([...tool.agents, ...tool.configured_by])].join(", ");
-  const none = <span className="text-muted">{NONE}</span>;
 
   return (
     <tr ref={row} className={clsx("relative scroll-mt-8", active ? "bg-accent-wash" : "hover:bg-sunken")}>
@@ -78,7 +68,8 @@ function Row({ tool, since, selected, onSelect }: Shared & { tool: Tool }) {
             type="button"
             aria-current={active}
             onClick={() => onSelect(tool.name)}
-            className="font-mono text-sm font-medium after:absolute after:inset-0"
+            title={tool.name}
+            className="block max-w-full truncate font-mono text-sm leading-5 font-medium after:absolute after:inset-0"
           >
             {tool.base_name}
           </button>
@@ -89,31 +80,13 @@ function Row({ tool, since, selected, onSelect }: Shared & { tool: Tool }) {
       </Td>
       {!selected && (
         <Td from="xl">
-          <div className="truncate text-soft">{agents || none}</div>
+          <div className="truncate text-soft">{agents || NO_FIGURE}</div>
         </Td>
       )}
-      <Td numeric>
-        {tool.unused ? (
-          <span className="text-sm text-muted">Unused</span>
-        ) : (
-          <TracesLink search={traces}>{formatCount(tool.calls)}</TracesLink>
-        )}
-      </Td>
-      <Td numeric>
-        {tool.errors ? (
-          <TracesLink failed search={traces}>
-            {formatPercent(tool.error_rate)}
-          </TracesLink>
-        ) : (
-          none
-        )}
-      </Td>
-      <Td from="sm" numeric>
-        {tool.avg_duration_ms === null ? none : formatDuration(tool.avg_duration_ms)}
-      </Td>
+      <UsageCells tool={tool} since={since} />
       {!selected && (
         <Td from="lg" numeric>
-          {tool.last_seen ? <Time at={tool.last_seen} format={formatDayMinute} /> : none}
+          {tool.last_seen ? <Time at={tool.last_seen} format={formatDayMinute} /> : NO_FIGURE}
         </Td>
       )}
     </tr>

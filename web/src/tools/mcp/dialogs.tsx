@@ -2,10 +2,9 @@ import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { useConsole } from "@/api/console";
 import { plural } from "@/lib/format";
-import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Segmented } from "@/ui/segmented";
 import { toast } from "@/ui/toast";
 import type { Server } from "../queries";
@@ -111,12 +110,9 @@ export function ServerDialog({ server, credentials = {}, onSaved, onClose }: Pro
         )}
         <NamedValues noun={transport === "http" ? "Header" : "Variable"} rows={rows} onChange={setRows} />
         {!allowed && <NeedsCommands />}
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending || !allowed}>
-            {saving.isPending ? "Connecting…" : "Save and connect"}
-          </Button>
-        </Actions>
+        <Submit onCancel={onClose} disabled={saving.isPending || !allowed}>
+          {saving.isPending ? "Connecting…" : "Save and connect"}
+        </Submit>
       </Form>
     </Dialog>
   );
@@ -128,7 +124,7 @@ export function NeedsCommands() {
       <p>
         {useConsole().needs_key ? (
           <>
-            Ask an administrator of this console for the permission <code>run_commands</code>.
+            Ask whoever runs this console for the permission <code>run_commands</code>.
           </>
         ) : (
           <>Open the link that the console printed as it started, which carries the operator token.</>

@@ -3,7 +3,7 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ChevronRight, Pencil, Trash2 } from "lucide-react";
 import { useCan } from "@/api/console";
-import { formatCount, formatDuration, NONE, plural } from "@/lib/format";
+import { formatCount, formatDuration, plural } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { SandboxLink, sandboxIdIn } from "@/sandboxes/against";
 import { Badge } from "@/ui/badge";
@@ -13,9 +13,9 @@ import { Loaded } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { toast } from "@/ui/toast";
 import type { Tone } from "@/ui/tone";
-import { TracesLink } from "../figures";
+import { USAGE_HEAD, UsageCells } from "../figures";
 import { type Server, serverQuery } from "../queries";
-import { tracesSince, useHours } from "../window";
+import { useHours } from "../window";
 import { lineOf } from "./command-line";
 import { useMayManage, useTestServer } from "./mutations";
 
@@ -120,19 +120,10 @@ function ServerActions({ server, onEdit, onRemove }: Props) {
 
 function ServerTools({ serverKey }: { serverKey: string }) {
   const query = useQuery(serverQuery(serverKey, useHours()));
-  const none = <span className="text-muted">{NONE}</span>;
   const head = (
     <>
       <Th>Tool</Th>
-      <Th numeric className="w-18">
-        Calls
-      </Th>
-      <Th numeric className="w-18">
-        Errors
-      </Th>
-      <Th from="sm" numeric className="w-22">
-        Average
-      </Th>
+      {USAGE_HEAD}
     </>
   );
   return (
@@ -141,33 +132,16 @@ function ServerTools({ serverKey }: { serverKey: string }) {
         {({ tools, since }) =>
           tools.length ? (
             <Table label={`Tools of ${serverKey}`} head={head}>
-              {tools.map((tool) => {
-                const traces = tracesSince(since, { tool: tool.name });
-                return (
-                  <tr key={tool.name}>
-                    <Td title={tool.description ?? undefined}>
-                      <TwoLines under={tool.description}>
-                        <code className="text-sm font-medium">{tool.base_name}</code>
-                      </TwoLines>
-                    </Td>
-                    <Td numeric>
-                      {tool.calls ? <TracesLink search={traces}>{formatCount(tool.calls)}</TracesLink> : none}
-                    </Td>
-                    <Td numeric>
-                      {tool.errors ? (
-                        <TracesLink failed search={traces}>
-                          {formatCount(tool.errors)}
-                        </TracesLink>
-                      ) : (
-                        none
-                      )}
-                    </Td>
-                    <Td from="sm" numeric>
-                      {tool.avg_duration_ms === null ? none : formatDuration(tool.avg_duration_ms)}
-                    </Td>
-                  </tr>
-                );
-              })}
+              {tools.map((tool) => (
+                <tr key={tool.name}>
+                  <Td title={tool.description ?? undefined}>
+                    <TwoLines under={tool.description}>
+                      <code className="text-sm font-medium">{tool.base_name}</code>
+                    </TwoLines>
+                  </Td>
+                  <UsageCells tool={tool} since={since} />
+                </tr>
+              ))}
             </Table>
           ) : (
             <p className="px-4 py-3 text-muted">It has listed no tools.</p>

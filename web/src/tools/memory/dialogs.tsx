@@ -1,6 +1,5 @@
-import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { TextBox } from "@/ui/text-box";
 import { type Memory, useDeleteMemory, useSaveMemory } from "./queries";
 
@@ -19,25 +18,19 @@ export function MemoryDialog({ agentId, memory, onClose }: Props & { memory: Mem
       description="The agent reads it the next time that it recalls, in any conversation."
       onClose={onClose}
     >
-      {/* React hands a submit on through the portal, to the agent's own form. */}
-      <div onSubmit={(event) => event.stopPropagation()}>
-        <Form error={saving.error} onSubmit={save}>
-          <TextBox label="What to remember" name="content" required maxLength={4000} defaultValue={memory?.content} />
-          <Field
-            label="Category"
-            name="category"
-            maxLength={100}
-            placeholder="None"
-            defaultValue={memory?.category ?? ""}
-          />
-          <Actions>
-            <Button onClick={onClose}>Cancel</Button>
-            <Button type="submit" variant="primary" disabled={saving.isPending}>
-              Save memory
-            </Button>
-          </Actions>
-        </Form>
-      </div>
+      <Form error={saving.error} onSubmit={save}>
+        <TextBox label="What to remember" name="content" required maxLength={4000} defaultValue={memory?.content} />
+        <Field
+          label="Category"
+          name="category"
+          maxLength={100}
+          placeholder="None"
+          defaultValue={memory?.category ?? ""}
+        />
+        <Submit onCancel={onClose} disabled={saving.isPending}>
+          Save memory
+        </Submit>
+      </Form>
     </Dialog>
   );
 }

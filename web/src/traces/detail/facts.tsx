@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration } from "@/lib/format";
 import type { Search } from "@/lib/search";
+import { FACT_LINK } from "@/ui/fact";
 import { Time } from "@/ui/time";
 import { TraceCost } from "../cost";
 import type { Trace } from "../queries";
@@ -68,12 +69,7 @@ function Fact({ name, search, title, shrinks, children }: FactProps) {
       <dt className="text-xs text-muted">{name}</dt>
       <dd className="grid grid-cols-1 font-medium">
         {search ? (
-          <Link
-            to="/traces"
-            search={search}
-            title={title}
-            className="block truncate rounded-xs underline-offset-2 hover:text-accent hover:underline"
-          >
+          <Link to="/traces" search={search} title={title} className={`block truncate ${FACT_LINK}`}>
             {children}
           </Link>
         ) : (

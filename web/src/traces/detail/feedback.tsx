@@ -3,6 +3,7 @@ import { ThumbsDown, ThumbsUp, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { useCan, useConsole } from "@/api/console";
+import { submitOnModEnter } from "@/lib/hotkeys";
 import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
@@ -83,7 +84,7 @@ export function Notes({ trace }: { trace: Trace }) {
             maxLength={10_000}
             value={draft}
             onChange={(event) => setDraft(event.target.value)}
-            onKeyDown={(event) => event.key === "Enter" && (event.metaKey || event.ctrlKey) && save()}
+            onKeyDown={submitOnModEnter}
           />
           <Button type="submit" disabled={!ready}>
             Add note

@@ -1,6 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, Navigate, useNavigate, useParams } from "@tanstack/react-router";
-import { MessagesSquare, Play, SearchX } from "lucide-react";
+import { MessagesSquare, Play } from "lucide-react";
 import { useEffect } from "react";
 import { isMissing } from "@/api/client";
 import { useConsole } from "@/api/console";
@@ -12,10 +12,10 @@ import { useUrlState } from "@/lib/search";
 import { isInFlight, type Run, runOfTraceQuery } from "@/runs/detail/queries";
 import { RunBadge } from "@/runs/detail/status";
 import { buttonStyle } from "@/ui/button";
-import { CopyButton } from "@/ui/copy-button";
+import { ShortId } from "@/ui/copy-button";
 import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { DeleteTraces, useIsDeleting } from "../delete";
 import { ExportMenu } from "../export";
 import { lastPlace } from "../list/place";
@@ -89,15 +89,13 @@ export default function TracePage() {
       }
     >
       {missing ? (
-        <EmptyState
-          icon={SearchX}
-          title="There is no such trace"
-          description="It may have been deleted, or not have arrived yet. If it comes, it shows here."
+        <NoSuch
+          thing="trace"
+          why="It may have been deleted, or not have arrived yet. If it comes, it shows here."
+          {...list}
         >
-          <Link {...list} className={buttonStyle()}>
-            Back to traces
-          </Link>
-        </EmptyState>
+          Back to traces
+        </NoSuch>
       ) : (
         <Loaded query={query}>
           {(loaded) => (
@@ -156,10 +154,7 @@ function Identity({ trace, run }: { trace: Trace; run: Run | null | undefined })
           <StatusBadge trace={trace} />
         </Link>
       )}
-      <span className="flex items-center gap-0.5 font-mono text-sm text-muted" title={trace.trace_id}>
-        {trace.trace_id.slice(0, 8)}
-        <CopyButton text={trace.trace_id} label="Copy the trace id" />
-      </span>
+      <ShortId thing="trace" id={trace.trace_id} />
     </>
   );
 }

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Columns2, X } from "lucide-react";
 import type { Schemas } from "@/api/client";
+import { useConsole } from "@/api/console";
 import { formatDuration } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { Badge } from "@/ui/badge";
@@ -23,6 +24,7 @@ type SpanDetail = Schemas["SpanDetail"];
 
 export function SpanPanel({ trace, span, onClose }: { trace: Trace; span: Span; onClose: () => void }) {
   const [search, update] = useUrlState();
+  const { traces_only } = useConsole();
   const query = useQuery(spanQuery(trace.trace_id, span.span_id));
   return (
     <section aria-label="Span" className="flex min-h-0 flex-1 flex-col border-t">
@@ -31,7 +33,7 @@ export function SpanPanel({ trace, span, onClose }: { trace: Trace; span: Span; 
         <span className="ml-auto whitespace-nowrap tabular-nums">
           {formatDuration(span.duration)}, from {formatDuration(span.start)}
         </span>
-        {span.type === "llm" && (
+        {span.type === "llm" && !traces_only && (
           <Link
             to="/playground"
             search={{ trace: trace.trace_id, span: span.span_id }}

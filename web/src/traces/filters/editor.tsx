@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Schemas } from "@/api/client";
 import type { Search } from "@/lib/search";
-import { Button } from "@/ui/button";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Picker } from "@/ui/picker";
 import { facetsQuery } from "../queries";
 import type { ActiveFilter, FilterField } from "./fields";
@@ -53,11 +52,7 @@ export function FilterEditor({ field, current, onApply }: Props) {
             <Field label="Value" {...value} />
           </>
         )}
-        <Actions>
-          <Button type="submit" variant="primary">
-            Apply
-          </Button>
-        </Actions>
+        <Submit>Apply</Submit>
       </Form>
     </div>
   );

@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Search } from "@/lib/search";
 import { formatDayMinute, formatMinutes, formatPeriod, toLocalInput, withZone } from "@/lib/time";
 import { Button } from "@/ui/button";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Picker } from "@/ui/picker";
 import { Popover } from "@/ui/popover";
 
@@ -66,11 +66,7 @@ function RangeEditor({ search, onApply }: { search: Search; onApply: (range: Sea
       >
         <Field label="From" autoFocus {...input("since")} />
         <Field label="To" hint={`In ${Intl.DateTimeFormat().resolvedOptions().timeZone} time`} {...input("until")} />
-        <Actions>
-          <Button type="submit" variant="primary">
-            Apply
-          </Button>
-        </Actions>
+        <Submit>Apply</Submit>
       </Form>
     </div>
   );

@@ -5,10 +5,12 @@ import { SearchX } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
+import { Crumb } from "@/ui/crumb";
 import { LiveIndicator } from "@/ui/live-indicator";
-import { Page } from "@/ui/page";
+import { FilterBar, Page } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { EmptyState, Loading } from "@/ui/states";
+import { ConnectLink } from "../connect/link";
 import { RecentRefusal } from "../connect/refusal";
 import { ExportMenu } from "../export";
 import { AddFilter, FilterChips } from "../filters/controls";
@@ -18,7 +20,7 @@ import { ingestStatusQuery } from "../queries";
 import { useAnsweredFilter } from "./live-list";
 import { TraceTable } from "./table";
 
-const FirstTrace = lazy(() => import("../connect/first-trace"));
+const ConnectGuide = lazy(() => import("../connect/guide"));
 
 export default function TracesPage() {
   const [search, update] = useUrlState();
@@ -28,11 +30,14 @@ export default function TracesPage() {
   const stale = hashKey([answered]) !== hashKey([filter]);
   const status = useQuery(ingestStatusQuery).data;
 
-  if (status && !status.has_traces) {
+  if (status && (search.connect || !status.has_traces)) {
+    const head = search.connect
+      ? { title: "Connect an app", before: <Crumb to="/traces">Traces</Crumb> }
+      : { title: "Traces", beside: <LiveIndicator /> };
     return (
-      <Page title="Traces" beside={<LiveIndicator />}>
+      <Page {...head}>
         <Suspense fallback={<Loading />}>
-          <FirstTrace refusal={status.last_refusal} />
+          <ConnectGuide first={!search.connect} refusal={status.last_refusal} />
         </Suspense>
       </Page>
     );
@@ -55,11 +60,12 @@ export default function TracesPage() {
       actions={
         <>
           {status?.last_refusal && <RecentRefusal refusal={status.last_refusal} />}
+          <ConnectLink />
           <ExportMenu target={{ filter }} />
         </>
       }
     >
-      <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">
+      <FilterBar>
         <SearchField
           label="Search traces"
           placeholder="Search prompts, answers, tool results or a trace id"
@@ -69,7 +75,7 @@ export default function TracesPage() {
         <TimeRange range={search} onChange={update} />
         <AddFilter fields={FIELDS} />
         <FilterChips fields={FIELDS} />
-      </div>
+      </FilterBar>
       <div
         inert={stale}
         className={clsx("flex min-h-0 flex-1 flex-col", stale && "opacity-60 transition-opacity delay-200")}

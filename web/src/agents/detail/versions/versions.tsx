@@ -13,8 +13,8 @@ import { EmptyState, Loaded } from "@/ui/states";
 import { Time } from "@/ui/time";
 import { toast } from "@/ui/toast";
 import { labelOf } from "../../edit/form";
+import { leftOut } from "../../left-out";
 import { type Agent, useRestoreVersion, type Version, versionsQuery } from "../../queries";
-import { leftOut } from "../commands";
 import { Diff } from "./diff";
 
 type Changes = [field: string, change: { from: unknown; to: unknown }][];
@@ -87,7 +87,7 @@ function Entry({ version, onRestore }: { version: Version; onRestore?: (version:
   return (
     <Card>
       <article aria-label={`Version ${number}`}>
-        <div className="flex min-h-10 flex-wrap items-center gap-x-2 gap-y-1 border-b bg-sunken px-3 py-1.5">
+        <div className="flex min-h-10 flex-wrap items-center gap-x-2 gap-y-1 bg-sunken px-3 py-1.5">
           <h3 className="font-semibold">v{number}</h3>
           {is_latest && <Badge tone="accent">Current</Badge>}
           <p className="min-w-32 flex-1 text-soft wrap-anywhere">{summary}</p>
@@ -102,9 +102,11 @@ function Entry({ version, onRestore }: { version: Version; onRestore?: (version:
             </Button>
           )}
         </div>
-        <div className="p-3">
-          <ChangeList changes={changes} />
-        </div>
+        {changes.length > 0 && (
+          <div className="border-t p-3">
+            <ChangeList changes={changes} />
+          </div>
+        )}
       </article>
     </Card>
   );
@@ -144,6 +146,7 @@ function RestoreDialog({ agent, version, unsaved, onClose }: RestoreProps) {
   return (
     <Dialog
       title={`Restore ${name}?`}
+      layout="wide"
       description={unsaved ? "Save or discard your edits first." : effect}
       onClose={onClose}
     >

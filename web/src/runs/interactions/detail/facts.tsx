@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
-import type { ReactNode } from "react";
 import { formatCount } from "@/lib/format";
 import { withoutDate } from "@/traces/shorten";
+import { FACT_LINK, Fact } from "@/ui/fact";
 import { Time } from "@/ui/time";
 import type { Interaction } from "../queries";
 
@@ -12,11 +12,7 @@ export function Facts({ interaction }: { interaction: Interaction }) {
     <dl className="flex shrink-0 gap-x-5 overflow-x-auto border-b px-4 py-2.5">
       <Fact name="Agent">
         {agent ? (
-          <Link
-            to="/agents/$agentId"
-            params={{ agentId: agent.id }}
-            className="underline-offset-2 hover:text-accent hover:underline"
-          >
+          <Link to="/agents/$agentId" params={{ agentId: agent.id }} className={FACT_LINK}>
             {interaction.agent_name}
           </Link>
         ) : (
@@ -37,14 +33,5 @@ export function Facts({ interaction }: { interaction: Interaction }) {
       </Fact>
       {conversation && <Fact name="Conversation">{conversation}</Fact>}
     </dl>
-  );
-}
-
-function Fact({ name, children }: { name: string; children: ReactNode }) {
-  return (
-    <div className="max-w-52 shrink-0">
-      <dt className="text-xs text-muted">{name}</dt>
-      <dd className="truncate font-medium tabular-nums">{children}</dd>
-    </div>
   );
 }

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { MessagesSquare } from "lucide-react";
 import { useMemo } from "react";
-import { formatCost, formatDuration } from "@/lib/format";
+import { formatDuration, formatEstimate } from "@/lib/format";
 import { formatMoment } from "@/lib/time";
 import { replayLink, sessionOfRun } from "@/sessions/replay-link";
 import { Button } from "@/ui/button";
@@ -10,11 +10,10 @@ import { Callout } from "@/ui/callout";
 import { EmptyState } from "@/ui/states";
 import { Speaker, Typed } from "../../conversation/speaker";
 import { Transcript } from "../../conversation/transcript";
+import { FOOTER_LINK } from "../../detail/footer";
 import { RunBadge } from "../../detail/status";
 import { RequestCard } from "../../requests/request-card";
 import { type Interaction, type InteractionRun, waitingQuery } from "../queries";
-
-const LINK = "rounded-xs font-medium text-soft underline-offset-2 hover:text-accent hover:underline";
 
 type Props = { interaction: Interaction; earlier: { load: () => void; busy: boolean } | null };
 
@@ -64,7 +63,7 @@ function AfterRun({ run }: { run: InteractionRun | undefined }) {
   const figures = [
     formatMoment(run.created_at),
     run.duration_ms !== null && formatDuration(run.duration_ms),
-    run.cost && `~${formatCost(run.cost)}`,
+    run.cost && formatEstimate(run.cost),
   ];
   return (
     <div className="space-y-1.5 pt-1.5 pl-7.5">
@@ -73,14 +72,14 @@ function AfterRun({ run }: { run: InteractionRun | undefined }) {
       <p className="flex min-h-6 flex-wrap items-center gap-x-3 text-sm text-muted tabular-nums">
         {run.status !== "complete" && <RunBadge run={run} />}
         {figures.filter(Boolean).join(" · ")}
-        <Link {...replayLink(sessionOfRun(run.id, run))} className={LINK}>
+        <Link {...replayLink(sessionOfRun(run.id, run))} className={FOOTER_LINK}>
           Replay
         </Link>
-        <Link to="/traces/$traceId" params={{ traceId: run.trace_id }} className={LINK}>
+        <Link to="/traces/$traceId" params={{ traceId: run.trace_id }} className={FOOTER_LINK}>
           Trace
         </Link>
         {run.id && (
-          <Link to="/runs/$runId" params={{ runId: run.id }} className={LINK}>
+          <Link to="/runs/$runId" params={{ runId: run.id }} className={FOOTER_LINK}>
             Run details
           </Link>
         )}
@@ -91,5 +90,5 @@ function AfterRun({ run }: { run: InteractionRun | undefined }) {
 
 function Requests({ runId }: { runId: string }) {
   const { data } = useQuery(waitingQuery({ run_id: runId }));
-  return data?.input_requests.map((request) => <RequestCard key={request.id} request={request} />);
+  return data?.input_requests.toReversed().map((request) => <RequestCard key={request.id} request={request} />);
 }

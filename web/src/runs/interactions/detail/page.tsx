@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import clsx from "clsx";
-import { ListTree, Play, SearchX, Trash2 } from "lucide-react";
+import { ListTree, Play, Trash2 } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { api, isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
@@ -15,7 +15,7 @@ import { Crumb } from "@/ui/crumb";
 import { ConfirmDialog } from "@/ui/dialog";
 import { Page } from "@/ui/page";
 import { Segmented } from "@/ui/segmented";
-import { EmptyState, ErrorState, Loading } from "@/ui/states";
+import { ErrorState, Loading, NoSuch } from "@/ui/states";
 import { lastPlace } from "../list/place";
 import { type Interaction, interactionQuery, newestQuery } from "../queries";
 import { Facts } from "./facts";
@@ -75,11 +75,9 @@ export default function InteractionPage() {
   function body() {
     if (missing) {
       return (
-        <EmptyState icon={SearchX} title="There is no such interaction" description="It may have been deleted.">
-          <Link {...list} className={buttonStyle()}>
-            Back to interactions
-          </Link>
-        </EmptyState>
+        <NoSuch thing="interaction" {...list}>
+          Back to interactions
+        </NoSuch>
       );
     }
     if (!interaction) return query.error ? <ErrorState error={query.error} onRetry={query.refetch} /> : <Loading />;

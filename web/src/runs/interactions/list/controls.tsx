@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowUp, ChevronRight } from "lucide-react";
+import { agentNamesQuery } from "@/agents/names";
 import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
 import { Select } from "@/ui/field";
-import { agentNamesQuery } from "../queries";
 
 export function AgentSelect({ value = "", onChange }: { value?: string; onChange: (id?: string) => void }) {
   const agents = useQuery(agentNamesQuery).data ?? [];
@@ -11,13 +11,11 @@ export function AgentSelect({ value = "", onChange }: { value?: string; onChange
     <Select label="Agent" value={value} onChange={(event) => onChange(event.target.value || undefined)}>
       <option value="">All agents</option>
       {value && !agents.some(({ id }) => id === value) && <option value={value}>One agent</option>}
-      {agents
-        .toSorted((a, b) => a.name.localeCompare(b.name))
-        .map(({ id, name, status }) => (
-          <option key={id} value={id}>
-            {status === "observed" ? `${name} (observed)` : name}
-          </option>
-        ))}
+      {agents.map(({ id, label, status }) => (
+        <option key={id} value={id}>
+          {status === "observed" ? `${label} (observed)` : label}
+        </option>
+      ))}
     </Select>
   );
 }

@@ -4,6 +4,7 @@ import { MessagesSquare, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { useUrlState } from "@/lib/search";
 import { formatMinutes } from "@/lib/time";
+import { ConnectLink } from "@/traces/connect/link";
 import { Button, buttonStyle } from "@/ui/button";
 import { Snippet } from "@/ui/code";
 import { Select } from "@/ui/field";
@@ -97,9 +98,7 @@ function NoneYet() {
       <Link to="/agents" className={buttonStyle({ variant: "primary" })}>
         Go to agents
       </Link>
-      <Link to="/traces" className={buttonStyle()}>
-        Connect an app
-      </Link>
+      <ConnectLink />
     </EmptyState>
   );
 }

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Bot, Brain, ScrollText, Sparkles, User, Wrench } from "lucide-react";
+import { Bot, Brain, Wrench } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { formatDuration, formatQuantity } from "@/lib/format";
 import { readable } from "@/lib/json";
@@ -10,6 +10,7 @@ import { Fold, type FoldSize } from "@/ui/fold";
 import { Markdown, PlainText } from "@/ui/markdown";
 import { Media } from "@/ui/media";
 import { Tooltip } from "@/ui/tooltip";
+import { CallLine, ROLES, TurnHead } from "@/ui/turn";
 import { CostWorking, spanCost } from "../../cost";
 import type { Span } from "../../queries";
 import { withoutDate } from "../../shorten";
@@ -18,13 +19,6 @@ import type { Call, Part, Said, Turn } from "./turns";
 
 const FULL: FoldSize = { characters: 3000, lines: 40 };
 const BRIEF: FoldSize = { characters: 320, lines: 4 };
-
-const ROLES = {
-  system: { label: "System", icon: ScrollText, style: "bg-hover text-muted" },
-  user: { label: "User", icon: User, style: "bg-pressed text-ink" },
-  assistant: { label: "Assistant", icon: Sparkles, style: "bg-accent-wash text-accent" },
-  tool: { label: "Tool", icon: Wrench, style: "bg-hover text-muted" },
-};
 
 type Props = { turn: Turn; span?: Span; subagent?: string; onSelect?: (spanId: string) => void };
 
@@ -38,22 +32,17 @@ export const TurnView = memo(function TurnView({ turn, span, subagent, onSelect 
 });
 
 function Speech({ said: { role, text, parts }, subagent, link }: { said: Said; subagent?: string; link: ReactNode }) {
-  const { label, icon: Icon, style } = ROLES[role];
   const reasoning = parts.filter((part) => part.type === "reasoning");
   return (
-    <article aria-label={label} className="group/turn">
-      <div className="flex h-6 items-center gap-2">
-        <span className={clsx("grid size-5.5 shrink-0 place-items-center rounded-md", style)}>
-          <Icon className="size-3" />
-        </span>
-        <span className="text-sm font-semibold">{label}</span>
+    <article aria-label={ROLES[role].label} className="group/turn">
+      <TurnHead as={role}>
         {subagent && <Badge icon={Bot}>{subagent}</Badge>}
-        <span className="flex flex-1 opacity-0 focus-within:opacity-100 group-hover/turn:opacity-100">
+        <span className="flex flex-1 opacity-0 focus-within:opacity-100 group-hover/turn:opacity-100 pointer-coarse:opacity-100">
           {text && <CopyButton text={text} label="Copy the message" />}
         </span>
         {link}
-      </div>
-      <div className={clsx("mt-1 space-y-2 pl-7.5 empty:hidden", role === "system" && "text-soft")}>
+      </TurnHead>
+      <div className={clsx("space-y-2 pl-7.5 empty:hidden", role === "system" && "text-soft")}>
         <Parts parts={reasoning} />
         {text && (
           <Text text={text} size={role === "system" ? BRIEF : FULL} typed={role === "user" || role === "system"} />
@@ -114,40 +103,28 @@ function ToolCall({ call, link }: { call: Call; link: ReactNode }) {
         {link}
       </div>
       {call.arguments !== null && (
-        <Line name="Input">
+        <CallLine name="Input">
           <Value value={call.arguments} />
-        </Line>
+        </CallLine>
       )}
       {hasResult && (
-        <Line name="Result">
+        <CallLine name="Result">
           {call.result !== null && !repeatsError && <Value value={call.result} />}
           <Parts parts={call.attachments} />
-        </Line>
+        </CallLine>
       )}
       {call.error && (
-        <Line name="Error">
-          <div className="text-danger">
-            <Value value={call.error} />
-          </div>
-        </Line>
+        <CallLine name="Error">
+          <Value value={call.error} />
+        </CallLine>
       )}
     </article>
-  );
-}
-
-function Line({ name, children }: { name: string; children: ReactNode }) {
-  return (
-    <div className="flex gap-2 px-2.5 py-1.5">
-      <span className="w-11 shrink-0 text-sm text-muted">{name}</span>
-      <div className="min-w-0 flex-1 space-y-2">{children}</div>
-    </div>
   );
 }
 
 function SpanLink({ span, onSelect }: { span: Span; onSelect: (spanId: string) => void }) {
   const tokens = span.tokens && totalTokens(span.tokens);
   const facts = [
-    span.model && withoutDate(span.model),
     formatDuration(span.duration),
     tokens && `${formatQuantity(tokens)} tokens`,
     span.cost !== null && spanCost(span),
@@ -157,9 +134,12 @@ function SpanLink({ span, onSelect }: { span: Span; onSelect: (spanId: string) =
       <button
         type="button"
         onClick={() => onSelect(span.span_id)}
-        className="h-6 truncate rounded px-1.5 text-sm text-muted tabular-nums hover:bg-hover hover:text-ink"
+        className="flex h-6 min-w-14 items-center justify-end whitespace-pre rounded px-1.5 text-sm text-muted tabular-nums hover:bg-hover hover:text-ink"
       >
-        {facts.filter(Boolean).join(" · ")}
+        {span.model && (
+          <span className="overflow-hidden text-ellipsis max-sm:hidden">{withoutDate(span.model)} · </span>
+        )}
+        <span className="max-sm:truncate">{facts.filter(Boolean).join(" · ")}</span>
       </button>
     </Tooltip>
   );

@@ -9,7 +9,7 @@ export const ROW_HEIGHT = 28;
 export const COLUMNS = "grid grid-cols-[minmax(0,46%)_minmax(0,1fr)_3.75rem] gap-x-2";
 
 const INDENT = 12;
-const DEEPEST_INDENT = 10;
+const DEEPEST_INDENT = "40%";
 
 type Look = { icon: LucideIcon; color: string };
 
@@ -52,7 +52,7 @@ export const SpanRow = memo(function SpanRow({ id, span, open, top, total, selec
     >
       <div
         className="flex min-w-0 items-center"
-        style={{ paddingLeft: 4 + Math.min(span.nested, DEEPEST_INDENT) * INDENT }}
+        style={{ paddingLeft: `min(${4 + span.nested * INDENT}px, ${DEEPEST_INDENT})` }}
       >
         <span
           data-fold={open === undefined ? undefined : ""}

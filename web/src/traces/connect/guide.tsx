@@ -12,7 +12,7 @@ import { Tabs } from "@/ui/tabs";
 import { recipes } from "./recipes";
 import { LastRefusal, type Refusal } from "./refusal";
 
-export default function FirstTrace({ refusal }: { refusal: Refusal | null }) {
+export default function ConnectGuide({ first, refusal }: { first: boolean; refusal: Refusal | null }) {
   const { base_url, needs_key } = useConsole();
   const [search, update] = useUrlState();
   const creation = useCreateKey();
@@ -28,7 +28,9 @@ export default function FirstTrace({ refusal }: { refusal: Refusal | null }) {
     <Column>
       <div className="space-y-4">
         <div className="space-y-1">
-          <h2 className="text-xl font-semibold tracking-tight">Send your first trace</h2>
+          <h2 className="text-xl font-semibold tracking-tight">
+            {first ? "Send your first trace" : "Send traces from an app"}
+          </h2>
           <p className="text-muted">
             Pilothouse speaks OpenTelemetry. Point an agent at it, and its runs show here as conversations, with tokens
             and cost.
@@ -43,10 +45,12 @@ export default function FirstTrace({ refusal }: { refusal: Refusal | null }) {
             value={search.via}
             onChange={(via) => update({ via }, { replace: true })}
           />
-          <p role="status" className="flex items-center gap-2 border-t bg-sunken px-4 py-2.5 text-soft">
-            <Dot tone="accent" pulse />
-            Waiting for a trace. This page turns into the list when one comes.
-          </p>
+          {first && (
+            <p role="status" className="flex items-center gap-2 border-t bg-sunken px-4 py-2.5 text-soft">
+              <Dot tone="accent" pulse />
+              Waiting for a trace. This page turns into the list when one comes.
+            </p>
+          )}
         </Card>
       </div>
     </Column>
@@ -75,7 +79,7 @@ function KeyStep({ creation }: { creation: ReturnType<typeof useCreateKey> }) {
           Create a key and fill it in
         </Button>
       ) : (
-        <p>Ask someone who manages this console for a key with the scope traces:write.</p>
+        <p>Ask whoever runs this console for a key with the scope traces:write.</p>
       )}
     </Callout>
   );
