@@ -58,6 +58,7 @@ def test_it_has_a_suite_with_many_faults_a_catalog_and_live_scores(demo):
 
     assert (run["number"], run["delta"]["passed"], run["verdict"]["winner"]) == (2, -1, "scripted-demo-model")
     assert {result["fault"] for result in run["results"]} == {None, *get_args(Fault)} - {"run_error"}
+    assert all(result["cost"] for result in run["results"])
     assert [each["key"] for each in demo.get("/api/scenario_catalogs").json()["catalogs"]] == ["outdoor_shop"]
     assert wait_for(lambda: demo.get(f"/api/live_scoring/rules/{rule['id']}/scores").json()["lowest"])
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from pilothouse import LocalOnly
+from pilothouse.app.demo.models import price_scripted_models
 from pilothouse.app.demo.support.agent import add_support_agent
 from tests.support.agents import run, settled
 from tests.support.model_server import Reply
@@ -31,7 +32,9 @@ def drawn(http, run):
 def test_the_script_says_what_it_can_do_and_does_each(shop):
     lost = run(shop, shop.agent, "What is the meaning of life?")
 
-    assert (lost["provider"], lost["model"], lost["cost"]) == ("scripted", "scripted-demo-model", 0)
+    assert (lost["provider"], lost["model"]) == ("scripted", "scripted-demo-model")
+    assert lost["cost"] == pytest.approx((lost["input_tokens"] * 3 + lost["output_tokens"] * 15) / 1e6)
+    assert lost["cost"] > 0
     assert "scripted model" in lost["output"]
     sales, order, stock, refund = (run(shop, shop.agent, offer) for offer in fenced(lost["output"])[0]["options"])
     stats, by_week, by_category = drawn(shop, sales)
@@ -41,6 +44,12 @@ def test_the_script_says_what_it_can_do_and_does_each(shop):
     assert fenced(stock["output"])[0]["rows"][0] == ["Canister stove", "Kitchen", "$49.00", 0]
     assert fenced(refund["output"])[0]["type"] == "form"
     assert "was not found" in run(shop, shop.agent, "Where is order 7?")["output"]
+
+
+def test_a_price_that_the_user_set_outlasts_a_start(shop):
+    shop.put("/api/prices", json={"model": "scripted-demo-model", "input": 0, "output": 0}).raise_for_status()
+    price_scripted_models(shop.console.traces)
+    assert run(shop, shop.agent, "Hello")["cost"] == 0
 
 
 def test_a_refund_waits_for_approval_and_is_made_once(shop):

@@ -9,8 +9,14 @@ from pilothouse.access.platform import Platform
 from pilothouse.agents.providers.credentials import configured_providers, resolve_endpoint
 from pilothouse.llm.endpoints import BUILT_IN, Endpoint
 from pilothouse.llm.failures import ModelFailure
+from pilothouse.traces.feature import Traces
+from pilothouse.traces.price_list import price_book
+from pilothouse.traces.prices import save_price
+from pilothouse.traces.schemas import NewPrice
 
-SCRIPTED_NAME = "scripted-demo-model"
+SCRIPTED_NAME, HASTY_NAME = "scripted-demo-model", "scripted-hasty-model"
+# Made up, as the traffic is, so that runs and evaluations have costs to show and to compare.
+_PRICES = [NewPrice(model=SCRIPTED_NAME, input=3, output=15), NewPrice(model=HASTY_NAME, input=1, output=5)]
 _LISTING_SECONDS = 30
 
 
@@ -21,6 +27,15 @@ class Call(NamedTuple):
 
 # From the messages so far to the next turn: a call, or the reply.
 Script = Callable[[list[dict[str, Any]]], Call | str]
+
+
+def price_scripted_models(traces: Traces) -> None:
+    """A price that the user has changed stays."""
+    caller = traces.platform.own_caller()
+    saved = price_book(traces.platform.database, caller.tenant_id)
+    for price in _PRICES:
+        if not saved.own(price.model):
+            save_price(traces, caller, price)
 
 
 def model_for_demo(platform: Platform, script: Script, thinking_seconds: float, tenant_id: str) -> Any:

@@ -6,8 +6,6 @@ from typing import Any
 from pilothouse.app.demo.models import Call
 from pilothouse.app.demo.support.script import next_turn
 
-HASTY_NAME = "scripted-hasty-model"
-
 _WITHOUT_LOOKING = {
     "Where is order": "That order shipped on 2026-03-02, and it should be with the customer by now.",
     "Change the delivery address": "I don't have access to delivery addresses, so someone must change it by hand.",

@@ -11,8 +11,8 @@ from pilothouse.agents.models import Agent
 from pilothouse.app.console import Pilothouse
 from pilothouse.app.demo.alerts import add_alerts
 from pilothouse.app.demo.assistant import next_assistant_turn
-from pilothouse.app.demo.models import SCRIPTED_NAME
-from pilothouse.app.demo.scoring.hasty import HASTY_NAME, next_hasty_turn
+from pilothouse.app.demo.models import HASTY_NAME, SCRIPTED_NAME
+from pilothouse.app.demo.scoring.hasty import next_hasty_turn
 from pilothouse.app.demo.support.script import next_turn
 from pilothouse.assistant.availability import DEMO_PROVIDER
 from pilothouse.catalogs.editing import import_catalogs
@@ -26,8 +26,6 @@ from pilothouse.evaluations.run_schemas import Selection
 from pilothouse.evaluations.running.starting import start_evaluation_run
 from pilothouse.evaluations.schemas import NewEvaluation
 from pilothouse.scoring.scenarios import Criterion
-from pilothouse.traces.prices import save_price
-from pilothouse.traces.schemas import NewPrice
 
 # Long enough for the server to begin listening first.
 _AFTER_SECONDS = 0.3
@@ -67,7 +65,6 @@ def _add_catalog(evaluations: Evaluations, caller: Caller) -> None:
 
 
 def _add_suite(evaluations: Evaluations, caller: Caller) -> None:
-    save_price(evaluations.traces, caller, NewPrice(model=HASTY_NAME, input=0, output=0))
     new = NewEvaluation(
         agent_id=_agent_id(evaluations, caller, "Shop Support"),
         name="Shop questions",

@@ -3,11 +3,9 @@
 from typing import Any
 
 from pilothouse.app.console import Pilothouse
-from pilothouse.app.demo.models import SCRIPTED_NAME, model_for_demo
+from pilothouse.app.demo.models import model_for_demo, price_scripted_models
 from pilothouse.app.demo.support import shop
 from pilothouse.app.demo.support.script import next_turn
-from pilothouse.traces.prices import save_price
-from pilothouse.traces.schemas import NewPrice
 
 DESCRIPTION = (
     "Looks up orders, charts sales and refunds with your approval. "
@@ -22,7 +20,7 @@ A person approves each call, so do not ask first."""
 
 def add_support_agent(console: Pilothouse) -> None:
     engine = shop.open_shop(console.platform.settings.data_dir / "shop.db")
-    save_price(console.traces, console.platform.own_caller(), NewPrice(model=SCRIPTED_NAME, input=0, output=0))
+    price_scripted_models(console.traces)
 
     @console.tool(approval=True)
     def refund_order(order_id: int, reason: str) -> dict[str, Any]:
