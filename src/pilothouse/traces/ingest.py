@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pilothouse.access.caller import Caller
+from pilothouse.access.scrubber import Scrubber
 from pilothouse.core.errors import BadRequest, TooLarge
 from pilothouse.telemetry import otlp_protobuf
 from pilothouse.telemetry.facts import is_placeholder
@@ -34,8 +35,8 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     caller.check_quota("trace_ingest")
     if len(body) > MAX_BODY:
         raise too_large()
-    platform, tenant_id = traces.platform, caller.tenant_id
-    scrubber = platform.vault.scrubber(tenant_id)
+    tenant_id = caller.tenant_id
+    scrubber = traces.platform.vault.scrubber(tenant_id)
     try:
         batch = read(body)
     except MalformedError as error:
@@ -43,11 +44,8 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
     except TooManySpansError as error:
         raise TooLarge(str(error)) from None
     spans = [span for span in batch.spans if not is_placeholder(span)]
-    _prepare(traces, tenant_id, spans, scrubber.scrub if scrubber.suspects(body) else None)
-    summaries, refused = traces.store.write(tenant_id, spans)
-    if refused:
+    if refused := _store(traces, tenant_id, spans, scrubber, may_hold_secrets=scrubber.suspects(body)):
         batch.reject("spans of a full trace", f"a trace holds at most {MAX_SPANS_PER_TRACE:,}", refused)
-    traces.announcer.note(tenant_id, summaries)
     traces.admission.count(len(batch.spans) - refused, batch.rejected)
     caller.record_usage("trace_ingest")
     return Receipt(len(batch.spans) - refused, batch.rejected, scrubber.scrub("; ".join(batch.reasons)))
@@ -55,28 +53,26 @@ def ingest(traces: Traces, caller: Caller, body: bytes, read: Reader) -> Receipt
 
 def store_spans(traces: Traces, tenant_id: str, spans: list[Span]) -> None:
     """For the console's own spans, which need nobody's permission and count against no quota."""
-    _prepare(traces, tenant_id, spans, traces.platform.vault.scrubber(tenant_id).scrub)
-    traces.announcer.note(tenant_id, traces.store.write(tenant_id, spans).summaries)
+    _store(traces, tenant_id, spans, traces.platform.vault.scrubber(tenant_id), may_hold_secrets=True)
 
 
-def _prepare(traces: Traces, tenant_id: str, spans: list[Span], scrub: Callable[[str], str] | None) -> None:
+def _store(traces: Traces, tenant_id: str, spans: list[Span], scrubber: Scrubber, *, may_hold_secrets: bool) -> int:
+    """The one way to the disk. Gives how many spans were left out because their trace is full."""
     redactor = traces.rulebook.redactor(tenant_id)
-    _relay(traces, tenant_id, spans)
+    if traces.lender:  # While they still hold their files, and without the secrets that only this console knows.
+        _mask(spans, scrubber.scrub)
+        relay(traces.lender, spans)
     if redactor:
         redactor.mask_named(spans)
     files.set_aside(traces.platform.blobs, tenant_id, spans)
     # Secrets first: a rule that took a part of one would leave the rest unknown to the scrubber.
-    if scrub:
-        _mask(spans, scrub)
+    if may_hold_secrets:
+        _mask(spans, scrubber.scrub)
     if redactor:
         redactor.mask_matches(spans)
-
-
-def _relay(traces: Traces, tenant_id: str, spans: list[Span]) -> None:
-    """While they still hold their files, and without the secrets that only this console knows."""
-    if traces.lender:
-        _mask(spans, traces.platform.vault.scrubber(tenant_id).scrub)
-        relay(traces.lender, spans)
+    summaries, refused = traces.store.write(tenant_id, spans)
+    traces.announcer.note(tenant_id, summaries)
+    return refused
 
 
 def _mask(spans: list[Span], scrub: Callable[[str], str]) -> None:

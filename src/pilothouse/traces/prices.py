@@ -42,12 +42,8 @@ def save_price(traces: Traces, caller: Caller, new: NewPrice) -> Price:
     with traces.platform.database.write(caller.tenant_id) as session:
         take_turn(session.connection(), f"prices:{caller.tenant_id}")
         row = session.scalar(select(ModelPrice).where(ModelPrice.model == model)) or ModelPrice(model=model)
-        row.input, row.output, row.cached_input, row.cache_write = (
-            new.input,
-            new.output,
-            new.cached_input,
-            new.cache_write,
-        )
+        row.input, row.output = new.input, new.output
+        row.cached_input, row.cache_write = new.cached_input, new.cache_write
         session.add(row)
         _enqueue_repricing(traces, session, model)
     reprice(traces.platform, traces.store, caller.tenant_id, model, _STEPS_AT_ONCE)

@@ -28,7 +28,7 @@ class Page:
     def __init__(self, request: Request, caller: Caller, section: str) -> None:
         self._request, self._caller, self._section = request, caller, section
         self._platform = request.scope[PLATFORM]
-        self._store = request.app.state.traces
+        self._traces = request.app.state.traces
         # A form sends its empty fields too.
         self._asked = {name: value for name, value in request.query_params.items() if value}
 
@@ -37,8 +37,8 @@ class Page:
             ids = self._request.query_params.getlist("trace_id")
             query = TraceQuery.model_validate({**self._asked, "trace_id": list(filter(None, ids))})
             return {
-                "page": TracePage.model_validate(list_traces(self._store, self._caller, query)),
-                "facets": list_facets(self._store, self._caller),
+                "page": TracePage.model_validate(list_traces(self._traces, self._caller, query)),
+                "facets": list_facets(self._traces, self._caller),
                 "base_url": base_url(self._request, self._platform.settings.public_url),
                 "needs_key": ingest_needs_key(self._platform),
             }
@@ -47,8 +47,8 @@ class Page:
 
     def trace(self, trace_id: str, span_id: str | None) -> HTMLResponse:
         def read() -> Context:
-            trace = TraceDetail.model_validate(get_trace(self._store, self._caller, trace_id, attributes=False))
-            span = get_span(self._store, self._caller, trace_id, span_id) if span_id else None
+            trace = TraceDetail.model_validate(get_trace(self._traces, self._caller, trace_id, attributes=False))
+            span = get_span(self._traces, self._caller, trace_id, span_id) if span_id else None
             return {
                 "trace": trace,
                 "chosen": span and SpanDetail.model_validate(span),
@@ -63,7 +63,7 @@ class Page:
     def metrics(self) -> HTMLResponse:
         def read() -> Context:
             query = MetricsQuery.model_validate(self._asked)
-            report = MetricsReport.model_validate(metrics_report(self._store, self._caller, query))
+            report = MetricsReport.model_validate(metrics_report(self._traces, self._caller, query))
             return {
                 "report": report,
                 "panels": charts.panels(report),
