@@ -10,10 +10,9 @@ from msgspec import Struct
 
 from pilothouse.telemetry.calls import ToolCall, teller
 from pilothouse.telemetry.content import Exchange
-from pilothouse.telemetry.facts import Facts, read_span
-from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.messages import Message, Part
-from pilothouse.telemetry.run import Run, read_run
+from pilothouse.telemetry.run import Run, read_trace
 from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.tree import by_start
 from pilothouse.telemetry.values import parsed
@@ -212,7 +211,5 @@ class Conversation:
 
 
 def read_conversation(spans: list[Span]) -> Conversation:
-    read = [read_span(span) for span in join_logs(spans)]
-    run = read_run([facts for facts, _ in read])
-    assert run, "The store lists a trace only once it has a span."
-    return Conversation(run, {facts.id: exchange for facts, exchange in read})
+    trace = read_trace(spans)
+    return Conversation(trace.run, trace.exchanges)

@@ -1,12 +1,17 @@
 """One model of an agent's run, worked out from its spans' facts alone."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from pilothouse.llm.prices import PriceBook, Quote
 from pilothouse.telemetry.calls import ModelCall, ToolCall, model_calls, tool_calls
-from pilothouse.telemetry.facts import Facts, Place
+from pilothouse.telemetry.content import Exchange
+from pilothouse.telemetry.facts import Facts, Place, read_span
 from pilothouse.telemetry.failure import ErrorClass, explain_failure
+from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.tree import Tree, by_end
 from pilothouse.telemetry.usage import Usage
 
@@ -47,6 +52,22 @@ class Run(Struct):
             unknown = any(call.spans[0].error is None for call in self.calls)
             return Usage() if unknown else Usage(0, 0, 0, 0, 0)
         return Usage(*map(_total, zip(*map(astuple, counts), strict=True)))
+
+
+class ReadTrace(NamedTuple):
+    # Both by span id.
+    spans: dict[str, Span]
+    exchanges: dict[str, Exchange]
+    run: Run
+
+
+def read_trace(stored: list[Span]) -> ReadTrace:
+    """A stored trace, read again in full."""
+    spans = {span.span_id: span for span in join_logs(stored)}
+    read = [read_span(span) for span in spans.values()]
+    run = read_run([facts for facts, _ in read])
+    assert run, "The store lists a trace only once it has a span."
+    return ReadTrace(spans, {facts.id: exchange for facts, exchange in read}, run)
 
 
 def read_run(facts: list[Facts]) -> Run | None:

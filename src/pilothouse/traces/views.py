@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -9,10 +10,9 @@ import msgspec
 from pilothouse.llm.prices import PriceBook, Rates
 from pilothouse.telemetry.capture_hints import capture_hint
 from pilothouse.telemetry.conversation import Conversation
-from pilothouse.telemetry.facts import Facts, read_span
-from pilothouse.telemetry.logs import join_logs
+from pilothouse.telemetry.facts import Facts
 from pilothouse.telemetry.messages import Message
-from pilothouse.telemetry.run import price_call, read_run
+from pilothouse.telemetry.run import price_call, read_trace
 from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.usage import Usage
 from pilothouse.traces.files import link_files
@@ -22,6 +22,10 @@ Json = dict[str, Any]
 
 _SDK_PREFIX = "telemetry.sdk."
 _NO_CALL: Json = {"model": None, "tokens": None, "cost": None, "cost_source": None, "cost_lines": []}
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")
 
 
 def rows(summaries: Iterable[Summary], scores: Iterable[Score]) -> list[Json]:
@@ -35,7 +39,7 @@ def row(summary: Summary, scores: list[Score] | None) -> Json:
     return {
         "trace_id": summary.trace_id,
         "name": summary.name,
-        "timestamp": moment_at(summary.start_us).isoformat().replace("+00:00", "Z"),
+        "timestamp": timestamp(moment_at(summary.start_us)),
         "status": "error" if summary.error_class else "ok",
         "error_class": summary.error_class,
         "error": summary.error,
@@ -72,14 +76,9 @@ class TraceView:
 
     def __init__(self, summary: Summary, spans: list[Span], prices: PriceBook) -> None:
         self._summary = summary
-        self._spans = {span.span_id: span for span in join_logs(spans)}
-        read = [read_span(span) for span in self._spans.values()]
-        self._exchanges = {facts.id: exchange for facts, exchange in read}
-        run = read_run([facts for facts, _ in read])
-        assert run, "The store lists a trace only once it has a span."
-        self._run = run
+        self._spans, self._exchanges, self._run = read_trace(spans)
         self._calls: dict[str, Json] = {}
-        for call in run.calls:
+        for call in self._run.calls:
             cost, quote = price_call(call, prices)
             self._calls[call.spans[0].id] = {
                 "model": call.model,
