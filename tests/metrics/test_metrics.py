@@ -1,11 +1,16 @@
 import math
 import random
+import threading
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
 
-from tests.support.spans import Trace, listed, metrics, page, send, simple
+from pilothouse import LocalOnly
+from pilothouse.traces.store import measures
+from tests.support.processes import wait_for
+from tests.support.spans import Trace, listed, metrics, page, send, simple, stored
 
 HOUR, DAY = 3600, 86_400
 
@@ -133,6 +138,34 @@ def test_a_late_root_moves_its_trace_to_the_bucket_where_it_began(any_api):
     send(any_api, root)
     after = [bucket["ts"] for bucket in metrics(any_api)["series"] if bucket["requests"]]
     assert (len(after), after < before) == (1, True)
+
+
+@pytest.mark.slow
+def test_ingest_pages_and_live_updates_go_on_during_a_slow_statistics_query(hosted, database_url, monkeypatch):
+    http, records_from = hosted(auth=LocalOnly(), database_url=database_url), measures.records_from
+    is_reading, may_end = threading.Event(), threading.Event()
+
+    def slowly(*arguments):
+        yield from records_from(*arguments)
+        if not is_reading.is_set():
+            is_reading.set()
+            assert may_end.wait(30)
+
+    monkeypatch.setattr(measures, "records_from", slowly)
+    monkeypatch.setattr(measures, "KEPT_RECORDS", 20)  # So that one trace leaves the week's sums far behind.
+    send(http, simple())
+    with ThreadPoolExecutor(1) as pool:
+        week = pool.submit(metrics, http, range="7d")
+        try:
+            assert is_reading.wait(30)
+            for agent in ("second", "third"):
+                trace = stored(http, simple(agent=agent))
+                assert listed(http, q="hello", agent=agent) == [trace["trace_id"]]
+                wait_for(lambda agent=agent: http.get("/api/agents", params={"q": agent}).json()["agents"])
+            assert (metrics(http, range="1h")["totals"]["requests"], week.done()) == (3, False)
+        finally:
+            may_end.set()
+    assert [report["totals"]["requests"] for report in (week.result(), metrics(http, range="7d"))] == [1, 3]
 
 
 @pytest.mark.slow

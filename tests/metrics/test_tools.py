@@ -1,8 +1,11 @@
 import json
+import threading
+from datetime import UTC, datetime
 
 from pydantic_ai import Agent
 
 from pilothouse import LocalOnly
+from pilothouse.traces.store.sql import Sql
 from tests.support import spans
 from tests.support.agents import connect, new_agent
 from tests.support.processes import wait_for
@@ -59,6 +62,54 @@ def test_a_call_counts_once_however_many_tell_of_it(any_api):
     assert spans.listed(any_api, failed_tool="lookup") == [failed.id]
     any_api.delete(f"/api/traces/{failed.id}").raise_for_status()
     assert tools(any_api)["lookup"]["last_error"] is None
+
+
+def test_a_busy_tool_s_first_and_last_trace_are_exact_and_follow_a_deletion(any_api):
+    traces = [reported(ago) for ago in range(3000, 0, -100)]
+    spans.send(any_api, *traces[10:20])
+    tools(any_api)
+    spans.send(any_api, *traces)
+    spans.send(any_api, reported(4000), reported(5), resource={"pilothouse.source": "evaluation"})
+    for first, last in ((traces[0], traces[-1]), (traces[1], traces[-2])):
+        row = tools(any_api)["lookup"]
+        assert [row["first_seen"], row["last_seen"]] == [
+            spans.read(any_api, each)["timestamp"] for each in (first, last)
+        ]
+        any_api.delete("/api/traces", params={"trace_id": [first.id, last.id]}).raise_for_status()
+
+
+def test_more_tools_and_agents_take_no_more_queries(hosted, monkeypatch):
+    http, execute, statements, counts = hosted(auth=LocalOnly()), Sql._execute, [], []
+
+    def noted(sql, statement, parameters):
+        if not threading.current_thread().name.startswith("pilothouse-"):
+            statements.append(statement)
+        return execute(sql, statement, parameters)
+
+    monkeypatch.setattr(Sql, "_execute", noted)
+    tools(http)
+    for names in (["one"], [f"other-{number}" for number in range(12)]):
+        spans.send(http, *(reported(agent=agent, tool=name, error="No") for name in names for agent in (name, "desk")))
+        desk = wait_for(lambda: http.get("/api/agents?q=desk").json()["agents"])[0]
+        statements.clear()
+        assert tools(http)[names[-1]]["last_error"] == "No"
+        http.get(f"/api/agents/{desk['id']}/tool_roster").raise_for_status()
+        counts.append(len(statements))
+    assert counts[0] >= counts[1] > 0
+
+
+def test_a_native_trace_may_list_parameters_by_name_and_name_its_server(api):
+    offered = {"prompt.input.tools": json.dumps([{"name": "crm_find", "parameters": ["id", "name"]}])}
+    named = {"tool.name": "crm_find", "tool.server": "crm", "tool.base_name": "find"}
+    sent = [{"type": "prompt", "attributes": offered}, {"type": "tool", "attributes": named}]
+    trace = {"trace_id": "native-1", "timestamp": datetime.now(UTC).isoformat(), "spans": sent}
+    assert api.post("/api/traces", json={"traces": [trace]}).content == b""
+    row = tools(api)["crm_find"]
+    assert (row["mcp_server"], row["base_name"], list(row["parameters"]["properties"])) == (
+        "crm",
+        "find",
+        ["id", "name"],
+    )
 
 
 def test_origins_filters_and_servers(api):

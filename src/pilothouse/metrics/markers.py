@@ -8,9 +8,10 @@ from sqlalchemy import select
 
 from pilothouse.agents.models import Agent, AgentVersion
 from pilothouse.core.database import Database
-from pilothouse.metrics.period import Json, Period
-from pilothouse.metrics.window import Window, timestamp
+from pilothouse.metrics.period import Period
+from pilothouse.metrics.window import Window, moment_of
 from pilothouse.traces.store.interface import COUNT, Release
+from pilothouse.traces.views import Json, timestamp
 
 _MAX_DEPLOYS = 3
 _INCIDENT_ERRORS, _INCIDENT_FACTOR = 5, 2
@@ -22,7 +23,7 @@ def newest_deploys(markers: list[Json]) -> list[Json]:
 
 def version_markers(database: Database, tenant_id: str, window: Window, agents: set[str] | None) -> list[Json]:
     """The newest versions that were saved in the window. `agents` are the names that a filter has left."""
-    since, until = (datetime.fromisoformat(window.start_of(bucket)) for bucket in (0, window.buckets))
+    since, until = window.start_of(0), window.start_of(window.buckets)
     version = AgentVersion
     query = select(Agent.name, version.number, version.changed_instructions, version.created_at).join(version)
     query = query.where(version.created_at >= since, version.created_at < until)
@@ -35,7 +36,7 @@ def version_markers(database: Database, tenant_id: str, window: Window, agents: 
     return [
         {
             "kind": "deploy",
-            "ts": at.isoformat().replace("+00:00", "Z"),
+            "ts": timestamp(at),
             "bucket": (at - since) // timedelta(minutes=window.bucket_minutes),
             "label": f"{'instructions ' if changed_instructions else ''}v{number} · {name}",
             "agent": name,
@@ -60,7 +61,7 @@ def release_markers(window: Window, releases: list[Release], agent: str | None) 
             markers.append(
                 {
                     "kind": "deploy",
-                    "ts": timestamp(minute),
+                    "ts": timestamp(moment_of(minute)),
                     "bucket": bucket,
                     "label": " · ".join(filter(None, (release, only or service))),
                     "agent": only,

@@ -1,14 +1,13 @@
 """The totals and the series of one window."""
 
 from operator import attrgetter
-from typing import Any, get_args
+from typing import get_args
 
 from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
 from pilothouse.traces.schemas import ErrorClass
 from pilothouse.traces.store.interface import COUNT, FLAGGED, NANODOLLARS, TOKENS_IN, TOKENS_OUT
-
-Json = dict[str, Any]
+from pilothouse.traces.views import Json, timestamp
 
 ERROR_CLASSES: tuple[str, ...] = get_args(ErrorClass)
 _RANKS = (50, 95, 99)
@@ -61,7 +60,7 @@ class Period:
         )
         return [
             {
-                "ts": self.window.start_of(index),
+                "ts": timestamp(self.window.start_of(index)),
                 "requests": sum(by_agent.values()),
                 "requests_by_agent": dict(sorted(by_agent.items())),
                 "p50_ms": p50,

@@ -4,7 +4,7 @@ from collections import Counter
 from operator import attrgetter
 
 from pilothouse.llm.names import undated
-from pilothouse.metrics.period import ERROR_CLASSES, Json, Period, percent
+from pilothouse.metrics.period import ERROR_CLASSES, Period, percent
 from pilothouse.metrics.schemas import Sort
 from pilothouse.traces.store.interface import (
     COUNT,
@@ -15,6 +15,7 @@ from pilothouse.traces.store.interface import (
     TOKENS_OUT,
     TOOL_US,
 )
+from pilothouse.traces.views import Json
 
 _SORTED_BY = {"popular": "requests", "longest": "p95_ms", "cost": "cost", "tokens": "tokens", "errors": "errors"}
 _NOTHING = [0] * 5

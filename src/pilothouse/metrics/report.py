@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, get_args
+from typing import get_args
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid
@@ -16,8 +16,7 @@ from pilothouse.traces.feature import Traces
 from pilothouse.traces.schemas import Source
 from pilothouse.traces.senders import LIVE_SOURCES
 from pilothouse.traces.store.interface import COUNT, Label, Release
-
-Json = dict[str, Any]
+from pilothouse.traces.views import Json, timestamp
 
 
 def metrics_report(traces: Traces, caller: Caller, query: MetricsQuery) -> Json:
@@ -41,8 +40,8 @@ def metrics_report(traces: Traces, caller: Caller, query: MetricsQuery) -> Json:
         "range": window.range,
         "bucket_seconds": window.bucket_minutes * 60,
         "window_minutes": window.minutes,
-        "since": window.start_of(0),
-        "until": window.start_of(window.buckets),
+        "since": timestamp(window.start_of(0)),
+        "until": timestamp(window.start_of(window.buckets)),
         "agent": query.agent or None,
         "environment": max(sorted(filter(None, environments)), key=lambda e: environments[e][COUNT], default=None),
         "sources": sources,

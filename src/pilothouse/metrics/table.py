@@ -26,7 +26,7 @@ class Table:
 
     @classmethod
     def of(cls, aggregate: Aggregate) -> "Table":
-        labels, bucket, label, sums, durations = aggregate
+        labels, bucket, label, sums, _, durations = aggregate
         counts = sums[:, COUNT] * _each(labels, lambda about: about.kind == "request")[label]
         return cls(labels, bucket, label, sums, np.cumsum(counts) - counts, durations)
 

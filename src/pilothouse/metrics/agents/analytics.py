@@ -7,23 +7,24 @@ from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import find_agent, require_reading
 from pilothouse.metrics.agents.history import History
 from pilothouse.metrics.agents.schemas import AgentRunQuery, Analytics, AnalyticsSummary, Day
-from pilothouse.metrics.agents.tallies import Tally, last_days, reporter_of, run_sums, start_of, trace_table
+from pilothouse.metrics.agents.tallies import Tally, reporter_of, run_sums, trace_table
+from pilothouse.metrics.window import Window
 from pilothouse.runs.models import Run
 from pilothouse.traces.feature import Traces
 
 
 def agent_analytics(traces: Traces, caller: Caller, agent_id: str, days: int) -> Analytics:
     require_reading(caller)
-    database, window = traces.platform.database, last_days(days)
-    total, by_day = Tally(), {str(start_of(window, day).date()): Tally() for day in range(days)}
+    database, window = traces.platform.database, Window.of_days(days)
+    total, by_day = Tally(), {str(window.start_of(day).date()): Tally() for day in range(days)}
     in_utc = Run.created_at if database.is_sqlite else func.timezone(literal_column("'UTC'"), Run.created_at)
     with database.read(caller.tenant_id) as session:
         agent, owners = find_agent(session, agent_id), Owners.read(session)
-        until = Run.created_at < start_of(window, days)
+        until = Run.created_at < window.start_of(days)
         for date, sums in run_sums(session, window, func.date(in_utc), Run.agent_id == agent.id, until):
             for tally in (total, by_day[str(date)]):
                 tally.add_runs(sums)
-        failed = AgentRunQuery(status="failed", per_page=10, since=start_of(window).date())
+        failed = AgentRunQuery(status="failed", per_page=10, since=window.start_of(0).date())
         errors = History(traces, caller, session, agent, owners).page(failed)
     table = trace_table(traces.store, caller.tenant_id, window).where(lambda each: reporter_of(each, owners) is agent)
     daily = list(by_day.values())

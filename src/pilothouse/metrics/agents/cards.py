@@ -26,7 +26,8 @@ from pilothouse.metrics.agents.schemas import (
     CardSort,
     Scorecard,
 )
-from pilothouse.metrics.agents.tallies import Tally, last_days, reporter_of, run_sums, trace_table
+from pilothouse.metrics.agents.tallies import Tally, reporter_of, run_sums, trace_table
+from pilothouse.metrics.window import Window
 from pilothouse.runs.models import Run
 from pilothouse.traces.feature import Traces
 
@@ -85,7 +86,7 @@ def _matches(agent: Agent, query: CardQuery) -> bool:
 
 
 def _scorecards(traces: Traces, session: Session, owners: Owners, agents: Sequence[Agent]) -> dict[str, Scorecard]:
-    window = last_days(WINDOW_DAYS)
+    window = Window.of_days(WINDOW_DAYS)
     narrowed = [Run.agent_id == agents[0].id] if len(agents) == 1 else []
     tallies: dict[str, Tally] = defaultdict(Tally)
     for agent_id, runs in run_sums(session, window, Run.agent_id.expression, *narrowed):

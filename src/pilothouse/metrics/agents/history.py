@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
-from pilothouse.access.grants import Scope
 from pilothouse.agents.models import Agent
 from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import find_agent
@@ -93,7 +92,7 @@ class History:
         ]
 
     def _run_conditions(self, query: AgentRunQuery) -> list[ColumnElement[bool]] | None:
-        if query.source == "reported" or not self._may_read("runs:read"):
+        if query.source == "reported" or not self._caller.has_scope("runs:read"):
             return None
         conditions = [
             Run.agent_id == self._agent.id,
@@ -104,7 +103,7 @@ class History:
 
     def _search(self, query: AgentRunQuery) -> Search | None:
         wanted = query.source != "dashboard" and query.status in (None, "complete", "failed")
-        if not (wanted and self._senders and self._may_read("traces:read")):
+        if not (wanted and self._senders and self._caller.has_scope("traces:read")):
             return None
         first, last = _span(query)
         return Search(
@@ -113,9 +112,6 @@ class History:
             failed=query.status and query.status == "failed",
             start_us=(micros(first), micros(last)) if query.since or query.through or query.minutes else (None, None),
         )
-
-    def _may_read(self, scope: Scope) -> bool:
-        return self._caller.key is None or scope in self._caller.key.scopes
 
     def _reported(self, summary: Summary) -> AgentRun:
         return AgentRun(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
@@ -11,17 +11,23 @@ from sqlalchemy.orm import Session
 
 from pilothouse.agents.models import Agent
 from pilothouse.agents.owners import Owners
-from pilothouse.core.database import now
 from pilothouse.metrics.agents.schemas import RunSources
 from pilothouse.metrics.period import percent
 from pilothouse.metrics.table import Sums, Table
 from pilothouse.metrics.window import Window
 from pilothouse.runs.models import Run
 from pilothouse.traces.senders import LIVE_SOURCES
-from pilothouse.traces.store.interface import COUNT, FLAGGED, NANODOLLARS, TOKENS_IN, TOKENS_OUT, Label, TraceStore
+from pilothouse.traces.store.interface import (
+    COUNT,
+    DURATION_US,
+    FLAGGED,
+    NANODOLLARS,
+    TOKENS_IN,
+    TOKENS_OUT,
+    Label,
+    TraceStore,
+)
 
-_DURATION_US = 2  # Where a request's sums hold it.
-_DAY_MINUTES = 1440
 _ENDED = ("complete", "failed")
 
 
@@ -72,7 +78,7 @@ class Tally:
     def add_traces(self, label: Label, sums: Sums) -> None:
         if label.kind == "request":
             self.reported += (count := sums[COUNT])
-            self._add_outcomes("failed" if label.name else "complete", count, sums[_DURATION_US] / 1000, count)
+            self._add_outcomes("failed" if label.name else "complete", count, sums[DURATION_US] / 1000, count)
         elif label.kind == "model":
             self.tokens += (tokens := sums[TOKENS_IN] + sums[TOKENS_OUT])
             if sums[NANODOLLARS] or (tokens and not sums[FLAGGED]):
@@ -87,15 +93,6 @@ class Tally:
     def _add_cost(self, cost: float | None) -> None:
         if cost is not None:
             self.cost = round((self.cost or 0) + cost, 9)
-
-
-def last_days(days: int) -> Window:
-    """Whole days in UTC, the last of which is today."""
-    return Window("custom", _DAY_MINUTES, int(now().timestamp()) // 86_400 - days + 1, days)
-
-
-def start_of(window: Window, day: int = 0) -> datetime:
-    return datetime.fromtimestamp(0, UTC) + timedelta(days=window.first + day)
 
 
 def reporter_of(label: Label, owners: Owners) -> Agent | None:
@@ -122,6 +119,6 @@ def run_sums(
         func.sum(Run.cost),
         func.max(Run.created_at),
     )
-    wanted = (Run.created_at >= start_of(window), Run.source.in_(LIVE_SOURCES), *conditions)
+    wanted = (Run.created_at >= window.start_of(0), Run.source.in_(LIVE_SOURCES), *conditions)
     for value, *rest in session.execute(select(key, Run.status, *sums).where(*wanted).group_by(key, Run.status)):
         yield value, RunSums._make(rest)

@@ -1,6 +1,7 @@
 """Every tool that traces, runs or agents tell of, one row each. Nothing is registered."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import get_args
 
 from pilothouse.access.caller import Caller
@@ -12,30 +13,33 @@ from pilothouse.metrics.tools.usage import Stretch, Usage, usages
 from pilothouse.runs.feature import Runs
 from pilothouse.runs.mcp.naming import split_name
 from pilothouse.runs.tools.setup import Setup
-from pilothouse.traces.store.interface import moment_at
+from pilothouse.traces.store.interface import Summary, moment_at
 
 # Only so many of the busiest tools and agents have their traces read.
 SAMPLED_TOOLS, SAMPLED_AGENTS = 200, 50
+_SOURCE_LABELS = {"builtin": "Toolbox", "agent": "Your code"}
 
 
 class Inventory:
     def __init__(self, runs: Runs, caller: Caller, hours: int) -> None:
         require_reading(caller)
-        self._shows_content = caller.key is None or "traces:read" in caller.key.scopes
+        self._shows_content = caller.has_scope("traces:read")
         self.stretch, self.setup = Stretch.of(hours), Setup(runs, caller.tenant_id)
-        self._sampler = Sampler(runs.traces.store, caller.tenant_id, self.stretch)
         self._usage, busiest_agents = usages(runs.traces, caller.tenant_id, self.stretch)
         self._offers: dict[str, Seen] = {}
         self._offered_to: dict[str, set[str]] = defaultdict(set)
         self._configured_by: dict[str, set[str]] = defaultdict(set)
         self._configured_as: dict[str, tuple[str, str]] = {}
         self._read_agents()
-        self._read_offers(busiest_agents[:SAMPLED_AGENTS])
-        names = sorted(
-            {*self._usage, *self._offered_to, *self._configured_by},
-            key=lambda name: (-self._usage.get(name, Usage()).calls, name),
-        )
-        self.rows = [self._row(name, sampled=place < SAMPLED_TOOLS) for place, name in enumerate(names)]
+        sampler = Sampler(runs.traces.store, caller.tenant_id, self.stretch)
+        sampled = {name: self._usage[name] for name in self._most_called_first(self._usage)[:SAMPLED_TOOLS]}
+        self._first, self._newest = sampler.first_calls(sampled), sampler.newest_calls(sampled)
+        self._failed = sampler.newest_failures(sampled) if self._shows_content else {}
+        of_agents = sampler.newest_of_agents(busiest_agents, SAMPLED_AGENTS)
+        self._samples = sampler.read([*self._newest.values(), *self._failed.values(), *of_agents])
+        self._read_offers(of_agents)
+        names = self._most_called_first({*self._usage, *self._offered_to, *self._configured_by})
+        self.rows = [self._row(name) for name in names]
 
     def origins(self) -> dict[Origin, int]:
         counts = Counter(row.origin for row in self.rows)
@@ -60,24 +64,28 @@ class Inventory:
             for name in (*self.setup.functions_of(agent), *served):
                 self._configured_by[name].add(agent.name)
 
-    def _read_offers(self, agents: list[str]) -> None:
-        for sample in filter(None, map(self._sampler.newest_of_agent, agents)):
-            for name, seen in sample.tools.items():
+    def _read_offers(self, summaries: list[Summary]) -> None:
+        for summary in summaries:
+            for name, seen in self._samples[summary.trace_id].tools.items():
                 if seen.offered:
                     self._offers.setdefault(name, seen)
-                    self._offered_to[name].add(sample.agent)
+                    self._offered_to[name].add(summary.agent_name)
 
-    def _row(self, name: str, *, sampled: bool) -> ToolRow:
-        usage, sampler = self._usage.get(name, Usage()), self._sampler
-        newest = sampler.newest_call(name, usage) if sampled else None
-        seen = sampler.read(newest).of(name) if newest else Seen()
+    def _most_called_first(self, names: Iterable[str]) -> list[str]:
+        return sorted(names, key=lambda name: (-self._usage.get(name, Usage()).calls, name))
+
+    def _row(self, name: str) -> ToolRow:
+        usage = self._usage.get(name, Usage())
+        first, newest, failed = self._first.get(name), self._newest.get(name), self._failed.get(name)
+        seen = self._samples[newest.trace_id].of(name) if newest else Seen()
         origin, server, base_name = self._origin(name, seen)
         row = self._assembled(name, base_name, origin, server, usage, seen)
+        row.first_seen = moment_at(first.start_us) if first else usage.first_result_at
         row.last_seen = moment_at(newest.start_us) if newest else usage.last_result_at
-        row.first_seen = sampler.first_seen(name, usage) if sampled else None
         if self._shows_content and newest:
             row.sample_arguments, row.sample_trace_id = seen.arguments, newest.trace_id
-            row.last_error, row.last_error_trace_id = sampler.last_failure(name, usage) or (None, None)
+        if failed and (error := self._samples[failed.trace_id].of(name).error):
+            row.last_error, row.last_error_trace_id = error, failed.trace_id
         row.configured_by = sorted(self._configured_by.get(name, ()))
         row.agents = sorted(usage.agents | self._offered_to.get(name, set()))
         offered = seen.offered or name in self._offered_to
@@ -89,7 +97,7 @@ class Inventory:
     def _origin(self, name: str, seen: Seen) -> tuple[Origin, str | None, str]:
         server, base_name = self._configured_as.get(name) or split_name(name)
         if server := seen.server or server:
-            return "mcp", server, base_name
+            return "mcp", server, seen.base_name or base_name
         if name in self.setup.builtin:
             return "builtin", None, name
         if name not in self.setup.declared and (server := self.setup.server_listing(name)):
@@ -105,11 +113,7 @@ class Inventory:
             base_name=base_name,
             origin=origin,
             mcp_server=server,
-            source_label=self.setup.server_name(server)
-            if server
-            else "Toolbox"
-            if origin == "builtin"
-            else "Your code",
+            source_label=self.setup.server_name(server) if server else _SOURCE_LABELS[origin],
             description=(known.description if known else seen.description or offer.description) or None,
             parameters=known.parameters if known else seen.parameters or offer.parameters,
             calls=usage.calls,

@@ -7,7 +7,7 @@ from pilothouse.access.caller import Caller
 from pilothouse.agents.configuration import choice_of
 from pilothouse.agents.models import Agent
 from pilothouse.agents.records import read_agent, require_reading
-from pilothouse.metrics.tools.samples import Sampler
+from pilothouse.metrics.tools.samples import Sample, Sampler
 from pilothouse.metrics.tools.sandboxes import SandboxServer, sandbox_servers
 from pilothouse.metrics.tools.schemas import Roster, RosterService, RosterTool
 from pilothouse.metrics.tools.usage import Stretch, Usages, usages
@@ -22,7 +22,7 @@ def tool_roster(runs: Runs, caller: Caller, agent_id: str | None, hours: int) ->
     require_reading(caller)
     stretch = Stretch.of(hours)
     if agent_id is None:
-        agent, used = Agent(tools=[], mcp_servers=[], locked_approvals=[]), Usages({}, [])
+        agent, used = Agent(tools=[], mcp_servers=[], locked_approvals=[]), Usages({}, {})
     else:
         agent = read_agent(runs.platform.database, caller, agent_id)
         used = usages(runs.traces, caller.tenant_id, stretch, agent)
@@ -46,7 +46,8 @@ class _Rows:
     def __init__(self, setup: Setup, sampler: Sampler, agent: Agent, used: Usages) -> None:
         self._setup, self._sampler, self._agent, self._usage = setup, sampler, agent, used.by_tool
         self._editable = agent.status != "observed" and not agent.declared_as
-        self.trace_agent = used.agents[0] if used.agents else None
+        self._trace_agents, self.trace_agent = used.agents, next(iter(used.agents), None)
+        self._newest = sampler.newest_calls(used.by_tool, agent=self.trace_agent) if self.trace_agent else {}
 
     def tools(self) -> list[RosterTool]:
         setup, has = self._setup, self._agent.tools
@@ -78,10 +79,10 @@ class _Rows:
             for key, tool in setup.declared.items()
         ]
         own = [key for key in has if key not in ours or not (key in setup.toolsets or key in setup.declared)]
-        sample = self._sampler.newest_of_agent(self.trace_agent) if own and self.trace_agent else None
+        newest = self._sampler.newest_of_agents(self._trace_agents, 1) if own else []
+        sample = next(iter(self._sampler.read(newest).values()), Sample())
         return rows + [
-            self._row(key, [key], kind="own", description=sample and sample.of(key).description, enabled=True)
-            for key in own
+            self._row(key, [key], kind="own", description=sample.of(key).description, enabled=True) for key in own
         ]
 
     def services(self, sandboxes: dict[str, SandboxServer]) -> list[RosterService]:
@@ -127,8 +128,7 @@ class _Rows:
     def _row(self, key: str, functions: Sequence[str], traced_as: set[str] | None = None, **fields: Any) -> RosterTool:
         used = {name: self._usage[name] for name in traced_as or functions if name in self._usage}
         traced = sum(usage.traced for usage in used.values())
-        own = {"agent": self.trace_agent} if self.trace_agent else {}
-        newest = [(self._sampler.newest_call(name, usage, **own), usage) for name, usage in used.items()]
+        newest = [(self._newest.get(name), usage) for name, usage in used.items()]
         seen = [moment_at(summary.start_us) if summary else usage.last_result_at for summary, usage in newest]
         unless_given = {
             "name": key,

@@ -1,7 +1,7 @@
 """How often each tool was called, from the trace store's sums and from the results that runs stored."""
 
 import math
-import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,17 +14,16 @@ from pilothouse.agents.models import Agent
 from pilothouse.agents.owners import Owners
 from pilothouse.core.database import Database
 from pilothouse.metrics.schemas import MetricsQuery
-from pilothouse.metrics.table import Table
-from pilothouse.metrics.window import Window
+from pilothouse.metrics.table import Sums, Table
+from pilothouse.metrics.window import MINUTE_US, Window
 from pilothouse.runs.errors import DECLINED
 from pilothouse.runs.models import Message, Run
 from pilothouse.traces.feature import Traces
 from pilothouse.traces.senders import LIVE_SOURCES
-from pilothouse.traces.store.interface import COUNT, FLAGGED, REQUESTED, TIMED_CALLS, TOOL_US, Label, moment_at
+from pilothouse.traces.store.interface import COUNT, FLAGGED, REQUESTED, TIMED_CALLS, TOOL_US, Aggregate, Bounds, Label
 
 MAX_HOURS = 2160
 MAX_STORED_RESULTS = 20_000
-_DAY_MINUTES = 1440
 
 
 class Stretch(NamedTuple):
@@ -36,18 +35,27 @@ class Stretch(NamedTuple):
         """Up to 30 days it is the Metrics page's window, so the two agree and share their sums."""
         hours = min(max(hours, 1), MAX_HOURS)
         window = Window.asked_for(MetricsQuery(hours=hours))
-        if window.minutes < hours * 60:
-            days = math.ceil(hours / 24)
-            window = Window("custom", _DAY_MINUTES, int(time.time()) // 60 // _DAY_MINUTES - days + 1, days)
-        return cls(hours, window)
+        return cls(hours, window if window.minutes >= hours * 60 else Window.of_days(math.ceil(hours / 24)))
 
     @property
     def since(self) -> datetime:
-        return moment_at(self.bounds_us(self.window.first)[0])
+        return self.window.start_of(0)
 
-    def bounds_us(self, first: int, last: int | None = None) -> tuple[int, int]:
-        size = self.window.bucket_minutes * 60_000_000
-        return first * size, ((last or first) + 1) * size - 1
+    def from_minute(self, minute: int) -> Bounds:
+        """To the end of its bucket."""
+        size = self.window.bucket_minutes
+        return minute * MINUTE_US, (minute // size + 1) * size * MINUTE_US - 1
+
+    def through_minute(self, minute: int) -> Bounds:
+        """From the start of its bucket."""
+        size = self.window.bucket_minutes
+        return minute // size * size * MINUTE_US, (minute + 1) * MINUTE_US - 1
+
+
+class Minutes(NamedTuple):
+    first: int
+    last: int
+    failure: int
 
 
 @dataclass
@@ -61,9 +69,10 @@ class Usage:
     results: int = 0
     failed_results: int = 0
     agents: set[str] = field(default_factory=set)
-    first_bucket: int | None = None
-    last_bucket: int | None = None
-    last_failure_bucket: int | None = None
+    # Where to look for its first and last trace and its last failure. 0 if no trace has one.
+    first_minute: int = 0
+    last_minute: int = 0
+    failure_minute: int = 0
     first_result_at: datetime | None = None
     last_result_at: datetime | None = None
 
@@ -75,21 +84,39 @@ class Usage:
     def errors(self) -> int:
         return max(self.failed_in_traces, self.failed_results)
 
+    def add_traces(self, agent: str, sums: Sums, minutes: Minutes) -> None:
+        self.in_traces += sums[COUNT]
+        self.failed_in_traces += sums[FLAGGED]
+        self.traced += sums[TIMED_CALLS]
+        self.traced_us += sums[TOOL_US]
+        self.requested += sums[REQUESTED]
+        self.agents.add(agent)
+        self.first_minute = min(self.first_minute or minutes.first, minutes.first)
+        self.last_minute = max(self.last_minute, minutes.last)
+        self.failure_minute = max(self.failure_minute, minutes.failure)
+
 
 class Usages(NamedTuple):
     by_tool: dict[str, Usage]
-    # The agents that have traces in the window, the busiest first.
-    agents: list[str]
+    # The agents that have traces in the window, the busiest first, each with the minute of its last.
+    agents: dict[str, int]
 
 
 def usages(traces: Traces, tenant_id: str, stretch: Stretch, agent: Agent | None = None) -> Usages:
     window, is_own = stretch.window, _belonging_to(agent, traces.platform.database)
     aggregate = traces.store.aggregate(tenant_id, window.bucket_minutes, window.first, window.last)
     table = Table.of(aggregate).where(lambda label: label.source in LIVE_SOURCES and is_own(label))
-    by_tool = _traced(table.of_kind("tool"))
+    minutes = _minutes(aggregate)
+    by_tool: dict[str, Usage] = {}
+    requests, last_minutes = Counter[str](), Counter[str]()
+    for label, sums in table.sums_by(lambda label: label).items():
+        if label.kind == "tool" and label.name:
+            by_tool.setdefault(label.name, Usage()).add_traces(label.agent, sums, minutes[label])
+        elif label.kind == "request":
+            requests[label.agent] += sums[COUNT]
+            last_minutes[label.agent] = max(last_minutes[label.agent], minutes[label].last)
     _add_stored_results(by_tool, traces, tenant_id, stretch, agent)
-    requests = table.of_kind("request").sums_by(lambda label: label.agent)
-    return Usages(by_tool, sorted(requests, key=lambda name: -requests[name][COUNT]))
+    return Usages(by_tool, {name: last_minutes[name] for name, _ in requests.most_common()})
 
 
 def _belonging_to(agent: Agent | None, database: Database) -> Callable[[Label], bool]:
@@ -101,32 +128,13 @@ def _belonging_to(agent: Agent | None, database: Database) -> Callable[[Label], 
     return lambda label: owners.of(label.service, label.agent, label.action, label.agent_id) is own
 
 
-def _traced(table: Table) -> dict[str, Usage]:
-    names = list({label.name for label in table.labels})
-    number_of = {name: number for number, name in enumerate(names)}
-    tool = np.array([number_of[label.name] for label in table.labels], np.int64)[table.label]
-    first, last, last_failure = np.full(len(names), 2**62), np.zeros(len(names), int), np.zeros(len(names), int)
-    np.minimum.at(first, tool, table.bucket)
-    np.maximum.at(last, tool, table.bucket)
-    np.maximum.at(last_failure, tool, table.bucket * (table.sums[:, FLAGGED] > 0))
-    by_tool = {
-        name: Usage(
-            in_traces=sums[COUNT],
-            failed_in_traces=sums[FLAGGED],
-            traced=sums[TIMED_CALLS],
-            traced_us=sums[TOOL_US],
-            requested=sums[REQUESTED],
-            first_bucket=int(first[number_of[name]]),
-            last_bucket=int(last[number_of[name]]),
-            last_failure_bucket=int(last_failure[number_of[name]]) or None,
-        )
-        for name, sums in table.sums_by(lambda label: label.name).items()
-        if name
-    }
-    for name, agent in table.sums_by(lambda label: (label.name, label.agent)):
-        if name:
-            by_tool[name].agents.add(agent)
-    return by_tool
+def _minutes(aggregate: Aggregate) -> dict[Label, Minutes]:
+    labels, (firsts, lasts) = aggregate.labels, aggregate.minutes.T
+    first, last, failure = (np.full(len(labels), start) for start in (2**62, 0, 0))
+    np.minimum.at(first, aggregate.label, firsts)
+    np.maximum.at(last, aggregate.label, lasts)
+    np.maximum.at(failure, aggregate.label, lasts * (aggregate.sums[:, FLAGGED] > 0))
+    return dict(zip(labels, map(Minutes, first.tolist(), last.tolist(), failure.tolist()), strict=True))
 
 
 def _add_stored_results(

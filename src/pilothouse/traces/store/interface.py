@@ -1,6 +1,6 @@
 """What a trace store does, and the values that cross its edge."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, Protocol
@@ -25,6 +25,8 @@ DURATION_BITS = 42
 Integers = NDArray[np.int64]
 # The service, agent and action that an observed agent is known by.
 Identity = tuple[str | None, str | None, str | None]
+# Of a trace's start, both included.
+Bounds = tuple[int, int]
 PricesOf = Callable[[str], PriceBook]
 
 _EPOCH, _MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
@@ -213,7 +215,7 @@ class Label(NamedTuple):
 # The columns of `Aggregate.sums`.
 COUNT = 0  # Traces, or for a tool its calls.
 FLAGGED = 1  # A model's unpriced calls, or a tool's failed ones.
-TOKENS_IN = TOOL_US = 2
+TOKENS_IN = TOOL_US = DURATION_US = 2
 TOKENS_OUT = TIMED_CALLS = 3
 NANODOLLARS = REQUESTED = 4
 
@@ -225,6 +227,8 @@ class Aggregate(NamedTuple):
     bucket: Integers
     label: Integers
     sums: Integers
+    # Each row's traces began between these two minutes. Deleting one does not narrow them.
+    minutes: Integers
     # Microseconds. The `request` rows' durations end to end, each row's in rising order.
     durations: Integers
 
@@ -271,6 +275,14 @@ class TraceStore(Protocol):
         """The greatest first. Like `count`, it is for searches with no text and no attributes."""
 
     def count(self, tenant_id: str, search: Search) -> int: ...
+
+    def one_of_each(
+        self, tenant_id: str, search: Search, field: str, values: Mapping[str, Bounds], *, oldest: bool = False
+    ) -> dict[str, Summary]:
+        """For each value of one of the fields of `Search.equal`, the newest trace that began within its bounds.
+
+        In one query, which walks from that end of the bounds until it finds one. No text, attributes or `start_us`.
+        """
 
     def threads(self, tenant_id: str, search: ThreadSearch, limit: int, before: Cursor | None = None) -> list[Thread]:
         """Newest first."""

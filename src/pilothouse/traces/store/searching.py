@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -11,18 +11,20 @@ from pilothouse.telemetry.facts import SOURCES
 from pilothouse.traces.store import keys
 from pilothouse.traces.store.documents import FACET_FIELDS
 from pilothouse.traces.store.index import Finder, TextIndex
-from pilothouse.traces.store.interface import Cursor, Page, Ranking, Search, Sender, Summary
+from pilothouse.traces.store.interface import Bounds, Cursor, Page, Ranking, Search, Sender, Summary
 from pilothouse.traces.store.loading import decode_summary
 from pilothouse.traces.store.sql import Row, Sql
 from pilothouse.traces.store.words import Term, facet, parse_query
 from pilothouse.traces.store.writing import part_entry
 
 _COLUMNS = {"user": "end_user"}
+_PARTS = ("model", "tool", "failed_tool")
 _ID_START = re.compile(r"[A-Za-z0-9]{2}[\w.:-]{6,126}", re.ASCII)
 _MAX_STEP = 32_768
 _decode_found = msgspec.json.Decoder(list[tuple[int, Summary]]).decode
 
 Found = list[tuple[int, Summary]]
+_Condition = tuple[str, tuple[Any, ...]]
 
 
 def find(sql: Sql, index: TextIndex, tenant_id: str, search: Search, limit: int, before: Cursor | None) -> Page:
@@ -114,6 +116,15 @@ def _sent_by(sql: Sql, senders: list[Sender]) -> tuple[str, list[Any]]:
     return f"agent IN ({', '.join('?' * len(names))}) AND ({any_one})", [*names, *values]
 
 
+def _between(column: str, bounds: tuple[int | None, int | None]) -> list[_Condition]:
+    sides = zip((">=", "<="), bounds, strict=True)
+    return [(f"{column} {comparison} ?", (bound,)) for comparison, bound in sides if bound is not None]
+
+
+def _as_stored(field: str, value: str) -> str:
+    return part_entry(field, value) if field in _PARTS else value
+
+
 class Select:
     """The conditions that the summaries and scores can answer."""
 
@@ -122,14 +133,11 @@ class Select:
         self._since, until = search.start_us[0] or 0, search.start_us[1]
         limits = [time_us for time_us in (until, before and before.start_us) if time_us is not None]
         self._until = min(limits, default=None)
-        self._conditions: list[tuple[str, tuple[Any, ...]]] = []
+        self._conditions = _between("duration_us", search.duration_us) + _between("tokens", search.tokens)
         # A few known traces are quicker to fetch and sort than to look for among all, newest first.
         self._from_ids = bool(search.trace_ids or search.scores or search.noted)
         # The sum hides the indexes by time.
         self._start = "start_us + 0" if self._from_ids else "start_us"
-        self._add_bounds(self._start, (self._since, self._until))
-        self._add_bounds("duration_us", search.duration_us)
-        self._add_bounds("tokens", search.tokens)
         if before:
             self._add("(start_us < ? OR key < ?)", *before)
         self._add_fields(search)
@@ -138,19 +146,15 @@ class Select:
     def _add(self, condition: str, *parameters: Any) -> None:
         self._conditions.append((condition, parameters))
 
-    def _add_bounds(self, column: str, bounds: tuple[int | None, int | None]) -> None:
-        for comparison, bound in zip((">=", "<="), bounds, strict=True):
-            if bound is not None:
-                self._add(f"{column} {comparison} ?", bound)
+    def _equals(self, field: str) -> str:
+        if field not in _PARTS:
+            return f"{_COLUMNS.get(field, field)} = ?"
+        # With the condition of the index of failed tools, letter for letter.
+        return self._sql.contains("parts") + (" AND parts LIKE '%\x1ef%'" if field == "failed_tool" else "")
 
     def _add_fields(self, search: Search) -> None:
         for field, value in search.equal.items():
-            if field in ("model", "tool", "failed_tool"):
-                self._add(self._sql.contains("parts"), part_entry(field, value))
-            else:
-                self._add(f"{_COLUMNS.get(field, field)} = ?", value)
-        if "failed_tool" in search.equal:  # The condition of their index, letter for letter.
-            self._add("parts LIKE '%\x1ef%'")
+            self._add(self._equals(field), _as_stored(field, value))
         if search.failed is not None:
             self._add(f"error_class IS {'NOT' if search.failed else ''} NULL")
         if search.with_tools:
@@ -208,8 +212,22 @@ class Select:
         where, parameters = self._where()
         return int(self._sql.value(f"SELECT count(*) FROM {{}}summaries WHERE {where}", *parameters))
 
-    def _where(self) -> tuple[str, list[Any]]:
-        conditions = [("tenant_id = ?", (self._tenant_id,)), *self._conditions]
+    def one_of_each(self, field: str, values: Mapping[str, Bounds], oldest: bool) -> dict[str, Summary]:
+        where, parameters = self._where(("start_us BETWEEN given.low AND given.high", ()))
+        order = "start_us, key" if oldest else "start_us DESC, key DESC"
+        one = f"""SELECT summary FROM {{}}summaries
+            WHERE {where} AND {self._equals(field).replace("?", "given.stored")} ORDER BY {order} LIMIT 1"""
+        given = [
+            {"name": value, "stored": _as_stored(field, value), "low": low, "high": high}
+            for value, (low, high) in values.items()
+        ]
+        select = f"SELECT name, ({one}) FROM {self._sql.given(name='text', stored='text', low='bigint', high='bigint')}"
+        rows = self._sql.rows(select, *parameters, msgspec.json.encode(given).decode())
+        return {value: decode_summary(summary) for value, summary in rows if summary}
+
+    def _where(self, *began: _Condition) -> tuple[str, list[Any]]:
+        in_time = began or _between(self._start, (self._since, self._until))
+        conditions = [("tenant_id = ?", (self._tenant_id,)), *in_time, *self._conditions]
         return " AND ".join(text for text, _ in conditions), [value for _, values in conditions for value in values]
 
     def key_range(self) -> tuple[int, int]:

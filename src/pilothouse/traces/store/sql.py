@@ -100,6 +100,13 @@ class Sql:
         """A condition that runs the select once, and then looks each value up."""
         return f"{column} IN ({select})" if self.is_sqlite else f"{column} = ANY(ARRAY({select}))"
 
+    def given(self, **columns: str) -> str:
+        """A table called `given` with columns of these types. Its one parameter is the JSON of a list of objects."""
+        if self.is_sqlite:
+            fields = ", ".join(f"json_extract(value, '$.{name}') AS {name}" for name in columns)
+            return f"(SELECT {fields} FROM json_each(?)) AS given"
+        return f"json_to_recordset(?::json) AS given ({', '.join(map(' '.join, columns.items()))})"
+
     def contains(self, column: str) -> str:
         return f"{'instr' if self.is_sqlite else 'strpos'}({column}, ?) > 0"
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +23,7 @@ from pilothouse.traces.store.index_sqlite import SqliteIndex
 from pilothouse.traces.store.interface import (
     Aggregate,
     Arrivals,
+    Bounds,
     Cursor,
     Held,
     Label,
@@ -121,6 +122,14 @@ class SqlTraceStore:
     def count(self, tenant_id: str, search: Search) -> int:
         with self._connections.read() as sql:
             return searching.count(sql, tenant_id, search)
+
+    def one_of_each(
+        self, tenant_id: str, search: Search, field: str, values: Mapping[str, Bounds], *, oldest: bool = False
+    ) -> dict[str, Summary]:
+        if not values:
+            return {}
+        with self._connections.read() as sql:
+            return searching.Select(sql, tenant_id, search).one_of_each(field, values, oldest)
 
     def threads(self, tenant_id: str, search: ThreadSearch, limit: int, before: Cursor | None = None) -> list[Thread]:
         with self._connections.read() as sql:

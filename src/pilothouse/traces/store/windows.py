@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pilothouse.traces.store import measures
 from pilothouse.traces.store.interface import COUNT, DURATION_BITS, Aggregate, Integers, Label
@@ -29,15 +30,16 @@ class Window:
         self.first, self.version = first, version
         self._numbers: dict[int, int] = {}
         self._labels: dict[int, Label] = {}
-        # Sorted keys of bucket and label number, and each one's sums.
+        # Sorted keys of bucket and label number, and each one's sums, and its first and last minute.
         self._cells: Integers = _NOTHING
         self._sums: Integers = np.empty((0, 5), np.int64)
+        self._minutes: Integers = np.empty((0, 2), np.int64)
         # For each bucket, sorted keys of label number and duration.
         self._durations: dict[int, Integers] = {}
 
     @property
     def size(self) -> int:
-        return self._sums.nbytes + sum(keys.nbytes for keys in list(self._durations.values()))
+        return self._sums.nbytes + self._minutes.nbytes + sum(keys.nbytes for keys in list(self._durations.values()))
 
     def update(self, sql: Sql, first: int) -> None:
         """`sql` must be a snapshot."""
@@ -63,7 +65,7 @@ class Window:
         if first > self.first:
             self.first = first
             start = np.searchsorted(self._cells, first << _LABEL_BITS)
-            self._cells, self._sums = self._cells[start:], self._sums[start:]
+            self._keep(slice(start, None))
             self._durations = {bucket: keys for bucket, keys in self._durations.items() if bucket >= first}
 
     def aggregate(self, first: int, last: int) -> Aggregate:
@@ -75,7 +77,8 @@ class Window:
         durations &= _DURATION_MASK
         labels = [self._labels[number] for number in np.flatnonzero(used).tolist()]
         renumbered = np.cumsum(used) - 1
-        return Aggregate(labels, cells >> _LABEL_BITS, renumbered[numbers], self._sums[start:end].copy(), durations)
+        sums, minutes = self._sums[start:end].copy(), self._minutes[start:end].copy()
+        return Aggregate(labels, cells >> _LABEL_BITS, renumbered[numbers], sums, minutes, durations)
 
     def _apply(self, records: Records, sign: int) -> None:
         records = records[records["minute"] >= min(self.first * self._bucket_minutes, 2**31 - 1)]
@@ -88,7 +91,8 @@ class Window:
         cells, records = cells[order], records[order]
         starts = np.flatnonzero(np.diff(cells, prepend=-1))
         sums = [np.add.reduceat(records[column], starts, dtype=np.int64) for column in "abcde"]
-        self._add_sums(cells[starts], np.column_stack(sums) * sign)
+        minutes = [extreme.reduceat(records["minute"], starts) for extreme in (np.minimum, np.maximum)]
+        self._add_sums(cells[starts], np.column_stack(sums) * sign, np.column_stack(minutes))
         is_request = records["label"] & 1 == 1
         cells = cells[is_request]
         keys = (cells & _LABEL_MASK) << DURATION_BITS | records["c"][is_request]
@@ -96,15 +100,21 @@ class Window:
         for bucket, part in zip(buckets.tolist(), np.split(keys, starts[1:]), strict=False):
             self._change_durations(bucket, np.sort(part), sign)
 
-    def _add_sums(self, cells: Integers, sums: Integers) -> None:
+    def _add_sums(self, cells: Integers, sums: Integers, minutes: Integers) -> None:
         places = np.searchsorted(self._cells, cells)
         known = np.append(self._cells, -1)[places] == cells
         self._sums[places[known]] += sums[known]
+        np.minimum.at(self._minutes[:, 0], places[known], minutes[known, 0])
+        np.maximum.at(self._minutes[:, 1], places[known], minutes[known, 1])
         if not known.all():
             self._cells = np.insert(self._cells, places[~known], cells[~known])
             self._sums = np.insert(self._sums, places[~known], sums[~known], axis=0)
+            self._minutes = np.insert(self._minutes, places[~known], minutes[~known], axis=0)
         if not (alive := self._sums[:, COUNT] > 0).all():
-            self._cells, self._sums = self._cells[alive], self._sums[alive]
+            self._keep(alive)
+
+    def _keep(self, rows: slice | NDArray[np.bool_]) -> None:
+        self._cells, self._sums, self._minutes = self._cells[rows], self._sums[rows], self._minutes[rows]
 
     def _change_durations(self, bucket: int, keys: Integers, sign: int) -> None:
         held = self._durations.get(bucket, _NOTHING)
@@ -152,7 +162,9 @@ class Windows:
         with self._connections.read() as sql:
             version = measures.latest_version(sql)
         for window in windows:
-            if window.first != _NOT_LOADED and version - window.version > measures.KEPT_RECORDS // 20:
+            is_behind = window.first != _NOT_LOADED and version - window.version > measures.KEPT_RECORDS // 20
+            # One that is locked is being brought up to date, which can take seconds.
+            if is_behind and not window.lock.locked():
                 with window.lock, self._connections.snapshot() as sql:
                     window.update(sql, window.first)
 
