@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from pilothouse.traces.store.interface import LONG_TRACE_SPANS
+from tests.support.processes import wait_for
 from tests.support.spans import Trace, listed, metrics, page, read, said, send, simple, stored, turn
 
 
@@ -236,6 +238,21 @@ def test_an_action_is_the_roots_name_without_its_ids(api, root, action):
     trace = Trace()
     trace.chat(parent=trace.span(root))
     assert stored(api, trace)["action"] == action
+
+
+def test_a_long_trace_catches_up_while_it_runs_and_is_exact_with_its_root(any_api, new_tenant):
+    trace, other = Trace(ago=600), new_tenant()
+    root = trace.agent(took=500)
+    steps = [trace.span("step", parent=root, at=1) for _ in range(LONG_TRACE_SPANS)]
+    calls = [trace.chat(f"Question {at} " * 90, f"Answer {at}", parent=root, at=at) for at in (3, 2, 9, 4, 5)]
+    send(any_api, *steps)
+    for call in calls[:3]:
+        send(any_api, call, steps[0])
+    assert listed(any_api, q='"answer 9"') == [trace.id]
+    wait_for(lambda: metrics(any_api)["totals"]["tokens"] == 330)
+    send(any_api, calls[3])
+    send(any_api, calls[4], root)
+    assert (read(any_api, trace), metrics(any_api)["totals"]) == (stored(other, trace), metrics(other)["totals"])
 
 
 @pytest.mark.slow

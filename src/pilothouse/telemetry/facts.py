@@ -73,6 +73,10 @@ class Facts(Struct, array_like=True, omit_defaults=True, gc=False):
     remote_parent: bool = False
     waiting_us: int = 0
 
+    @property
+    def is_root(self) -> bool:
+        return self.parent is None or self.remote_parent
+
 
 def is_placeholder(span: Span) -> bool:
     """Logfire announces a span that has begun with a second span, which says nothing once the real one ends."""

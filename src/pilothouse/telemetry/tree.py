@@ -20,15 +20,15 @@ class Tree:
         self.tops: list[Facts] = []
         for span in ordered:
             children.get(span.parent, self.tops).append(span)
-        self.root = next((span for span in self.tops if span.parent is None or span.remote_parent), None)
+        self.root = next((span for span in self.tops if span.is_root), None)
         self.spans: list[Facts] = []
         self.parent: dict[str, Facts] = {}
         self.depth: dict[str, int] = {}
         if self.root and len(self.tops) > 1:
             # Spans whose parent never came hang from the root.
-            orphans = [span for span in self.tops if span.parent is not None and not span.remote_parent]
+            orphans = [span for span in self.tops if not span.is_root]
             children[self.root.id] = sorted(children[self.root.id] + orphans, key=by_start)
-            self.tops = [span for span in self.tops if span.parent is None or span.remote_parent]
+            self.tops = [span for span in self.tops if span.is_root]
         for top in self.tops:
             self._walk(top, children)
         if len(self.spans) < len(ordered):
@@ -65,4 +65,4 @@ class Tree:
 
     def is_orphan(self, span: Facts) -> bool:
         parent = self.parent.get(span.id)
-        return span.parent is not None and not span.remote_parent and (parent is None or parent.id != span.parent)
+        return not span.is_root and (parent is None or parent.id != span.parent)

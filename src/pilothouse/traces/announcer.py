@@ -1,4 +1,4 @@
-"""What follows ingest, at most once a second and off its path: telling pages, and registering the agents seen."""
+"""What follows ingest, at most once a second and off its path: long traces' figures, new agents, and telling pages."""
 
 import logging
 import threading
@@ -62,6 +62,8 @@ class Announcer:
             changed, self._changed = self._changed, defaultdict(list)
         try:
             for tenant_id, summaries in changed.items():
+                if lagging := {summary.trace_id for summary in summaries if summary.may_lag}:
+                    summaries += self._store.summarise(tenant_id, list(lagging))
                 register_sightings(self._platform, tenant_id, self._sightings.among(tenant_id, summaries))
                 self._platform.events.publish(tenant_id, "traces")
                 for listener in self.listeners:

@@ -14,13 +14,13 @@ _TRACES_PER_STEP = 500
 def reprice(platform: Platform, store: TraceStore, tenant_id: str, model: str, most_steps: int = 2**31) -> None:
     """Newest first, so that what people are looking at changes first."""
     # Waits for a write that may have read the old price, so that the search below finds its traces.
-    store.reprice(tenant_id, [])
+    store.summarise(tenant_id, [])
     names = {label.name for label in store.labels(tenant_id) if label.kind == "model"}
     for name in sorted(name for name in names if model in (name.lower(), undated(name.lower()))):
         before = None
         for _ in range(most_steps):
             summaries, before = store.search(tenant_id, Search(equal={"model": name}), _TRACES_PER_STEP, before)
-            store.reprice(tenant_id, [summary.trace_id for summary in summaries])
+            store.summarise(tenant_id, [summary.trace_id for summary in summaries])
             if before is None:
                 break
     platform.events.publish(tenant_id, "prices")

@@ -58,7 +58,7 @@ class Sightings:
             self._looked.clear()
         _, spans = self._store.read(tenant_id, sample.trace_id) or (None, [])
         read_closely(sighting, sample, spans)
-        if sample.complete or sighting.instructions:
+        if sample.complete or sample.may_lag or sighting.instructions:
             self._looked[key] = moment
 
 

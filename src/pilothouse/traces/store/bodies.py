@@ -6,7 +6,7 @@ call sends again falls into the same pieces, in any dialect.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import msgspec
 import numpy as np
@@ -67,11 +67,10 @@ _decode_facts = msgspec.msgpack.Decoder(ChunkFacts).decode
 _decode_pack = msgspec.msgpack.Decoder(dict[int, msgspec.Raw]).decode
 
 
-def encode_chunk(spans: Iterable[Span], known_pieces: list[int], is_first: bool) -> tuple[bytes, list[int]]:
-    """The chunk's body, and the hashes of the pieces that it adds to the trace's."""
+def encode_chunk(spans: Iterable[Span], numbers: dict[int, int], is_first: bool) -> tuple[bytes, list[int]]:
+    """The chunk's body, and the hashes of the pieces that it adds to the trace's `numbers`."""
     chunk = _Chunk([], [], [])
     origins: dict[int, int] = {}
-    numbers = {digest: number for number, digest in enumerate(known_pieces)}
     cut_above = _CUT_ABOVE if is_first else _CUT_ABOVE_IN_LATER_CHUNKS
     for span in spans:
         if (origin := origins.get(id(span.origin))) is None:
@@ -97,7 +96,7 @@ def encode_chunk(spans: Iterable[Span], known_pieces: list[int], is_first: bool)
                 _share_pieces(content, numbers, chunk.pieces) if len(content) > cut_above else content,
             )
         )
-    return _encode(chunk), list(numbers)[len(known_pieces) :]
+    return _encode(chunk), list(islice(reversed(numbers), len(chunk.pieces)))[::-1]
 
 
 def _share_pieces(content: bytes, numbers: dict[int, int], new_pieces: list[bytes]) -> list[int]:

@@ -14,6 +14,7 @@ from pilothouse.telemetry.spans import Span
 from pilothouse.telemetry.usage import Usage
 
 MAX_SPANS_PER_TRACE = 50_000
+LONG_TRACE_SPANS = 250
 UNKNOWN_AGENT = "unknown"
 # Attribute filters match values up to this length, and none under these keys: each call repeats its whole history
 # there, and text search finds what they hold.
@@ -95,6 +96,11 @@ class Summary(Struct, array_like=True, gc=False):
     def agent_name(self) -> str:
         """What filters and metrics call the agent."""
         return self.agent or self.service or UNKNOWN_AGENT
+
+    @property
+    def may_lag(self) -> bool:
+        """Until its root comes, a write leaves a long trace's figures as they are, or it would take quadratic time."""
+        return self.span_count >= LONG_TRACE_SPANS and not self.complete
 
     @property
     def identity(self) -> Identity:
@@ -256,7 +262,10 @@ class Weighed(NamedTuple):
 
 class TraceStore(Protocol):
     def write(self, tenant_id: str, spans: Sequence[Span]) -> Written:
-        """On disk and searchable when this returns. A span that is stored already changes nothing."""
+        """On disk and searchable when this returns. A span that is stored already changes nothing.
+
+        Follow it with `summarise` for the summaries that may lag.
+        """
 
     def read(self, tenant_id: str, trace_id: str) -> tuple[Summary, list[Span]] | None: ...
 
@@ -302,7 +311,8 @@ class TraceStore(Protocol):
 
     def releases(self, tenant_id: str) -> list[Release]: ...
 
-    def reprice(self, tenant_id: str, trace_ids: Sequence[str]) -> None: ...
+    def summarise(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Summary]:
+        """Again, from all their spans and at today's prices."""
 
     def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
         """With their scores."""

@@ -29,17 +29,24 @@ class StoredTrace:
     chunks: int = 0
     last_chunk: bytes = b""
     facts: list[Facts] = field(default_factory=list)
-    piece_hashes: list[int] = field(default_factory=list)
+    # By each piece's hash.
+    piece_numbers: dict[int, int] = field(default_factory=dict)
     text_hashes: set[int] = field(default_factory=set)
+    _span_ids: set[str] = field(default_factory=set)
 
     @property
     def next_chunk_id(self) -> int:
         return self.key + self.chunks
 
+    def span_ids(self) -> set[str]:
+        self._span_ids.update([facts.id for facts in self.facts[len(self._span_ids) :]])
+        return self._span_ids
+
     def extend(self, chunk: ChunkFacts, stored: bytes) -> None:
         self.chunks, self.last_chunk = self.chunks + 1, stored
         self.facts += chunk.facts
-        self.piece_hashes += chunk.piece_hashes
+        for digest in chunk.piece_hashes:
+            self.piece_numbers.setdefault(digest, len(self.piece_numbers))
         self.text_hashes.update(chunk.text_hashes)
 
 

@@ -158,9 +158,9 @@ class SqlTraceStore:
         with self._connections.read() as sql:
             return measures.releases_of(sql, tenant_id)
 
-    def reprice(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
+    def summarise(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Summary]:
         with self._changing() as sql:
-            self._change(sql, tenant_id).reprice(trace_ids, self._prices_of(tenant_id))
+            return self._change(sql, tenant_id).summarise(trace_ids, self._prices_of(tenant_id))
 
     def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
         with self._changing() as sql:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import msgspec
 
 from pilothouse.llm.prices import PriceBook
-from pilothouse.telemetry.facts import Facts
 from pilothouse.traces.store import bodies, keys, scores, threads
 from pilothouse.traces.store.bodies import ChunkFacts, Packer
 from pilothouse.traces.store.chunks import take_out
@@ -48,8 +47,8 @@ class Change:
         fresh: dict[str, list[ReadSpan]] = {}
         refused: dict[str, int] = {}
         for trace_id, spans in arrivals.items():
-            stored = traces[trace_id].facts
-            spans, room = _not_among(spans, stored), MAX_SPANS_PER_TRACE - len(stored)
+            trace = traces[trace_id]
+            spans, room = _not_in(trace, spans), MAX_SPANS_PER_TRACE - len(trace.facts)
             if len(spans) > room:
                 spans, refused[trace_id] = spans[:room], len(spans) - room
             if spans:
@@ -62,12 +61,18 @@ class Change:
         packs, placed = self._fill_packs(changed, fresh)
         self._add_chunks(changed, fresh, placed)
         compressed = self._packer.pack(packs)
+        for trace_id, summary in before.items():
+            if summary.may_lag and trace_id in fresh and not any(read.facts.is_root for read in fresh[trace_id]):
+                self._keep_previews(changed.pop(trace_id), summary)
         summaries = self._summarise(changed, prices)
         self._store_packs(compressed())
         return before | summaries, refused
 
-    def reprice(self, trace_ids: Sequence[str], prices: PriceBook) -> None:
-        self._summarise(self._loader.load(self._sql, self._tenant_id, list(trace_ids)), prices)
+    def summarise(self, trace_ids: Sequence[str], prices: PriceBook) -> list[Summary]:
+        traces = self._loader.load(self._sql, self._tenant_id, list(trace_ids))
+        for trace in traces.values():
+            self._loader.remember(trace)
+        return list(self._summarise(traces, prices).values())
 
     def delete(self, trace_ids: Sequence[str]) -> None:
         sql, tenant_id, ids = self._sql, self._tenant_id, list(trace_ids)
@@ -102,7 +107,7 @@ class Change:
         placed = {}
         for trace_id, trace in traces.items():
             spans = [read.span for read in fresh[trace_id]]
-            body, piece_hashes = bodies.encode_chunk(spans, trace.piece_hashes, trace.is_new)
+            body, piece_hashes = bodies.encode_chunk(spans, trace.piece_numbers, trace.is_new)
             if len(body) > room:
                 pack_id, room = pack_id + 1, bodies.PACK_BYTES
             room -= len(body)
@@ -128,6 +133,12 @@ class Change:
 
     def _store_packs(self, packs: dict[int, bytes]) -> None:
         self._sql.insert("{}packs", [(pack_id, self._tenant_id, body) for pack_id, body in packs.items()])
+
+    def _keep_previews(self, trace: StoredTrace, summary: Summary) -> None:
+        """The facts do not hold them, so they cannot wait with the figures."""
+        shown = msgspec.structs.replace(summary, question=trace.shown[0], answer=trace.shown[1])
+        if shown != summary:
+            self._sql.run("UPDATE {}summaries SET summary = ? WHERE key = ?", _encode(shown).decode(), trace.key)
 
     def _summarise(self, traces: dict[str, StoredTrace], prices: PriceBook) -> dict[str, Summary]:
         sql, tenant_id = self._sql, self._tenant_id
@@ -161,12 +172,12 @@ class Change:
         return [conversation for (conversation,) in left]
 
 
-def _not_among(spans: list[ReadSpan], stored: list[Facts]) -> list[ReadSpan]:
+def _not_in(trace: StoredTrace, spans: list[ReadSpan]) -> list[ReadSpan]:
     """The first of each id."""
     fresh = {read.facts.id: read for read in reversed(spans)}
-    if len(fresh) == len(spans) and not stored:
+    if len(fresh) == len(spans) and not trace.facts:
         return spans
-    known = {facts.id for facts in stored}
+    known = trace.span_ids()
     return [read for read in spans if fresh[read.facts.id] is read and read.facts.id not in known]
 
 
