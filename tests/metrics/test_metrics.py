@@ -7,7 +7,6 @@ from datetime import datetime
 
 import pytest
 
-from pilothouse import LocalOnly
 from pilothouse.traces.store import measures
 from tests.support.processes import wait_for
 from tests.support.spans import Trace, listed, metrics, page, send, simple, stored
@@ -142,7 +141,7 @@ def test_a_late_root_moves_its_trace_to_the_bucket_where_it_began(any_api):
 
 @pytest.mark.slow
 def test_ingest_pages_and_live_updates_go_on_during_a_slow_statistics_query(hosted, database_url, monkeypatch):
-    http, records_from = hosted(auth=LocalOnly(), database_url=database_url), measures.records_from
+    http, records_from = hosted(auth=lambda _: "ada", database_url=database_url), measures.records_from
     is_reading, may_end = threading.Event(), threading.Event()
 
     def slowly(*arguments):

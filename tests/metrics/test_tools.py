@@ -82,7 +82,7 @@ def test_more_tools_and_agents_take_no_more_queries(hosted, monkeypatch):
     http, execute, statements, counts = hosted(auth=LocalOnly()), Sql._execute, [], []
 
     def noted(sql, statement, parameters):
-        if not threading.current_thread().name.startswith("pilothouse-"):
+        if threading.current_thread().name.startswith("AnyIO"):  # A request's.
             statements.append(statement)
         return execute(sql, statement, parameters)
 
