@@ -5,7 +5,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from pilothouse.core.notices import NoticeType
 from pilothouse.core.text import Text
-from pilothouse.traces.schemas import Source
+from pilothouse.telemetry.facts import Source
 
 Kind = Literal["webhook", "slack", "mail"]
 Metric = Literal["error_rate", "p50_ms", "p95_ms", "p99_ms", "cost", "live_score"]

@@ -5,7 +5,7 @@ from typing import get_args
 
 from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
-from pilothouse.traces.schemas import ErrorClass
+from pilothouse.telemetry.failure import ErrorClass
 from pilothouse.traces.store.interface import COUNT, FLAGGED, NANODOLLARS, TOKENS_IN, TOKENS_OUT
 from pilothouse.traces.views import Json, timestamp
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import get_args
 
 from pilothouse.access.caller import Caller
 from pilothouse.core.errors import Invalid
@@ -12,8 +11,8 @@ from pilothouse.metrics.period import Period, percent
 from pilothouse.metrics.schemas import MetricsQuery
 from pilothouse.metrics.table import Table
 from pilothouse.metrics.window import Window
+from pilothouse.telemetry.facts import SOURCES
 from pilothouse.traces.feature import Traces
-from pilothouse.traces.schemas import Source
 from pilothouse.traces.senders import LIVE_SOURCES
 from pilothouse.traces.store.interface import COUNT, Label, Release
 from pilothouse.traces.views import Json, timestamp
@@ -66,7 +65,7 @@ def _agents_in_view(query: MetricsQuery, period: Period) -> set[str] | None:
 
 
 def _sources(asked: str | None) -> list[str]:
-    known = list(get_args(Source))
+    known = list(SOURCES)
     sources = known if asked == "all" else asked.replace(" ", "").split(",") if asked else LIVE_SOURCES
     if not set(sources) <= set(known):
         raise Invalid(f"source must be all, or some of {', '.join(known)} with commas between them.")

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from pilothouse.traces.schemas import ErrorClass, Text
+from pilothouse.telemetry.failure import ErrorClass
+from pilothouse.traces.schemas import Text
 
 Sort = Literal["popular", "longest", "cost", "tokens", "errors"]
 

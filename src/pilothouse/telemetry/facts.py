@@ -1,6 +1,6 @@
 """The few facts of a span from which its trace's summary is worked out, in one vocabulary for every dialect."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -13,8 +13,9 @@ from pilothouse.telemetry.values import as_amount, as_dict, as_name, as_text, sh
 from pilothouse.telemetry.vocabulary import Meanings, meanings
 
 Kind = Literal["agent", "llm", "embedding", "tool", "step", "thinking", "prompt", "log"]
+Source = Literal["app", "workbench", "evaluation", "judge", "sandbox", "explorer"]
 
-SOURCES = ("app", "workbench", "evaluation", "judge", "sandbox", "explorer")
+SOURCES: tuple[str, ...] = get_args(Source)
 _MAX_ERROR = 10_000
 _OLLAMA_PORT = 11434
 _KINDS: dict[str, Kind] = {

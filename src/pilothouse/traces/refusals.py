@@ -24,8 +24,9 @@ def record(traces: Traces, caller: Caller | None, path: str, status: int, reason
         return  # Nothing says whose it was.
     tenant_id = caller.tenant_id if caller else DEFAULT_TENANT
     # A storm of refusals must not become a storm of writes.
-    second, count = traces.refusal_rates.get(tenant_id, (0, 0))
-    second, count = traces.refusal_rates[tenant_id] = int(time.time()), count + 1 if second == int(time.time()) else 1
+    second, (counted_in, count) = int(time.time()), traces.refusal_rates.get(tenant_id, (0, 0))
+    count = count + 1 if counted_in == second else 1
+    traces.refusal_rates[tenant_id] = second, count
     if count > _WRITES_PER_SECOND:
         return
     scrub = platform.vault.scrubber(tenant_id).scrub

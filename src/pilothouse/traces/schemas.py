@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from pilothouse.llm.prices import CostSource
+from pilothouse.telemetry.facts import Source
+from pilothouse.telemetry.failure import ErrorClass
+
 Status = Literal["ok", "error"]
-ErrorClass = Literal["429 rate limit", "timeout", "tool error", "provider 5xx", "other"]
-Source = Literal["app", "workbench", "evaluation", "judge", "sandbox", "explorer"]
-CostSource = Literal["custom", "reported", "catalog", "fallback", "free", "unpriced"]
 Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 Rate = Annotated[float, Field(ge=0, le=1e6, description="US dollars for a million tokens")]

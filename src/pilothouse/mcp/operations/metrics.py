@@ -9,7 +9,8 @@ from pilothouse.mcp.operations.parts import Json
 from pilothouse.mcp.operations.senders import labels_meant
 from pilothouse.metrics.report import metrics_report
 from pilothouse.metrics.schemas import Deltas, MetricsQuery, Sort, Totals
-from pilothouse.traces.schemas import Source, Text
+from pilothouse.telemetry.facts import Source
+from pilothouse.traces.schemas import Text
 
 _RANKINGS = ("agents", "models", "actions", "tools")
 # A whole series leaves room for fewer.

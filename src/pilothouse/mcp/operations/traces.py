@@ -11,8 +11,10 @@ from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operati
 from pilothouse.mcp.operations.outline import lists_of, outlined, outlined_span
 from pilothouse.mcp.operations.parts import PAGE_TEXT, ROOM, Json, Offset, PartPage, PartPath, fitting, read_part
 from pilothouse.mcp.operations.senders import labels_meant
+from pilothouse.telemetry.facts import Source
+from pilothouse.telemetry.failure import ErrorClass
 from pilothouse.traces import reading
-from pilothouse.traces.schemas import ErrorClass, Name, Source, Status, Text, TraceQuery
+from pilothouse.traces.schemas import Name, Status, Text, TraceQuery
 from pilothouse.traces.senders import senders_of
 
 MOST_TRACES = 100
