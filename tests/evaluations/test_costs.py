@@ -1,18 +1,21 @@
 import secrets
+from dataclasses import replace
 
 import pytest
 
-from tests.support.agents import connect, new_agent
+from tests.support.agents import calling, connect, new_agent
 from tests.support.model_server import Reply
+from tests.support.processes import wait_for
 from tests.support.replays import replay
 from tests.support.sample_trace import sample_trace
-from tests.support.suites import publish, read, result
+from tests.support.spans import Trace, send
+from tests.support.suites import new_suite, publish, read, result, run_suite
 
 TOKENS = {"input_tokens": 1000, "output_tokens": 100}
 
 
-def set_price(http, model, input, output):
-    http.put("/api/prices", json={"model": model, "input": input, "output": output}).raise_for_status()
+def set_price(http, model, input, output, **more):
+    http.put("/api/prices", json={"model": model, "input": input, "output": output, **more}).raise_for_status()
 
 
 def send_trace(http):
@@ -113,3 +116,45 @@ def test_a_replays_estimate_and_its_judges_follow_a_change_of_price(any_api, mod
     assert costs() == (0.002, 0.0025)
     set_price(any_api, "gpt-4o", 10, 100)
     assert costs() == (0.002, 0.02)
+    set_price(any_api, "gpt-4o-mini", 1, 10, cached_input=0)
+    set_price(any_api, "gpt-4o", 10, 100, cached_input=5)
+    assert costs() == (0.0012, 0.016)
+
+
+def agent_cost(http, run):
+    cost = read(http, f"/api/evaluations/{run['evaluation_id']}/runs/latest")["run"]["costs"]["run"]["agent_cost"]
+    assert read(http, "/api/evaluations")["pooled"]["cost"] == pytest.approx(cost)
+    return pytest.approx(cost)
+
+
+def test_an_agent_that_is_called_is_priced_at_its_own_models_rate(api, model):
+    def script(prompt):
+        asking = calling(("call_agent", {"slug": helper["slug"], "message": "Help"}))
+        return replace(asking(prompt) if "call_agent" in prompt.tools else Reply("Done"), **TOKENS)
+
+    model.script = script
+    connect(api, model)
+    set_price(api, "gpt-4o-mini", 1, 0)
+    set_price(api, "gpt-4o", 100, 0)
+    helper = new_agent(api, name="Helper", model="gpt-4o")
+    run = replay(api, new_agent(api, model="gpt-4o-mini", tools=["agents"]), ["Hello"])
+    assert agent_cost(api, run) == 0.102
+    set_price(api, "gpt-4o-mini", 2, 0)
+    assert agent_cost(api, run) == 0.104
+    set_price(api, "gpt-4o", 200, 0)
+    assert agent_cost(api, run) == 0.204
+
+
+def test_a_sampled_trace_of_two_models_follows_the_price_of_each(api):
+    set_price(api, "gpt-4o-mini", 1, 0)
+    set_price(api, "gpt-4o", 100, 0)
+    trace = Trace()
+    root = trace.agent(took=3)
+    trace.chat("Hello", "One moment", model="gpt-4o-mini", tokens=(1000, 10), parent=root)
+    trace.chat("Hello again", "Hi", model="gpt-4o", tokens=(1000, 10), parent=root, at=1)
+    send(api, trace)
+    [agent] = wait_for(lambda: read(api, "/api/agents")["agents"])
+    run = run_suite(api, new_suite(api, agent, text=""))
+    assert agent_cost(api, run) == 0.101
+    set_price(api, "gpt-4o-mini", 2, 0)
+    assert agent_cost(api, run) == 0.102

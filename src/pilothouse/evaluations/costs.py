@@ -1,20 +1,18 @@
 """What results cost. The judge's spend is kept apart from the agent's."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Any
 
 from pilothouse.evaluations.run_schemas import ResultRow, RunCosts, ScenarioCost
+from pilothouse.evaluations.traced import counts_of
 from pilothouse.llm.prices import PriceBook, Rates
-from pilothouse.scoring.results import CostBasis, CostRate, JudgeUsage, Result
+from pilothouse.scoring.results import CostBasis, CostRate, JudgeUsage, ModelUsage, Result, total_usage, usage_by_model
 from pilothouse.scoring.scenarios import Shape
 from pilothouse.scoring.statistics import total
 from pilothouse.traces.store.interface import Summary
 
 CHARACTERS_A_TOKEN = 4
-# A provider and a model.
-Model = tuple[str | None, str | None]
 
 
 class Spend(Shape):
@@ -22,8 +20,8 @@ class Spend(Shape):
 
     settled: float | None
     settled_is_estimate: bool
-    # Each a model with its input and output tokens, and with what they were estimated at when the run was made.
-    tokens: list[tuple[Model, int, int, float | None]]
+    # At the costs that were estimated when the run was made.
+    usage: tuple[ModelUsage, ...]
     prices_then: dict[str, Rates] = {}
 
 
@@ -42,10 +40,10 @@ class Pricing:
         """`prices_then` are the user's own as the run began."""
         self._book, self._at, self._judge, self._published = book, at, judge, published
         self._prices_then, self._book_then = prices_then, PriceBook(prices_then)
-        self._rates: dict[Model, CostRate | None] = {}
+        self._rates: dict[tuple[str | None, str | None], tuple[Rates | None, CostRate | None]] = {}
         self._settled: float | None = None
         self._settled_is_estimate = False
-        self._tokens: dict[tuple[Model, bool], list[tuple[int, int, float | None]]] = defaultdict(list)
+        self._estimated: list[ModelUsage] = []
 
     def price(self, result: ResultRow, body: Mapping[str, Any], traces: Mapping[str, Summary]) -> None:
         """`body` and `traces` matter only to a result that `lacks_usage`, and to a published one."""
@@ -55,81 +53,70 @@ class Pricing:
 
     def judge_usage(self, usage: JudgeUsage | None, traces: Sequence[Summary] = ()) -> tuple[JudgeUsage | None, bool]:
         """With its cost, and whether that is an estimate. Only a publisher reports one: our own meter estimates."""
-        has_tokens = usage and (usage.input_tokens or usage.output_tokens)
-        if usage and usage.cost is not None and (self._published or not has_tokens):
-            self._settle(usage.cost, estimate=not self._published)
-            return usage, not self._published
-        calls: list[tuple[Model, int, int]]
-        stored = usage.cost if usage else None
-        if usage and has_tokens:
-            provider, _, model = (usage.model or self._judge or "").partition("/")
-            calls = [((provider, model) if model else (None, provider), usage.input_tokens, usage.output_tokens)]
-        elif traces:
-            # The output count holds the thinking tokens already.
-            calls = [((each.provider, each.model), each.usage.input or 0, each.usage.output or 0) for each in traces]
-            usage = JudgeUsage(
-                calls=sum(each.llm_calls for each in traces),
-                input_tokens=sum(call[1] for call in calls),
-                output_tokens=sum(call[2] for call in calls),
-                model=traces[0].model,
-            )
-        else:
+        if usage and usage.cost is not None and self._published:
+            self._settle(usage.cost, estimate=False)
             return usage, False
-        cost = total(self.estimate(*call, stored) for call in calls)
+        if usage and (usage.has_tokens or usage.cost is not None):
+            provider, _, model = (usage.model or self._judge or "").partition("/")
+            named = {"provider": provider, "model": model} if model else {"model": provider}
+            parts = [ModelUsage(**vars(usage) | named)]
+        else:
+            parts = [_usage_in(trace, trace.provider, trace.model) for trace in traces]
+            usage = total_usage(JudgeUsage(**vars(part)) for part in parts) or usage
+        if not (usage and parts):
+            return usage, False
+        cost = total(map(self.estimate, parts))
         return usage.model_copy(update={"cost": cost}), cost is not None
 
-    def estimate(self, model: Model, input_tokens: int, output_tokens: int, stored: float | None) -> float | None:
-        """A stored estimate saw each call and its cached tokens, so it stands until the model's price changes."""
-        self._tokens[model, stored is None].append((input_tokens, output_tokens, stored))
-        if stored is not None and self._book.own(model[1]) == self._book_then.own(model[1]):
-            return stored
-        rate = self._rate(model)
-        return (input_tokens * rate.input + output_tokens * rate.output) / 1e6 if rate else None
+    def estimate(self, used: ModelUsage) -> float | None:
+        """A stored estimate saw the size and the time of each call, so it stands until the model's price changes."""
+        if used.cost is not None and not used.has_tokens:
+            self._settle(used.cost, estimate=True)
+            return used.cost
+        self._estimated.append(used)
+        if used.cost is not None and self._book.own(used.model) == self._book_then.own(used.model):
+            return used.cost
+        if (rates := self._rates_of(used.provider, used.model)[0]) is None:
+            return None
+        as_one_call = rates.cost(used.input_tokens, used.output_tokens, used.cached_tokens, used.cache_write_tokens)
+        return as_one_call + (used.calls - 1) * rates.per_call
 
     def spend(self) -> Spend:
         """Of all that this has priced."""
-        tokens = [
-            (model, sum(use[0] for use in uses), sum(use[1] for use in uses), total(use[2] for use in uses))
-            for (model, _), uses in self._tokens.items()
-        ]
         return Spend(
             settled=self._settled,
             settled_is_estimate=self._settled_is_estimate,
-            tokens=tokens,
+            usage=usage_by_model(self._estimated),
             prices_then=dict(self._prices_then),
         )
 
     def _price_replay(self, result: ResultRow, body: Mapping[str, Any], trace: Summary | None) -> None:
-        model = (result.provider, result.model)
-        result.cost_source = result.cost_source or ("reported" if self._published else "estimated")
-        if result.cost is not None and result.cost_source == "reported":
-            result.reported_cost, result.cost_rate = result.cost, None
+        source = result.cost_source or ("reported" if self._published else "estimated")
+        if result.cost is not None and source == "reported":
+            result.cost_source, result.reported_cost, result.cost_rate = source, result.cost, None
             return self._settle(result.cost, estimate=False)
-        stored = result.cost if result.cost_source == "estimated" else None
-        if not (result.input_tokens or result.output_tokens):
-            if stored:
-                return self._settle(stored, estimate=True)
-            stored = None
-        tokens = _tokens_of(result, body, trace)
-        if tokens == (0, 0):
+        stored = result.cost if source == "estimated" else None
+        if not (parts := result.usage or usage_by_model([_usage_of(result, stored, body, trace)])):
             result.cost, result.cost_source, result.cost_rate = 0.0, "no_usage", None
             return self._settle(0.0, estimate=False)
-        result.cost = self.estimate(model, *tokens, stored)
-        sent_rate = result.cost_rate if result.cost == stored else None
-        result.cost_rate = sent_rate or self._rate(model)
+        result.cost = total(map(self.estimate, parts))
         result.cost_source = "unpriced" if result.cost is None else "estimated"
+        if not (result.cost_rate and result.cost == total([stored])):
+            result.cost_rate = self._rates_of(result.provider, result.model)[1]
         return None
 
     def _settle(self, cost: float, *, estimate: bool) -> None:
         self._settled = (self._settled or 0.0) + cost
         self._settled_is_estimate |= estimate
 
-    def _rate(self, model: Model) -> CostRate | None:
-        if model not in self._rates:
+    def _rates_of(self, provider: str | None, model: str | None) -> tuple[Rates | None, CostRate | None]:
+        """With the part of them that a result shows."""
+        if (provider, model) not in self._rates:
             # A result's tokens add up several calls, so they say nothing of a tier for long inputs.
-            source, rates = self._book.quote(model[1], model[0], self._at, input=0)
-            self._rates[model] = rates and CostRate(input=rates.input, output=rates.output, source=source)
-        return self._rates[model]
+            source, rates = self._book.quote(model, provider, self._at, input=0)
+            shown = rates and CostRate(input=rates.input, output=rates.output, source=source)
+            self._rates[provider, model] = rates, shown
+        return self._rates[provider, model]
 
 
 def note_cost_source(result: Result) -> None:
@@ -150,8 +137,7 @@ def judge_trace_ids(body: Mapping[str, Any]) -> list[str]:
 
 def cost_now(spend: Spend, book: PriceBook, at: float) -> tuple[float | None, bool]:
     """And whether a part of it is estimated."""
-    pricing = Pricing(book, at, spend.prices_then)
-    estimate = total(pricing.estimate(*tokens) for tokens in spend.tokens)
+    estimate = total(map(Pricing(book, at, spend.prices_then).estimate, spend.usage))
     return total([spend.settled, estimate]), spend.settled_is_estimate or estimate is not None
 
 
@@ -180,13 +166,18 @@ def run_costs(results: Sequence[ResultRow], own_judge: tuple[JudgeUsage | None, 
     )
 
 
-def _tokens_of(result: ResultRow, body: Mapping[str, Any], trace: Summary | None) -> tuple[int, int]:
-    """Its own, else its trace's, else as few as its text can have had."""
-    if result.input_tokens is not None or result.output_tokens is not None:
-        return result.input_tokens or 0, result.output_tokens or 0
-    if trace and (trace.usage.input or trace.usage.output):
-        return trace.usage.input or 0, trace.usage.output or 0
-    if result.status == "errored" and not body.get("answer"):
-        return 0, 0
-    prompt, answer = (ceil(len(body.get(name) or "") / CHARACTERS_A_TOKEN) for name in ("prompt", "answer"))
-    return prompt, answer
+def _usage_of(result: ResultRow, stored: float | None, body: Mapping[str, Any], trace: Summary | None) -> ModelUsage:
+    """For a result that lists none: its own tokens, else its trace's, else as few as its text can have had."""
+    used = ModelUsage(provider=result.provider, model=result.model)
+    if not lacks_usage(result):
+        used.input_tokens, used.output_tokens, used.cost = result.input_tokens or 0, result.output_tokens or 0, stored
+    elif trace and (trace.usage.input or trace.usage.output):
+        return _usage_in(trace, result.provider, result.model)
+    elif result.status != "errored" or body.get("answer"):
+        lengths = (len(body.get(name) or "") for name in ("prompt", "answer"))
+        used.input_tokens, used.output_tokens = (ceil(length / CHARACTERS_A_TOKEN) for length in lengths)
+    return used
+
+
+def _usage_in(trace: Summary, provider: str | None, model: str | None) -> ModelUsage:
+    return ModelUsage(provider=provider, model=model, calls=trace.llm_calls, **counts_of(trace.usage))

@@ -11,13 +11,16 @@ import numpy as np
 from pilothouse.access.caller import Caller
 from pilothouse.agents.owners import Owners
 from pilothouse.agents.records import read_agent
-from pilothouse.scoring.results import Candidate, Replay, ToolCall
+from pilothouse.evaluations.traced import tool_calls_in, usage_in
+from pilothouse.llm.prices import PriceBook
+from pilothouse.scoring.results import Candidate, Replay
 from pilothouse.scoring.scenarios import LARGEST_TEXT, Scenario
 from pilothouse.telemetry.conversation import Conversation
 from pilothouse.telemetry.facts import read_span
 from pilothouse.telemetry.logs import join_logs
 from pilothouse.telemetry.run import read_run
 from pilothouse.traces.feature import Traces
+from pilothouse.traces.price_list import own_prices
 from pilothouse.traces.senders import LIVE_SOURCES, senders_of
 from pilothouse.traces.store.interface import COUNT, Cursor, Search, Summary
 
@@ -44,7 +47,9 @@ class Generation(NamedTuple):
     replay: Replay
 
 
-def read_generation(traces: Traces, tenant_id: str, trace_id: str) -> Generation | None:
+def read_generation(
+    traces: Traces, tenant_id: str, trace_id: str, prices: PriceBook | None = None
+) -> Generation | None:
     """None for a run that was cancelled, and for a trace that is gone or was recorded without its messages."""
     summary, spans = traces.store.read(tenant_id, trace_id) or (None, [])
     if any(span.attributes.get("pilothouse.run.status") == "cancelled" for span in spans):
@@ -59,14 +64,12 @@ def read_generation(traces: Traces, tenant_id: str, trace_id: str) -> Generation
     replay = Replay(
         answer=turns[-1].content if turns[-1].role == "assistant" else "",
         error=summary.error or summary.error_class,
-        tool_calls=[
-            ToolCall(name=use.name, arguments=use.arguments, error=use.error is not None, detail=use.error)
-            for use in conversation.tool_uses
-        ],
+        tool_calls=tool_calls_in(conversation),
         duration_ms=summary.duration_us / 1000,
         input_tokens=summary.usage.input,
         output_tokens=summary.usage.output,
         cost=summary.cost,
+        usage=usage_in(run, prices) if prices else (),
         trace_id=summary.trace_id,
         metadata={"cost_estimated": True} if summary.cost_estimated else {},
     )
@@ -82,7 +85,7 @@ class Traffic:
     def __init__(self, traces: Traces, tenant_id: str, agent_id: str) -> None:
         self._traces, self._store, self._tenant_id = traces, traces.store, tenant_id
         with traces.platform.database.read(tenant_id) as session:
-            owners = Owners.read(session)
+            owners, self._prices = Owners.read(session), PriceBook(own_prices(session))
         self._labels = [
             label
             for label in self._store.labels(tenant_id)
@@ -105,7 +108,7 @@ class Traffic:
     def newest(self, count: int, model: str | None = None) -> list[Generation]:
         summaries = islice(self.summaries(Search(equal={"model": model} if model else {})), _MOST_LOOKED_AT)
         worth_reading = (each for each in summaries if each.complete and (each.question or each.answer))
-        read = (read_generation(self._traces, self._tenant_id, each.trace_id) for each in worth_reading)
+        read = (read_generation(self._traces, self._tenant_id, each.trace_id, self._prices) for each in worth_reading)
         return list(islice(filter(None, read), count))
 
     def health(self, hours: float) -> Health:

@@ -89,7 +89,13 @@ class JudgeCalls:
                 reasoning=counted.details.get("reasoning_tokens"),
             )
         outcome = answered(self._clean(response.model_name or self._model), response.finish_reason, usage)
-        reply = JudgeReply(text=text, input_tokens=counted.input_tokens, output_tokens=counted.output_tokens)
+        reply = JudgeReply(
+            text=text,
+            input_tokens=counted.input_tokens,
+            output_tokens=counted.output_tokens,
+            cached_tokens=counted.cache_read_tokens,
+            cache_write_tokens=counted.cache_write_tokens,
+        )
         try:
             reply.cost = self._record(call, outcome | said([{"type": "text", "content": text}]), None)
             reply.trace_id = call.trace_id

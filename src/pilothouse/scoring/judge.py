@@ -21,6 +21,8 @@ class JudgeReply(Shape):
     text: str
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
     cost: float | None = None
     trace_id: str | None = None
 
@@ -92,8 +94,7 @@ class Judge:
         except Exception as error:
             self.failure = f"The judge failed: {printable(one_line(str(error), 1000)) or type(error).__name__}"
             return _Call("", JudgeUsage(calls=1, model=self.label), [], self.failure)
-        tokens = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-        usage = JudgeUsage(calls=1, cost=reply.cost, model=self.label, **tokens)
+        usage = JudgeUsage(calls=1, model=self.label, **reply.model_dump(exclude={"text", "trace_id"}))
         return _Call(reply.text, usage, [reply.trace_id] if reply.trace_id else [])
 
 

@@ -59,6 +59,8 @@ class _Asker:
             text=response.text or "",
             input_tokens=used.input_tokens,
             output_tokens=used.output_tokens,
+            cached_tokens=used.cache_read_tokens,
+            cache_write_tokens=used.cache_write_tokens,
             cost=rates.cost(*tokens) if rates else None,
         )
 

@@ -1,6 +1,7 @@
 """What a replay did, and what is said of it."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from pilothouse.scoring.scenarios import Shape
@@ -44,6 +45,45 @@ class ToolCall(Shape):
     detail: str | None = None
 
 
+class Metered(Shape):
+    """Calls to a model, added up. The input includes both cached parts."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost: float | None = None
+    model: str | None = None
+
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.input_tokens or self.output_tokens)
+
+
+COUNTS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
+
+
+def _added(parts: Sequence[Metered]) -> dict[str, Any]:
+    counts = {name: sum(getattr(part, name) for part in parts) for name in COUNTS}
+    return counts | {"cost": total(part.cost for part in parts)}
+
+
+class ModelUsage(Metered):
+    """One model's part in a replay, from which its cost is worked out again when that model's price changes."""
+
+    provider: str | None = None
+
+
+def usage_by_model(parts: Iterable[ModelUsage]) -> tuple[ModelUsage, ...]:
+    """A part that has no cost, or no tokens, is priced in another way, and so is kept apart."""
+    alike = defaultdict(list)
+    for part in parts:
+        if part.has_tokens or part.cost:
+            alike[part.provider, part.model, part.cost is None, part.has_tokens].append(part)
+    return tuple(same[0].model_copy(update=_added(same)) if same[1:] else same[0] for same in alike.values())
+
+
 class Replay(Shape):
     answer: str = ""
     error: str | None = None
@@ -54,6 +94,7 @@ class Replay(Shape):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    usage: tuple[ModelUsage, ...] = ()
     trace_id: str | None = None
     metadata: dict[str, Any] = {}
 
@@ -77,13 +118,7 @@ class Diagnosis(Shape):
     judge: JudgeAdvice | None = None
 
 
-class JudgeUsage(Shape):
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = None
-    model: str | None = None
-
+class JudgeUsage(Metered):
     def plus(self, other: "JudgeUsage | None") -> "JudgeUsage":
         return total_usage([self, other]) or JudgeUsage()
 
@@ -93,13 +128,7 @@ def total_usage(usages: Iterable[JudgeUsage | None]) -> JudgeUsage | None:
     used = [usage for usage in usages if usage and (usage.calls or usage.cost or usage.input_tokens)]
     if not used:
         return None
-    return JudgeUsage(
-        calls=sum(usage.calls for usage in used),
-        input_tokens=sum(usage.input_tokens for usage in used),
-        output_tokens=sum(usage.output_tokens for usage in used),
-        cost=total(usage.cost for usage in used),
-        model=min((usage.model for usage in used if usage.model), default=None),
-    )
+    return JudgeUsage(**_added(used), model=min((usage.model for usage in used if usage.model), default=None))
 
 
 class Grade(Shape):
@@ -139,6 +168,8 @@ class Result(Shape):
     cost: float | None = None
     cost_source: CostSource | None = None
     cost_rate: CostRate | None = None
+    # With the agents that it called, which its cost includes and its tokens do not.
+    usage: tuple[ModelUsage, ...] = ()
     error: str | None = None
     fault: Fault | None = None
     recommendation: str | None = None

@@ -128,6 +128,7 @@ async def _score(
         input_tokens=replay.input_tokens,
         output_tokens=replay.output_tokens,
         cost=replay.cost,
+        usage=replay.usage,
         error=replay.error,
         fault=diagnosis.fault if diagnosis else None,
         recommendation=recommendation,

@@ -25,7 +25,7 @@ from pilothouse.evaluations.stored import result_columns
 from pilothouse.evaluations.summaries import summarise
 from pilothouse.evaluations.terms import Terms
 from pilothouse.scoring.criteria import checked
-from pilothouse.scoring.results import OWN_MODEL, JudgeUsage, total_usage
+from pilothouse.scoring.results import COUNTS, OWN_MODEL, JudgeUsage, total_usage
 from pilothouse.scoring.scenarios import Scenario
 
 USAGE_KIND = "evaluation_report"
@@ -185,9 +185,6 @@ def _beyond_the_results(report: SentReport) -> JudgeUsage | None:
     whole, counted = report.judge_usage, total_usage(result.judge_usage for result in report.results)
     if whole is None or counted is None:
         return whole
-    rest = {
-        name: max(0, getattr(whole, name) - getattr(counted, name))
-        for name in ("calls", "input_tokens", "output_tokens")
-    }
+    rest = {name: max(0, getattr(whole, name) - getattr(counted, name)) for name in COUNTS}
     cost = None if whole.cost is None else max(0.0, round(whole.cost - (counted.cost or 0), 12))
     return total_usage([JudgeUsage(**rest, cost=cost, model=whole.model)])

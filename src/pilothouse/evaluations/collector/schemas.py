@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
 from pilothouse.scoring.report import MOST_PUBLISHED_RESULTS, Release, Report, Verdict
-from pilothouse.scoring.results import Candidate, JudgeUsage, Result
+from pilothouse.scoring.results import COUNTS, Candidate, JudgeUsage, Metered, ModelUsage, Result
 from pilothouse.scoring.scenarios import LARGEST_TEXT, LONGEST_KEY, MOST_SCENARIOS, Criterion, Scenario, Shape
 
 MOST_JUDGE_TRACES = 100
+LARGEST_NUMBER = 10**12
 # Of a report's metadata: these tell apart the evaluations of one suite.
 QUALIFIERS = ("scope", "environment", "role")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
@@ -32,15 +33,19 @@ Label = Annotated[str, StringConstraints(min_length=1, max_length=LONGEST_KEY), 
 Group = Annotated[str, StringConstraints(max_length=LONGEST_KEY)]
 Prose = Annotated[str, AfterValidator(_fits)]
 Score = Annotated[float, Field(ge=0, le=1)]
-Count = Annotated[int, Field(ge=0, le=10**12)]
-Amount = Annotated[float, Field(ge=0, le=1e12)]
+Count = Annotated[int, Field(ge=0, le=LARGEST_NUMBER)]
+Amount = Annotated[float, Field(ge=0, le=LARGEST_NUMBER)]
 
 
-class SentUsage(JudgeUsage):
-    calls: Count = 0
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    cost: Amount | None = None
+def _plausible(used: Metered) -> Metered:
+    if not all(0 <= (getattr(used, name) or 0) <= LARGEST_NUMBER for name in (*COUNTS, "cost")):
+        raise ValueError(f"Its counts and its cost run from 0 to {LARGEST_NUMBER:,}")
+    if used.cached_tokens + used.cache_write_tokens > used.input_tokens:
+        raise ValueError("Its input_tokens must include the cached ones")
+    return used
+
+
+SentUsage = Annotated[JudgeUsage, AfterValidator(_plausible)]
 
 
 class SentResult(Result):
@@ -57,6 +62,7 @@ class SentResult(Result):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cost: Amount | None = None
+    usage: tuple[Annotated[ModelUsage, AfterValidator(_plausible)], ...] = ()
     judge_usage: SentUsage | None = None
     trace_id: Label | None = None
 

@@ -14,12 +14,14 @@ from pilothouse.agents.observed import Sighting, learn_release
 from pilothouse.agents.records import locked_agents
 from pilothouse.core.version import __version__
 from pilothouse.evaluations.elsewhere.targets import Target
+from pilothouse.evaluations.traced import tool_calls_in, usage_in
 from pilothouse.runs.own_spans import given, own_span, said
-from pilothouse.scoring.results import Replay, ToolCall
+from pilothouse.scoring.results import Replay
 from pilothouse.scoring.scenarios import Scenario
 from pilothouse.telemetry.conversation import read_conversation
 from pilothouse.telemetry.spans import Origin, Span
 from pilothouse.traces.ingest import store_spans
+from pilothouse.traces.price_list import price_book
 from pilothouse.traces.sightings import read_closely
 from pilothouse.traces.store.interface import Summary, moment_at
 
@@ -53,11 +55,9 @@ def gather(evaluations: Evaluations, tenant_id: str, target: Target, call: Call,
     read_closely(sighting, summary, spans)
     if any(span.kind != "step" and span.id != call.span_id for span in conversation.run.tree.spans):
         _take_figures(replay, summary)
+        replay.usage = usage_in(conversation.run, price_book(platform.database, tenant_id))
         replay.tools_available = replay.tools_available or without_repeats(sighting.tools + target.known_tools) or None
-        replay.tool_calls = [
-            ToolCall(name=use.name, arguments=use.arguments, error=use.error is not None, detail=use.error)
-            for use in conversation.tool_uses
-        ] or replay.tool_calls
+        replay.tool_calls = tool_calls_in(conversation) or replay.tool_calls
     else:
         replay.metadata["untraced"] = True
     if summary.release:

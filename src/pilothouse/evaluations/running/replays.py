@@ -21,18 +21,21 @@ from pilothouse.runs.history import turn
 from pilothouse.runs.models import UNFINISHED, Message, Run
 from pilothouse.runs.starting import Replayed, begin_replay
 from pilothouse.runs.waiting import until_settled
-from pilothouse.scoring.results import Candidate, Replay, ToolCall
+from pilothouse.scoring.results import Candidate, ModelUsage, Replay, ToolCall, usage_by_model
 from pilothouse.scoring.scenarios import Scenario
+from pilothouse.scoring.statistics import total
 from pilothouse.scoring.targets import replay_of
 
 UNCLAIMED_SECONDS = 30
 
 _RUNS, _MESSAGES = table_of(Run).c, table_of(Message).c
-_FIGURES = ("duration_ms", "input_tokens", "output_tokens", "cost")
+_FIGURES = ("duration_ms", "input_tokens", "output_tokens", "cost", "generations")
 _READ_RUN = select(
     *(_RUNS[name] for name in ("id", "status", "output", "error_message", "error_code", "trace_id", "logs", *_FIGURES))
 ).where(_RUNS.id == bindparam("run"))
-_READ_CALLED = select(_RUNS.id, _RUNS.cost).where(_RUNS.parent_run_id.in_(bindparam("parents", expanding=True)))
+_READ_CALLED = select(_RUNS.id, _RUNS.cost, _RUNS.generations).where(
+    _RUNS.parent_run_id.in_(bindparam("parents", expanding=True))
+)
 _READ_MESSAGES = (
     select(_MESSAGES.role, _MESSAGES.tool_name, _MESSAGES.tool_arguments, _MESSAGES.tool_error, _MESSAGES.tool_result)
     .where(_MESSAGES.run_id == bindparam("run"))
@@ -53,7 +56,8 @@ class Attempt(NamedTuple):
 class _Outcome(NamedTuple):
     run: Any
     calls: list[ToolCall]
-    cost: float | None
+    # Its own, and that of the agents that it called.
+    usage: list[ModelUsage]
 
 
 @dataclass
@@ -144,17 +148,18 @@ class DurableReplays:
                 return None
             messages = connection.execute(_READ_MESSAGES, {"run": run_id}).all()
             calls = [_call(message) for message in messages if message.role == "tool"]
-            costs, parents = [run.cost], [run_id] if any(call.name == "call_agent" for call in calls) else []
+            paid_for, parents = [run], [run_id] if any(call.name == "call_agent" for call in calls) else []
             while parents:
                 called = connection.execute(_READ_CALLED, {"parents": parents}).all()
-                costs, parents = costs + [each.cost for each in called], [each.id for each in called]
+                paid_for, parents = [*paid_for, *called], [each.id for each in called]
         if messages[-1].role == "assistant" and messages[-1].tool_result:  # What a plain function says of itself.
             calls = replay_of(messages[-1].tool_result).tool_calls
-        return _Outcome(run, calls, _total(costs))
+        return _Outcome(run, calls, list(map(_usage_of, paid_for)))
 
     def _joined(self, outcomes: list[_Outcome]) -> Replay:
         runs, last = [outcome.run for outcome in outcomes], outcomes[-1].run
         calls = [call for outcome in outcomes for call in outcome.calls]
+        usage = [each for outcome in outcomes for each in outcome.usage]
         metadata: dict[str, Any] = {"run_ids": [run.id for run in runs], "cost_estimated": True}
         if last.error_code:
             metadata["error_code"] = last.error_code
@@ -165,10 +170,11 @@ class DurableReplays:
             error=None if last.status == "complete" else last.error_message or "The replay was cancelled.",
             tool_calls=calls,
             tools_available=self.terms.tools,
-            duration_ms=_total([run.duration_ms for run in runs]),
+            duration_ms=total(run.duration_ms for run in runs),
             input_tokens=sum(run.input_tokens for run in runs),
             output_tokens=sum(run.output_tokens for run in runs),
-            cost=_total([outcome.cost for outcome in outcomes]),
+            cost=total(each.cost for each in usage),
+            usage=usage_by_model(usage),
             trace_id=last.trace_id,
             metadata=metadata,
         )
@@ -180,5 +186,13 @@ def _call(message: Any) -> ToolCall:
     return ToolCall(name=message.tool_name, arguments=message.tool_arguments, error=failed, detail=message.tool_error)
 
 
-def _total(figures: list[float | None]) -> float | None:
-    return sum(filter(None, figures)) if figures.count(None) < len(figures) else None
+def _usage_of(run: Any) -> ModelUsage:
+    """Under the name that its model answered with, which is the one that it was priced by."""
+    last = run.generations[-1] if run.generations else {}
+    tokens = {
+        f"{part}_tokens": sum(generation["tokens"][part] for generation in run.generations)
+        for part in ("input", "output", "cached", "cache_write")
+    }
+    return ModelUsage(
+        provider=last.get("provider"), model=last.get("model"), calls=len(run.generations), cost=run.cost, **tokens
+    )

@@ -33,9 +33,10 @@ from pilothouse.runs.errors import RunFailure
 from pilothouse.scoring.formats.display import money
 from pilothouse.scoring.judge import Judge
 from pilothouse.scoring.report import Report, Verdict
-from pilothouse.scoring.results import Candidate, JudgeUsage, Replay, Result
+from pilothouse.scoring.results import Candidate, JudgeUsage, Replay, Result, usage_by_model
 from pilothouse.scoring.scenarios import Scenario, ScoringError
 from pilothouse.scoring.scorer import score_replay
+from pilothouse.scoring.statistics import total
 
 logger = logging.getLogger(__name__)
 
@@ -183,7 +184,7 @@ class Work:
             "eval.model": candidate.model,
             "eval.provider": candidate.provider,
         }
-        pace, costs = self._runs.paces.of(self._run.tenant_id, candidate.provider), []
+        pace, tries = self._runs.paces.of(self._run.tenant_id, candidate.provider), []
         for number in range(TRIES_WHEN_THROTTLED):
             with await pace.slot() as leave:
 
@@ -192,11 +193,13 @@ class Work:
                     is_free.set()
 
                 replay = await self._replay(Attempt(_id_of(id, number), scenario, candidate, attributes, answered))
-                costs.append(replay.cost)
+                tries.append(replay)
                 if "retry_after" not in replay.metadata:
                     break
                 pace.throttled(replay.metadata.pop("retry_after"))
-        replay.cost = sum(filter(None, costs)) or replay.cost
+        if tries[1:]:
+            replay.cost = total(each.cost for each in tries)
+            replay.usage = usage_by_model(part for each in tries for part in each.usage)
         return replay
 
     def _report(self) -> Report:
