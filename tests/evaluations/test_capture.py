@@ -42,8 +42,14 @@ def test_a_trace_becomes_a_scenario_with_nothing_but_its_id(any_api):
     assert (scenario["prompt"], scenario["history"]) == ("Refund 1042!", EARLIER)
     assert (scenario["expectations"]["tools"], scenario["notes"]) == (["find", "refund"], "Say when it will be paid.")
     assert scenario["stubs"] == [
-        {"tool": "find", "arguments": {"order": 1042}, "result": {"id": LONG_ID}, "error": None},
-        {"tool": "refund", "arguments": {"order": 1042}, "result": None, "error": "The bank is closed"},
+        {"tool": "find", "arguments": {"order": 1042}, "result": {"id": LONG_ID}, "error": None, "fallback": False},
+        {
+            "tool": "refund",
+            "arguments": {"order": 1042},
+            "result": None,
+            "error": "The bank is closed",
+            "fallback": True,
+        },
     ]
     assert drafted(any_api, f"traces/{trace.id}")["needs_target"]
 

@@ -36,6 +36,8 @@ class Stub(Shape):
     arguments: dict[str, Any] = {}
     result: Any = None
     error: str | None = None
+    # Used only for a tool that may not run, and only if all its arguments match. So a fix to either can show.
+    fallback: bool = False
 
 
 class Scenario(Shape):

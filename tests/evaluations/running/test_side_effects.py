@@ -7,6 +7,7 @@ import pytest
 from tests.support.agents import agent_named, calling, run
 from tests.support.model_server import Reply
 from tests.support.replays import finished, last_words, new_suite, replay, start_suite
+from tests.support.spans import Trace, send
 
 KINDS = pytest.mark.parametrize("kind", ["Configured", "Pydantic"])
 
@@ -105,3 +106,25 @@ def test_a_function_is_given_the_candidate_and_reports_its_calls(shop, model):
     scenarios = [{"prompt": "Hi", "expect": {"tools": ["search"]}}]
     [result] = replay(shop, agent_named(shop, "Echo"), scenarios, compare_models=["gpt-5"])["results"]
     assert (result["status"], result["answer"]) == ("passed", "Hi gpt-5")
+
+
+def test_an_error_saved_from_a_trace_gives_way_to_a_fix_of_the_tool_or_of_the_call(shop, model):
+    trace = Trace()
+    root = trace.agent(took=3)
+    trace.chat("Tell them", "It failed.", parent=root)
+    trace.tool("look_up", '{"order_id": 7}', error="Down", parent=root, at=1)
+    trace.tool("notify", '{"channel": "fax"}', error="No fax", parent=root, at=2)
+    send(shop, trace)
+    saved = shop.post(f"/api/traces/{trace.id}/scenario", json={"agent_id": agent_named(shop, "Configured")["id"]})
+    suite = f"/api/evaluations/{saved.raise_for_status().json()['evaluation']['id']}"
+    shop.put(f"{suite}/scenarios", json={"scenarios_text": shop.get(f"{suite}/scenarios").json()["text"]})
+
+    def errors(channel, **selection):
+        model.script = calling(("look_up", {"order_id": 7}), ("notify", {"channel": channel}))
+        [result] = finished(shop, start_suite(shop, suite, stubbed_tools=["refund"], **selection))["results"]
+        return {call["name"]: call["detail"] for call in result["tool_calls"] if call["error"]}
+
+    assert errors("fax") == {"notify": "No fax"}
+    assert errors("mail") == {}
+    assert shop.effects == ["look_up"] * 2
+    assert (errors("fax", live_tools=["notify"]), shop.effects.count("notify")) == ({}, 1)

@@ -62,7 +62,7 @@ scenarios = st.builds(
     notes=st.none() | texts,
     history=st.lists(st.builds(Turn, content=tricky), max_size=1),
     approvals=st.dictionaries(names, st.booleans(), max_size=1),
-    stubs=st.lists(st.builds(Stub, tool=names, arguments=objects, result=data), max_size=2),
+    stubs=st.lists(st.builds(Stub, tool=names, arguments=objects, result=data, fallback=st.booleans()), max_size=2),
     params=objects,
     metadata=st.dictionaries(st.sampled_from(["owner", "metadata", "id"]), data, max_size=1),
 )

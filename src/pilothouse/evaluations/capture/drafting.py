@@ -69,6 +69,7 @@ def _stubs(turn: PastTurn, warnings: list[str]) -> list[Stub]:
             continue
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
         stub = Stub(tool=call.name, arguments=arguments, result=None if call.error else call.result, error=call.error)
+        stub.fallback = bool(call.error)
         grown = size + len(stub.model_dump_json().encode())
         if (call.result is None and call.error is None and turn.summary) or grown > LARGEST_STUBS:
             left_out.append(call.name)

@@ -23,14 +23,15 @@ PLAIN_STUB = {"result": {"ok": True}}
 def in_replay(journal: Journal, script: Script, call: Call, handling: "Handling") -> "Handling":
     """How a replay carries out the call. An approval that the tool needs is needed for its stub too."""
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    stubs = [stub for stub in script.stubs if stub["tool"] == call.name]
-    fitting = [stub for stub in stubs if _matches(stub, arguments) == len(stub.get("arguments", ()))]
-    if not fitting and call.name in MEMORY_TOOLS and "memory" in journal.plan.tools:
-        fitting = [{"result": _own_memory(journal, script, call.name, arguments)}]
     is_contained = is_sandboxed(handling.server) or (script.is_in_sandbox and handling.is_the_apps)
     is_live = call.name in script.live_tools or (is_contained and call.name not in script.stubbed_tools)
     # An agent that is a plain function is one call, with no name.
-    if not fitting and (not call.name or handling.read_only or is_live):
+    may_run = not call.name or handling.read_only or is_live
+    stubs = [stub for stub in script.stubs if stub["tool"] == call.name and not (may_run and stub.get("fallback"))]
+    fitting = [stub for stub in stubs if _matches(stub, arguments) == len(stub.get("arguments", ()))]
+    if not fitting and call.name in MEMORY_TOOLS and "memory" in journal.plan.tools:
+        fitting = [{"result": _own_memory(journal, script, call.name, arguments)}]
+    if not fitting and may_run:
         return handling
     if not stubs and not fitting and call.name not in script.stubbed_tools:
         raise RunFailure(
@@ -38,7 +39,8 @@ def in_replay(journal: Journal, script: Script, call: Call, handling: "Handling"
             "Give the tool a stub, or list it in the evaluation's live_tools.",
             "side_effects",
         )
-    stub = max(fitting or stubs or [PLAIN_STUB], key=lambda each: _matches(each, arguments))
+    near = [stub for stub in stubs if not stub.get("fallback")]
+    stub = max(fitting or near or [PLAIN_STUB], key=lambda each: _matches(each, arguments))
 
     async def invoke(_: ToolContext) -> Any:
         if stub.get("error"):

@@ -68,6 +68,7 @@ def _stub(value: Any, place: Place) -> Stub:
         arguments=_object(fields.get("arguments"), (*place, "arguments")),
         result=data_of(fields.get("result"), (*place, "result")),
         error=optional_text(fields.get("error"), (*place, "error")),
+        fallback="fallback" in fields and flag_of(fields["fallback"], (*place, "fallback")),
     )
 
 

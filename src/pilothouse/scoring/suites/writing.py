@@ -102,7 +102,7 @@ def _scenario(scenario: Scenario, *, grouped: bool = True) -> Document:
 
 
 def _stubs(stubs: list[Stub]) -> Document | list[Document]:
-    short = {stub.tool: stub.result for stub in stubs if not stub.arguments and stub.error is None}
+    short = {stub.tool: stub.result for stub in stubs if not (stub.arguments or stub.fallback) and stub.error is None}
     return short if len(short) == len(stubs) else [stub.model_dump(exclude_defaults=True) for stub in stubs]
 
 

@@ -51,7 +51,8 @@ export function Carried({ scenario: { history, stubs, answers, approvals } }: Pi
           </div>
           {stubs.some((stub) => stub.error) && (
             <p className="text-sm text-muted">
-              A stub of an error fails on every run. Untick it to try the tool itself.
+              A tool that failed really runs if it is read-only, live or in a sandbox. Otherwise the same call fails
+              again.
             </p>
           )}
         </fieldset>
