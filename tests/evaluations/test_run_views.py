@@ -1,3 +1,4 @@
+import json
 import threading
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ from tests.support.agents import connect, new_agent
 from tests.support.agents import run as run_agent
 from tests.support.model_server import ANSWER, Reply
 from tests.support.processes import wait_for
+from tests.support.replays import finished
 from tests.support.suites import new_suite, publish, read, result, run_suite
 
 SUITE = """# Orders
@@ -225,8 +227,17 @@ def test_no_count_of_queries_grows_with_the_rows(hosted):
             for _ in range(size):
                 results = [result(f"s{n}", status="failed", fault="low_quality") for n in range(size)]
                 suite, run = publish(http, results, agent=f"Agent {size}.{number}")
+        agent = new_agent(http, name=f"Own {size}")
+        groups = [{"key": f"set{number}", "scenarios": ["Hi"]} for number in range(size)]
+        document = json.dumps({"suite": f"desk{size}", "agent": agent["name"], "groups": groups})
+        [imported] = http.post("/api/scenario_catalogs", json={"document": document}).json()["catalogs"]
+        catalog, rules = f"/api/scenario_catalogs/{imported['id']}", "/api/live_scoring/rules"
+        for each in imported["products"][0]["sets"]:
+            started = http.post(f"{catalog}/sets/{each['id']}/run").raise_for_status().json()["run"]
+            finished(http, "/api/evaluations/{evaluation_id}/runs/{id}".format(**started))
+            http.post(rules, json={"rule": {"agent_id": agent["id"], "name": each["key"]}}).raise_for_status()
         found = []
-        for path in ("/api/evaluations", suite, run, f"{run}/matrix", f"{run}/compare"):
+        for path in ("/api/evaluations", suite, run, f"{run}/matrix", f"{run}/compare", catalog, rules):
             statements.clear()
             read(http, path)
             found.append(len(statements))

@@ -17,7 +17,7 @@ from pilothouse.catalogs.targets import Roster
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
 from pilothouse.evaluations.records import require_reading
-from pilothouse.evaluations.views import run_summary
+from pilothouse.evaluations.views import run_summaries
 from pilothouse.scoring.suites.catalog import Judging, Product, ScenarioSet, evaluation_name
 from pilothouse.scoring.suites.writing import catalog_document, write_catalog
 
@@ -174,6 +174,8 @@ def _add_runs(session: Session, sets: dict[str, SetRow]) -> None:
     newest = (EvaluationRun.evaluation_id == Evaluation.id) & (EvaluationRun.number == Evaluation.run_count)
     named = select(Evaluation, EvaluationRun).outerjoin(EvaluationRun, newest).where(Evaluation.name.in_(sets))
     found = session.execute(named.order_by(EvaluationRun.created_at.nulls_first(), Evaluation.created_at))
-    for name, (evaluation, run) in {row[0].name: row for row in found if "catalog" in row[0].config}.items():
+    shown = {evaluation.name: (evaluation, run) for evaluation, run in found if "catalog" in evaluation.config}
+    latest = {each.evaluation_id: each for each in run_summaries(session, [run for _, run in shown.values() if run])}
+    for name, (evaluation, _) in shown.items():
         sets[name].evaluation_id, sets[name].evaluated_agent_id = evaluation.id, evaluation.agent_id
-        sets[name].latest_run = run_summary(session, run) if run else None
+        sets[name].latest_run = latest.get(evaluation.id)

@@ -3,16 +3,15 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pilothouse.agents.models import Agent
 from pilothouse.catalogs.models import StoredProduct
+from pilothouse.evaluations.records import evaluated_agents
 from pilothouse.evaluations.schemas import EvaluatedAgent
 from pilothouse.projects.models import Project
 
 
 class Roster:
     def __init__(self, session: Session) -> None:
-        rows = session.execute(select(Agent.id, Agent.name, Agent.slug, Agent.status))
-        self._agents = {row.id: EvaluatedAgent(**row._asdict()) for row in rows}
+        self._agents = evaluated_agents(session)
         self._projects = session.scalars(select(Project)).all()
 
     def named(self, name: str | None) -> EvaluatedAgent | None:

@@ -8,21 +8,14 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.models import Agent
 from pilothouse.agents.providers.credentials import effective_source, provider_names, user_in_replays, user_of
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.judging import judge_provider
 from pilothouse.evaluations.models import Evaluation, EvaluationRun, StoredScenario
 from pilothouse.evaluations.overruling import agreement_in
-from pilothouse.evaluations.records import find_evaluation, require_reading
-from pilothouse.evaluations.schemas import (
-    EvaluatedAgent,
-    EvaluationDetail,
-    EvaluationList,
-    EvaluationQuery,
-    EvaluationRow,
-)
+from pilothouse.evaluations.records import evaluated_agents, find_evaluation, require_reading
+from pilothouse.evaluations.schemas import EvaluationDetail, EvaluationList, EvaluationQuery, EvaluationRow
 from pilothouse.evaluations.standing import Headline, pool, read_headlines
 from pilothouse.evaluations.views import run_summaries
 from pilothouse.llm.prices import PriceBook
@@ -75,11 +68,7 @@ def get_evaluation(
 
 def _rows(session: Session, shown: Sequence[Evaluation], headlines: Mapping[str, Headline]) -> list[EvaluationRow]:
     ids = [evaluation.id for evaluation in shown if evaluation.id in headlines]
-    named = select(Agent.id, Agent.name, Agent.slug, Agent.status)
-    agents = {
-        row.id: EvaluatedAgent(**row._asdict())
-        for row in session.execute(named.where(Agent.id.in_({evaluation.agent_id for evaluation in shown})))
-    }
+    agents = evaluated_agents(session, {evaluation.agent_id for evaluation in shown})
     counted = select(StoredScenario.evaluation_id, func.count()).where(StoredScenario.evaluation_id.in_(ids))
     sizes = dict(session.execute(counted.group_by(StoredScenario.evaluation_id)).all())
     is_latest = and_(Evaluation.id == EvaluationRun.evaluation_id, Evaluation.run_count == EvaluationRun.number)

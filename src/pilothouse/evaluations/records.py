@@ -1,6 +1,6 @@
 """What every operation on an evaluation starts with."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import select
@@ -9,10 +9,12 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.grants import Action
 from pilothouse.access.platform import Platform
+from pilothouse.agents.models import Agent
 from pilothouse.core.database import now
 from pilothouse.core.errors import NotFound
 from pilothouse.core.text import storable
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
+from pilothouse.evaluations.schemas import EvaluatedAgent
 
 LATEST = "latest"
 
@@ -50,6 +52,13 @@ def find_run(session: Session, evaluation_id: str, run_id: str, *, lock: bool = 
         find_evaluation(session, evaluation_id)
         raise NotFound("This evaluation has not run yet." if run_id == LATEST else "This evaluation has no such run.")
     return run
+
+
+def evaluated_agents(session: Session, ids: Collection[str] | None = None) -> dict[str, EvaluatedAgent]:
+    """These, or else all of them."""
+    named = select(Agent.id, Agent.name, Agent.slug, Agent.status)
+    rows = session.execute(named if ids is None else named.where(Agent.id.in_(ids)))
+    return {row.id: EvaluatedAgent(**row._asdict()) for row in rows}
 
 
 @contextmanager

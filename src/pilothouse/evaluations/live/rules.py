@@ -1,5 +1,6 @@
 """Making, changing and listing the rules that score live traces."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import delete, func, select
@@ -20,8 +21,7 @@ from pilothouse.evaluations.live.budget import judge_rates
 from pilothouse.evaluations.live.models import NANO, LivePick, LiveRule, LiveSpend
 from pilothouse.evaluations.live.picking import CATCH_UP_JOB
 from pilothouse.evaluations.live.schemas import DaySpend, NewRule, RuleChanges, RuleRow
-from pilothouse.evaluations.records import require_reading
-from pilothouse.evaluations.schemas import EvaluatedAgent
+from pilothouse.evaluations.records import evaluated_agents, require_reading
 from pilothouse.scoring.criteria import checked
 from pilothouse.scoring.scenarios import Criterion
 
@@ -33,7 +33,7 @@ def list_rules(evaluations: Evaluations, caller: Caller, agent_id: str | None = 
     wanted = select(LiveRule).order_by(LiveRule.created_at)
     with evaluations.platform.database.read(caller.tenant_id) as session:
         rules = session.scalars(wanted.filter_by(agent_id=storable(agent_id)) if agent_id else wanted).all()
-        return [_row(session, rule) for rule in rules]
+        return _rows(session, rules)
 
 
 def create_rule(evaluations: Evaluations, caller: Caller, new: NewRule) -> RuleRow:
@@ -59,7 +59,7 @@ def create_rule(evaluations: Evaluations, caller: Caller, new: NewRule) -> RuleR
         if new.look_back_hours:
             platform.jobs.enqueue(session, CATCH_UP_JOB, rule_id=rule.id)
         platform.events.publish(caller.tenant_id, "live_scoring", rule.id, session=session)
-        return _row(session, rule)
+        return _rows(session, [rule])[0]
 
 
 def change_rule(evaluations: Evaluations, caller: Caller, rule_id: str, changes: RuleChanges) -> RuleRow:
@@ -87,7 +87,7 @@ def change_rule(evaluations: Evaluations, caller: Caller, rule_id: str, changes:
             session.execute(delete(LivePick).filter_by(rule_id=rule.id, status="waiting"))
             rule.round_at = None
         platform.events.publish(caller.tenant_id, "live_scoring", rule.id, session=session)
-        return _row(session, rule)
+        return _rows(session, [rule])[0]
 
 
 def delete_rule(evaluations: Evaluations, caller: Caller, rule_id: str) -> None:
@@ -134,14 +134,26 @@ def _require_free_name(session: Session, agent_id: str, name: str) -> None:
         raise Invalid(f"This agent has a rule named {name} already. Choose another name.")
 
 
-def _row(session: Session, rule: LiveRule) -> RuleRow:
-    today = DaySpend()
-    if spend := session.get(LiveSpend, (rule.id, now().date())):
-        today = DaySpend(spent=spend.spent / NANO, held=spend.held / NANO, calls=spend.calls, refused=spend.refused)
-        today.capped = rule.judge is not None and rule.daily_cap <= (spend.refused_under or 0)
-    waiting = select(func.count(LivePick.trace_id)).filter_by(rule_id=rule.id, status="waiting")
-    return RuleRow.model_validate(
-        {name: getattr(rule, name, None) for name in RuleRow.model_fields}
-        | {"agent": EvaluatedAgent.model_validate(find_agent(session, rule.agent_id), from_attributes=True)}
-        | {"judge_model": rule.judge, "today": today, "waiting": session.scalar(waiting)}
-    )
+def _rows(session: Session, rules: Sequence[LiveRule]) -> list[RuleRow]:
+    ids, agents = [rule.id for rule in rules], evaluated_agents(session, {rule.agent_id for rule in rules})
+    today = select(LiveSpend).where(LiveSpend.rule_id.in_(ids), LiveSpend.day == now().date())
+    spends = {spend.rule_id: spend for spend in session.scalars(today)}
+    picks = select(LivePick.rule_id, func.count()).where(LivePick.rule_id.in_(ids), LivePick.status == "waiting")
+    waiting = dict(session.execute(picks.group_by(LivePick.rule_id)).all())
+    return [
+        RuleRow.model_validate(
+            {name: getattr(rule, name, None) for name in RuleRow.model_fields}
+            | {"agent": agents[rule.agent_id], "judge_model": rule.judge}
+            | {"today": _day_of(rule, spends.get(rule.id)), "waiting": waiting.get(rule.id, 0)}
+        )
+        for rule in rules
+        if rule.agent_id in agents
+    ]
+
+
+def _day_of(rule: LiveRule, spend: LiveSpend | None) -> DaySpend:
+    if spend is None:
+        return DaySpend()
+    day = DaySpend(spent=spend.spent / NANO, held=spend.held / NANO, calls=spend.calls, refused=spend.refused)
+    day.capped = rule.judge is not None and rule.daily_cap <= (spend.refused_under or 0)
+    return day
