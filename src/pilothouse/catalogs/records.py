@@ -17,6 +17,7 @@ from pilothouse.core.database import new_id
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import NotFound
 from pilothouse.core.text import storable
+from pilothouse.evaluations.records import require_saving
 from pilothouse.scoring.scenarios import Scenario
 from pilothouse.scoring.suites.catalog import Catalog, Product, ScenarioSet
 
@@ -29,8 +30,7 @@ def require_changing(platform: Platform, caller: Caller, catalog_id: str | None 
     caller.require_scope("evals:write")
     with platform.database.read(caller.tenant_id) as session:
         subject = session.scalar(select(StoredCatalog).filter_by(id=storable(catalog_id))) if catalog_id else None
-    caller.require("replace_scenarios", subject, scope="evals:write")
-    caller.require("edit_evaluations", subject, scope="evals:write")
+    require_saving(caller, subject)
 
 
 def find_catalog(session: Session, catalog_id: str) -> StoredCatalog:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from pilothouse.access.caller import Caller
 from pilothouse.access.execution import require_execution
 from pilothouse.agents.models import Agent
+from pilothouse.agents.providers.credentials import user_of
 from pilothouse.agents.records import find_agent, locked_agents
 from pilothouse.catalogs.models import CatalogScenario, StoredProduct
 from pilothouse.catalogs.records import find_set, parts_under, require_changing
@@ -19,7 +20,7 @@ from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.editing import add_evaluation, draft_evaluation, terms_in
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import Evaluation, EvaluationRun
-from pilothouse.evaluations.records import find_evaluation
+from pilothouse.evaluations.records import find_evaluation, require_saving
 from pilothouse.evaluations.run_schemas import Selection
 from pilothouse.evaluations.running.estimates import estimate
 from pilothouse.evaluations.running.planning import Planned, plan_run
@@ -57,10 +58,10 @@ def estimate_set(projects: Projects, caller: Caller, catalog_id: str, set_id: st
     """What a run of it would do. Nothing is stored."""
     evaluations = projects.evaluations
     prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
-    _require_saving(caller, prepared.evaluation)
+    require_saving(caller, prepared.evaluation)
     own = {name: getattr(prepared.evaluation, name) for name in EvaluationOutline.model_fields.keys() - {"agent"}}
     outline = EvaluationOutline(**own, agent=EvaluatedAgent.model_validate(prepared.agent, from_attributes=True))
-    planned = _plan(evaluations, prepared, *_selection(projects, prepared, asked))
+    planned = _plan(evaluations, caller, prepared, *_selection(projects, prepared, asked))
     return SetEstimate(estimate=estimate(evaluations, planned), evaluation=outline)
 
 
@@ -72,10 +73,10 @@ def run_set(
     prepared = _prepare(evaluations, caller, catalog_id, set_id, asked)
     (selection, boots), project = _selection(projects, prepared, asked), prepared.project
     require_execution(evaluations.platform.settings, caller, prepared.agent, "evals:write")
-    for problem in _plan(evaluations, prepared, selection, boots).problems:
+    for problem in _plan(evaluations, caller, prepared, selection, boots).problems:
         raise problem
     if project and boots:
-        _require_saving(caller, prepared.evaluation)
+        require_saving(caller, prepared.evaluation)
         selection.sandbox_id = sandbox_for_run(projects, caller, project, asked.confirm, console_url).id
     evaluation_id = _save(evaluations, caller, prepared)
     origin = {"catalog": prepared.record} | (origin_of(project) if project else {})
@@ -89,17 +90,14 @@ def _selection(projects: Projects, prepared: _Prepared, asked: SetRun) -> tuple[
     return Selection(**asked.model_dump(include=set(Selection.model_fields))), False
 
 
-def _plan(evaluations: Evaluations, prepared: _Prepared, selection: Selection, boots: bool) -> Planned:
+def _plan(evaluations: Evaluations, caller: Caller, prepared: _Prepared, selection: Selection, boots: bool) -> Planned:
     by_key = {scenario.key: scenario for scenario in prepared.suite.scenarios}
     if unknown := [key for key in selection.keys if key not in by_key]:
         raise Invalid(f"This set has no scenario {', '.join(unknown[:5])} to run.", code="empty_selection")
     chosen = [by_key[key] for key in selection.keys or by_key if selection.group in (None, "", by_key[key].group)]
-    return plan_run(evaluations, prepared.agent, prepared.evaluation, chosen, selection, boots=boots)
-
-
-def _require_saving(caller: Caller, evaluation: Evaluation) -> None:
-    for action in ("replace_scenarios", "edit_evaluations"):
-        caller.require(action, evaluation, scope="evals:write")
+    return plan_run(
+        evaluations, prepared.agent, prepared.evaluation, chosen, selection, boots=boots, user=user_of(caller)
+    )
 
 
 def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: str, target: SetTarget) -> _Prepared:
@@ -142,7 +140,7 @@ def _prepare(evaluations: Evaluations, caller: Caller, catalog_id: str, set_id: 
 
 def _save(evaluations: Evaluations, caller: Caller, prepared: _Prepared) -> str:
     platform, draft = evaluations.platform, prepared.evaluation
-    _require_saving(caller, draft)
+    require_saving(caller, draft)
     with locked_agents(platform.database, caller.tenant_id) as session:
         find_agent(session, draft.agent_id)
         if held := _named(session, draft.agent_id, draft.name):

@@ -6,7 +6,7 @@ from pilothouse.core.errors import Invalid
 from pilothouse.evaluations.editing import draft_evaluation, store_draft
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import Evaluation
-from pilothouse.evaluations.records import find_evaluation
+from pilothouse.evaluations.records import find_evaluation, require_saving
 from pilothouse.evaluations.running.planning import NO_TARGET, can_replay
 from pilothouse.evaluations.scenario_editing import merge_suite
 from pilothouse.evaluations.schemas import Merged, NewEvaluation, ScenarioMerge
@@ -15,8 +15,7 @@ from pilothouse.evaluations.schemas import Merged, NewEvaluation, ScenarioMerge
 def create_runnable(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> Evaluation:
     caller.require_scope("evals:write")
     evaluation, scenarios = draft_evaluation(evaluations, caller, new)
-    for action in ("replace_scenarios", "edit_evaluations"):
-        caller.require(action, evaluation, scope="evals:write")
+    require_saving(caller, evaluation)
     if scenarios:
         _require_replaying(evaluations, evaluation)
     return store_draft(evaluations, evaluation, scenarios)

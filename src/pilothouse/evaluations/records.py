@@ -32,6 +32,12 @@ def require_editing(platform: Platform, caller: Caller, evaluation_id: str, *fur
         caller.require(action, subject, scope="evals:write")
 
 
+def require_saving(caller: Caller, subject: object) -> None:
+    """For whatever writes an evaluation together with its scenarios."""
+    for action in ("replace_scenarios", "edit_evaluations"):
+        caller.require(action, subject, scope="evals:write")
+
+
 def find_evaluation(session: Session, evaluation_id: str, *, lock: bool = False) -> Evaluation:
     wanted = select(Evaluation).where(Evaluation.id == storable(evaluation_id))
     evaluation = session.scalar(wanted.with_for_update(key_share=True) if lock else wanted)

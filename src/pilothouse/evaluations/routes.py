@@ -5,8 +5,7 @@ from fastapi import APIRouter, Query
 from pilothouse.access.authentication import CallerDep
 from pilothouse.evaluations import editing, reading, scenario_editing
 from pilothouse.evaluations.feature import EvaluationsDep
-from pilothouse.evaluations.run_schemas import Selection
-from pilothouse.evaluations.running.starting import check_can_run, start_evaluation_run
+from pilothouse.evaluations.running.starting import create_and_start
 from pilothouse.evaluations.schemas import (
     EvaluationChangesBody,
     EvaluationList,
@@ -34,11 +33,7 @@ def list_evaluations(
 @router.post("", status_code=201)
 def create_evaluation(evaluations: EvaluationsDep, caller: CallerDep, body: NewEvaluationBody) -> EvaluationReply:
     """It starts a first run, unless `run` is false. If that run would be refused, nothing is made."""
-    if body.evaluation.run:
-        check_can_run(evaluations, caller, body.evaluation)
-    created = editing.create_evaluation(evaluations, caller, body.evaluation)
-    if body.evaluation.run:
-        start_evaluation_run(evaluations, caller, created.id, Selection())
+    created = create_and_start(evaluations, caller, body.evaluation)
     evaluation = reading.get_evaluation(evaluations, caller, created.id)
     return EvaluationReply(evaluation=evaluation, run=evaluation.latest_run)
 

@@ -13,7 +13,7 @@ from pilothouse.agents.providers.credentials import user_of
 from pilothouse.agents.records import find_agent
 from pilothouse.agents.releases import current_number
 from pilothouse.core.database import now
-from pilothouse.evaluations.editing import draft_evaluation
+from pilothouse.evaluations.editing import create_evaluation, draft_evaluation, store_draft
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import UNFINISHED, Evaluation, EvaluationRun
 from pilothouse.evaluations.records import find_evaluation, find_run
@@ -43,10 +43,18 @@ def estimate_run(
     return estimate(evaluations, planned, evaluation.sample_size)
 
 
-def check_can_run(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> None:
-    """Before an evaluation is made, so that a refused first run leaves nothing behind."""
+def create_and_start(evaluations: Evaluations, caller: Caller, new: NewEvaluation) -> Evaluation:
+    """A first run that is asked for is checked first, so that a refusal leaves nothing behind."""
+    if not new.run:
+        return create_evaluation(evaluations, caller, new)
     caller.require_scope("evals:write")
-    _check(evaluations, caller, *_plan_new(evaluations, caller, new))
+    evaluation, planned = _plan_new(evaluations, caller, new)
+    _check(evaluations, caller, evaluation, planned)
+    if planned.scenarios:
+        caller.require("replace_scenarios", evaluation, scope="evals:write")
+    store_draft(evaluations, evaluation, planned.scenarios)
+    start_evaluation_run(evaluations, caller, evaluation.id, Selection())
+    return evaluation
 
 
 def plan_checked_run(
