@@ -7,7 +7,8 @@ import pytest
 from pilothouse.scoring.comparison import compare
 from pilothouse.scoring.fixes import fix_items
 from pilothouse.scoring.statistics import paired_p_value, pass_interval
-from pilothouse.scoring.summary import build_report, criterion_scores, tally
+from pilothouse.scoring.summary import build_report, criterion_scores
+from pilothouse.scoring.trials import tally
 from tests.support.scoring import result, sample_report
 
 

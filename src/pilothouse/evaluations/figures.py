@@ -46,6 +46,7 @@ class Figures:
 
     @classmethod
     def read(cls, session: Session, run: EvaluationRun, store: TraceStore | None) -> "Figures":
+        """Without the trace store, a result that recorded no tokens is priced on its text."""
         pricing = _pricing(session, run)
         return cls(run, scenarios_of(session, run), read_results(session, run, pricing, store).values(), pricing)
 

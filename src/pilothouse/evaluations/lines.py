@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pilothouse.evaluations.costs import scenario_cost
 from pilothouse.evaluations.run_schemas import Cell, ResultRow, ScenarioCost
-from pilothouse.scoring.summary import tally
+from pilothouse.scoring.trials import tally
 
 
 class Line(NamedTuple):

@@ -26,12 +26,6 @@ class Totals(Shape):
         return sum(model.total for model in self.per_model.values())
 
 
-def report_of(session: Session, run: EvaluationRun, *, bodies: bool = False, store: TraceStore | None = None) -> Report:
-    """Without the trace store, a result that recorded no tokens is priced on its text."""
-    figures = Figures.read(session, run, store)
-    return whole_report(session, run, figures) if bodies else figures.report
-
-
 def whole_report(session: Session, run: EvaluationRun, figures: Figures) -> Report:
     return figures.report.model_copy(update={"results": with_bodies(session, run.id, figures.results)})
 

@@ -13,9 +13,7 @@ from pilothouse.scoring.results import PASS_MARK, Candidate, Fault, Result, Sugg
 from pilothouse.scoring.scenarios import Criterion, Scenario
 from pilothouse.scoring.statistics import SIGNIFICANCE, mean, pass_interval, percentile, total
 from pilothouse.scoring.text import natural_order
-from pilothouse.scoring.trials import Trials, by_model, fault_counts, is_flaky, tally
-
-__all__ = ["build_report", "criterion_scores", "failures_by_fault", "recommendation_for", "tally"]
+from pilothouse.scoring.trials import Trials, by_model, fault_counts, is_flaky
 
 
 def build_report(

@@ -19,6 +19,11 @@ def one_line(text: str, length: int) -> str:
     return clipped(" ".join(text[: length * 4].split()), length)
 
 
+def backticks_for(text: str, least: int) -> str:
+    """Enough that nothing in the text can end its Markdown quotation."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -12,7 +12,7 @@ from pilothouse.evaluations.collector.schemas import ReportEnvelope
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.models import EvaluationRun
 from pilothouse.evaluations.records import find_evaluation, require_reading
-from pilothouse.evaluations.summaries import report_of
+from pilothouse.evaluations.summaries import whole_report
 
 OWN_SOURCE = "pilothouse"
 _OWN_ID = re.compile(r"dashboard-run-([0-9a-f]+)-.+")
@@ -37,6 +37,6 @@ def read_envelope(evaluations: Evaluations, caller: Caller, run_id: str) -> Repo
             names = {name: evaluation.config["published"][name] for name in names}
         return ReportEnvelope(
             run_id=run.published_id or f"dashboard-run-{run.id}-{int(run.created_at.timestamp())}",
-            report=report_of(session, run, bodies=True, store=evaluations.traces.store),
+            report=whole_report(session, run, evaluations.figures.of(session, run)),
             **names,
         )

@@ -17,7 +17,7 @@ from pilothouse.access.execution import require_execution_enabled
 from pilothouse.core.errors import NotFound, Overloaded, PilothouseError
 from pilothouse.evaluations.costs import note_cost_source
 from pilothouse.evaluations.feature import Evaluations
-from pilothouse.evaluations.figures import scenarios_of
+from pilothouse.evaluations.figures import Figures, scenarios_of
 from pilothouse.evaluations.judging import console_judge, define_criteria
 from pilothouse.evaluations.models import EvaluationRun, StoredResult
 from pilothouse.evaluations.records import find_evaluation, find_run
@@ -27,7 +27,6 @@ from pilothouse.evaluations.running.landing import Landing, LeaseLost
 from pilothouse.evaluations.running.replayers import pinned_agent, replayer_for
 from pilothouse.evaluations.running.replays import Attempt
 from pilothouse.evaluations.running.staging import Staging
-from pilothouse.evaluations.summaries import report_of
 from pilothouse.evaluations.terms import Terms
 from pilothouse.runs.errors import RunFailure
 from pilothouse.scoring.formats.display import money
@@ -204,7 +203,8 @@ class Work:
 
     def _report(self) -> Report:
         with self._evaluations.platform.database.read(self._run.tenant_id) as session:
-            return report_of(session, find_run(session, self._run.evaluation_id, self.id), bodies=True)
+            run = find_run(session, self._run.evaluation_id, self.id)
+            return Figures.read(session, run, self._evaluations.traces.store).report
 
     def _explain(self, error: Exception) -> tuple[str, str]:
         if isinstance(error, RunFailure | PilothouseError):

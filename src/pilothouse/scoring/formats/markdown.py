@@ -7,7 +7,7 @@ from pilothouse.scoring.fixes import fix_items
 from pilothouse.scoring.formats import display
 from pilothouse.scoring.formats.overview import Cell, Overview, judged_by, scope_of, why_not_passed
 from pilothouse.scoring.report import Comparison, Report
-from pilothouse.scoring.text import clipped, counted, listed, one_line, printable
+from pilothouse.scoring.text import backticks_for, clipped, counted, listed, one_line, printable
 
 # Characters for each long section. With the short ones they stay under the 65,536 of a GitHub comment.
 SECTION_SIZE = 10_000
@@ -183,5 +183,5 @@ def escaped(text: str, length: int = 500) -> str:
 
 def fenced(text: str, length: int = 600) -> str:
     text = printable(clipped(text.strip(), length))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks_for(text, 3)
     return f"{fence}text\n{text}\n{fence}"
