@@ -195,6 +195,7 @@ def test_only_a_clear_fall_from_the_baseline_fails(tmp_path):
 
     (baseline := tmp_path / "main.json").write_text(failing(0).to_json(), "utf-8-sig")
     failing(1).assert_passed(min_pass_rate=0, baseline=baseline)
+    baseline.write_text(failing(0).to_json(), "utf-16")
     with pytest.raises(AssertionError, match="worse than the baseline"):
         failing(9).assert_passed(min_pass_rate=0, baseline=baseline)
 

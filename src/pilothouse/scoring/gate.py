@@ -1,5 +1,6 @@
 """Whether a run is good enough to let a change through."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -78,13 +79,15 @@ def selected(suite: Suite, keys: Collection[str] = (), group: str | None = None)
 
 def read_report(path: str | Path) -> Report:
     try:
-        return Report.model_validate_json(Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        return Report.model_validate(json.loads(Path(path).read_bytes()))
     except OSError as error:
         raise ScoringError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError as error:
         problem = error.errors()[0]
         cause = ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
-        raise ScoringError(f"{path} is not a JSON report of an earlier run ({cause}).") from None
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    raise ScoringError(f"{path} is not a JSON report of an earlier run ({cause}).")
 
 
 def trials_of(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:

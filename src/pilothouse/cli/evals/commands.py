@@ -95,6 +95,7 @@ def report(
     from pilothouse.scoring.report import Report
 
     read = Report.model_validate(envelope["report"])
+    read.metadata.setdefault("suite", envelope["suite"])
     text = read.to_html() if format == Format.html else read.to_markdown() if format == Format.md else read.to_junit()
     return write_document(text, output)
 

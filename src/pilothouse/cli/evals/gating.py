@@ -23,7 +23,7 @@ from pilothouse.scoring.report import MOST_PUBLISHED_RESULTS, Report
 from pilothouse.scoring.scenarios import ScoringError, Suite
 from pilothouse.scoring.suites.reading import load_suite
 
-SUITE_SUFFIXES = (".yml", ".yaml", ".json", ".csv", ".tsv", ".txt", ".md")
+SUITE_SUFFIXES = (".yml", ".yaml", ".json", ".jsonl", ".csv", ".tsv", ".txt", ".md")
 
 
 @dataclass(frozen=True)
