@@ -152,3 +152,8 @@ def test_slow_patterns_neither_hang_a_run_nor_hold_its_loop(monkeypatch):
     assert [each.slow for each in matches] == [[pattern] for pattern in patterns]
     assert all(each.found == {"a!$"} for each in matches)
     assert asyncio.run(find_patterns(patterns[:1], "aaa")).found == {patterns[0]}
+
+
+@pytest.mark.parametrize(("pattern", "answer"), [("cafe\u0301", "Caf\u00e9"), ("^caf\u00e9$", "Cafe\u0301")])
+def test_a_pattern_matches_however_its_accents_are_stored(pattern, answer):
+    assert score(answer, expect={"not_contains": [pattern]}).fault == "forbidden_content"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from time import monotonic
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -60,10 +61,12 @@ _loop_share = _LoopShare()
 
 async def find_patterns(patterns: Iterable[str], text: str) -> Matches:
     """Ignoring case, each is tried as plain text, and then as a regular expression if it is one."""
-    matches = Matches()
+    # An accent may be a character of its own, in the answer or in a pattern.
+    matches, text = Matches(), normalize("NFC", text)
     folded = text.casefold()
     seconds_left = ANSWER_SECONDS
-    for place, pattern in enumerate(dict.fromkeys(patterns), 1):
+    for place, written in enumerate(dict.fromkeys(patterns), 1):
+        pattern = normalize("NFC", written)
         if place % 50 == 0:
             await asyncio.sleep(0)
         found: bool | None = pattern.casefold() in folded
@@ -74,9 +77,9 @@ async def find_patterns(patterns: Iterable[str], text: str) -> Matches:
             found, seconds = await loop.run_in_executor(_threads, _search_in_thread, pattern, text, seconds_left)
             seconds_left -= seconds
         if found is None:
-            matches.slow.append(pattern)
+            matches.slow.append(written)
         elif found:
-            matches.found.add(pattern)
+            matches.found.add(written)
     return matches
 
 
