@@ -252,3 +252,10 @@ def test_a_suite_is_a_catalog_of_one_product():
     (product,) = catalog.products
     assert [(each.key, len(each.scenarios)) for each in product.sets] == [("loans", 1), ("default", 1)]
     assert read_suite(write_catalog(catalog)).criteria == read_suite(EXAMPLES["yaml"]).criteria
+
+
+def test_a_table_whose_prompts_are_under_another_name_is_not_read_as_lines():
+    for text in ("query,contains\nWhere is it?,Friday", "key; text; tools\na; Hi; find"):
+        with pytest.raises(ScoringError, match="Line 1: These columns have no prompt"):
+            read_suite(text)
+    assert [each.prompt for each in read_suite("Notes, please\nTools").scenarios] == ["Notes, please", "Tools"]

@@ -16,6 +16,7 @@ from pilothouse.scoring.suites.values import Misread, field_name, on_line
 # A title and a few remarks may stand above the header.
 _HEADER_WITHIN = 12
 _LISTS = (*EXPECTATIONS, "tags")
+_OTHER_COLUMNS = ("key", "group", "notes", *_LISTS)
 _ALIASES = {"expected_tools": "tools", "tool": "tools", **{f"{name}s": name for name in PROMPT_NAMES}}
 _COLUMN_NAME = re.compile(r"[^\s?!:]{0,40}(?: [^\s?!:]{1,40}){0,3}")
 _UNESCAPED_PIPE = re.compile(r"(?<!\\)\|")
@@ -36,17 +37,29 @@ def _column(cell: str) -> str:
 
 def find_header(text: str) -> Header | None:
     filled = ((number, line) for number, line in enumerate(io.StringIO(text), 1) if line.strip())
+    lacks_prompt = None
     for index, (number, line) in enumerate(islice(filled, _HEADER_WITHIN)):
-        if len(line) > 4000 or not any(name in line.lower() for name in PROMPT_NAMES):
+        if len(line) > 4000 or (index and not any(name in line.lower() for name in PROMPT_NAMES)):
             continue
         for delimiter in "\t,;|":
             try:
                 cells = next(_rows(line, delimiter, number), (0, []))[1]
             except ValueError:
                 continue
-            if _is_header(cells, first=index == 0, prose=", " in line or "; " in line):
+            prose = ", " in line or "; " in line
+            if _is_header(cells, first=index == 0, prose=prose):
                 return Header(number, delimiter, cells)
+            if index == 0 and _names_other_columns(cells, prose=prose):
+                lacks_prompt = number
+    if lacks_prompt:
+        raise on_line(lacks_prompt, "These columns have no prompt. Name the one that holds the messages `prompt`.")
     return None
+
+
+def _names_other_columns(cells: list[str], *, prose: bool) -> bool:
+    """Read as lines, such a table would lose its expectations, and every row would pass."""
+    known = sum(_column(cell) in _OTHER_COLUMNS for cell in cells)
+    return len(cells) > 1 and known >= (2 if prose else 1) and all(_COLUMN_NAME.fullmatch(cell) for cell in cells)
 
 
 def _is_header(cells: list[str], *, first: bool, prose: bool) -> bool:
@@ -56,7 +69,7 @@ def _is_header(cells: list[str], *, first: bool, prose: bool) -> bool:
     if len(cells) == 1:
         return first
     # "Question, where is my order" is a message.
-    if prose and columns.isdisjoint(("prompt", "key", "group", "notes", *_LISTS)):
+    if prose and columns.isdisjoint(("prompt", *_OTHER_COLUMNS)):
         return all(" " not in cell for cell in cells) and first
     return not prose or all(_COLUMN_NAME.fullmatch(cell) for cell in cells)
 
