@@ -8703,6 +8703,16 @@ export interface components {
              * @default 0
              */
             output_tokens: number;
+            /**
+             * Cached Tokens
+             * @default 0
+             */
+            cached_tokens: number;
+            /**
+             * Cache Write Tokens
+             * @default 0
+             */
+            cache_write_tokens: number;
             /** Cost */
             cost: number | null;
             /** Model */
@@ -9586,6 +9596,43 @@ export interface components {
              * @default 0
              */
             judge_calls: number;
+        };
+        /**
+         * ModelUsage
+         * @description One model's part in a replay, from which its cost is worked out again when that model's price changes.
+         */
+        ModelUsage: {
+            /**
+             * Calls
+             * @default 0
+             */
+            calls: number;
+            /**
+             * Input Tokens
+             * @default 0
+             */
+            input_tokens: number;
+            /**
+             * Output Tokens
+             * @default 0
+             */
+            output_tokens: number;
+            /**
+             * Cached Tokens
+             * @default 0
+             */
+            cached_tokens: number;
+            /**
+             * Cache Write Tokens
+             * @default 0
+             */
+            cache_write_tokens: number;
+            /** Cost */
+            cost: number | null;
+            /** Model */
+            model: string | null;
+            /** Provider */
+            provider: string | null;
         };
         /** NameChange */
         NameChange: {
@@ -11601,6 +11648,11 @@ export interface components {
             /** Cost Source */
             cost_source: ("reported" | "estimated" | "no_usage" | "unpriced") | null;
             cost_rate: components["schemas"]["CostRate"] | null;
+            /**
+             * Usage
+             * @default []
+             */
+            usage: components["schemas"]["ModelUsage"][];
             /** Error */
             error: string | null;
             /** Fault */
@@ -11681,6 +11733,11 @@ export interface components {
             /** Cost Source */
             cost_source: ("reported" | "estimated" | "no_usage" | "unpriced") | null;
             cost_rate: components["schemas"]["CostRate"] | null;
+            /**
+             * Usage
+             * @default []
+             */
+            usage: components["schemas"]["ModelUsage"][];
             /** Error */
             error: string | null;
             /** Fault */
@@ -13689,6 +13746,11 @@ export interface components {
             result?: unknown;
             /** Error */
             error?: string | null;
+            /**
+             * Fallback
+             * @default false
+             */
+            fallback?: boolean;
         };
         /**
          * Stub
@@ -13708,6 +13770,11 @@ export interface components {
             result: unknown;
             /** Error */
             error: string | null;
+            /**
+             * Fallback
+             * @default false
+             */
+            fallback: boolean;
         };
         /**
          * Submission
