@@ -31,7 +31,7 @@ def test_an_admin_finds_a_refusal_and_a_member_sees_no_log(hosted, visit):
     expect(page.get_by_role("dialog")).to_contain_text(agent["id"])
     page.keyboard.press("Escape")
     page.get_by_role("searchbox").fill("Ada")
-    button(page, "Clear filters").click()
+    button(page, "Clear the filters").click()
     expect(button(page, "Create API key").first).to_be_visible()
 
     member = visit(url, extra_http_headers={"x-user": "Bo"})

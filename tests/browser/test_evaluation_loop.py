@@ -61,7 +61,7 @@ def test_a_failed_trace_becomes_a_scenario_that_proves_its_fix(http, model, visi
     dialog = page.get_by_role("dialog")
     rows(page).click()
     button(page, "Save as scenario").first.click()
-    dialog.get_by_label("The answer contains").fill("30 days")
+    dialog.get_by_label("Contains").fill("30 days")
     confirm(page, "Save scenario")
     link(dialog, "Open the evaluation").click()
 
@@ -120,7 +120,7 @@ def test_a_run_of_one_scenario_says_that_it_is_partial(hosted, model, visit):
     expect(page.get_by_text("Archived", exact=True)).to_be_visible()
     link(page.get_by_role("main"), "Evaluations").click()
     page.get_by_label("Show archived (1)").click()
-    button(page, "Bring back Desk").click()
+    button(page, "Unarchive Desk").click()
     expect(page.get_by_text("Current", exact=True)).to_be_visible()
 
 

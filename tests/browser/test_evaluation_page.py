@@ -105,7 +105,7 @@ def test_scenarios_are_edited_disabled_and_run_alone_from_their_rows(hosted, mod
     expect(row(page, "lost")).to_contain_text("disabled")
     page.keyboard.press("k")
     button(page, "Edit").click()
-    page.get_by_label("Must contain").fill("shipped\n\nlooked")
+    page.get_by_label("Contains").fill("shipped\n\nlooked")
     confirm(page, "Save")
     expect(region(page, "Scenario where")).to_contain_text("shipped")
     assert read(http, f"{suite}/scenarios")["scenarios"][0]["expectations"]["contains"] == ["shipped", "looked"]
@@ -126,7 +126,7 @@ def test_scenarios_are_edited_disabled_and_run_alone_from_their_rows(hosted, mod
     expect(page.get_by_text("Run #2 was cancelled")).to_be_visible()
     model.script.may_greet.set()
 
-    button(page, "Delete suite").click()
+    button(page, "Delete evaluation").click()
     expect(page.get_by_role("dialog")).to_contain_text("4 scenarios and 2 runs")
     confirm(page, "Delete")
     expect(page).to_have_url(re.compile("/evaluations$"))

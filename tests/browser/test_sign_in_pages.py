@@ -35,11 +35,11 @@ def test_from_the_first_admin_to_a_removed_member(team_console, visit):
     expect(admin.get_by_text("no members yet")).to_be_visible()
     check(admin)
     admin.goto(link := first_admin_link(platform, url))
-    send_form(admin, "Create the admin", Email="ada@example.com", Name="Ada", Password=PASSWORD)
+    send_form(admin, "Create the admin", Mail_address="ada@example.com", Name="Ada", Password=PASSWORD)
     button(admin, "Invite member").click()
     admin.get_by_role("radio", name="Viewer").check()
     check(admin, "[role=dialog]")
-    send_form(admin, "Create invitation", Email="grace@example.com")
+    send_form(admin, "Create invitation", Mail_address="grace@example.com")
     invitation = admin.get_by_role("dialog").locator("pre").inner_text()
     check(admin, "[role=dialog]")
     button(admin, "Done").click()
@@ -73,7 +73,7 @@ def test_from_the_first_admin_to_a_removed_member(team_console, visit):
     button(admin, "Remove").click()
     expect(guest.get_by_text("Your session has ended")).to_be_visible()
     button(guest, "Sign in").click()
-    send_form(guest, "Sign in", Email="grace@example.com", Password=PASSWORD)
+    send_form(guest, "Sign in", Mail_address="grace@example.com", Password=PASSWORD)
     expect(guest.get_by_role("alert")).to_contain_text("is wrong")
     check(guest)
 
@@ -82,7 +82,7 @@ def test_your_account_and_the_provider(team_console, visit):
     platform, url, provider = team_console
     email = add_member(platform, "member").email
     page = visit(f"{url}/settings/account", expecting=[401])
-    send_form(page, "Sign in", Email=email, Password=PASSWORD)
+    send_form(page, "Sign in", Mail_address=email, Password=PASSWORD)
     expect(page.get_by_text("This browser")).to_be_visible()
 
     # The provider's page asks a CDN for its styles, so its form is sent from here.

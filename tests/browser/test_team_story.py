@@ -25,7 +25,7 @@ INVITE_AN_ADMIN = """async () => {
 
 
 def signed_in(page, email):
-    page.get_by_label("Email").fill(email)
+    page.get_by_label("Mail address").fill(email)
     page.get_by_label("Password", exact=True).fill(PASSWORD)
     button(page, "Sign in").click()
     expect(page.get_by_role("navigation", name="Main")).to_be_visible()
@@ -48,7 +48,7 @@ def test_a_member_approves_a_run_whose_worker_is_killed_and_it_finishes_once(pos
         admin = signed_in(visit(cluster.url, expecting=[401]), ADMIN)  # With no slash at its end.
         admin.goto(f"{cluster.url}/settings/organization")
         button(admin, "Invite member").click()
-        admin.get_by_label("Email").fill(MEMBER)
+        admin.get_by_label("Mail address").fill(MEMBER)
         button(admin, "Create invitation").click()
         link = admin.get_by_role("dialog").locator("pre").text_content()
         assert link.startswith(f"{cluster.url}/")

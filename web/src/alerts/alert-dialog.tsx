@@ -4,10 +4,9 @@ import { useConsole } from "@/api/console";
 import { rulesQuery } from "@/evaluations/live/queries";
 import { formatMinutes } from "@/lib/time";
 import { facetsQuery } from "@/traces/queries";
-import { Button } from "@/ui/button";
 import { Combobox } from "@/ui/combobox";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Field, Form, SelectField } from "@/ui/field";
+import { CheckField, Field, Form, SelectField, Submit } from "@/ui/field";
 import { type Alert, channelsQuery, useSaveAlert } from "./queries";
 
 type Metric = Alert["condition"]["metric"];
@@ -137,12 +136,9 @@ export function AlertDialog({ alert, onClose }: { alert?: Alert; onClose: () => 
           />
         )}
         <Audience chosen={alert?.channel_ids} />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending}>
-            {alert ? "Save" : "Create alert"}
-          </Button>
-        </Actions>
+        <Submit disabled={saving.isPending} onCancel={onClose}>
+          {alert ? "Save" : "Create alert"}
+        </Submit>
       </Form>
     </Dialog>
   );

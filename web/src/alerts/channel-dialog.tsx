@@ -1,10 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useConsole } from "@/api/console";
-import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Field, Form } from "@/ui/field";
+import { CheckField, Field, Form, Submit } from "@/ui/field";
 import { Segmented } from "@/ui/segmented";
 import { type Channel, channelsQuery, useSaveChannel } from "./queries";
 import { SecretDialog } from "./secret-dialog";
@@ -76,12 +75,9 @@ export function ChannelDialog({ channel, onClose }: { channel?: Channel; onClose
             </CheckField>
           ))}
         </fieldset>
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending || (!channel && !!unavailable)}>
-            {channel ? "Save" : "Add channel"}
-          </Button>
-        </Actions>
+        <Submit disabled={saving.isPending || (!channel && !!unavailable)} onCancel={onClose}>
+          {channel ? "Save" : "Add channel"}
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -8,7 +8,7 @@ import { RepositoryField } from "@/settings/integrations/repository-field";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { FACT_LINK, Fact } from "@/ui/fact";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { linkQuery, useLink } from "./queries";
 
 type Link = Schemas["Link"];
@@ -65,19 +65,19 @@ function LinkDialog({ evaluationId, link, onClose }: { evaluationId: string; lin
           defaultValue={link?.ref ?? ""}
           placeholder="The default branch"
         />
-        <Actions>
-          {link && (
-            <span className="flex-1">
+        <Submit
+          disabled={save.isPending || !repository.trim()}
+          onCancel={onClose}
+          aside={
+            link && (
               <Button disabled={save.isPending} onClick={() => save.mutate(null, done)}>
                 Unlink
               </Button>
-            </span>
-          )}
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={save.isPending || !repository.trim()}>
-            Save
-          </Button>
-        </Actions>
+            )
+          }
+        >
+          Save
+        </Submit>
       </Form>
     </Dialog>
   );

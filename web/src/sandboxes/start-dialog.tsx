@@ -3,10 +3,9 @@ import { useState } from "react";
 import { useCan, useConsole } from "@/api/console";
 import { RepositoryField } from "@/settings/integrations/repository-field";
 import { isUsable, providersQuery } from "@/settings/providers/queries";
-import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Field, Form, SelectField } from "@/ui/field";
+import { CheckField, Field, Form, SelectField, Submit } from "@/ui/field";
 import { readySandboxesQuery, type Sandbox, useStartSandbox } from "./queries";
 import { NoIsolation } from "./status";
 
@@ -57,12 +56,9 @@ export function StartSandboxDialog({ repository: given = "", gitRef, onStarted, 
         <LendKeys />
         <Hindrance reason={backend?.unavailable_because} />
         {backend && !backend.isolates && !backend.unavailable_because && <NoIsolation />}
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={start.isPending || !repository.trim()}>
-            Start sandbox
-          </Button>
-        </Actions>
+        <Submit disabled={start.isPending || !repository.trim()} onCancel={onClose}>
+          Start sandbox
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -81,7 +81,7 @@ function JoinForm({ door, token, link }: Props & { link: Link }) {
       {door.password && (
         <Form error={joining.error} onSubmit={joining.mutate}>
           <Field
-            label="Email"
+            label="Mail address"
             name="email"
             inputMode="email"
             autoComplete="username"

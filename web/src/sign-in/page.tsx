@@ -38,7 +38,7 @@ function SignIn({ door }: { door: Door }) {
             signIn.mutate({ email: String(values.get("email")), password: String(values.get("password")) })
           }
         >
-          <Field label="Email" name="email" inputMode="email" autoComplete="username" required autoFocus />
+          <Field label="Mail address" name="email" inputMode="email" autoComplete="username" required autoFocus />
           <Field label="Password" name="password" type="password" autoComplete="current-password" required />
           <Submit isBusy={signIn.isPending || signIn.isSuccess}>Sign in</Submit>
           <p className="text-sm text-muted">Forgot your password? An admin can give you a link to choose a new one.</p>

@@ -27,7 +27,7 @@ export function Scenarios({ catalog, set, children }: { catalog: Catalog; set: S
             {scenarios.length > shown && (
               <li>
                 <Button size="sm" onClick={() => setShown(shown * 4)}>
-                  Show more of {formatCount(scenarios.length)}
+                  Show more ({formatCount(scenarios.length - shown)} left)
                 </Button>
               </li>
             )}
@@ -44,7 +44,7 @@ function Scenario({ scenario }: { scenario: Schemas["CatalogScenarioRow"] }) {
   const turns = history.length + follow_ups.length;
   const marks = new Set([
     ...expectations.contains.map((pattern) => `contains “${pattern}”`),
-    ...expectations.not_contains.map((pattern) => `never “${pattern}”`),
+    ...expectations.not_contains.map((pattern) => `does not contain “${pattern}”`),
     ...(turns ? [plural(turns + 1, "turn")] : []),
     ...(stubs.length ? [plural(stubs.length, "stub")] : []),
     ...tags.map((tag) => `#${tag}`),

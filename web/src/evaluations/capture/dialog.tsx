@@ -5,7 +5,7 @@ import { cardsQuery } from "@/agents/queries";
 import { Button, buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form, FormError, SelectField } from "@/ui/field";
+import { Actions, Field, Form, FormError, SelectField, Submit } from "@/ui/field";
 import { Loading } from "@/ui/states";
 import { TextBox } from "@/ui/text-box";
 import { Carried } from "./carried";
@@ -84,12 +84,13 @@ function DraftForm({ draft, capture, agentId, onAgent, onClose }: FormProps) {
       <fieldset className="min-w-0 space-y-1">
         <legend className="sr-only">Expectations</legend>
         <div className="grid gap-3 sm:grid-cols-3">
-          <Field label="Calls one of the tools" name="tools" defaultValue={scenario.expectations.tools.join(", ")} />
-          <Field label="The answer contains" name="contains" />
-          <Field label="It does not contain" name="not_contains" />
+          <Field label="Calls one of" name="tools" defaultValue={scenario.expectations.tools.join(", ")} />
+          <Field label="Contains" name="contains" />
+          <Field label="Does not contain" name="not_contains" />
         </div>
         <p className="text-sm text-muted">
-          Put commas between several. If it went wrong, say what it should have done.
+          Tools to call, and text to look for in the answer, with commas between several. If it went wrong, say what it
+          should have done.
         </p>
       </fieldset>
       <TextBox
@@ -126,12 +127,9 @@ function DraftForm({ draft, capture, agentId, onAgent, onClose }: FormProps) {
           />
         )}
       </div>
-      <Actions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" variant="primary" disabled={capture.isPending || !agent}>
-          Save scenario
-        </Button>
-      </Actions>
+      <Submit disabled={capture.isPending || !agent} onCancel={onClose}>
+        Save scenario
+      </Submit>
     </Form>
   );
 }

@@ -1,8 +1,7 @@
 import { useState } from "react";
 import { inPlainWords } from "@/agents/edit/unsaved";
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form, FormError } from "@/ui/field";
+import { Field, Form, FormError, Submit } from "@/ui/field";
 import { toast } from "@/ui/toast";
 import { type Evaluation, useChangeEvaluation } from "../queries";
 import { useRunEstimate } from "../start/estimate";
@@ -13,11 +12,11 @@ import { ModelChips } from "./model-chips";
 import { ScoringFields } from "./scoring";
 import { fieldsOf, type Terms, type TermsEditor } from "./terms";
 
-type Props = { evaluation: Evaluation; open: boolean; onOpenChange: (open: boolean) => void };
+type Props = { evaluation: Evaluation; open: boolean; onClose: () => void };
 type Edits = Partial<Terms & { name: string }>;
 
 /** Edits outlive the dialog, so Esc or a click outside loses nothing. Only they are sent. */
-export function EvaluationSettings({ evaluation, open, onOpenChange }: Props) {
+export function EvaluationSettings({ evaluation, open, onClose }: Props) {
   const [edits, setEdits] = useState<Edits>({});
   const change = useChangeEvaluation(evaluation.id);
   if (!open) return null;
@@ -29,7 +28,7 @@ export function EvaluationSettings({ evaluation, open, onOpenChange }: Props) {
   function finish() {
     setEdits({});
     change.reset();
-    onOpenChange(false);
+    onClose();
   }
   function saved() {
     toast("Saved the settings");
@@ -41,7 +40,7 @@ export function EvaluationSettings({ evaluation, open, onOpenChange }: Props) {
       layout="wide"
       title="Evaluation settings"
       description="They hold from the next run on. Earlier runs keep the terms that they had."
-      onClose={() => onOpenChange(false)}
+      onClose={onClose}
     >
       <Form onSubmit={() => change.mutate(fieldsOf(edits), { onSuccess: saved })}>
         <div className="space-y-4">
@@ -66,12 +65,9 @@ export function EvaluationSettings({ evaluation, open, onOpenChange }: Props) {
           {!sampling && <Tools id={evaluation.id} {...editor} />}
         </div>
         {change.error && <FormError error={inPlainWords(change.error)} />}
-        <Actions>
-          <Button onClick={finish}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={change.isPending}>
-            Save settings
-          </Button>
-        </Actions>
+        <Submit disabled={change.isPending} onCancel={finish}>
+          Save settings
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -13,7 +13,7 @@ import { type Evaluation, scenariosQuery, useReplaceScenarios } from "../queries
 import { useSuitePreview } from "./queries";
 import { ProductionOnly, ScenarioField } from "./scenario-field";
 
-type Props = { evaluation: Evaluation; open: boolean; onOpenChange: (open: boolean) => void };
+type Props = { evaluation: Evaluation; open: boolean; onClose: () => void };
 
 /** `from` is the saved suite as it was when the typing began. */
 type Draft = { text: string; from: string };
@@ -24,11 +24,11 @@ const REPLACES =
 const STOPS_SAMPLING = "From then on, a run replays these instead of sampling recorded generations.";
 
 /** The draft outlives the dialog, so Esc or a click outside loses nothing. */
-export function SuiteEditor({ evaluation, open, onOpenChange }: Props) {
+export function SuiteEditor({ evaluation, open, onClose }: Props) {
   const [draft, setDraft] = useState<Draft | null>(null);
   const query = useQuery({ ...scenariosQuery(evaluation.id), enabled: open, staleTime: 0 });
   const sampling = evaluation.kind === "sampling";
-  const close = () => onOpenChange(false);
+
   return (
     <>
       {open && (
@@ -36,10 +36,10 @@ export function SuiteEditor({ evaluation, open, onOpenChange }: Props) {
           layout="wide"
           title={sampling ? "Add scenarios" : "Edit scenarios"}
           description={sampling ? STOPS_SAMPLING : REPLACES}
-          onClose={close}
+          onClose={onClose}
         >
           <Loaded query={query}>
-            {(saved) => <Editor id={evaluation.id} saved={saved} draft={draft} setDraft={setDraft} close={close} />}
+            {(saved) => <Editor id={evaluation.id} saved={saved} draft={draft} setDraft={setDraft} close={onClose} />}
           </Loaded>
         </Dialog>
       )}

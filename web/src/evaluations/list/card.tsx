@@ -126,7 +126,7 @@ function Commands({ evaluation }: { evaluation: EvaluationRow }) {
   // The card leaves the list as it is archived, and only the promise outlives it.
   const archive = () =>
     change.mutateAsync({ archived: !archived }).then(
-      () => toast(archived ? `Brought back ${name}` : `Archived ${name}. Its history stays.`),
+      () => toast(archived ? `Unarchived ${name}` : `Archived ${name}. Its history stays.`),
       () => undefined,
     );
   return (
@@ -134,7 +134,7 @@ function Commands({ evaluation }: { evaluation: EvaluationRow }) {
       <IconButton
         size="sm"
         icon={archived ? ArchiveRestore : Archive}
-        label={`${archived ? "Bring back" : "Archive"} ${name}`}
+        label={`${archived ? "Unarchive" : "Archive"} ${name}`}
         disabled={change.isPending}
         onClick={archive}
       />

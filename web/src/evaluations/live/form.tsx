@@ -3,9 +3,8 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { useState } from "react";
 import { agentNamesQuery, type NamedAgent } from "@/agents/names";
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, Field, Form, SelectField } from "@/ui/field";
+import { CheckField, Field, Form, SelectField, Submit } from "@/ui/field";
 import { Loaded } from "@/ui/states";
 import { CriteriaEditor } from "../editor/criteria";
 import { JudgeModel } from "../editor/scoring";
@@ -118,19 +117,10 @@ function RuleForm({ rule, agentId, agents, onClose, onSaved }: Props & { agents:
           defaultValue={rule?.quiet_seconds ?? 30}
         />
       </div>
-      {!rule && (
-        // biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is an input
-        <label className="flex items-center gap-2">
-          <Checkbox name="past" />
-          Also sample the last {LOOK_BACK_HOURS} hours
-        </label>
-      )}
-      <Actions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" variant="primary" disabled={isPending}>
-          {rule ? "Save" : "Start scoring"}
-        </Button>
-      </Actions>
+      {!rule && <CheckField name="past">Also sample the last {LOOK_BACK_HOURS} hours</CheckField>}
+      <Submit disabled={isPending} onCancel={onClose}>
+        {rule ? "Save" : "Start scoring"}
+      </Submit>
     </Form>
   );
 }

@@ -4,7 +4,7 @@ import { useUrlState } from "@/lib/search";
 import { formatDayMinute, formatPeriod } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
-import { Checkbox } from "@/ui/field";
+import { CheckField } from "@/ui/field";
 import { PaneHeader } from "@/ui/page";
 import { EmptyState } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -57,14 +57,14 @@ export function Lowest({ rule, scores, bucket }: Props) {
             {formatPeriod(start, start + scores.bucket_seconds * 1000)}
           </Button>
         )}
-        {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is an input */}
-        <label className="ml-auto flex shrink-0 items-center gap-1.5 pr-2">
-          <Checkbox
+        <div className="ml-auto shrink-0 pr-2">
+          <CheckField
             checked={answered === "true"}
             onChange={(event) => update({ answered: event.target.checked ? "true" : undefined })}
-          />
-          Hide failed runs
-        </label>
+          >
+            Hide failed runs
+          </CheckField>
+        </div>
       </PaneHeader>
       {lowest.length ? (
         <Table label="Lowest-scored traces" head={head}>

@@ -8,7 +8,7 @@ export function Tile({ name, value, className, bar, children }: Props) {
   return (
     <div className={clsx("min-w-0 bg-surface px-4 py-2.5", className)}>
       <dt className="text-sm font-medium text-soft">{name}</dt>
-      <dd className="truncate text-xl font-semibold tracking-tight tabular-nums">{value}</dd>
+      <dd className="truncate text-lg font-semibold tracking-tight tabular-nums sm:text-xl">{value}</dd>
       <dd className="space-y-1.5 text-xs text-muted">
         <p>{children}</p>
         {bar}

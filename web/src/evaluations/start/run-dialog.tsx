@@ -5,10 +5,9 @@ import { inPlainWords } from "@/agents/edit/unsaved";
 import { ApiError } from "@/api/client";
 import { plural } from "@/lib/format";
 import { AGAINST_LABEL, SandboxOptions, useSandboxChoices } from "@/sandboxes/against";
-import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Form, FormError, SelectField } from "@/ui/field";
+import { CheckField, Form, FormError, SelectField, Submit } from "@/ui/field";
 import { CapField, TrialsField } from "../editor/limits";
 import { ModelChips } from "../editor/model-chips";
 import { fieldsOf, type Terms } from "../editor/terms";
@@ -124,19 +123,20 @@ function RunForm({ evaluation, launcher, selection = {}, onClose, onStarted }: P
         </Callout>
       )}
       {start.error && !asksFirst && <FormError error={inPlainWords(start.error)} />}
-      <Actions>
-        <div className="flex-1">
-          {Object.keys(edits).length > 0 && (
+      <Submit
+        icon={Play}
+        disabled={isRefused(estimating) || start.isPending}
+        onCancel={onClose}
+        aside={
+          Object.keys(edits).length > 0 && (
             <CheckField checked={keep} onChange={(event) => setKeep(event.target.checked)}>
               Keep for later runs
             </CheckField>
-          )}
-        </div>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" variant="primary" icon={Play} disabled={isRefused(estimating) || start.isPending}>
-          {asksFirst ? "Boot it and run" : "Start run"}
-        </Button>
-      </Actions>
+          )
+        }
+      >
+        {asksFirst ? "Boot it and run" : "Start run"}
+      </Submit>
     </Form>
   );
 }

@@ -14,7 +14,7 @@ export function Commands({ evaluation, onRun }: { evaluation: Evaluation; onRun:
   if (!mayEdit) return null;
 
   const archived = evaluation.archived_at !== null;
-  const editor = { evaluation, onOpenChange: () => setEditing(null) };
+  const editor = { evaluation, onClose: () => setEditing(null) };
   return (
     <>
       <IconButton

@@ -46,7 +46,7 @@ export function Footer({ evaluation, run }: { evaluation: Evaluation; run: Run |
         )}
         {mayDelete && (
           <Button variant="ghost" icon={Trash2} onClick={() => setDeleting(true)}>
-            Delete {evaluation.kind === "scenario" ? "suite" : "evaluation"}
+            Delete evaluation
           </Button>
         )}
       </div>

@@ -60,12 +60,3 @@ export function ToolChip({ name, title, note }: { name: string; title?: string; 
     </span>
   );
 }
-
-/** A name that begins with its provider is told from others by its end, so it is cut at its start. */
-export function ModelName({ label }: { label: string }) {
-  return (
-    <span title={label} dir={label.includes("/") ? "rtl" : undefined} className="block min-w-0 truncate text-left">
-      <bdi>{label}</bdi>
-    </span>
-  );
-}

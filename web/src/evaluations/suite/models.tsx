@@ -7,13 +7,13 @@ import { formatCount, formatDuration, formatQuantity, NONE, plural } from "@/lib
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Card } from "@/ui/page";
+import { PathText } from "@/ui/path-text";
 import { Th, TwoLines } from "@/ui/table";
 import { Addends, Cost, EstimateLegend, RateWorking } from "../parts/cost";
 import { FaultBadge } from "../parts/fault";
 import { formatPasses, formatScore, formatWholePercent } from "../parts/format";
 import { PassBar } from "../parts/pass-bar";
 import { Part } from "./frame";
-import { ModelName } from "./marks";
 import { hasEstimate, isJudgeEstimated, isUnderWay, type Run } from "./queries";
 
 type Summary = Schemas["ModelSummary"];
@@ -115,7 +115,7 @@ function ModelLine({ run, label, model, judged, picked }: LineProps) {
     <tr className="grid-cols-3 gap-2 max-xl:grid max-xl:not-last:border-b max-xl:px-4 max-xl:py-3 sm:grid-cols-5">
       <td className={WIDE_CELL}>
         <p className="font-medium">
-          <ModelName label={label} />
+          <PathText text={label} />
         </p>
         <p className="flex h-5 items-center gap-2 text-muted text-sm">
           <span className="truncate">{model.provider}</span>

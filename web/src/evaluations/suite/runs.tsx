@@ -11,6 +11,7 @@ import { usedName } from "@/sandboxes/against";
 import { Badge } from "@/ui/badge";
 import { Button, buttonStyle } from "@/ui/button";
 import { Card } from "@/ui/page";
+import { PathText } from "@/ui/path-text";
 import { Time } from "@/ui/time";
 import { Delta } from "../parts/delta";
 import { formatTally } from "../parts/format";
@@ -18,7 +19,6 @@ import { isNarrowed } from "../parts/partial";
 import { PassBar } from "../parts/pass-bar";
 import type { Evaluation, RunSummary } from "../queries";
 import { Part } from "./frame";
-import { ModelName } from "./marks";
 import { historyQuery, isUnderWay } from "./queries";
 
 const AT_FIRST = 4;
@@ -102,7 +102,7 @@ export function RunLine({ run, base, selected }: { run: RunSummary; base?: RunSu
         {models.map(([label, passes]) => (
           <span key={label} className="min-w-0 max-w-60 flex-1 basis-32 space-y-0.5 text-sm">
             <span className="flex justify-between gap-2 text-soft">
-              <ModelName label={label} />
+              <PathText text={label} />
               <span className="font-medium text-ink">{formatTally(passes)}</span>
             </span>
             <PassBar {...passes} expected={expected} />

@@ -1,8 +1,7 @@
 import { useState } from "react";
 import { changesOf, type NamedValue, NamedValues } from "@/tools/mcp/values";
-import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { type Target, useRemoveTarget, useSaveTarget } from "./queries";
 
 type Props = { agentId: string; onClose: () => void };
@@ -26,12 +25,9 @@ export function EndpointDialog({ agentId, target, onClose }: Props & { target: T
           defaultValue={target?.url ?? ""}
         />
         <NamedValues noun="Header" rows={rows} onChange={setRows} />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending}>
-            Save
-          </Button>
-        </Actions>
+        <Submit disabled={saving.isPending} onCancel={onClose}>
+          Save
+        </Submit>
       </Form>
     </Dialog>
   );

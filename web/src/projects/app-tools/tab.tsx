@@ -7,8 +7,8 @@ import { plural } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
 import { Callout } from "@/ui/callout";
-import { Dialog } from "@/ui/dialog";
-import { Actions, FormError } from "@/ui/field";
+import { ConfirmDialog } from "@/ui/dialog";
+import { FormError } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -57,7 +57,7 @@ function Chooser({ project, listing }: { project: Project; listing: Listing }) {
   const words = (search.model ?? "").toLowerCase();
   const shown = listing.models.filter(({ name, table }) => `${name} ${table}`.toLowerCase().includes(words));
   return (
-    <div className="max-w-4xl space-y-3">
+    <div className="max-w-5xl space-y-3">
       <Section
         title="What the App assistant may read"
         description="Each model gives it read-only tools over every row, for the columns that you tick. Columns named like a secret are never offered."
@@ -158,18 +158,14 @@ function SaveBar({ project, choices, isChanged, applied, onSaved }: BarProps) {
         )}
       </div>
       {isAsking && (
-        <Dialog
+        <ConfirmDialog
           title="Replace the sandbox?"
           description="A new one boots with these tools. The current one stops, and its data, its browser and any change to its checkout go with it."
+          action="Replace it"
+          state={{ isPending: false, error: null }}
+          onConfirm={() => save(true)}
           onClose={() => setAsking(false)}
-        >
-          <Actions>
-            <Button onClick={() => setAsking(false)}>Cancel</Button>
-            <Button variant="primary" onClick={() => save(true)}>
-              Replace it
-            </Button>
-          </Actions>
-        </Dialog>
+        />
       )}
     </div>
   );

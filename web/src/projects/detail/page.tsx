@@ -9,6 +9,7 @@ import { buttonStyle } from "@/ui/button";
 import { Crumb } from "@/ui/crumb";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Page } from "@/ui/page";
+import { PathText } from "@/ui/path-text";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Tabs } from "@/ui/tabs";
 import { Time } from "@/ui/time";
@@ -84,8 +85,8 @@ function Facts({ project }: { project: Project }) {
   const serving = sandbox?.status === "ready" ? sandbox : undefined;
   return (
     <dl className="flex shrink-0 gap-x-8 overflow-x-auto px-4 pt-3 pb-1 *:shrink-0">
-      <Fact name="Repository" title={project.repository}>
-        {project.repository}
+      <Fact name="Repository">
+        <PathText text={project.repository} />
       </Fact>
       <Fact name="Ref" title={refOf(project)}>
         {refOf(project)}

@@ -1,7 +1,6 @@
 import { api } from "@/api/client";
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { type Project, useProjectMutation } from "../queries";
 
 export function ProjectSettings({ project, onClose }: { project: Project; onClose: () => void }) {
@@ -43,12 +42,9 @@ export function ProjectSettings({ project, onClose }: { project: Project; onClos
           defaultValue={project.replays_at_once}
           hint="They share the sandbox's database. Raise it if no scenario changes what another reads."
         />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={save.isPending}>
-            Save
-          </Button>
-        </Actions>
+        <Submit disabled={save.isPending} onCancel={onClose}>
+          Save
+        </Submit>
       </Form>
     </Dialog>
   );

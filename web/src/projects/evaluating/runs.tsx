@@ -55,7 +55,7 @@ export function ProjectRuns({ project }: { project: Project }) {
         </Card>
       )}
       {open.error && <FormError error={open.error} />}
-      {evaluation && <SuiteEditor evaluation={evaluation} open={isEditing} onOpenChange={setEditing} />}
+      {evaluation && <SuiteEditor evaluation={evaluation} open={isEditing} onClose={() => setEditing(false)} />}
     </>
   );
 }

@@ -1,8 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { KeyboardEvent } from "react";
 import { MOD_KEY } from "@/lib/hotkeys";
-import { Button } from "@/ui/button";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { TextBox } from "@/ui/text-box";
 import type { Decisions } from "./decisions";
 import type { Candidate } from "./queries";
@@ -61,13 +60,13 @@ export function Editor({ candidate, submit, onClose }: Props) {
             />
           ))}
         </div>
-        <Actions>
-          <span className="flex-1 text-sm text-muted pointer-coarse:invisible">{MOD_KEY}+Enter saves</span>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={save.isPending}>
-            {state === "accepted" ? "Save to the scenario" : "Save"}
-          </Button>
-        </Actions>
+        <Submit
+          disabled={save.isPending}
+          onCancel={onClose}
+          aside={<span className="pointer-coarse:invisible">{MOD_KEY}+Enter saves</span>}
+        >
+          {state === "accepted" ? "Save to the scenario" : "Save"}
+        </Submit>
       </Form>
     </section>
   );

@@ -36,7 +36,7 @@ export function StatusBadge({ exploration }: { exploration: Exploration }) {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-export function VerdictBadge({ candidate }: { candidate: Candidate }) {
+function VerdictBadge({ candidate }: { candidate: Candidate }) {
   const { label, tone } = VERDICTS[candidate.verdict];
   return <Badge tone={tone}>{label}</Badge>;
 }

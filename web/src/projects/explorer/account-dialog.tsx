@@ -1,6 +1,5 @@
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { type SignIn, useSetAccount } from "./queries";
 
 const PURPOSE =
@@ -46,12 +45,9 @@ export function AccountDialog({ projectId, saved, onSaved, onClose }: Props) {
             <Field key={name} label={label} name={name} defaultValue={saved[name] ?? ""} placeholder={example} />
           ))}
         </details>
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={save.isPending}>
-            Save account
-          </Button>
-        </Actions>
+        <Submit disabled={save.isPending} onCancel={onClose}>
+          Save account
+        </Submit>
       </Form>
     </Dialog>
   );

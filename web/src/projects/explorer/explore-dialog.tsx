@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import type { Project } from "../queries";
 import { type SignIn, signInQuery, useStartWalk } from "./queries";
 
@@ -43,12 +42,9 @@ export function ExploreDialog({ project, onClose }: { project: Project; onClose:
         <p className="text-sm text-muted wrap-anywhere">
           It stops at the first limit that it reaches. {signIn && howItSignsIn(signIn)}
         </p>
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={start.isPending}>
-            {start.isPending ? "Starting the browser…" : "Start exploring"}
-          </Button>
-        </Actions>
+        <Submit disabled={start.isPending} onCancel={onClose}>
+          {start.isPending ? "Starting the browser…" : "Start exploring"}
+        </Submit>
       </Form>
     </Dialog>
   );

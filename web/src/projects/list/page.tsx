@@ -7,6 +7,7 @@ import { formatDayMinute } from "@/lib/time";
 import { buttonStyle } from "@/ui/button";
 import { Snippet } from "@/ui/code";
 import { Page } from "@/ui/page";
+import { PathText } from "@/ui/path-text";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
@@ -69,7 +70,7 @@ function Projects({ projects }: { projects: Project[] }) {
         {projects.map((project) => (
           <tr key={project.id} className="relative hover:bg-hover has-focus-visible:bg-hover">
             <Td>
-              <TwoLines under={project.repository}>
+              <TwoLines under={<PathText text={project.repository} />}>
                 <Link
                   to="/projects/$projectId"
                   params={{ projectId: project.id }}

@@ -3,7 +3,7 @@ import { Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import { api } from "@/api/client";
 import { Button } from "@/ui/button";
-import { Actions, Form } from "@/ui/field";
+import { Form, Submit } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
 import { toast } from "@/ui/toast";
 import { variablesQuery } from "../new/queries";
@@ -64,13 +64,7 @@ export function SecretsForm({ project, unset, drafts, onChange }: Props) {
               ))}
             </div>
           )}
-          {drafts.length > 0 && (
-            <Actions>
-              <Button type="submit" variant="primary" disabled={secrets.length === 0 || save.isPending}>
-                Save
-              </Button>
-            </Actions>
-          )}
+          {drafts.length > 0 && <Submit disabled={secrets.length === 0 || save.isPending}>Save</Submit>}
         </Form>
       </Card>
     </Section>

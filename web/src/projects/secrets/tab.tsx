@@ -26,7 +26,7 @@ function Variables({ project, secrets }: { project: Project; secrets: Secret[] }
   }
 
   return (
-    <div className="max-w-4xl space-y-8">
+    <div className="max-w-5xl space-y-8">
       <Section
         title="Environment"
         description="What each boot hands the app. A secret is encrypted, never shown again, and masked in logs."

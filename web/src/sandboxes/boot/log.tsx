@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "react";
 import { api, isMissing } from "@/api/client";
 import { CopyButton } from "@/ui/copy-button";
 import { Card, PaneHeader } from "@/ui/page";
+import { ServerMessage } from "@/ui/server-message";
 import { BOOT_POLL_MS, type BootStep, isBooting, READY_POLL_MS, type Sandbox } from "../queries";
 
 const MOST_SHOWN = 256 * 1024;
@@ -50,7 +51,9 @@ export function StepLog({ sandbox, step }: { sandbox: Sandbox; step: BootStep })
   return (
     <Card>
       <PaneHeader title={step.name}>
-        <span className="min-w-0 flex-1 truncate font-mono">{step.detail}</span>
+        <span className="min-w-0 flex-1 truncate">
+          {step.status === "failed" ? <ServerMessage text={step.detail ?? ""} /> : <code>{step.detail}</code>}
+        </span>
         {data?.isCut && <span className="shrink-0">The end of a long log</span>}
         <CopyButton text={data?.text ?? ""} label="Copy the log" />
       </PaneHeader>
@@ -64,7 +67,7 @@ export function StepLog({ sandbox, step }: { sandbox: Sandbox; step: BootStep })
         onScroll={({ currentTarget: pre }) => {
           follows.current = pre.scrollHeight - pre.scrollTop - pre.clientHeight < 24;
         }}
-        className="max-h-[60vh] min-h-40 overflow-auto whitespace-pre-wrap p-3 font-mono text-sm wrap-anywhere"
+        className="max-h-[45vh] min-h-40 overflow-auto whitespace-pre-wrap p-3 font-mono text-sm wrap-anywhere"
       >
         {data?.text || (
           <span className="font-sans text-muted">{error?.message ?? (data && "It has printed nothing.")}</span>

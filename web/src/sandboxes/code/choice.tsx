@@ -3,9 +3,9 @@ import { Field, SelectField } from "@/ui/field";
 import type { Runner, RunnerState } from "./queries";
 
 const OTHER = "other";
-const MODELS: Record<Runner, { usual: string; aliases: string[]; example: string }> = {
-  claude_code: { usual: "Claude Code’s own", aliases: ["sonnet", "opus", "haiku"], example: "claude-sonnet-4-5" },
-  codex: { usual: "Codex’s own", aliases: [], example: "A full model id" },
+const MODELS: Record<Runner, { aliases: string[]; example: string }> = {
+  claude_code: { aliases: ["sonnet", "opus", "haiku"], example: "claude-sonnet-4-5" },
+  codex: { aliases: [], example: "A full model id" },
 };
 
 function useRemembered(name: string): [string, (value: string) => void] {
@@ -32,7 +32,7 @@ type Props = { choice: ReturnType<typeof useRunnerChoice>; runners: RunnerState[
 
 export function RunnerFields({ choice, runners }: Props) {
   const offered = runners.filter((each) => each.code !== "unsupported" || each.runner === choice.runner);
-  const { usual, aliases, example } = MODELS[choice.runner];
+  const { aliases, example } = MODELS[choice.runner];
   return (
     <div className="grid gap-3 sm:grid-cols-[repeat(auto-fit,minmax(12rem,1fr))]">
       {offered.length > 1 && (
@@ -45,7 +45,7 @@ export function RunnerFields({ choice, runners }: Props) {
         </SelectField>
       )}
       <SelectField label="Model" value={choice.picked} onChange={(event) => choice.pick(event.target.value)}>
-        <option value="">Default ({usual})</option>
+        <option value="">Its default</option>
         {aliases.map((alias) => (
           <option key={alias}>{alias}</option>
         ))}

@@ -13,6 +13,7 @@ import { Crumb } from "@/ui/crumb";
 import { ConfirmDialog } from "@/ui/dialog";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Page } from "@/ui/page";
+import { PathText } from "@/ui/path-text";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Tabs } from "@/ui/tabs";
 import { Time } from "@/ui/time";
@@ -75,8 +76,8 @@ function Facts({ sandbox }: { sandbox: Sandbox }) {
   const isReady = sandbox.status === "ready";
   return (
     <dl className="flex shrink-0 flex-wrap gap-x-8 gap-y-2 px-4 pt-3 pb-1">
-      <Fact name="Repository" title={sandbox.repository}>
-        {sandbox.repository}
+      <Fact name="Repository">
+        <PathText text={sandbox.repository} />
       </Fact>
       <Fact name="Commit">
         <span className="font-mono text-sm">{sandbox.commit?.slice(0, 8) ?? NONE}</span>
@@ -97,7 +98,7 @@ function Facts({ sandbox }: { sandbox: Sandbox }) {
         </Fact>
       )}
       <Fact name="Provider keys">{sandbox.lent_providers.join(", ") || "None"}</Fact>
-      <Fact name={Date.parse(sandbox.expires_at) > Date.now() ? "Expires" : "Ended"}>
+      <Fact name={Date.parse(sandbox.expires_at) > Date.now() ? "Ends" : "Ended"}>
         <Time at={sandbox.expires_at} format={formatDayMinute} />
       </Fact>
     </dl>

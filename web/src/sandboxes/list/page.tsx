@@ -8,6 +8,7 @@ import { formatDayMinute } from "@/lib/time";
 import { Button } from "@/ui/button";
 import { Snippet } from "@/ui/code";
 import { Page } from "@/ui/page";
+import { PathText } from "@/ui/path-text";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
 import { Time } from "@/ui/time";
@@ -93,7 +94,7 @@ function Sandboxes({ sandboxes }: { sandboxes: Sandbox[] }) {
         {sandboxes.map((sandbox) => (
           <tr key={sandbox.id} className="relative hover:bg-hover has-focus-visible:bg-hover">
             <Td>
-              <TwoLines under={sandbox.error_message?.split("\n")[0] ?? sandbox.repository}>
+              <TwoLines under={sandbox.error_message?.split("\n")[0] ?? <PathText text={sandbox.repository} />}>
                 <Link
                   to="/sandboxes/$sandboxId"
                   params={{ sandboxId: sandbox.id }}

@@ -21,7 +21,7 @@ const WORK = {
   regular: "Opening the pull request…",
 };
 
-export function useMayPublish(): boolean {
+function useMayPublish(): boolean {
   return [useCan("publish_pull_request"), useCan("run_commands")].every(Boolean);
 }
 

@@ -1,7 +1,7 @@
 import { clamp, countUpTo } from "@/lib/collections";
 
 const IDLE_AFTER_MS = 10_000;
-export const IDLE_PLAYS_MS = 1000;
+const IDLE_PLAYS_MS = 1000;
 
 export type Stretch = { start: number; end: number };
 
@@ -53,8 +53,6 @@ export function axisOf(busy: readonly Stretch[]) {
     },
   };
 }
-
-export type Axis = ReturnType<typeof axisOf>;
 
 /** A place as a player's clock shows it: 1:02.5. */
 export function formatPlace(ms: number): string {

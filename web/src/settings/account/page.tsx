@@ -5,7 +5,7 @@ import { api, type Schemas } from "@/api/client";
 import { useConsole } from "@/api/console";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Actions, Field, Form, Submit } from "@/ui/field";
 import { Card, Column, Page, Section } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { toast } from "@/ui/toast";
@@ -55,7 +55,7 @@ function Profile({ member }: { member: Schemas["MemberSummary"] }) {
         >
           <div className="grid gap-3 sm:grid-cols-2">
             <Field label="Name" name="name" autoComplete="name" maxLength={100} defaultValue={member.name ?? ""} />
-            <Field label="Email" readOnly value={member.email ?? ""} />
+            <Field label="Mail address" readOnly value={member.email ?? ""} />
           </div>
           <Actions>
             <Button type="submit" disabled={renaming.isPending}>
@@ -103,12 +103,9 @@ function PasswordDialog({ email, onClose }: { email: string | null; onClose: () 
         <Field label="Current password" name="current" type="password" autoComplete="current-password" required />
         <NewPasswordField label="New password" />
         <KeepKeysField />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={change.isPending}>
-            Change password
-          </Button>
-        </Actions>
+        <Submit disabled={change.isPending} onCancel={onClose}>
+          Change password
+        </Submit>
       </Form>
     </Dialog>
   );

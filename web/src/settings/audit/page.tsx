@@ -52,7 +52,7 @@ function Log() {
   const none = FILTERS.some((name) => search[name]) ? (
     <EmptyState icon={SearchX} title="No entry matches">
       <Button onClick={() => update(Object.fromEntries(FILTERS.map((name) => [name, undefined])))}>
-        Clear filters
+        Clear the filters
       </Button>
     </EmptyState>
   ) : (

@@ -20,6 +20,8 @@ type Props = {
   actions: ReactNode;
   removal: { action: string; description: string };
   repositories: Repository[];
+  /** GitHub serves none of them for now. */
+  blocked?: boolean;
   children?: ReactNode;
 };
 
@@ -49,7 +51,7 @@ export function Account({ login, icon, installationId, removal, repositories, ..
       </div>
       <ul aria-label={`Chosen from ${login}`} className="divide-y border-t">
         {repositories.map((repository) => (
-          <RepositoryRow key={repository.id} repository={repository} />
+          <RepositoryRow key={repository.id} repository={repository} blocked={parts.blocked} />
         ))}
         {!repositories.length && <li className="px-4 py-4 text-center text-muted">No repository is chosen yet.</li>}
       </ul>
@@ -67,7 +69,13 @@ export function Account({ login, icon, installationId, removal, repositories, ..
   );
 }
 
-function RepositoryRow({ repository: { full_name: name, ...repository } }: { repository: Repository }) {
+function RepositoryRow({
+  repository: { full_name: name, ...repository },
+  blocked,
+}: {
+  repository: Repository;
+  blocked?: boolean;
+}) {
   return (
     <li className="flex items-center gap-2 px-4 py-2">
       <BookMarked className="text-muted" />
@@ -76,14 +84,16 @@ function RepositoryRow({ repository: { full_name: name, ...repository } }: { rep
       </a>
       {repository.private && <Badge>Private</Badge>}
       <span className="flex-1" />
-      <Link
-        to="/sandboxes"
-        search={{ start: name }}
-        aria-label={`Start sandbox on ${name}`}
-        className={buttonStyle({ size: "sm" })}
-      >
-        Start sandbox
-      </Link>
+      {!blocked && (
+        <Link
+          to="/sandboxes"
+          search={{ start: name }}
+          aria-label={`Start sandbox on ${name}`}
+          className={buttonStyle({ size: "sm" })}
+        >
+          Start sandbox
+        </Link>
+      )}
     </li>
   );
 }

@@ -7,7 +7,7 @@ import { Badge } from "@/ui/badge";
 import { Button, buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { toast } from "@/ui/toast";
@@ -106,6 +106,7 @@ function InstallationCard({ installation }: { installation: Installation }) {
         description: "Its repositories can no longer be used here. The App stays installed on GitHub.",
       }}
       repositories={installation.repositories}
+      blocked={status !== "active"}
     >
       {status !== "active" && (
         <Callout tone="warning" title={`This installation was ${status} on GitHub, so no sandbox starts from it`}>
@@ -132,12 +133,9 @@ function CreateDialog({ onClose }: { onClose: () => void }) {
           title="Its name as in its address on GitHub"
           hint="The one that owns your repositories. Leave it blank for your own account."
         />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={create.isPending}>
-            Continue on GitHub
-          </Button>
-        </Actions>
+        <Submit disabled={create.isPending} onCancel={onClose}>
+          Continue on GitHub
+        </Submit>
       </Form>
     </Dialog>
   );

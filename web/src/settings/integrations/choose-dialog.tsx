@@ -2,9 +2,8 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { Schemas } from "@/api/client";
 import { Badge } from "@/ui/badge";
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Field, Form } from "@/ui/field";
+import { CheckField, Field, Form, Submit } from "@/ui/field";
 import { Loaded } from "@/ui/states";
 import { toast } from "@/ui/toast";
 import { installationsQuery, listingQuery, useChoose } from "./queries";
@@ -77,13 +76,9 @@ function Choices({ listing, installationId, onClose }: Props & { listing: Schema
           </li>
         )}
       </ul>
-      <Actions>
-        <span className="mr-auto text-sm text-muted tabular-nums">{ticked.length} ticked</span>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" variant="primary" disabled={choose.isPending}>
-          Save
-        </Button>
-      </Actions>
+      <Submit disabled={choose.isPending} onCancel={onClose} aside={`${ticked.length} ticked`}>
+        Save
+      </Submit>
     </Form>
   );
 }

@@ -19,11 +19,11 @@ export function RepositoryField({ value, onChange, onChoose = onChange }: Props)
       hint={
         usable && (
           <>
-            {chosen.length ? "One that is chosen under " : "None is chosen yet. Connect GitHub under "}
+            {chosen.length ? "One that is chosen under " : "Connect GitHub under "}
             <Link to="/settings/integrations" className="link">
               Integrations
             </Link>
-            {usable.allows_folders && `, or ${chosen.length ? "" : "give "}the path of one on this machine`}.
+            {usable.allows_folders && `, or ${chosen.length ? "" : "give "}the path of a repository on this machine`}.
           </>
         )
       }

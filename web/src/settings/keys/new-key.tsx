@@ -1,9 +1,8 @@
 import { useState } from "react";
 import { useConsole } from "@/api/console";
 import { toggled } from "@/lib/collections";
-import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Actions, Checkbox, Field, Form } from "@/ui/field";
+import { Checkbox, Field, Form, Submit } from "@/ui/field";
 import { ShownOnceDialog } from "@/ui/shown-once";
 import { useCreateKey } from "./queries";
 
@@ -46,12 +45,9 @@ export function NewKeyDialog({ onClose }: { onClose: () => void }) {
             ))}
           </div>
         </fieldset>
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={creation.isPending || !chosen.size}>
-            Create key
-          </Button>
-        </Actions>
+        <Submit disabled={creation.isPending || !chosen.size} onCancel={onClose}>
+          Create key
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -1,7 +1,6 @@
 import { api } from "@/api/client";
-import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Form } from "@/ui/field";
+import { Form, Submit } from "@/ui/field";
 import { toast } from "@/ui/toast";
 import { LinkDialog, RoleField } from "./fields";
 import { type Member, nameOf, useMemberChange } from "./queries";
@@ -33,12 +32,9 @@ export function RoleDialog({ member, onClose }: Props) {
         onSubmit={(values) => change.mutate(values.get("role") as Role, closing("Role changed", onClose))}
       >
         <RoleField initial={member.role} />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={change.isPending}>
-            Change role
-          </Button>
-        </Actions>
+        <Submit disabled={change.isPending} onCancel={onClose}>
+          Change role
+        </Submit>
       </Form>
     </Dialog>
   );
@@ -54,12 +50,9 @@ export function PasswordLinkDialog({ member, onClose }: Props) {
       onClose={onClose}
     >
       <Form error={creation.error} onSubmit={creation.mutate}>
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={creation.isPending}>
-            Create link
-          </Button>
-        </Actions>
+        <Submit disabled={creation.isPending} onCancel={onClose}>
+          Create link
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -5,7 +5,7 @@ import { formatDate } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Card, Section } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -22,7 +22,7 @@ export function Invitations({ isAdmin }: { isAdmin: boolean }) {
   if (query.isPending || query.data?.length === 0) return null;
   const head = (
     <>
-      <Th>Email</Th>
+      <Th>Mail address</Th>
       <Th from="sm" className="w-24">
         Role
       </Th>
@@ -103,14 +103,11 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
   return (
     <Dialog title="Invite a member" onClose={onClose}>
       <Form error={creation.error} onSubmit={creation.mutate}>
-        <Field label="Email" name="email" inputMode="email" required placeholder="name@example.com" />
+        <Field label="Mail address" name="email" inputMode="email" required placeholder="name@example.com" />
         <RoleField initial="member" />
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={creation.isPending}>
-            Create invitation
-          </Button>
-        </Actions>
+        <Submit disabled={creation.isPending} onCancel={onClose}>
+          Create invitation
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -1,6 +1,5 @@
-import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { toast } from "@/ui/toast";
 import { type Price, RATES, type Rates, useRemovePrice, useSavePrice } from "./queries";
 
@@ -50,12 +49,9 @@ export function PriceDialog({ model, rates, onClose }: Props) {
             />
           ))}
         </div>
-        <Actions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending}>
-            {saving.isPending ? "Repricing…" : "Save price"}
-          </Button>
-        </Actions>
+        <Submit disabled={saving.isPending} onCancel={onClose}>
+          {saving.isPending ? "Repricing…" : "Save price"}
+        </Submit>
       </Form>
     </Dialog>
   );

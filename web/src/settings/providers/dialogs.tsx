@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, CheckField, Field, Form } from "@/ui/field";
+import { CheckField, Field, Form, Submit } from "@/ui/field";
 import { toast } from "@/ui/toast";
 import { type Provider, type Scope, useRemoveKey, useSaveKey, useTestConnection } from "./queries";
 import { TestResult } from "./test-result";
@@ -100,20 +100,20 @@ export function KeyDialog({ provider, taken, scope, onClose }: Props) {
           </CheckField>
         )}
         <TestResult test={test} />
-        <Actions>
-          <span className="mr-auto">
+        <Submit
+          disabled={saving.isPending || clashes}
+          onCancel={onClose}
+          aside={
             <Button
               disabled={test.isPending}
               onClick={(event) => event.currentTarget.form?.reportValidity() && test.mutate(body)}
             >
               {test.isPending ? "Testing…" : "Test connection"}
             </Button>
-          </span>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={saving.isPending || clashes}>
-            Save
-          </Button>
-        </Actions>
+          }
+        >
+          Save
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -33,7 +33,7 @@ export function Asked({ scenario }: { scenario: Scenario }) {
   const terms: Record<string, ReactNode> = {
     "Calls one of": chips(expectations.tools),
     Contains: chips(expectations.contains),
-    "Never contains": chips(expectations.not_contains),
+    "Does not contain": chips(expectations.not_contains),
     Notes: scenario.notes && <Text text={scenario.notes} />,
     "Scripted answers": answers.length > 0 && inOrder(answers.map((text) => <Text key={text} text={text} />)),
     Approvals: approvals.length > 0 && (

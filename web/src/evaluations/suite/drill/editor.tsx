@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { Button } from "@/ui/button";
 import { ConfirmDialog, Dialog } from "@/ui/dialog";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Loaded } from "@/ui/states";
 import { TextBox } from "@/ui/text-box";
 import { toast } from "@/ui/toast";
@@ -49,17 +49,17 @@ export function ScenarioEditor({ path, onClose, onRenamed }: Props) {
       {ready && scenario ? (
         <Form onSubmit={save} error={change.error}>
           <Fields scenario={scenario} />
-          <Actions>
-            <span className="mr-auto">
+          <Submit
+            disabled={change.isPending}
+            onCancel={onClose}
+            aside={
               <Button variant="ghost" onClick={() => setRemoving(true)}>
                 Remove from the suite
               </Button>
-            </span>
-            <Button onClick={onClose}>Cancel</Button>
-            <Button type="submit" variant="primary" disabled={change.isPending}>
-              Save
-            </Button>
-          </Actions>
+            }
+          >
+            Save
+          </Submit>
         </Form>
       ) : (
         <Loaded query={query}>{() => (ready ? "This scenario has left the suite." : null)}</Loaded>
@@ -110,22 +110,22 @@ function Fields({ scenario: { prompt, key, group, notes, expectations } }: { sce
         <Field label="Group" name="group" defaultValue={group ?? ""} />
       </div>
       <Field
-        label="Expected tools"
+        label="Calls one of"
         name="tools"
         defaultValue={expectations.tools.join(", ")}
-        hint="Separated by commas. A passing answer calls at least one."
+        hint="Tools, separated by commas."
       />
       <div className="grid gap-3 sm:grid-cols-2">
         <TextBox
           code
-          label="Must contain"
+          label="Contains"
           name="contains"
           hint={patterns}
           defaultValue={expectations.contains.join("\n")}
         />
         <TextBox
           code
-          label="Must not contain"
+          label="Does not contain"
           name="not_contains"
           hint={patterns}
           defaultValue={expectations.not_contains.join("\n")}

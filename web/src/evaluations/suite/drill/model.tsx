@@ -6,9 +6,10 @@ import { replayLink } from "@/sessions/replay-link";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { Value } from "@/ui/code";
+import { PathText } from "@/ui/path-text";
 import { Cost, RateWorking } from "../../parts/cost";
 import { formatScore } from "../../parts/format";
-import { Glyph, ModelName, STATUSES, Trials } from "../marks";
+import { Glyph, STATUSES, Trials } from "../marks";
 import { isUnderWay, type Result, type Run } from "../queries";
 import { Text } from "./asked";
 import { Calls } from "./calls";
@@ -31,7 +32,7 @@ export function ModelAnswer({ run, label, expected, trials }: Props) {
     <article aria-label={label} className="divide-y overflow-hidden rounded-lg border">
       <div className="flex h-9 items-center gap-2 bg-sunken px-3">
         <h3 className="mr-auto min-w-0 font-semibold">
-          <ModelName label={label} />
+          <PathText text={label} />
         </h3>
         <Trials passed={scored.filter(({ status }) => status === "passed").length} trials={scored.length} />
         {result && (

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useCan } from "@/api/console";
 import { formatDayMinute } from "@/lib/time";
 import { Button } from "@/ui/button";
-import { Actions, Field, Form } from "@/ui/field";
+import { Field, Form, Submit } from "@/ui/field";
 import { Time } from "@/ui/time";
 import { STATUSES } from "../marks";
 import { pathOf, type Result, type Run, useOverrule } from "../queries";
@@ -65,14 +65,9 @@ export function Review({ run, result }: { run: Run; result: Result }) {
       <div className={style}>
         <Form onSubmit={send}>
           <Field autoFocus label="Why? (optional)" name="comment" maxLength={2000} />
-          <Actions>
-            <Button size="sm" onClick={() => setGiving(null)}>
-              Cancel
-            </Button>
-            <Button size="sm" type="submit" variant="primary" disabled={overrule.isPending}>
-              Mark as {giving ? "passed" : "failed"}
-            </Button>
-          </Actions>
+          <Submit size="sm" disabled={overrule.isPending} onCancel={() => setGiving(null)}>
+            Mark as {giving ? "passed" : "failed"}
+          </Submit>
         </Form>
       </div>
     );

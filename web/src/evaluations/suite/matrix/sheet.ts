@@ -24,7 +24,7 @@ export type Sheet = {
   loading: boolean;
 };
 
-export const hasFailed = (row: Row): boolean => row.cells.some((cell) => cell && cell.status !== "passed");
+const hasFailed = (row: Row): boolean => row.cells.some((cell) => cell && cell.status !== "passed");
 
 function rowOf({ id, key, group, prompt, expectations, enabled }: Schemas["ScenarioRow"]): Row {
   const unrun = { cells: [], cost: null, judge_cost: null, estimated: false };

@@ -3,8 +3,8 @@ import { useCallback, useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { clamp } from "@/lib/collections";
 import { useUrlState } from "@/lib/search";
 import { useSize } from "@/lib/size";
+import { PathText } from "@/ui/path-text";
 import { Th } from "@/ui/table";
-import { ModelName } from "../marks";
 import { isJudgeEstimated, isUnderWay, type Row, type Run } from "../queries";
 import { GroupLine, ScenarioLine } from "./lines";
 import type { Sheet } from "./sheet";
@@ -83,7 +83,7 @@ export function MatrixTable({ run, noun, sheet: { shown, groups, models } }: Pro
               <Th className="z-20 first-letter:uppercase sm:left-0">{noun}</Th>
               {models.map((label) => (
                 <Th key={label} className="border-l" style={{ width: modelWidth }}>
-                  <ModelName label={label} />
+                  <PathText text={label} />
                 </Th>
               ))}
               {run && (
