@@ -36,7 +36,7 @@ export function RepositoryFact({ evaluationId }: { evaluationId: string }) {
   return (
     <Fact name="Repository" title={link?.repository}>
       {mayEdit ? (
-        <button type="button" className={FACT_LINK} onClick={() => setEditing(true)}>
+        <button type="button" className={link ? FACT_LINK : "link"} onClick={() => setEditing(true)}>
           {name}
         </button>
       ) : (

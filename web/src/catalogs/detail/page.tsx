@@ -1,3 +1,5 @@
+import { PathText } from "@/ui/path-text";
+import { Fact } from "@/ui/fact";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import { Library, SearchX } from "lucide-react";
@@ -61,30 +63,15 @@ function CatalogView({ catalog }: { catalog: Catalog }) {
 }
 
 function Facts({ catalog }: { catalog: Catalog }) {
-  const facts = {
-    Key: <span className="truncate font-mono">{catalog.key}</span>,
-    Scenarios: formatCount(catalog.scenario_count),
-    Source: (
-      <span className="truncate">{catalog.source_path ?? (catalog.source_kind === "api" ? "The API" : "Pasted")}</span>
-    ),
-    Changed: <Time at={catalog.updated_at} format={formatDayMinute} />,
-    Digest: (
-      <>
-        <span className="font-mono">{catalog.digest.slice(0, 12)}</span>
-        <CopyButton text={catalog.digest} label="Copy the digest" />
-      </>
-    ),
-  };
   return (
     <div className="space-y-4">
       {catalog.description && <p className="max-w-2xl text-soft wrap-anywhere">{catalog.description}</p>}
       <dl className="flex flex-wrap gap-x-10 gap-y-2">
-        {Object.entries(facts).map(([name, value]) => (
-          <div key={name} className="min-w-0">
-            <dt className="text-sm text-muted">{name}</dt>
-            <dd className="flex h-6 items-center gap-1">{value}</dd>
-          </div>
-        ))}
+        <Fact name="Key" title={catalog.key}><code>{catalog.key}</code></Fact>
+<Fact name="Scenarios">{formatCount(catalog.scenario_count)}</Fact>
+<Fact name="Source"><PathText text={catalog.source_path ?? (catalog.source_kind === "api" ? "The API" : "Pasted")} /></Fact>
+<Fact name="Changed"><Time at={catalog.updated_at} format={formatDayMinute} /></Fact>
+<Fact name="Digest"><span className="flex items-center gap-1"><code>{catalog.digest.slice(0, 12)}</code><CopyButton text={catalog.digest} label="Copy the digest" /></span></Fact>
       </dl>
     </div>
   );

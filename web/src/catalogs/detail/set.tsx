@@ -103,10 +103,10 @@ function Run({ catalog, product, set, productionOnly }: Props & { productionOnly
   const launcher = setLauncher(catalog.id, set.id, { ...target, include_production_only: productionOnly }, isProject);
   const opening = useMutation({ mutationFn: () => launcher.estimate({}) });
   return (
-    <div className="ml-auto flex items-center gap-2">
-      <div className="flex w-28 *:w-full sm:w-40">
+    <div className="ml-7 flex items-center gap-2 sm:ml-auto">
+      <div className="flex w-40 *:w-full">
         <Select label={`Target of ${set.name}`} value={id} onChange={(event) => setChosen(event.target.value)}>
-          {!id && <option value="">Choose a target</option>}
+          {!id && <option value="">Choose an agent</option>}
           {agents.map(({ id, label }) => (
             <option key={id} value={id}>
               {label}

@@ -1,5 +1,6 @@
+import { LinkedRow } from "@/ui/linked-row";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
+import { Link, useNavigate } from "@tanstack/react-router";
 import { Library, Upload } from "lucide-react";
 import { formatCount } from "@/lib/format";
 import { useStepping } from "@/lib/hotkeys";
@@ -55,8 +56,11 @@ function NoneYet() {
   );
 }
 
+const pageOf = ({ id }: Catalog) => ({ to: "/catalogs/$catalogId", params: { catalogId: id } }) as const;
+
 function Catalogs({ catalogs }: { catalogs: Catalog[] }) {
   const list = useStepping<HTMLDivElement>("td a");
+const navigate = useNavigate();
   const head = (
     <>
       <Th>Catalog</Th>
@@ -84,14 +88,10 @@ function Catalogs({ catalogs }: { catalogs: Catalog[] }) {
     <div ref={list} className="border-b">
       <Table label="Catalogs" head={head}>
         {catalogs.map((catalog) => (
-          <tr key={catalog.id} className="relative hover:bg-hover has-focus-visible:bg-hover">
+          <LinkedRow key={catalog.id} onOpen={() => navigate(pageOf(catalog))}>
             <Td>
               <TwoLines under={catalog.description ?? catalog.source_path ?? catalog.key}>
-                <Link
-                  to="/catalogs/$catalogId"
-                  params={{ catalogId: catalog.id }}
-                  className="font-medium after:absolute after:inset-0"
-                >
+                <Link {...pageOf(catalog)} className="font-medium outline-none">
                   {catalog.name}
                 </Link>
               </TwoLines>
@@ -114,7 +114,7 @@ function Catalogs({ catalogs }: { catalogs: Catalog[] }) {
                 <Time at={catalog.updated_at} format={formatDayMinute} />
               </span>
             </Td>
-          </tr>
+          </LinkedRow>
         ))}
       </Table>
     </div>

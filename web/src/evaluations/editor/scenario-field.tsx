@@ -1,15 +1,15 @@
+import { useFileLoader } from "./file-loader";
 import clsx from "clsx";
-import { CircleAlert, CircleCheck, FileUp, Undo2 } from "lucide-react";
+import { CircleAlert, CircleCheck, Undo2 } from "lucide-react";
 import { type ReactNode, useId, useRef, useState } from "react";
 import { formatCount, plural } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { CheckField, CONTROL } from "@/ui/field";
 import { ServerMessage } from "@/ui/server-message";
-import { toast } from "@/ui/toast";
 import type { Preview } from "./queries";
 import { EXAMPLE, SuiteFormat } from "./suite-format";
 
-const LARGEST_FILE = 2 * 1024 * 1024;
+
 
 type Props = {
   text: string;
@@ -25,18 +25,13 @@ type Props = {
 export function ScenarioField({ text, onChange, preview, error, blank, children }: Props) {
   const id = useId();
   const area = useRef<HTMLTextAreaElement>(null);
-  const chooser = useRef<HTMLInputElement>(null);
+  
   const [replaced, setReplaced] = useState<{ before: string; content: string } | null>(null);
   const line = Number(error?.message.match(/\bline (\d+)/i)?.[1]);
 
-  async function load(file: File | undefined) {
-    if (!file) return;
-    if (file.size > LARGEST_FILE) return toast(`${file.name} is over 2 MiB, the limit for a suite.`, "danger");
-    const content = await file.text();
-    if (/[\0\uFFFD]/.test(content)) return toast(`${file.name} is not UTF-8 text. Save it as CSV UTF-8.`, "danger");
-    onChange(content);
-    setReplaced(text.trim() ? { before: text, content } : null);
-  }
+  const file = useFileLoader({
+noun: "Suite", accept: ".txt,.md,.csv,.tsv,.json,.yml,.yaml,text/*", mostMiB: 2,
+onText(content) { onChange(content); setReplaced(text.trim() ? { before: text, content } : null); } });
 
   return (
     <div className="space-y-1.5">
@@ -49,20 +44,7 @@ export function ScenarioField({ text, onChange, preview, error, blank, children 
             Back to my text
           </Button>
         )}
-        <Button size="sm" icon={FileUp} onClick={() => chooser.current?.click()}>
-          Load a file
-        </Button>
-        <input
-          ref={chooser}
-          type="file"
-          hidden
-          aria-label="Suite file"
-          accept=".txt,.md,.csv,.tsv,.json,.yml,.yaml,text/*"
-          onChange={({ target }) => {
-            void load(target.files?.[0]);
-            target.value = "";
-          }}
-        />
+        {file.button}
       </div>
       <textarea
         ref={area}
@@ -74,10 +56,7 @@ export function ScenarioField({ text, onChange, preview, error, blank, children 
         placeholder={EXAMPLE}
         value={text}
         onChange={(event) => onChange(event.target.value)}
-        onDrop={(event) => {
-          if (event.dataTransfer.files.length) event.preventDefault();
-          void load(event.dataTransfer.files[0]);
-        }}
+        onDrop={file.onDrop}
         className={clsx(
           CONTROL,
           "field-sizing-content block max-h-[45vh] min-h-36 resize-y px-2.5 py-1.5 font-mono text-sm aria-invalid:border-danger",

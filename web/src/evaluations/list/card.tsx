@@ -1,3 +1,4 @@
+import { PathText } from "@/ui/path-text";
 import { Link } from "@tanstack/react-router";
 import { Archive, ArchiveRestore, Play } from "lucide-react";
 import { useState } from "react";
@@ -33,7 +34,7 @@ export function EvaluationCard({ evaluation }: { evaluation: EvaluationRow }) {
     <li className="relative flex min-w-0 flex-col rounded-lg border bg-surface hover:border-line-strong hover:bg-sunken">
       <div className="flex items-start gap-2 px-3.5 pt-3">
         <div className="min-w-0 flex-1">
-          <h2 className="truncate font-semibold">
+          <h2 className="line-clamp-2 font-semibold wrap-anywhere">
             <Link
               to="/evaluations/$evaluationId"
               params={{ evaluationId: id }}
@@ -71,7 +72,7 @@ function ModelBars({ models }: { models: Record<string, Passes> }) {
     <div className="grid grid-cols-[fit-content(45%)_1fr_auto] items-center gap-x-3 gap-y-1.5">
       {rows.slice(0, MOST_MODELS).map(([model, passes]) => (
         <div key={model} className="contents">
-          <span className="truncate font-mono text-soft">{model}</span>
+          <span className="min-w-0 font-mono text-soft"><PathText text={model} /></span>
           <PassBar {...passes} />
           <span className="text-right font-medium tabular-nums">{formatPasses(passes)}</span>
         </div>

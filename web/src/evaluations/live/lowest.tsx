@@ -1,4 +1,6 @@
-import { Link } from "@tanstack/react-router";
+import { useStepping } from "@/lib/hotkeys";
+import { LinkedRow } from "@/ui/linked-row";
+import { Link, useNavigate } from "@tanstack/react-router";
 import { CircleCheck, Hourglass, X } from "lucide-react";
 import { useUrlState } from "@/lib/search";
 import { formatDayMinute, formatPeriod } from "@/lib/time";
@@ -19,7 +21,8 @@ type Props = { rule: Rule; scores: Scores; bucket: number };
 /** Of the whole range, or of one bucket unless that is -1. */
 export function Lowest({ rule, scores, bucket }: Props) {
   const [{ answered }, update] = useUrlState();
-  const { overall, lowest } = scores;
+  const list = useStepping<HTMLElement>("td a");
+const { overall, lowest } = scores;
   const start = Date.parse(scores.times[bucket] ?? "");
   if (!overall.scored && !overall.unscored) {
     const next = `Each trace in the sample is scored ${rule.quiet_seconds} s after its last span arrives.`;
@@ -44,7 +47,7 @@ export function Lowest({ rule, scores, bucket }: Props) {
     </>
   );
   return (
-    <section aria-label="Lowest-scored traces">
+    <section ref={list} aria-label="Lowest-scored traces">
       <PaneHeader title="Lowest-scored traces">
         {bucket >= 0 && (
           <Button
@@ -84,8 +87,9 @@ function Row({ trace }: { trace: Scores["lowest"][number] }) {
     .flatMap(([key, score]) => (score === null || score === 1 ? [] : { key, score }))
     .toSorted((a, b) => a.score - b.score);
   const weakest = short.map(({ key, score }) => `${inWords(key)} ${formatScore(score)}`).join(" · ");
-  return (
-    <tr className="relative hover:bg-hover">
+  const navigate = useNavigate();
+const page = { to: "/traces/$traceId", params: { traceId: trace.trace_id } } as const;
+return (<LinkedRow onOpen={() => navigate(page)}>
       <Td>
         <Badge tone={short.some(({ score }) => score < PASS_MARK) ? "danger" : "neutral"}>
           {formatScore(trace.score)}
@@ -93,7 +97,7 @@ function Row({ trace }: { trace: Scores["lowest"][number] }) {
       </Td>
       <Td>
         <TwoLines under={trace.error ? <span className="text-danger">{trace.error}</span> : trace.output_preview}>
-          <Link to="/traces/$traceId" params={{ traceId: trace.trace_id }} className="after:absolute after:inset-0">
+          <Link {...page} className="outline-none">
             {trace.input_preview ?? trace.trace_id}
           </Link>
         </TwoLines>
@@ -106,6 +110,6 @@ function Row({ trace }: { trace: Scores["lowest"][number] }) {
           <Time at={trace.timestamp} format={formatDayMinute} />
         </span>
       </Td>
-    </tr>
+    </LinkedRow>
   );
 }

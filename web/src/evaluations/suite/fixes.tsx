@@ -1,3 +1,4 @@
+import { PathLink } from "@/ui/path-link";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { ArrowRight, CircleCheck, CircleHelp } from "lucide-react";
@@ -5,7 +6,7 @@ import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
 import { Implement } from "@/fixing/implement";
 import { formatCount, plural } from "@/lib/format";
-import { parseSearch, type Search, useUrlState } from "@/lib/search";
+import { type Search, useUrlState } from "@/lib/search";
 import { detour } from "@/shell/detour";
 import { Badge } from "@/ui/badge";
 import { buttonStyle } from "@/ui/button";
@@ -100,7 +101,6 @@ function Fix({ item, scope, onLeave, children }: FixProps) {
   const { fault, server, action } = item;
   const instruction = item.kind === "instruction" || !fault;
   const title = instruction ? "instruction change" : inWords(fault);
-  const [to = "", query = ""] = action?.path.split("?") ?? [];
   return (
     <article aria-label={title} className="flex flex-col overflow-hidden rounded-lg border wrap-anywhere">
       <div className="flex-1 space-y-2 p-4">
@@ -139,16 +139,13 @@ function Fix({ item, scope, onLeave, children }: FixProps) {
       </div>
       <div className="flex flex-wrap items-center gap-2 border-t bg-sunken px-4 py-2">
         {action && (
-          <Link
-            to={to}
-            search={parseSearch(query)}
+          <PathLink path={action.path}
             onClick={(event) => !(event.ctrlKey || event.metaKey || event.shiftKey) && onLeave()}
             title={action.hint ?? undefined}
             className={`${buttonStyle()} max-w-full`}
           >
             <span className="truncate">{action.label}</span>
-            <ArrowRight />
-          </Link>
+            <ArrowRight /></PathLink>
         )}
         {children}
       </div>

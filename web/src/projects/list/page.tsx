@@ -1,5 +1,6 @@
+import { LinkedRow } from "@/ui/linked-row";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
+import { Link, useNavigate } from "@tanstack/react-router";
 import { FolderGit2, Plus } from "lucide-react";
 import { useCan } from "@/api/console";
 import { useStepping } from "@/lib/hotkeys";
@@ -47,8 +48,11 @@ function NoneYet() {
   );
 }
 
+const pageOf = ({ id }: Project) => ({ to: "/projects/$projectId", params: { projectId: id } }) as const;
+
 function Projects({ projects }: { projects: Project[] }) {
   const list = useStepping<HTMLDivElement>("td a");
+const navigate = useNavigate();
   const head = (
     <>
       <Th>Project</Th>
@@ -68,14 +72,10 @@ function Projects({ projects }: { projects: Project[] }) {
     <div ref={list} className="border-b">
       <Table label="Projects" head={head}>
         {projects.map((project) => (
-          <tr key={project.id} className="relative hover:bg-hover has-focus-visible:bg-hover">
+          <LinkedRow key={project.id} onOpen={() => navigate(pageOf(project))}>
             <Td>
               <TwoLines under={<PathText text={project.repository} />}>
-                <Link
-                  to="/projects/$projectId"
-                  params={{ projectId: project.id }}
-                  className="font-medium after:absolute after:inset-0"
-                >
+                <Link {...pageOf(project)} className="font-medium outline-none">
                   {project.name}
                 </Link>
               </TwoLines>
@@ -92,7 +92,7 @@ function Projects({ projects }: { projects: Project[] }) {
             <Td from="sm">
               <Time at={project.created_at} format={formatDayMinute} />
             </Td>
-          </tr>
+          </LinkedRow>
         ))}
       </Table>
     </div>

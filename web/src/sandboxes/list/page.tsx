@@ -1,3 +1,4 @@
+import { LinkedRow } from "@/ui/linked-row";
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { Box, Plus } from "lucide-react";
@@ -71,8 +72,11 @@ function NoneYet({ reason }: { reason?: string | null }) {
   );
 }
 
+const pageOf = ({ id }: Sandbox) => ({ to: "/sandboxes/$sandboxId", params: { sandboxId: id } }) as const;
+
 function Sandboxes({ sandboxes }: { sandboxes: Sandbox[] }) {
   const list = useStepping<HTMLDivElement>("td a");
+const navigate = useNavigate();
   const head = (
     <>
       <Th>Checkout</Th>
@@ -92,14 +96,10 @@ function Sandboxes({ sandboxes }: { sandboxes: Sandbox[] }) {
     <div ref={list} className="border-b">
       <Table label="Sandboxes" head={head}>
         {sandboxes.map((sandbox) => (
-          <tr key={sandbox.id} className="relative hover:bg-hover has-focus-visible:bg-hover">
+          <LinkedRow key={sandbox.id} onOpen={() => navigate(pageOf(sandbox))}>
             <Td>
               <TwoLines under={sandbox.error_message?.split("\n")[0] ?? <PathText text={sandbox.repository} />}>
-                <Link
-                  to="/sandboxes/$sandboxId"
-                  params={{ sandboxId: sandbox.id }}
-                  className="font-medium after:absolute after:inset-0"
-                >
+                <Link {...pageOf(sandbox)} className="font-medium outline-none">
                   {sandboxName(sandbox)}
                 </Link>
               </TwoLines>
@@ -116,7 +116,7 @@ function Sandboxes({ sandboxes }: { sandboxes: Sandbox[] }) {
             <Td from="lg">
               <Time at={sandbox.expires_at} format={formatDayMinute} />
             </Td>
-          </tr>
+          </LinkedRow>
         ))}
       </Table>
     </div>

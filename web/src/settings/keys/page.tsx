@@ -8,7 +8,7 @@ import { Button } from "@/ui/button";
 import { ConfirmDialog } from "@/ui/dialog";
 import { Card, Column, Page, Section } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
-import { Table, Td, Th, TwoLines } from "@/ui/table";
+import { Table, Td, Th } from "@/ui/table";
 import { Time } from "@/ui/time";
 import { toast } from "@/ui/toast";
 import { NewKeyDialog } from "./new-key";
@@ -60,7 +60,7 @@ function KeyTable({ keys, onRevoke }: { keys: ApiKey[]; onRevoke: (key: ApiKey) 
   const head = (
     <>
       <Th>Name</Th>
-      <Th>Scopes</Th>
+      <Th from="sm">Scopes</Th>
       <Th from="md" className="w-28">
         Created
       </Th>
@@ -77,12 +77,7 @@ function KeyTable({ keys, onRevoke }: { keys: ApiKey[]; onRevoke: (key: ApiKey) 
       {keys.map((key) => (
         <tr key={key.id}>
           <Td>
-            <TwoLines under={<code>{key.masked_token}</code>}>
-              <span className="font-medium">{key.name}</span>
-            </TwoLines>
-          </Td>
-          <Td>
-            <div className="flex flex-wrap gap-1 py-2">
+            <p className="pt-1.5 font-medium wrap-anywhere">{key.name}</p><p className="text-sm text-muted sm:pb-1.5"><code>{key.masked_token}</code></p><p className="pb-2 text-xs text-muted sm:hidden">{key.scopes.join(" · ")}</p></Td><Td from="sm"><div className="flex flex-wrap gap-1 py-2">
               {key.scopes.map((scope) => (
                 <Badge key={scope}>{scope}</Badge>
               ))}

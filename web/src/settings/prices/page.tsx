@@ -10,7 +10,7 @@ import { Badge } from "@/ui/badge";
 import { Button, IconButton } from "@/ui/button";
 import { Card, Column, Page, Section } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
-import { Table, Td, Th, TwoLines } from "@/ui/table";
+import { Table, Td, Th } from "@/ui/table";
 import type { Tone } from "@/ui/tone";
 import { PriceDialog, RemovePriceDialog } from "./dialogs";
 import { type Price, type PriceList, pricesQuery, RATES, type Rates } from "./queries";
@@ -91,7 +91,7 @@ function Prices({ list }: { list: PriceList }) {
           <Card>
             <RateTable label="Your prices">
               {list.prices.map((price) => (
-                <RateRow key={price.id} name={<p className="truncate font-medium">{price.model}</p>} rates={price}>
+                <RateRow key={price.id} name={<p className="font-medium">{price.model}</p>} rates={price}>
                   {allowed && (
                     <>
                       <IconButton
@@ -129,11 +129,7 @@ function ModelName({ row }: { row: ModelRate }) {
   return (
     <div className="flex flex-wrap items-center justify-between gap-x-2 py-1">
       <div className="min-w-0">
-        <TwoLines under={row.provider}>
-          <Link to="/traces" search={{ model: row.model }} className="font-medium hover:text-accent">
-            {row.model}
-          </Link>
-        </TwoLines>
+        <Link to="/traces" search={{ model: row.model }} className="font-medium hover:text-accent">{row.model}</Link><div className="text-sm text-muted">{row.provider}</div>
       </div>
       <Badge tone={tone}>{label}</Badge>
     </div>
@@ -164,7 +160,7 @@ function RateTable({ label, children }: { label: string; children: ReactNode }) 
 function RateRow({ name, rates, children }: { name: ReactNode; rates: Rates; children: ReactNode }) {
   return (
     <tr>
-      <Td>{name}</Td>
+      <Td><div className="wrap-anywhere">{name}</div></Td>
       {RATES.map(({ key, required }) => (
         <Td key={key} numeric from={required ? undefined : "md"}>
           {formatRate(rates[key])}
