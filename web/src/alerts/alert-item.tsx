@@ -27,7 +27,11 @@ export function AlertItem({ alert, channels }: { alert: Alert; channels?: Channe
   const deletion = useDeleteAlert(alert.id);
   const { tone, label } = STATES[alert.state];
   const paused = alert.state === "paused";
-  const told = channels && toldBy(alert, channels).map(({ name }) => name).join(", ");
+  const told =
+    channels &&
+    toldBy(alert, channels)
+      .map(({ name }) => name)
+      .join(", ");
 
   return (
     <li className="flex items-start gap-3 py-3 pr-3 pl-4">
@@ -38,7 +42,11 @@ export function AlertItem({ alert, channels }: { alert: Alert; channels?: Channe
             <Badge tone={tone}>{label}</Badge>
           </p>
           <p className="text-sm text-soft">{alert.description}</p>
-          {channels && <p title={told} className="line-clamp-2 text-sm text-muted">Tells {told || "no channel"}</p>}
+          {channels && (
+            <p title={told} className="line-clamp-2 text-sm text-muted">
+              Tells {told || "no channel"}
+            </p>
+          )}
         </div>
         {!paused && (
           <div className="space-y-0.5 sm:text-right">

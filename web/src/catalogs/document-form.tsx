@@ -1,15 +1,13 @@
-import { useFileLoader } from "@/evaluations/editor/file-loader";
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { Schemas } from "@/api/client";
+import { useFileLoader } from "@/evaluations/editor/file-loader";
 import { Button } from "@/ui/button";
 import { Actions, Form, FormError } from "@/ui/field";
 import { TextBox } from "@/ui/text-box";
 import { EXAMPLE } from "./example";
 import { type CatalogDiff, preview } from "./queries";
 import { Review, type Saving } from "./review";
-
-
 
 type Props = {
   trial: Schemas["CatalogTrial"] & { document: string };
@@ -27,8 +25,14 @@ export function DocumentForm({ trial, onText, action, saving, onSave, cancel, ch
   const diffs = review.data;
 
   const file = useFileLoader({
-noun: "Catalog", accept: ".yml,.yaml,.json", mostMiB: 4,
-onText(text, name) { onText(text, name); review.reset(); } });
+    noun: "Catalog",
+    accept: ".yml,.yaml,.json",
+    mostMiB: 4,
+    onText(text, name) {
+      onText(text, name);
+      review.reset();
+    },
+  });
 
   if (diffs) {
     return <Review diffs={diffs} action={action} saving={saving} onSave={() => onSave(diffs)} onBack={review.reset} />;
@@ -49,7 +53,7 @@ onText(text, name) { onText(text, name); review.reset(); } });
       />
       {review.error && <FormError error={review.error} />}
       {children}
-      
+
       <div className="flex flex-wrap items-end justify-between gap-2">
         {file.button}
         <Actions>

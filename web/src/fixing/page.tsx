@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
-import { FileDiff, GitPullRequestDraft, RotateCcw, SearchX } from "lucide-react";
+import { FileDiff, GitPullRequestDraft, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
@@ -16,7 +16,7 @@ import { Button } from "@/ui/button";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Select } from "@/ui/field";
 import { Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { Comparison } from "./comparison";
 import ImplementDialog from "./dialog";
 import { FixProgress } from "./progress";
@@ -41,11 +41,14 @@ function Found({ evaluation }: { evaluation: Evaluation }) {
   return (
     <Page title="Fix" before={<Crumbs evaluation={evaluation} runId={search.run} />}>
       {isMissing(list.error) || (list.data && !fix) ? (
-        <EmptyState
-          icon={SearchX}
-          title="There is no such fix"
-          description="A fix starts from a card under What to fix, in a run that found a fault."
-        />
+        <NoSuch
+          thing="fix"
+          why="A fix starts from a card under What to fix, in a run that found a fault."
+          to="/evaluations/$evaluationId"
+          params={{ evaluationId: evaluation.id }}
+        >
+          Back to the evaluation
+        </NoSuch>
       ) : (
         <Loaded query={list}>{() => <Loaded query={run}>{() => null}</Loaded>}</Loaded>
       )}

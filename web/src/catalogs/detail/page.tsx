@@ -1,16 +1,15 @@
-import { PathText } from "@/ui/path-text";
-import { Fact } from "@/ui/fact";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
-import { Link, useParams } from "@tanstack/react-router";
-import { Library, SearchX } from "lucide-react";
+import { useParams } from "@tanstack/react-router";
+import { Library } from "lucide-react";
 import { isMissing } from "@/api/client";
 import { formatCount } from "@/lib/format";
 import { formatDayMinute } from "@/lib/time";
-import { buttonStyle } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Crumb } from "@/ui/crumb";
+import { Fact } from "@/ui/fact";
 import { Column, Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { PathText } from "@/ui/path-text";
+import { EmptyState, Loaded, NoSuch } from "@/ui/states";
 import { Time } from "@/ui/time";
 import { type Catalog, catalogQuery, DELETING } from "../queries";
 import { StoredBadge } from "../stored";
@@ -29,11 +28,9 @@ export default function CatalogPage() {
   return (
     <Page title="Catalog" before={CRUMB}>
       {missing ? (
-        <EmptyState icon={SearchX} title="There is no such catalog" description="It may have been deleted.">
-          <Link to="/catalogs" activeOptions={{ exact: true }} className={buttonStyle()}>
-            Back to catalogs
-          </Link>
-        </EmptyState>
+        <NoSuch thing="catalog" to="/catalogs">
+          Back to catalogs
+        </NoSuch>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}
@@ -67,11 +64,22 @@ function Facts({ catalog }: { catalog: Catalog }) {
     <div className="space-y-4">
       {catalog.description && <p className="max-w-2xl text-soft wrap-anywhere">{catalog.description}</p>}
       <dl className="flex flex-wrap gap-x-10 gap-y-2">
-        <Fact name="Key" title={catalog.key}><code>{catalog.key}</code></Fact>
-<Fact name="Scenarios">{formatCount(catalog.scenario_count)}</Fact>
-<Fact name="Source"><PathText text={catalog.source_path ?? (catalog.source_kind === "api" ? "The API" : "Pasted")} /></Fact>
-<Fact name="Changed"><Time at={catalog.updated_at} format={formatDayMinute} /></Fact>
-<Fact name="Digest"><span className="flex items-center gap-1"><code>{catalog.digest.slice(0, 12)}</code><CopyButton text={catalog.digest} label="Copy the digest" /></span></Fact>
+        <Fact name="Key" title={catalog.key}>
+          <code>{catalog.key}</code>
+        </Fact>
+        <Fact name="Scenarios">{formatCount(catalog.scenario_count)}</Fact>
+        <Fact name="Source">
+          <PathText text={catalog.source_path ?? (catalog.source_kind === "api" ? "The API" : "Pasted")} />
+        </Fact>
+        <Fact name="Changed">
+          <Time at={catalog.updated_at} format={formatDayMinute} />
+        </Fact>
+        <Fact name="Digest">
+          <span className="flex items-center gap-1">
+            <code>{catalog.digest.slice(0, 12)}</code>
+            <CopyButton text={catalog.digest} label="Copy the digest" />
+          </span>
+        </Fact>
       </dl>
     </div>
   );

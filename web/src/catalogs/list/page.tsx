@@ -1,4 +1,3 @@
-import { LinkedRow } from "@/ui/linked-row";
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { Library, Upload } from "lucide-react";
@@ -8,6 +7,7 @@ import { useUrlState } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
 import { Button } from "@/ui/button";
 import { Snippet } from "@/ui/code";
+import { LinkedRow } from "@/ui/linked-row";
 import { Page } from "@/ui/page";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -60,7 +60,7 @@ const pageOf = ({ id }: Catalog) => ({ to: "/catalogs/$catalogId", params: { cat
 
 function Catalogs({ catalogs }: { catalogs: Catalog[] }) {
   const list = useStepping<HTMLDivElement>("td a");
-const navigate = useNavigate();
+  const navigate = useNavigate();
   const head = (
     <>
       <Th>Catalog</Th>

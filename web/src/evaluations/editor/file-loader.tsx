@@ -15,7 +15,8 @@ export function useFileLoader({ noun, accept, mostMiB, onText }: Options) {
   const chooser = useRef<HTMLInputElement>(null);
   async function load(file: File | undefined) {
     if (!file) return;
-    if (file.size > mostMiB * 2 ** 20) return toast(`${file.name} is over ${mostMiB} MiB, the limit for a ${noun.toLowerCase()}.`, "danger");
+    if (file.size > mostMiB * 2 ** 20)
+      return toast(`${file.name} is over ${mostMiB} MiB, the limit for a ${noun.toLowerCase()}.`, "danger");
     try {
       onText(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()), file.name);
     } catch {

@@ -1,4 +1,3 @@
-import { useFileLoader } from "./file-loader";
 import clsx from "clsx";
 import { CircleAlert, CircleCheck, Undo2 } from "lucide-react";
 import { type ReactNode, useId, useRef, useState } from "react";
@@ -6,10 +5,9 @@ import { formatCount, plural } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { CheckField, CONTROL } from "@/ui/field";
 import { ServerMessage } from "@/ui/server-message";
+import { useFileLoader } from "./file-loader";
 import type { Preview } from "./queries";
 import { EXAMPLE, SuiteFormat } from "./suite-format";
-
-
 
 type Props = {
   text: string;
@@ -25,13 +23,19 @@ type Props = {
 export function ScenarioField({ text, onChange, preview, error, blank, children }: Props) {
   const id = useId();
   const area = useRef<HTMLTextAreaElement>(null);
-  
+
   const [replaced, setReplaced] = useState<{ before: string; content: string } | null>(null);
   const line = Number(error?.message.match(/\bline (\d+)/i)?.[1]);
 
   const file = useFileLoader({
-noun: "Suite", accept: ".txt,.md,.csv,.tsv,.json,.yml,.yaml,text/*", mostMiB: 2,
-onText(content) { onChange(content); setReplaced(text.trim() ? { before: text, content } : null); } });
+    noun: "Suite",
+    accept: ".txt,.md,.csv,.tsv,.json,.yml,.yaml,text/*",
+    mostMiB: 2,
+    onText(content) {
+      onChange(content);
+      setReplaced(text.trim() ? { before: text, content } : null);
+    },
+  });
 
   return (
     <div className="space-y-1.5">

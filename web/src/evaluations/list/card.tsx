@@ -1,4 +1,3 @@
-import { PathText } from "@/ui/path-text";
 import { Link } from "@tanstack/react-router";
 import { Archive, ArchiveRestore, Play } from "lucide-react";
 import { useState } from "react";
@@ -8,6 +7,7 @@ import { formatDayMinute } from "@/lib/time";
 import { RunBadge } from "@/runs/detail/status";
 import { usedName } from "@/sandboxes/against";
 import { Button, IconButton } from "@/ui/button";
+import { PathText } from "@/ui/path-text";
 import { Time } from "@/ui/time";
 import { toast } from "@/ui/toast";
 import { Delta } from "../parts/delta";
@@ -35,11 +35,7 @@ export function EvaluationCard({ evaluation }: { evaluation: EvaluationRow }) {
       <div className="flex items-start gap-2 px-3.5 pt-3">
         <div className="min-w-0 flex-1">
           <h2 className="line-clamp-2 font-semibold wrap-anywhere">
-            <Link
-              to="/evaluations/$evaluationId"
-              params={{ evaluationId: id }}
-              className="outline-none after:absolute after:inset-0 after:rounded-lg after:outline-accent focus-visible:after:outline-2"
-            >
+            <Link to="/evaluations/$evaluationId" params={{ evaluationId: id }} className="card-link">
               {evaluation.name}
             </Link>
           </h2>
@@ -72,7 +68,9 @@ function ModelBars({ models }: { models: Record<string, Passes> }) {
     <div className="grid grid-cols-[fit-content(45%)_1fr_auto] items-center gap-x-3 gap-y-1.5">
       {rows.slice(0, MOST_MODELS).map(([model, passes]) => (
         <div key={model} className="contents">
-          <span className="min-w-0 font-mono text-soft"><PathText text={model} /></span>
+          <span className="min-w-0 font-mono text-soft">
+            <PathText text={model} />
+          </span>
           <PassBar {...passes} />
           <span className="text-right font-medium tabular-nums">{formatPasses(passes)}</span>
         </div>

@@ -1,12 +1,12 @@
-import { useStepping } from "@/lib/hotkeys";
-import { LinkedRow } from "@/ui/linked-row";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { CircleCheck, Hourglass, X } from "lucide-react";
+import { useStepping } from "@/lib/hotkeys";
 import { useUrlState } from "@/lib/search";
 import { formatDayMinute, formatPeriod } from "@/lib/time";
 import { Badge } from "@/ui/badge";
 import { Button } from "@/ui/button";
 import { CheckField } from "@/ui/field";
+import { LinkedRow } from "@/ui/linked-row";
 import { PaneHeader } from "@/ui/page";
 import { EmptyState } from "@/ui/states";
 import { Table, Td, Th, TwoLines } from "@/ui/table";
@@ -22,7 +22,7 @@ type Props = { rule: Rule; scores: Scores; bucket: number };
 export function Lowest({ rule, scores, bucket }: Props) {
   const [{ answered }, update] = useUrlState();
   const list = useStepping<HTMLElement>("td a");
-const { overall, lowest } = scores;
+  const { overall, lowest } = scores;
   const start = Date.parse(scores.times[bucket] ?? "");
   if (!overall.scored && !overall.unscored) {
     const next = `Each trace in the sample is scored ${rule.quiet_seconds} s after its last span arrives.`;
@@ -88,8 +88,9 @@ function Row({ trace }: { trace: Scores["lowest"][number] }) {
     .toSorted((a, b) => a.score - b.score);
   const weakest = short.map(({ key, score }) => `${inWords(key)} ${formatScore(score)}`).join(" · ");
   const navigate = useNavigate();
-const page = { to: "/traces/$traceId", params: { traceId: trace.trace_id } } as const;
-return (<LinkedRow onOpen={() => navigate(page)}>
+  const page = { to: "/traces/$traceId", params: { traceId: trace.trace_id } } as const;
+  return (
+    <LinkedRow onOpen={() => navigate(page)}>
       <Td>
         <Badge tone={short.some(({ score }) => score < PASS_MARK) ? "danger" : "neutral"}>
           {formatScore(trace.score)}

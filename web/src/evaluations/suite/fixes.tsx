@@ -1,4 +1,3 @@
-import { PathLink } from "@/ui/path-link";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { ArrowRight, CircleCheck, CircleHelp } from "lucide-react";
@@ -12,6 +11,7 @@ import { Badge } from "@/ui/badge";
 import { buttonStyle } from "@/ui/button";
 import { Select } from "@/ui/field";
 import { Card } from "@/ui/page";
+import { PathLink } from "@/ui/path-link";
 import { ServerMessage } from "@/ui/server-message";
 import { Loaded } from "@/ui/states";
 import { FAULT_MEANINGS } from "../parts/fault";
@@ -139,13 +139,15 @@ function Fix({ item, scope, onLeave, children }: FixProps) {
       </div>
       <div className="flex flex-wrap items-center gap-2 border-t bg-sunken px-4 py-2">
         {action && (
-          <PathLink path={action.path}
+          <PathLink
+            path={action.path}
             onClick={(event) => !(event.ctrlKey || event.metaKey || event.shiftKey) && onLeave()}
             title={action.hint ?? undefined}
             className={`${buttonStyle()} max-w-full`}
           >
             <span className="truncate">{action.label}</span>
-            <ArrowRight /></PathLink>
+            <ArrowRight />
+          </PathLink>
         )}
         {children}
       </div>

@@ -1,28 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
-import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { isMissing } from "@/api/client";
-import { buttonStyle } from "@/ui/button";
 import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { type Evaluation, evaluationQuery } from "../queries";
 
 /** The way back to the list, and from a page under an evaluation, to the run that it came from. */
 export function Crumbs({ evaluation, runId }: { evaluation?: Evaluation; runId?: string }) {
   return (
     <>
-      <Crumb to="/evaluations" className="shrink-0">
-        Evaluations
-      </Crumb>
+      <Crumb to="/evaluations">Evaluations</Crumb>
       {evaluation && (
-        <Crumb
-          to="/evaluations/$evaluationId"
-          params={{ evaluationId: evaluation.id }}
-          search={{ run: runId }}
-          className="truncate"
-        >
+        <Crumb to="/evaluations/$evaluationId" params={{ evaluationId: evaluation.id }} search={{ run: runId }}>
           {evaluation.name}
         </Crumb>
       )}
@@ -37,11 +27,9 @@ export function WithEvaluation({ id, children }: { id: string; children: (evalua
   return (
     <Page title="Evaluation" before={<Crumbs />}>
       {isMissing(query.error) ? (
-        <EmptyState icon={SearchX} title="There is no such evaluation" description="It may have been deleted.">
-          <Link to="/evaluations" activeOptions={{ exact: true }} className={buttonStyle()}>
-            Back to evaluations
-          </Link>
-        </EmptyState>
+        <NoSuch thing="evaluation" to="/evaluations">
+          Back to evaluations
+        </NoSuch>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}

@@ -1,16 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
-import { SearchX } from "lucide-react";
 import { isMissing } from "@/api/client";
 import { useUrlState } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
 import { isBooting, READY_POLL_MS } from "@/sandboxes/queries";
-import { buttonStyle } from "@/ui/button";
 import { Crumb } from "@/ui/crumb";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Page } from "@/ui/page";
 import { PathText } from "@/ui/path-text";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { Tabs } from "@/ui/tabs";
 import { Time } from "@/ui/time";
 import { AppTools } from "../app-tools/tab";
@@ -39,11 +37,9 @@ export default function ProjectPage() {
   return (
     <Page title="Project" before={CRUMB}>
       {isMissing(query.error) ? (
-        <EmptyState icon={SearchX} title="There is no such project">
-          <Link to="/projects" activeOptions={{ exact: true }} className={buttonStyle()}>
-            Back to projects
-          </Link>
-        </EmptyState>
+        <NoSuch thing="project" to="/projects">
+          Back to projects
+        </NoSuch>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}

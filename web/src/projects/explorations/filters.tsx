@@ -1,5 +1,6 @@
 import { useUrlState } from "@/lib/search";
 import { Select } from "@/ui/field";
+import { FilterBar } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { Segmented } from "@/ui/segmented";
 import { VERDICTS } from "./marks";
@@ -16,7 +17,7 @@ export function Filters({ candidates }: { candidates: Candidate[] }) {
     label: `${name} ${candidates.filter(({ state }) => !value || state === value).length}`,
   }));
   return (
-    <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">
+    <FilterBar>
       <Segmented
         label="Which candidates"
         value={search.state ?? ""}
@@ -41,6 +42,6 @@ export function Filters({ candidates }: { candidates: Candidate[] }) {
         value={search.q ?? ""}
         onChange={(q) => update({ q: q || undefined }, { replace: true })}
       />
-    </div>
+    </FilterBar>
   );
 }

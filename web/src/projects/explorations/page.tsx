@@ -1,6 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
-import { Check, Compass, Eye, FlaskConical, Play, SearchX, Square } from "lucide-react";
+import { Check, Compass, Eye, FlaskConical, Play, Square } from "lucide-react";
 import { useState } from "react";
 import { api, isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
@@ -11,7 +11,7 @@ import { Button, buttonStyle } from "@/ui/button";
 import { Crumb } from "@/ui/crumb";
 import { LiveIndicator } from "@/ui/live-indicator";
 import { Page } from "@/ui/page";
-import { EmptyState, Loaded } from "@/ui/states";
+import { EmptyState, Loaded, NoSuch } from "@/ui/states";
 import { toast } from "@/ui/toast";
 import { LiveWalk } from "../explorer/live";
 import { problemsIn } from "./decisions";
@@ -31,11 +31,9 @@ export default function ExplorationPage() {
   return (
     <Page title="Exploration">
       {isMissing(query.error) ? (
-        <EmptyState
-          icon={SearchX}
-          title="There is no such exploration"
-          description="Its project or its evaluation may have been deleted."
-        />
+        <NoSuch thing="exploration" why="Its project or its evaluation may have been deleted." to="/projects">
+          Go to projects
+        </NoSuch>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}
@@ -158,19 +156,14 @@ function NoCandidates({ isYet }: { isYet: boolean }) {
 function Owner({ review: { project, evaluation } }: { review: Review }) {
   if (project) {
     return (
-      <Crumb
-        to="/projects/$projectId"
-        params={{ projectId: project.id }}
-        search={{ tab: "explorations" }}
-        className="truncate"
-      >
+      <Crumb to="/projects/$projectId" params={{ projectId: project.id }} search={{ tab: "explorations" }}>
         {project.name}
       </Crumb>
     );
   }
   return (
     evaluation && (
-      <Crumb to="/evaluations/$evaluationId" params={{ evaluationId: evaluation.id }} className="truncate">
+      <Crumb to="/evaluations/$evaluationId" params={{ evaluationId: evaluation.id }}>
         {evaluation.name}
       </Crumb>
     )

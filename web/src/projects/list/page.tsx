@@ -1,4 +1,3 @@
-import { LinkedRow } from "@/ui/linked-row";
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { FolderGit2, Plus } from "lucide-react";
@@ -7,6 +6,7 @@ import { useStepping } from "@/lib/hotkeys";
 import { formatDayMinute } from "@/lib/time";
 import { buttonStyle } from "@/ui/button";
 import { Snippet } from "@/ui/code";
+import { LinkedRow } from "@/ui/linked-row";
 import { Page } from "@/ui/page";
 import { PathText } from "@/ui/path-text";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -52,7 +52,7 @@ const pageOf = ({ id }: Project) => ({ to: "/projects/$projectId", params: { pro
 
 function Projects({ projects }: { projects: Project[] }) {
   const list = useStepping<HTMLDivElement>("td a");
-const navigate = useNavigate();
+  const navigate = useNavigate();
   const head = (
     <>
       <Th>Project</Th>

@@ -1,20 +1,20 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useNavigate, useParams } from "@tanstack/react-router";
-import { RotateCw, SearchX, Square } from "lucide-react";
+import { useNavigate, useParams } from "@tanstack/react-router";
+import { RotateCw, Square } from "lucide-react";
 import { useState } from "react";
 import { isMissing } from "@/api/client";
 import { useCan } from "@/api/console";
 import { NONE } from "@/lib/format";
 import { useUrlState } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
-import { Button, buttonStyle } from "@/ui/button";
+import { Button } from "@/ui/button";
 import { CopyButton } from "@/ui/copy-button";
 import { Crumb } from "@/ui/crumb";
 import { ConfirmDialog } from "@/ui/dialog";
 import { FACT_LINK, Fact } from "@/ui/fact";
 import { Page } from "@/ui/page";
 import { PathText } from "@/ui/path-text";
-import { EmptyState, Loaded } from "@/ui/states";
+import { Loaded, NoSuch } from "@/ui/states";
 import { Tabs } from "@/ui/tabs";
 import { Time } from "@/ui/time";
 import { Boot } from "../boot/boot";
@@ -37,11 +37,9 @@ export default function SandboxPage() {
   return (
     <Page title="Sandbox" before={CRUMB}>
       {isMissing(query.error) ? (
-        <EmptyState icon={SearchX} title="There is no such sandbox">
-          <Link to="/sandboxes" activeOptions={{ exact: true }} className={buttonStyle()}>
-            Back to sandboxes
-          </Link>
-        </EmptyState>
+        <NoSuch thing="sandbox" to="/sandboxes">
+          Back to sandboxes
+        </NoSuch>
       ) : (
         <Loaded query={query}>{() => null}</Loaded>
       )}

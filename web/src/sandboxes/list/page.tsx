@@ -1,4 +1,3 @@
-import { LinkedRow } from "@/ui/linked-row";
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { Box, Plus } from "lucide-react";
@@ -8,6 +7,7 @@ import { useUrlState } from "@/lib/search";
 import { formatDayMinute } from "@/lib/time";
 import { Button } from "@/ui/button";
 import { Snippet } from "@/ui/code";
+import { LinkedRow } from "@/ui/linked-row";
 import { Page } from "@/ui/page";
 import { PathText } from "@/ui/path-text";
 import { EmptyState, Loaded } from "@/ui/states";
@@ -76,7 +76,7 @@ const pageOf = ({ id }: Sandbox) => ({ to: "/sandboxes/$sandboxId", params: { sa
 
 function Sandboxes({ sandboxes }: { sandboxes: Sandbox[] }) {
   const list = useStepping<HTMLDivElement>("td a");
-const navigate = useNavigate();
+  const navigate = useNavigate();
   const head = (
     <>
       <Th>Checkout</Th>

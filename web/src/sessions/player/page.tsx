@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
-import { Bot, Clapperboard, FlaskConical, MessagesSquare, SearchX, SquareActivity } from "lucide-react";
+import { Bot, Clapperboard, FlaskConical, MessagesSquare, SquareActivity } from "lucide-react";
 import { useMemo } from "react";
 import { isMissing } from "@/api/client";
 import { STATUSES } from "@/evaluations/suite/marks";
@@ -10,7 +10,7 @@ import { buttonStyle } from "@/ui/button";
 import { Callout } from "@/ui/callout";
 import { Crumb } from "@/ui/crumb";
 import { Page } from "@/ui/page";
-import { EmptyState, ErrorState, Loading } from "@/ui/states";
+import { EmptyState, ErrorState, Loading, NoSuch } from "@/ui/states";
 import { lastPlace } from "../list/place";
 import { DeleteRecording } from "./delete";
 import { Player } from "./player";
@@ -34,11 +34,9 @@ export default function ReplayPage() {
   function body() {
     if (missing) {
       return (
-        <EmptyState icon={SearchX} title="There is no such session" description="It may have been deleted.">
-          <Link {...list} className={buttonStyle()}>
-            Back to sessions
-          </Link>
-        </EmptyState>
+        <NoSuch thing="session" {...list}>
+          Back to sessions
+        </NoSuch>
       );
     }
     if (!timeline) return query.error ? <ErrorState error={query.error} onRetry={query.refetch} /> : <Loading />;

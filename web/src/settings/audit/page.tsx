@@ -4,7 +4,7 @@ import { useCan } from "@/api/console";
 import { useUrlState } from "@/lib/search";
 import { Button } from "@/ui/button";
 import { Select } from "@/ui/field";
-import { Page } from "@/ui/page";
+import { FilterBar, Page } from "@/ui/page";
 import { SearchField } from "@/ui/search-field";
 import { EmptyState, Loaded } from "@/ui/states";
 import { Entries } from "./entries";
@@ -64,7 +64,7 @@ function Log() {
   );
   return (
     <Page title="Audit log" actions={refresh}>
-      <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">
+      <FilterBar>
         <SearchField
           label="Search the audit log"
           placeholder="A name, an id or an address"
@@ -86,7 +86,7 @@ function Log() {
             ))}
           </Select>
         ))}
-      </div>
+      </FilterBar>
       <div className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
         <Loaded query={query}>
           {({ pages }) =>

@@ -77,7 +77,14 @@ function KeyTable({ keys, onRevoke }: { keys: ApiKey[]; onRevoke: (key: ApiKey) 
       {keys.map((key) => (
         <tr key={key.id}>
           <Td>
-            <p className="pt-1.5 font-medium wrap-anywhere">{key.name}</p><p className="text-sm text-muted sm:pb-1.5"><code>{key.masked_token}</code></p><p className="pb-2 text-xs text-muted sm:hidden">{key.scopes.join(" · ")}</p></Td><Td from="sm"><div className="flex flex-wrap gap-1 py-2">
+            <p className="pt-1.5 font-medium wrap-anywhere">{key.name}</p>
+            <p className="text-sm text-muted sm:pb-1.5">
+              <code>{key.masked_token}</code>
+            </p>
+            <p className="pb-2 text-xs text-muted sm:hidden">{key.scopes.join(" · ")}</p>
+          </Td>
+          <Td from="sm">
+            <div className="flex flex-wrap gap-1 py-2">
               {key.scopes.map((scope) => (
                 <Badge key={scope}>{scope}</Badge>
               ))}

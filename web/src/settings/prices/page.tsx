@@ -129,7 +129,10 @@ function ModelName({ row }: { row: ModelRate }) {
   return (
     <div className="flex flex-wrap items-center justify-between gap-x-2 py-1">
       <div className="min-w-0">
-        <Link to="/traces" search={{ model: row.model }} className="font-medium hover:text-accent">{row.model}</Link><div className="text-sm text-muted">{row.provider}</div>
+        <Link to="/traces" search={{ model: row.model }} className="font-medium hover:text-accent">
+          {row.model}
+        </Link>
+        <div className="text-sm text-muted">{row.provider}</div>
       </div>
       <Badge tone={tone}>{label}</Badge>
     </div>
@@ -160,7 +163,9 @@ function RateTable({ label, children }: { label: string; children: ReactNode }) 
 function RateRow({ name, rates, children }: { name: ReactNode; rates: Rates; children: ReactNode }) {
   return (
     <tr>
-      <Td><div className="wrap-anywhere">{name}</div></Td>
+      <Td>
+        <div className="wrap-anywhere">{name}</div>
+      </Td>
       {RATES.map(({ key, required }) => (
         <Td key={key} numeric from={required ? undefined : "md"}>
           {formatRate(rates[key])}
