@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from tests.support.browser_host import eventually, keys
 from tests.support.local_server import Answer
 from tests.support.site import Site
@@ -57,8 +57,8 @@ def test_a_page_is_recorded_with_its_styles_and_without_its_values(tape, site):
             throw new TypeError('Broken')</script>"""
         tape.driver.visit("/form?code=leak8#leak9")
         name, notes = tape.driver.ref("Name"), tape.driver.ref("Notes")
-        tape.driver.act(protocol.Type(name, "leak10"))
-        tape.driver.act(protocol.Type(notes, "leak11"))
+        tape.driver.act(actions.Type(name, "leak10"))
+        tape.driver.act(actions.Type(notes, "leak11"))
         tape.until("Framed")
         kept = tape.drain(is_last=True)
     assert [each for each in range(1, 12) if f"leak{each}" in kept] == []
@@ -80,17 +80,17 @@ def test_a_page_is_recorded_with_its_styles_and_without_its_values(tape, site):
 def test_the_stream_follows_the_current_tab(tape, site):
     tape.driver.show("<h1>First</h1><p id=clock></p><script>setInterval(() => clock.append('tick'), 20)</script>")
     tape.until("tick")
-    tape.driver.act(protocol.NewTab(f"{site.url}/account"))
+    tape.driver.act(actions.NewTab(f"{site.url}/account"))
     tape.until("Not signed in")
     tape.film.clear()
     time.sleep(0.2)
     assert "tick" not in tape.drain()
-    tape.driver.act(protocol.SelectTab(1))
+    tape.driver.act(actions.SelectTab(1))
     tape.until("First")
     assert [event["type"] for event in tape.film if "tick" in json.dumps(event) or event["type"] == 4][:2] == [4, 2]
     assert tape.notes[-1]["type"] == "tab"
-    tape.driver.act(protocol.SelectTab(2))
-    tape.driver.act(protocol.Click(tape.driver.ref("Sign in")))
+    tape.driver.act(actions.SelectTab(2))
+    tape.driver.act(actions.Click(tape.driver.ref("Sign in")))
     tape.until("Show password")
 
 
@@ -98,7 +98,7 @@ def test_the_stream_follows_the_current_tab(tape, site):
 def test_a_secret_that_the_page_repeats_at_each_key_is_hidden_at_each_key(tape):
     tape.driver.show("""<input type=password autofocus
         oninput="echo.textContent = echo.title = 'Got ' + value; console.error('Got ' + value)"><p id=echo>""")
-    tape.driver.steer(protocol.ClickAt("input"))
+    tape.driver.steer(actions.ClickAt("input"))
     for key in "zqxjkvwz":
         tape.driver.send(*keys(key))
         tape.drain()
@@ -115,7 +115,7 @@ def test_what_a_page_sends_is_only_ever_rrweb_and_is_bounded(tape):
         const large = JSON.stringify([{age: 0, type: 5, data: {text: 'x'.repeat(6e6)}}]);
         for (let n = 0; n < 4; n++) await __pilothouseRecorded(large);
         document.body.append('Af' + 'ter') }, 100)</script>""")
-    assert tape.driver.act(protocol.Wait(30, "After")).error is None
+    assert tape.driver.act(actions.Wait(30, "After")).error is None
     assert len(tape.until("After")) < 13_000_000
     assert "After" in tape.snapshots[-1]
     assert "control_taken" not in json.dumps(tape.notes)

@@ -2,6 +2,7 @@ from html import escape
 
 import pytest
 
+from pilothouse.browser import actions
 from pilothouse.browser import protocol as p
 from tests.support.browser_host import eventually, keys
 
@@ -41,7 +42,7 @@ def test_a_models_screenshot_is_the_same_whatever_the_secrets_are(shared):
     pictures = []
     for value in ("first", "the second"):
         shared.show(page_with(value))
-        pictures.append((shared.act(p.TakeScreenshot()).image, shared.ask(p.Capture(), p.Frame).data))
+        pictures.append((shared.act(actions.TakeScreenshot()).image, shared.ask(p.Capture(), p.Frame).data))
     assert pictures[0][0].startswith(b"\xff\xd8")
     assert pictures[0][0] == pictures[1][0]
     assert pictures[0][1] != pictures[1][1]
@@ -51,10 +52,10 @@ def test_what_a_person_types_is_kept_though_the_page_leaves_at_once(fresh):
     driver = fresh()
     driver.site.pages["/echo"] = "<script>document.write(new URLSearchParams(location.search).get('p'))</script>"
     driver.show('<form action="/echo"><input name="p" type="password" autofocus></form>')
-    paste = p.InputEvent(type="paste", text="ter 2&é")
+    paste = actions.InputEvent(type="paste", text="ter 2&é")
     driver.send(*keys("H", "u", "n"), paste, *keys("Enter"))
     eventually(lambda: "/echo" in driver.look().url)
-    acted = driver.act(p.Snapshot(), epoch=1)
+    acted = driver.act(actions.Snapshot(), epoch=1)
     assert acted.secrets == ["Hunter 2&é"]
     assert "Hunter" not in acted.text
     assert acted.text.count("[hidden]") == 2
@@ -65,11 +66,11 @@ def test_what_a_person_types_is_kept_though_the_page_leaves_at_once(fresh):
 def test_a_shown_password_stays_hidden_and_each_attempt_is_kept(fresh):
     driver = fresh()
     driver.visit("/sign-in")
-    driver.steer(p.TypeText("ada@example.com", "#email"))
-    driver.steer(p.TypeText("first-attempt", "#password"))
-    driver.steer(p.ClickAt("#show"))
-    driver.steer(p.TypeText("second-attempt", "#password"))
-    acted = driver.act(p.Snapshot())
+    driver.steer(actions.TypeText("ada@example.com", "#email"))
+    driver.steer(actions.TypeText("first-attempt", "#password"))
+    driver.steer(actions.ClickAt("#show"))
+    driver.steer(actions.TypeText("second-attempt", "#password"))
+    acted = driver.act(actions.Snapshot())
     assert acted.secrets == ["first-attempt", "second-attempt"]
     assert "attempt" not in acted.text
     assert "ada@example.com" in acted.text
@@ -79,8 +80,8 @@ def test_a_shown_password_stays_hidden_and_each_attempt_is_kept(fresh):
 def test_a_title_or_a_dialog_that_is_cut_short_ends_with_no_part_of_a_secret(fresh, shown):
     driver = fresh()
     driver.show(f'<input id="p" type="password"><button onclick="{shown}">Show</button>')
-    driver.steer(p.TypeText("correct-horse-77", "#p"))
-    driver.steer(p.ClickAt("button"))
+    driver.steer(actions.TypeText("correct-horse-77", "#p"))
+    driver.steer(actions.ClickAt("button"))
     text = driver.read()
     assert ("correct" in text, "x[hidden]" in text) == (False, True)
 
@@ -88,7 +89,7 @@ def test_a_title_or_a_dialog_that_is_cut_short_ends_with_no_part_of_a_secret(fre
 def test_a_password_is_hidden_in_the_address_that_a_windows_1252_form_makes(fresh):
     driver = fresh()
     driver.show('<form action="/" accept-charset="windows-1252"><input name="p" type="password" autofocus></form>')
-    driver.steer(p.TypeText("Hunter é ж", "input"))
+    driver.steer(actions.TypeText("Hunter é ж", "input"))
     driver.send(*keys("Enter"))
     eventually(lambda: "Hunter" in driver.look().url)
     assert "/?p=[hidden]\n" in driver.read()
@@ -97,6 +98,6 @@ def test_a_password_is_hidden_in_the_address_that_a_windows_1252_form_makes(fres
 def test_a_code_that_is_typed_into_a_row_of_boxes_is_kept_whole(fresh):
     driver = fresh()
     driver.show("<p>" + '<input maxlength="1" oninput="nextSibling?.focus()">' * 6 + "</p>")
-    driver.steer(p.ClickAt("input"))
+    driver.steer(actions.ClickAt("input"))
     driver.send(*keys(*"481516"))
-    assert driver.act(p.Snapshot()).secrets == ["481516"]
+    assert driver.act(actions.Snapshot()).secrets == ["481516"]

@@ -3,6 +3,7 @@ from contextlib import aclosing, suppress
 
 import pytest
 
+from pilothouse.browser import actions
 from pilothouse.browser import protocol as p
 from pilothouse.browser.client import BrowserRefused
 from tests.support.browser_host import click_at, eventually, keys, pointer
@@ -24,13 +25,13 @@ def jpeg_size(data):
 def test_a_sign_in_through_a_popup_lasts_and_is_this_sessions_alone(fresh):
     driver = fresh()
     driver.visit("/account")
-    driver.steer(p.ClickAt("#sign-in"))
+    driver.steer(actions.ClickAt("#sign-in"))
     eventually(lambda: driver.look().title == "Sign in")
-    driver.steer(p.TypeText("ada", "#email"))
+    driver.steer(actions.TypeText("ada", "#email"))
     driver.send(*keys("Tab", *"pass!", "Enter"))
     eventually(lambda: len(driver.look().tabs) == 1)
     assert driver.site.sign_ins[-1] == ("ada", "pass!")
-    assert driver.act(p.Wait(5, "Signed in as ada")).error is None
+    assert driver.act(actions.Wait(5, "Signed in as ada")).error is None
     assert "Signed in as ada" in fresh(driver.ask(p.Save(), p.Saved)).read()
     assert "Not signed in" in fresh().visit("/account").text
 
@@ -48,7 +49,7 @@ def test_a_click_lands_on_the_pixel_seen_in_a_popup_too(fresh):
         driver.send(*click_at(1270, 711))
         shows(driver, "1270,711,1280,720")
         if len(driver.look().tabs) == 1:
-            driver.steer(p.ClickAt("button"))
+            driver.steer(actions.ClickAt("button"))
             eventually(lambda: driver.look().url.endswith("/clicks"))
 
 
@@ -61,10 +62,10 @@ def test_editing_shortcuts_from_any_system(shared):
     shared.send(*keys("z", modifiers=CONTROL))
     shows(shared, "(one one )")
     for key in ("ControlOrMeta+A", "x", "Space", "Shift+b", "+"):
-        shared.steer(p.PressKey(key))
+        shared.steer(actions.PressKey(key))
     shows(shared, "(x B+)")
     with pytest.raises(BrowserRefused, match="not a key"):
-        shared.steer(p.PressKey("Hyper+Q"))
+        shared.steer(actions.PressKey("Hyper+Q"))
 
 
 def test_one_session_cannot_paste_what_another_copied(shared, fresh):
@@ -78,13 +79,13 @@ def test_one_session_cannot_paste_what_another_copied(shared, fresh):
 
 def test_input_method_text_arrives_once_and_a_paste_is_the_pages_to_handle(shared):
     shared.show(FIELD)
-    shared.send(*keys("Process", "Process"), p.InputEvent(type="text", text="日本語"))
+    shared.send(*keys("Process", "Process"), actions.InputEvent(type="text", text="日本語"))
     shows(shared, "(日本語)")
     shared.site.pages["/pastes"] = """<input onpaste="top.document.title = event.clipboardData.getData('text');
         return false" oninput="top.document.title = 'inserted'">"""
     shared.show('<iframe src="/pastes"></iframe>')
-    shared.steer(p.ClickAt("input"))
-    shared.send(p.InputEvent(type="paste", text="123 456"))
+    shared.steer(actions.ClickAt("input"))
+    shared.send(actions.InputEvent(type="paste", text="123 456"))
     shows(shared, "123 456")
 
 
@@ -92,7 +93,7 @@ def test_batches_apply_in_order_and_once(shared):
     shared.show(FIELD)
 
     def batch(seq):
-        return shared.browser.ask(p.Steer(p.Input(seq, keys(str(seq))), 0, "racer"), p.Done)
+        return shared.browser.ask(p.Steer(actions.Input(seq, keys(str(seq))), 0, "racer"), p.Done)
 
     async def race():
         await batch(1)
@@ -110,7 +111,7 @@ def test_a_native_select_opens_inside_the_page(shared):
     eventually(lambda: len(shared.ask(p.Capture(), p.Frame).data) > len(closed) + 300)
     shared.send(*click_at(50, 66))
     shows(shared, "Two")
-    shared.steer(p.ChooseOption("select", ["Three"]))
+    shared.steer(actions.ChooseOption("select", ["Three"]))
     shows(shared, "Three")
 
 
@@ -130,23 +131,23 @@ def test_dragging(shared):
 
 def test_uploads_and_dialogs(shared):
     shared.show("""<input type="file" onchange="files[0].text().then((text) => alert(files[0].name + text))">""")
-    files = [p.File("a.txt", "text/plain", b" holds this")]
+    files = [actions.File("a.txt", "text/plain", b" holds this")]
     with pytest.raises(BrowserRefused, match="not asking for a file"):
-        shared.steer(p.Upload(files))
+        shared.steer(actions.Upload(files))
     shared.send(*click_at(20, 18))
     eventually(lambda: shared.look().file_chooser == "one")
-    shared.steer(p.Upload(files))
+    shared.steer(actions.Upload(files))
     assert eventually(lambda: shared.look().dialog).message == "a.txt holds this"
     assert jpeg_size(shared.ask(p.Capture(), p.Frame).data) == p.VIEWPORT
-    shared.steer(p.AnswerDialog(accept=True))
+    shared.steer(actions.AnswerDialog(accept=True))
     assert (shared.look().dialog, shared.look().file_chooser) == (None, None)
 
 
 def test_a_gesture_from_before_the_hand_back_is_refused(fresh):
     driver = fresh()
-    driver.act(p.Snapshot(), epoch=1)
+    driver.act(actions.Snapshot(), epoch=1)
     with pytest.raises(BrowserRefused) as refusal:
-        driver.steer(p.ClickAt(x=1, y=1), epoch=0)
+        driver.steer(actions.ClickAt(x=1, y=1), epoch=0)
     assert refusal.value.reason == "stale"
 
 

@@ -9,6 +9,7 @@ import pytest
 from websockets.sync.server import serve
 
 from pilothouse.access.network import MARK_HEADER, Guard
+from pilothouse.browser import actions
 from pilothouse.browser import protocol as p
 from pilothouse.browser.host.pool import Pool
 from pilothouse.browser.launcher import find_chromium
@@ -30,18 +31,18 @@ def forbidden():
     "url", ["file:///nothing", "chrome://version", "data:,x", "javascript:1", "view-source:http://a"]
 )
 def test_only_http_and_https_open(shared, url):
-    assert shared.act(p.Navigate(url)).error == "Only http and https addresses can be opened."
-    assert shared.act(p.NewTab(url)).error == "Only http and https addresses can be opened."
+    assert shared.act(actions.Navigate(url)).error == "Only http and https addresses can be opened."
+    assert shared.act(actions.NewTab(url)).error == "Only http and https addresses can be opened."
 
 
 def test_a_refusal_reaches_the_model_by_any_way_there(fresh, forbidden):
     driver, secure = fresh(), forbidden.url.replace("http", "https")
     driver.site.pages["/away"] = Answer(302, headers={"Location": forbidden.url})
     for url in (forbidden.url, secure, driver.site.url + "/away"):
-        assert "localhost is a private address" in driver.act(p.Navigate(url)).error
+        assert "localhost is a private address" in driver.act(actions.Navigate(url)).error
     for link in (f'href="{secure}"', f'href="{forbidden.url}" target="_blank"'):
         assert driver.show(f"<a {link}>Go</a>").error is None
-        assert "localhost is a private address" in driver.act(p.Click(driver.ref("Go"))).error
+        assert "localhost is a private address" in driver.act(actions.Click(driver.ref("Go"))).error
 
 
 def test_scripts_have_no_way_around_the_guard(shared, forbidden):
@@ -60,7 +61,7 @@ def test_scripts_have_no_way_around_the_guard(shared, forbidden):
                 call.setLocalDescription(),
                 navigator.serviceWorker.register("/worker.js").catch(() => 0),
             ]).then(() => document.body.append("All " + "tried"))</script>""")
-        assert shared.act(p.Wait(10, "All tried")).error is None
+        assert shared.act(actions.Wait(10, "All tried")).error is None
         with pytest.raises(TimeoutError):
             udp.recv(1)
     assert forbidden.connections == []
@@ -73,7 +74,7 @@ def test_each_request_to_an_allowed_private_host_is_marked(shared):
         shared.show(f"""<script>fetch("/unmarked", {{headers: {{"{MARK_HEADER}": ""}}}});
             new WebSocket("ws://127.0.0.1:{server.socket.getsockname()[1]}").onmessage = (event) =>
                 document.body.append("Mark " + event.data)</script>""")
-        assert shared.act(p.Wait(5, "Mark 1")).error is None
+        assert shared.act(actions.Wait(5, "Mark 1")).error is None
     eventually(lambda: "/unmarked" in dict(shared.site.requests))
     assert all(headers.get_all(MARK_HEADER) == ["1"] for _, headers in shared.site.requests)
 
@@ -104,11 +105,11 @@ def test_requests_inside_tls_are_marked_and_the_real_certificate_is_checked(shar
     with serve(greet, "127.0.0.1", 0, ssl=context, process_request=answer) as server, ExitStack() as stack:
         stack.callback(host.stop)
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        visit, trusting = p.Navigate(f"https://127.0.0.1:{server.socket.getsockname()[1]}/"), Driver(host, None)
+        visit, trusting = actions.Navigate(f"https://127.0.0.1:{server.socket.getsockname()[1]}/"), Driver(host, None)
         assert "no certificate that this machine trusts" in shared.act(visit).error
         trusting.ask(p.Open())
         assert "Page 1" in trusting.act(visit).text
-        assert trusting.act(p.Wait(5, "Socket 1")).error is None
+        assert trusting.act(actions.Wait(5, "Socket 1")).error is None
 
 
 @pytest.mark.slow
@@ -144,4 +145,4 @@ def test_a_download_is_refused(shared):
     shared.site.pages["/file"] = Answer(200, b"data", {"Content-Disposition": "attachment"})
     assert "downloads are refused" in shared.visit("/file").error
     shared.show('<a href="/file">Get</a>')
-    assert "downloads are refused" in shared.act(p.Click(shared.ref("Get"))).error
+    assert "downloads are refused" in shared.act(actions.Click(shared.ref("Get"))).error

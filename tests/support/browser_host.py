@@ -6,7 +6,7 @@ import time
 from itertools import count
 from uuid import uuid4
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from pilothouse.browser.client import Browser
 from pilothouse.browser.launcher import HostProcess
 from pilothouse.core.settings import Settings
@@ -27,7 +27,7 @@ def eventually(check, seconds=10):
 
 
 def pointer(action, x, y, **more):
-    return protocol.InputEvent(type="pointer", action=action, x=x, y=y, **more)
+    return actions.InputEvent(type="pointer", action=action, x=x, y=y, **more)
 
 
 def click_at(x, y):
@@ -36,7 +36,7 @@ def click_at(x, y):
 
 def keys(*names, modifiers=0):
     return [
-        protocol.InputEvent(type="key", action=action, key=name, modifiers=modifiers)
+        actions.InputEvent(type="key", action=action, key=name, modifiers=modifiers)
         for name in names
         for action in ("down", "up")
     ]
@@ -56,14 +56,14 @@ class Driver:
         return acted
 
     def visit(self, path, **more):
-        return self.act(protocol.Navigate(self.site.url + path), **more)
+        return self.act(actions.Navigate(self.site.url + path), **more)
 
     def show(self, html):
         self.site.pages[path := f"/{uuid4().hex}"] = html
         return self.visit(path)
 
     def read(self):
-        return self.act(protocol.Snapshot()).text
+        return self.act(actions.Snapshot()).text
 
     def ref(self, name):
         return re.search(rf'"{name}".*?\[ref=(\w+)]', self.text)[1]
@@ -72,7 +72,7 @@ class Driver:
         self.ask(protocol.Steer(gesture, epoch, "operator"))
 
     def send(self, *events):
-        self.steer(protocol.Input(next(self._numbers), list(events)))
+        self.steer(actions.Input(next(self._numbers), list(events)))
 
     def look(self):
         return self.ask(protocol.Look(), protocol.PageState)

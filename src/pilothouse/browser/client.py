@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pilothouse.browser.protocol import (
     Frame,
     PageState,
+    Reason,
     Refused,
     Reply,
     Request,
@@ -24,9 +25,9 @@ CONNECT_SECONDS = 3
 
 
 class BrowserRefused(Exception):
-    """`reason` is one of `protocol.Refused`'s. A host that cannot be reached is `gone` too."""
+    """As `protocol.Refused`. A host that cannot be reached is `gone` too."""
 
-    def __init__(self, reason: str, message: str) -> None:
+    def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)
         self.reason, self.message = reason, message
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions
 from pilothouse.core.errors import TooLarge
 from pilothouse.core.text import Text
 from pilothouse.handoff.errors import invalid_arguments, invalid_fields
@@ -82,14 +82,14 @@ class HumanInput(Arguments):
 class Gesture(Arguments):
     """It changes the page, so it needs a pause. Its fields are those of the host's command."""
 
-    command: ClassVar[type[protocol.Gesture]]
+    command: ClassVar[type[actions.Gesture]]
 
-    def for_host(self) -> protocol.Gesture:
+    def for_host(self) -> actions.Gesture:
         return msgspec.convert(self.model_dump(exclude_none=True), self.command)
 
 
 class Click(Gesture):
-    command = protocol.ClickAt
+    command = actions.ClickAt
     audited = ("selector", "x", "y")
 
     selector: Selector | None = None
@@ -104,7 +104,7 @@ class Click(Gesture):
 
 
 class Type(Gesture):
-    command = protocol.TypeText
+    command = actions.TypeText
     audited = ("selector",)
 
     text: Typed
@@ -112,14 +112,14 @@ class Type(Gesture):
 
 
 class PressKey(Gesture):
-    command = protocol.PressKey
+    command = actions.PressKey
     audited = ("key",)
 
     key: Key
 
 
 class Scroll(Gesture):
-    command = protocol.Scroll
+    command = actions.Scroll
     audited = ("delta_y", "delta_x")
 
     delta_y: Pixels
@@ -160,7 +160,7 @@ class Insertion(Arguments):
 
 
 class Input(Gesture):
-    command = protocol.Input
+    command = actions.Input
 
     seq: int = Field(ge=0, le=2**53)
     events: list[Annotated[Pointer | Wheel | Keystroke | Insertion, Field(discriminator="type")]] = Field(
@@ -173,17 +173,17 @@ class Input(Gesture):
 
 class SelectTab(Gesture):
     audited = ("tab",)
-    command: ClassVar[type[protocol.Gesture]] = protocol.SelectTab
+    command: ClassVar[type[actions.Gesture]] = actions.SelectTab
 
     tab: int = Field(ge=0, le=10**6)
 
 
 class CloseTab(SelectTab):
-    command = protocol.CloseTab
+    command = actions.CloseTab
 
 
 class AnswerDialog(Gesture):
-    command = protocol.AnswerDialog
+    command = actions.AnswerDialog
     audited = ("accept",)
 
     accept: bool
@@ -191,7 +191,7 @@ class AnswerDialog(Gesture):
 
 
 class SelectOption(Gesture):
-    command = protocol.ChooseOption
+    command = actions.ChooseOption
     audited = ("selector",)
 
     selector: Selector
@@ -205,7 +205,7 @@ class File(Arguments):
 
 
 class Upload(Gesture):
-    command = protocol.Upload
+    command = actions.Upload
 
     files: list[File] = Field(max_length=10)
     selector: Selector | None = None
@@ -213,24 +213,24 @@ class Upload(Gesture):
     def details(self) -> dict[str, Any]:
         return {"files": len(self.files)}
 
-    def for_host(self) -> protocol.Gesture:
+    def for_host(self) -> actions.Gesture:
         try:
             files = [
-                protocol.File(file.name, file.content_type, b64decode(file.data, validate=True)) for file in self.files
+                actions.File(file.name, file.content_type, b64decode(file.data, validate=True)) for file in self.files
             ]
         except ValueError:
             raise invalid_arguments("Give each file's data in Base64.") from None
         if sum(len(file.data) for file in files) > LARGEST_UPLOAD:
             raise TooLarge(f"The files are over the limit of {LARGEST_UPLOAD >> 20} MB in all.")
-        return protocol.Upload(files, self.selector)
+        return actions.Upload(files, self.selector)
 
 
 class GoBack(Gesture):
-    command = protocol.GoBack
+    command = actions.GoBack
 
 
 class Reload(Gesture):
-    command = protocol.Reload
+    command = actions.Reload
 
 
 ARGUMENTS: dict[str, type[Arguments]] = {

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from playwright.async_api import Page
 
 from pilothouse.access.network import AddressRefused, port_of
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, is_timeout
 from pilothouse.browser.host.gestures import upload
 from pilothouse.browser.host.inspections import inspect
@@ -21,9 +21,9 @@ from pilothouse.browser.host.snapshot import element_of, photograph, print_pdf, 
 from pilothouse.browser.host.tasks import in_background
 from pilothouse.browser.patterns import matches
 
-ACTION_SECONDS, LONGEST_WAIT_SECONDS, POLL_SECONDS = 13, 30, 0.1
-_LEAVING = (protocol.Navigate, protocol.GoBack, protocol.NewTab, protocol.SelectTab, protocol.CloseTab)
-_LOOKING = protocol.Snapshot | protocol.TakeScreenshot | protocol.PrintPdf | protocol.Wait | protocol.Inspection
+ACTION_SECONDS, POLL_SECONDS = 13, 0.1
+_LEAVING = (actions.Navigate, actions.GoBack, actions.NewTab, actions.SelectTab, actions.CloseTab)
+_LOOKING = actions.Snapshot | actions.TakeScreenshot | actions.PrintPdf | actions.Wait | actions.Inspection
 
 
 async def act(session: Session, command: protocol.Act) -> protocol.Acted:
@@ -47,7 +47,7 @@ async def act(session: Session, command: protocol.Act) -> protocol.Acted:
         else:
             await _attempt(session, action, acted)
             acted.checkpoint = _checkpoint(session, command)
-        part = action.page if isinstance(action, protocol.Snapshot) else 1
+        part = action.page if isinstance(action, actions.Snapshot) else 1
         finding = acted.text
         acted.text, hidden = await describe(session, part, with_snapshot=acted.checkpoint is None and not finding)
         if acted.checkpoint is None and (checkpoint := _checkpoint(session, command)):  # It moved on as it was read.
@@ -68,9 +68,9 @@ def _checkpoint(session: Session, command: protocol.Act) -> str | None:
     return next((each for each in command.checkpoints if each not in tab.cleared and matches(each, tab.url)), None)
 
 
-async def _attempt(session: Session, action: protocol.Action, acted: protocol.Acted) -> None:
+async def _attempt(session: Session, action: actions.Action, acted: protocol.Acted) -> None:
     tab = session.tabs.current
-    waits = min(action.seconds, LONGEST_WAIT_SECONDS) if isinstance(action, protocol.Wait) else 0
+    waits = min(action.seconds, actions.LONGEST_WAIT_SECONDS) if isinstance(action, actions.Wait) else 0
     if not isinstance(action, _LOOKING):
         session.secrets.is_person_typing = False
     try:
@@ -81,7 +81,7 @@ async def _attempt(session: Session, action: protocol.Action, acted: protocol.Ac
                 await session.unless_dialog(
                     _look(session, action, acted) if isinstance(action, _LOOKING) else _do(session, action)
                 )
-            elif not isinstance(action, protocol.Snapshot):
+            elif not isinstance(action, actions.Snapshot):
                 raise Refusal("A dialog is open. Answer it first, with browser_handle_dialog.")
     except FAILURES as error:
         if not tab.page.is_closed():  # Closing is what a popup's last button does.
@@ -101,56 +101,56 @@ async def _attempt(session: Session, action: protocol.Action, acted: protocol.Ac
         acted.error = session.proxy.problem_with(tab.sought.url if tab.sought else tab.url) or acted.error
 
 
-async def _do_beside_dialog(session: Session, action: protocol.Action) -> None:
-    if isinstance(action, protocol.NewTab):
+async def _do_beside_dialog(session: Session, action: actions.Action) -> None:
+    if isinstance(action, actions.NewTab):
         await session.tabs.new()
         if action.url:
-            await session.unless_dialog(_do(session, protocol.Navigate(action.url)))
+            await session.unless_dialog(_do(session, actions.Navigate(action.url)))
     else:
         await do_shared(session, action)
 
 
-async def _look(session: Session, action: protocol.Action, acted: protocol.Acted) -> None:
+async def _look(session: Session, action: actions.Action, acted: protocol.Acted) -> None:
     page = session.tabs.current.page
-    if isinstance(action, protocol.Wait):
-        await _wait(session, min(action.seconds, LONGEST_WAIT_SECONDS), action.text)
-    elif isinstance(action, protocol.TakeScreenshot):
+    if isinstance(action, actions.Wait):
+        await _wait(session, min(action.seconds, actions.LONGEST_WAIT_SECONDS), action.text)
+    elif isinstance(action, actions.TakeScreenshot):
         acted.image = await photograph(page, session.secrets.typed + await secret_values(page))
-    elif isinstance(action, protocol.PrintPdf):
+    elif isinstance(action, actions.PrintPdf):
         acted.pdf = await print_pdf(page, session.secrets.typed)
-    elif isinstance(action, protocol.Inspection):
+    elif isinstance(action, actions.Inspection):
         acted.text = await inspect(session, action)
 
 
-async def _do(session: Session, action: protocol.Action) -> None:
+async def _do(session: Session, action: actions.Action) -> None:
     page = session.tabs.current.page
     match action:
-        case protocol.Navigate(url):
+        case actions.Navigate(url):
             address = _checked(session, url)
             await session.tabs.current.prepare_to_leave()
             await page.goto(address, wait_until="domcontentloaded")
-        case protocol.NewTab(url):
+        case actions.NewTab(url):
             address = _checked(session, url) if url else ""
             tab = await session.tabs.new()
             if address:
                 await tab.page.goto(address, wait_until="domcontentloaded")
-        case protocol.Click(ref):
+        case actions.Click(ref):
             await (await element_of(page, ref)).click(no_wait_after=True)
-        case protocol.Hover(ref):
+        case actions.Hover(ref):
             await (await element_of(page, ref)).hover()
-        case protocol.Type(ref, text, submit):
+        case actions.Type(ref, text, submit):
             await (await element_of(page, ref)).fill(text)
             if submit:
                 await page.keyboard.press("Enter")
-        case protocol.FillForm(fields):
+        case actions.FillForm(fields):
             await _fill_form(page, fields)
-        case protocol.SelectOption(ref, values):
+        case actions.SelectOption(ref, values):
             await choose(await element_of(page, ref), values)
-        case protocol.Drag(start_ref, end_ref):
+        case actions.Drag(start_ref, end_ref):
             await drag(session.tabs.current, await element_of(page, start_ref), await element_of(page, end_ref))
-        case protocol.Mouse():
+        case actions.Mouse():
             await use_mouse(session.tabs.current, action)
-        case protocol.Upload():
+        case actions.Upload():
             await upload(session.tabs.current, action)
         case _:
             await do_shared(session, action)
@@ -167,7 +167,7 @@ def _checked(session: Session, url: str) -> str:
     return url
 
 
-async def _fill_form(page: Page, fields: list[protocol.FormField]) -> None:
+async def _fill_form(page: Page, fields: list[actions.FormField]) -> None:
     elements = [await element_of(page, field.ref) for field in fields]
     for field, element in zip(fields, elements, strict=True):
         try:

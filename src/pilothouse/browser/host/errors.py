@@ -1,10 +1,9 @@
 import re
-from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
-Reason = Literal["gone", "full", "stale", "failed"]
+from pilothouse.browser.protocol import Reason
 
 
 class Refusal(Exception):

@@ -6,7 +6,7 @@ from itertools import groupby
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import FilePayload, Locator, Page
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.keyboard import insert, paste, strike
 from pilothouse.browser.host.keys import Key
@@ -20,7 +20,7 @@ GESTURE_SECONDS, APPEAR_SECONDS, POLL_SECONDS = 15, 1, 0.1
 async def steer(session: Session, command: protocol.Steer) -> None:
     gesture = command.gesture
     _check_epoch(session, command)
-    if isinstance(gesture, protocol.Input) and not await session.ordering.admit(command.sender, gesture.seq):
+    if isinstance(gesture, actions.Input) and not await session.ordering.admit(command.sender, gesture.seq):
         return
     session.ordering.queued += 1
     async with session.turn, asyncio.timeout(GESTURE_SECONDS):
@@ -33,7 +33,7 @@ async def steer(session: Session, command: protocol.Steer) -> None:
                 await do_shared(session, gesture)
             elif tab.dialog is None:
                 await session.unless_dialog(_do(session, tab, gesture))
-            elif isinstance(gesture, protocol.Input):  # Such as the release of the click that opened the dialog.
+            elif isinstance(gesture, actions.Input):  # Such as the release of the click that opened the dialog.
                 tab.pointer.let_go()
             else:
                 raise Refusal("A dialog is open. Answer it first.")
@@ -47,29 +47,29 @@ def _check_epoch(session: Session, command: protocol.Steer) -> None:
         raise Refusal("The agent has the browser again.", "stale")
 
 
-async def _do(session: Session, tab: Tab, gesture: protocol.Gesture) -> None:
+async def _do(session: Session, tab: Tab, gesture: actions.Gesture) -> None:
     match gesture:
-        case protocol.Input(_, events):
+        case actions.Input(_, events):
             await _apply(session, tab, events)
-        case protocol.ClickAt(None, x, y):
+        case actions.ClickAt(None, x, y):
             await tab.pointer.apply(
-                [protocol.InputEvent(type="pointer", action=way, x=x, y=y) for way in ("down", "up")]
+                [actions.InputEvent(type="pointer", action=way, x=x, y=y) for way in ("down", "up")]
             )
-        case protocol.ClickAt(str(selector)):
+        case actions.ClickAt(str(selector)):
             await (await _find(tab.page, selector)).click(no_wait_after=True)
-        case protocol.TypeText(text, None):
+        case actions.TypeText(text, None):
             await insert(tab, text)
-        case protocol.TypeText(text, str(selector)):
+        case actions.TypeText(text, str(selector)):
             await (await _find(tab.page, selector)).fill(text)
-        case protocol.ChooseOption(selector, values):
+        case actions.ChooseOption(selector, values):
             await choose(await _find(tab.page, selector), values)
-        case protocol.Upload():
+        case actions.Upload():
             await upload(tab, gesture)
         case _:
             await do_shared(session, gesture)
 
 
-async def _apply(session: Session, tab: Tab, events: list[protocol.InputEvent]) -> None:
+async def _apply(session: Session, tab: Tab, events: list[actions.InputEvent]) -> None:
     events = _without_idle_moves(events, is_held=bool(tab.pointer.held), more_follows=session.ordering.queued > 0)
     for is_mouse, run in groupby(events, lambda event: event.type in ("pointer", "wheel")):
         if is_mouse:
@@ -83,8 +83,8 @@ async def _apply(session: Session, tab: Tab, events: list[protocol.InputEvent]) 
 
 
 def _without_idle_moves(
-    events: list[protocol.InputEvent], *, is_held: bool, more_follows: bool
-) -> list[protocol.InputEvent]:
+    events: list[actions.InputEvent], *, is_held: bool, more_follows: bool
+) -> list[actions.InputEvent]:
     """Each move costs a frame's time, which a click behind it would wait for."""
     kept = []
     for index, event in enumerate(events):
@@ -98,7 +98,7 @@ def _without_idle_moves(
     return kept
 
 
-async def upload(tab: Tab, given: protocol.Upload) -> None:
+async def upload(tab: Tab, given: actions.Upload) -> None:
     files = [FilePayload(name=file.name, mimeType=file.content_type, buffer=file.data) for file in given.files]
     if given.selector:
         await (await _find(tab.page, given.selector)).set_input_files(files)

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from playwright.async_api import Frame, Locator, Page
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.secrets import hide
 from pilothouse.browser.host.session import Session
@@ -23,29 +23,29 @@ _VALUES = """(field) => {
 }"""
 
 
-async def inspect(session: Session, question: protocol.Inspection) -> str:
+async def inspect(session: Session, question: actions.Inspection) -> str:
     page = session.tabs.current.page
     hidden = session.secrets.typed + await secret_values(page)
     match question:
-        case protocol.Find(text):
+        case actions.Find(text):
             lines = hide(await read_page(page), hidden).split("\n")
             found = [line.strip() for line in lines if text.casefold() in line.casefold()]
             return _listed(found, hidden) or "No line of the snapshot holds that text."
-        case protocol.ListMessages(level):
+        case actions.ListMessages(level):
             return _listed(session.logbook.messages(level)[::-1], hidden, "Newest first:") or "Nothing was logged."
-        case protocol.ListRequests():
+        case actions.ListRequests():
             return _listed(list(session.logbook.requests)[::-1], hidden, "Newest first:") or "Nothing was requested."
-        case protocol.NameLocator(ref):
+        case actions.NameLocator(ref):
             return await _locator_of(page, ref)
-        case protocol.VerifyElement(role, name):
+        case actions.VerifyElement(role, name):
             await _require(page, lambda frame: frame.get_by_role(cast(Any, role), name=name), f'{role} named "{name}"')
-        case protocol.VerifyText(text):
+        case actions.VerifyText(text):
             await _require(page, lambda frame: frame.get_by_text(text), f'text "{text}"')
-        case protocol.VerifyList(ref, items):
+        case actions.VerifyList(ref, items):
             whole = await element_of(page, ref)
             if missing := [item for item in items if not await whole.get_by_text(item).filter(visible=True).count()]:
                 raise Refusal(f"The list does not show {', '.join(map(_quoted, missing))}.")
-        case protocol.VerifyValue(ref, value):
+        case actions.VerifyValue(ref, value):
             await _require_value(await element_of(page, ref), value)
     return "It is so."
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from playwright.async_api import Locator
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.tab import Tab
 
@@ -12,7 +12,7 @@ Point = tuple[float, float]
 STEPS = 8
 
 
-async def use_mouse(tab: Tab, mouse: protocol.Mouse) -> None:
+async def use_mouse(tab: Tab, mouse: actions.Mouse) -> None:
     start = mouse.x, mouse.y
     width, height = protocol.VIEWPORT
     for x, y in filter(None, [start, mouse.to]):
@@ -42,12 +42,12 @@ async def _centre(element: Locator) -> Point:
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def _moves(start: Point, end: Point) -> list[protocol.InputEvent]:
+def _moves(start: Point, end: Point) -> list[actions.InputEvent]:
     across, down = (end[0] - start[0]) / STEPS, (end[1] - start[1]) / STEPS
     return [_event("move", (start[0] + across * step, start[1] + down * step)) for step in range(1, STEPS + 1)]
 
 
 def _event(
     action: Literal["move", "down", "up"], at: Point, button: Literal["left", "middle", "right"] = "left"
-) -> protocol.InputEvent:
-    return protocol.InputEvent(type="pointer", action=action, x=at[0], y=at[1], button=button)
+) -> actions.InputEvent:
+    return actions.InputEvent(type="pointer", action=action, x=at[0], y=at[1], button=button)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from math import dist, isfinite
 from typing import Any
 
+from pilothouse.browser.actions import InputEvent
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.tasks import in_background
-from pilothouse.browser.protocol import InputEvent
 
 MOST_UNANSWERED = 16
 DRAG_PIXELS, DRAG_START_SECONDS = 4, 0.1

@@ -9,7 +9,7 @@ import traceback
 from contextlib import suppress
 from functools import partial
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from pilothouse.browser.host.acts import act
 from pilothouse.browser.host.errors import FAILURES, Refusal, explain, gone
 from pilothouse.browser.host.gestures import steer
@@ -77,7 +77,7 @@ async def _answer(
                 return await session.recorder.drain(command) if session.recorder else protocol.Recorded()
             case protocol.Capture():
                 return await session.screen.capture(session.tabs.current)
-            case protocol.Act(action=protocol.Wait()):  # An interrupt hangs up on it, and a person wants its turn.
+            case protocol.Act(action=actions.Wait()):  # An interrupt hangs up on it, and a person wants its turn.
                 hung_up = asyncio.Event()
                 in_background(hang_up(reader)).add_done_callback(lambda _: hung_up.set())
                 return await unless(hung_up, act(session, command)) or protocol.Done()

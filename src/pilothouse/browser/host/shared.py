@@ -2,12 +2,12 @@
 
 from playwright.async_api import Locator
 
-from pilothouse.browser import protocol
+from pilothouse.browser import actions, protocol
 from pilothouse.browser.host.errors import Refusal
 from pilothouse.browser.host.keyboard import press
 from pilothouse.browser.host.session import Session
 
-_BESIDE_THE_PAGE = (protocol.AnswerDialog, protocol.SelectTab, protocol.CloseTab, protocol.NewTab)
+_BESIDE_THE_PAGE = (actions.AnswerDialog, actions.SelectTab, actions.CloseTab, actions.NewTab)
 _DRAWN = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _OPTION_INDEXES = """(select, wanted) => select.options && wanted.map((text) => {
     const options = [...select.options];
@@ -22,26 +22,26 @@ def needs_the_page(command: object) -> bool:
 async def do_shared(session: Session, command: object) -> None:
     tab = session.tabs.current
     match command:
-        case protocol.PressKey(key):
+        case actions.PressKey(key):
             await press(session, key)
-        case protocol.Scroll(delta_y, delta_x):
+        case actions.Scroll(delta_y, delta_x):
             x, y = (length / 2 for length in protocol.VIEWPORT)
-            await tab.pointer.apply([protocol.InputEvent(type="wheel", x=x, y=y, delta_x=delta_x, delta_y=delta_y)])
+            await tab.pointer.apply([actions.InputEvent(type="wheel", x=x, y=y, delta_x=delta_x, delta_y=delta_y)])
             await tab.pointer.answered()
             await tab.page.evaluate(_DRAWN)  # The wheel is acknowledged before the page has moved.
-        case protocol.GoBack():
+        case actions.GoBack():
             if (await tab.send("Page.getNavigationHistory"))["currentIndex"] == 0:
                 raise Refusal("There is no earlier page.")
             await tab.prepare_to_leave()
             await tab.page.go_back(wait_until="commit")
-        case protocol.Reload():
+        case actions.Reload():
             await tab.prepare_to_leave()
             await tab.page.reload(wait_until="commit")
-        case protocol.SelectTab(number):
+        case actions.SelectTab(number):
             session.tabs.select(number)
-        case protocol.CloseTab(number):
+        case actions.CloseTab(number):
             await session.tabs.close(number)
-        case protocol.AnswerDialog(accept, text):
+        case actions.AnswerDialog(accept, text):
             if (dialog := tab.dialog) is None:
                 raise Refusal("No dialog is open.")
             tab.set_dialog(None)

@@ -10,9 +10,10 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from pilothouse.access.scrubber import scrubbed
+from pilothouse.browser.actions import Snapshot, Wait
 from pilothouse.browser.client import Browser, BrowserRefused
 from pilothouse.browser.models import BrowserSession
-from pilothouse.browser.protocol import Act, Acted, Snapshot, Wait
+from pilothouse.browser.protocol import Act, Acted
 from pilothouse.browser.recording import action_of
 from pilothouse.runs.browsing.borrowing import EPOCHS_OF_A_DRIVER, borrow, browser_stopped
 from pilothouse.runs.browsing.control import attach, open_browser
