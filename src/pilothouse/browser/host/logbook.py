@@ -1,11 +1,26 @@
 """The latest console messages and requests of a session. Of a request it keeps no header and no body."""
 
 from collections import deque
+from collections.abc import Callable
 
 from playwright.async_api import BrowserContext, ConsoleMessage, Request, Response, WebError
 
 MOST_ENTRIES, LONGEST_ENTRY = 200, 20_000
 LEVELS = ("error", "warning", "info")
+
+
+def follow_console(context: BrowserContext, log: Callable[[str, str], None]) -> None:
+    """Gives `log` the level and the text of each message and each uncaught error."""
+
+    def logged(message: ConsoleMessage) -> None:
+        level = {"error": "error", "assert": "error", "warning": "warning"}.get(message.type, "info")
+        log(level, message.text[:LONGEST_ENTRY])
+
+    def raised(event: WebError) -> None:
+        log("error", f"Uncaught {event.error.name or 'exception'}: {event.error.message}"[:LONGEST_ENTRY])
+
+    context.on("console", logged)
+    context.on("weberror", raised)
 
 
 class Logbook:
@@ -14,21 +29,12 @@ class Logbook:
         self.requests: deque[str] = deque(maxlen=MOST_ENTRIES)
 
     def follow(self, context: BrowserContext) -> None:
-        context.on("console", self._logged)
-        context.on("weberror", self._raised)
+        follow_console(context, lambda level, text: self._messages.append((level, text)))
         context.on("response", self._answered)
         context.on("requestfailed", self._failed)
 
     def messages(self, least: str) -> list[str]:
         return [f"[{level}] {text}" for level, text in self._messages if LEVELS.index(level) <= LEVELS.index(least)]
-
-    def _logged(self, message: ConsoleMessage) -> None:
-        level = {"error": "error", "assert": "error", "warning": "warning"}.get(message.type, "info")
-        self._messages.append((level, message.text[:LONGEST_ENTRY]))
-
-    def _raised(self, raised: WebError) -> None:
-        text = f"Uncaught {raised.error.name or 'exception'}: {raised.error.message}"
-        self._messages.append(("error", text[:LONGEST_ENTRY]))
 
     def _answered(self, response: Response) -> None:
         self._note(response.request, str(response.status))

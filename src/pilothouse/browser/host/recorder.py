@@ -7,13 +7,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
-from playwright.async_api import BrowserContext, ConsoleMessage, Frame, Page, WebError
+from playwright.async_api import BrowserContext, Frame, Page
 
 from pilothouse.browser import protocol
 from pilothouse.browser.hiding import hider
 from pilothouse.browser.host.errors import FAILURES
 from pilothouse.browser.host.filming import Film, now_ms
 from pilothouse.browser.host.inlining import Inliner
+from pilothouse.browser.host.logbook import LONGEST_ENTRY, follow_console
 from pilothouse.browser.host.responses import Responses
 from pilothouse.browser.host.secrets import HIDDEN, SHORTEST, Secrets
 from pilothouse.browser.host.tabs import Tabs
@@ -21,7 +22,7 @@ from pilothouse.browser.host.tasks import in_background
 
 # Of each kind between two drains, so that a page that logs in a loop does not use up its recording.
 MOST_NOTES = 100
-LONGEST_NOTE, LONGEST_HELD = 2000, 20_000
+LONGEST_NOTE = 2000
 # A page may repeat a key stroke before word of it has come from the field.
 TYPING_DELAY_MS = 300
 FLUSH_SECONDS = 0.2
@@ -41,8 +42,7 @@ class Recorder:
 
     async def start(self, script: str | None) -> None:
         self._context.on("page", self._opened)
-        self._context.on("console", self._logged)
-        self._context.on("weberror", self._raised)
+        follow_console(self._context, self._log)
         if script:
             await self._context.expose_binding("__pilothouseRecorded", self._recorded)
             await self._context.add_init_script(f"if ({_IS_RECORDED}) {{\n{script}\n}}")
@@ -106,15 +106,9 @@ class Recorder:
                     self._addresses[tab.page] = address
                     self._mark("navigated", address)
 
-    def _logged(self, message: ConsoleMessage) -> None:
-        if level := {"error": "error", "assert": "error", "warning": "warning"}.get(message.type):
-            self._log(level, message.text)
-
-    def _raised(self, raised: WebError) -> None:
-        self._log("error", f"Uncaught {raised.error.name or 'exception'}: {raised.error.message}")
-
     def _log(self, level: str, message: str) -> None:
-        self._note("console", {"level": level, "message": protocol.sendable(message[:LONGEST_HELD])})
+        if level != "info":
+            self._note("console", {"level": level, "message": protocol.sendable(message)})
 
     def _mark(self, type: str, address: str) -> None:
         self._note("marker", {"type": type, "url": address})
@@ -128,5 +122,5 @@ def _bare(address: str) -> str:
     """Without the parts that may hold a secret: the user, the query and the fragment."""
     with suppress(ValueError):
         if (parts := urlsplit(address)).scheme in ("http", "https"):
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"[:LONGEST_HELD]
+            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"[:LONGEST_ENTRY]
     return "about:blank" if address.startswith("about:") or not address else f"{address.partition(':')[0]}:"

@@ -120,9 +120,8 @@ class Tab:
         devtools.on("Input.dragIntercepted", self.pointer.began_drag)
         in_background(devtools.send("Input.setInterceptDrags", {"enabled": True}))
         self.opener = await self.page.opener()
-        if (
-            self.opener or self.is_popup
-        ):  # A popup's window has the size that it asked for, and frames would be cut to it.
+        # A popup's window has the size that it asked for, and frames would be cut to it.
+        if self.opener or self.is_popup:
             in_background(self.page.set_viewport_size(SIZE))
         self.refresh_title()
         if prepare:
