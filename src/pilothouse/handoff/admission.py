@@ -1,14 +1,12 @@
-"""Finds the grant behind a token, and says what it lets in."""
+"""Finds the grant behind a token, and the origins that grants name."""
 
 from datetime import timedelta
 
 from sqlalchemy import Text, cast, select
-from starlette.requests import HTTPConnection
 
 from pilothouse.access import tokens
-from pilothouse.access.origins import is_own_origin
 from pilothouse.core.database import Database, now
-from pilothouse.core.errors import Forbidden, Unauthorized
+from pilothouse.core.errors import Unauthorized
 from pilothouse.core.text import storable
 from pilothouse.handoff.models import Grant
 from pilothouse.runs.feature import Runs
@@ -35,12 +33,6 @@ class Admission:
             )
         return grant
 
-    def require_origin(self, grant: Grant, connection: HTTPConnection) -> None:
-        """A program sends no origin, and the viewer's page has the console's."""
-        is_granted = connection.headers.get("origin") in grant.allowed_origins
-        if not (is_granted or is_own_origin(connection, self._runs.platform.settings.public_url)):
-            raise Forbidden("This page's origin is not among the grant's allowed_origins.", code="ORIGIN_NOT_ALLOWED")
-
     def _look_up(self, digest: str) -> Grant | None:
         with self._runs.platform.database.across_tenants() as connection:
             row = connection.execute(select(Grant.__table__).where(Grant.digest == digest)).first()
@@ -50,11 +42,6 @@ class Admission:
             self._known = {}
         grant = self._known[digest] = Grant(**row._asdict())
         return grant
-
-
-def require_tool(grant: Grant, tool: str) -> None:
-    if tool not in grant.allowed_tools:
-        raise Forbidden(f"This grant does not allow {tool}. Ask for one that does.", code="TOOL_NOT_ALLOWED")
 
 
 def origins_of(database: Database, access_id: str) -> list[str] | None:

@@ -8,7 +8,6 @@ from starlette.requests import HTTPConnection
 
 from pilothouse.handoff.admission import REMEMBERED_GRANTS, Admission
 from pilothouse.handoff.audit import AuditTrail
-from pilothouse.handoff.models import AuditEntry
 from pilothouse.handoff.pace import Allowance, FrameCeiling
 from pilothouse.handoff.relay import Relays
 from pilothouse.runs.feature import Runs
@@ -24,10 +23,6 @@ class Handoff:
         self.relays = Relays(runs)
         self.allowance_of = lru_cache(REMEMBERED_GRANTS)(lambda access_id: Allowance())
         self.polling_ceiling_of = lru_cache(REMEMBERED_GRANTS)(lambda access_id, max_fps: FrameCeiling(max_fps))
-
-    def note(self, entry: AuditEntry) -> None:
-        if entry.outcome != "RATE_LIMITED" or self.allowance_of(entry.access_id).is_refusal_news():
-            self.audit.add(entry)
 
 
 async def _handoff_of(connection: HTTPConnection) -> Handoff:

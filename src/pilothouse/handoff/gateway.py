@@ -49,8 +49,11 @@ async def carry_out(runs: Runs, grant: Grant, standing: Standing, arguments: com
 def _steer(runs: Runs, grant: Grant, control: browsing.Control, arguments: commands.Gesture) -> protocol.Steer:
     gesture = arguments.for_host()
     take = browsing.take_control if control.run_id else undriven.take
-    epoch = take(runs, control, grant.id, partial(has_ended, control), grant.issued_by)
-    return protocol.Steer(gesture, epoch, grant.id)
+    return protocol.Steer(gesture, take(runs, control, _operator(grant, control)), grant.id)
+
+
+def _operator(grant: Grant, control: browsing.Control) -> browsing.Operator:
+    return browsing.Operator(grant.id, grant.issued_by, partial(has_ended, control))
 
 
 async def _hand_over(runs: Runs, grant: Grant, before: Standing, arguments: commands.Arguments) -> Handover:
@@ -63,19 +66,19 @@ async def _hand_over(runs: Runs, grant: Grant, before: Standing, arguments: comm
 
 
 def _change_hands(runs: Runs, grant: Grant, control: browsing.Control, arguments: commands.Arguments) -> None:
-    who = (runs, control, grant.id, partial(has_ended, control))
+    operator = _operator(grant, control)
     match arguments:
         case commands.Interrupt() if not control.run_id:
-            undriven.take(*who, grant.issued_by)
+            undriven.take(runs, control, operator)
         case commands.Resume() if not control.run_id:
-            undriven.let_go(*who, grant.issued_by)
+            undriven.let_go(runs, control, operator)
         case commands.Interrupt():
-            browsing.interrupt(*who, grant.issued_by)
+            browsing.interrupt(runs, control, operator)
         case commands.Resume(guidance=guidance):
             scrubbed = runs.platform.vault.scrubber(grant.tenant_id).scrub(guidance or "")
-            browsing.hand_back(*who, scrubbed, grant.issued_by)
+            browsing.hand_back(runs, control, operator, scrubbed)
         case commands.HumanInput(checkpoint_id=checkpoint_id, response=response):
-            browsing.answer_checkpoint(*who, checkpoint_id, response, grant.issued_by)
+            browsing.answer_checkpoint(runs, control, operator, checkpoint_id, response)
 
 
 async def _ask(runs: Runs, browser: BrowserSession, command: Any, expected: type[T]) -> T:

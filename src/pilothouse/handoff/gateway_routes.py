@@ -9,17 +9,14 @@ from starlette.background import BackgroundTask
 from starlette.responses import JSONResponse
 
 from pilothouse.core.errors import Forbidden, Overloaded, PilothouseError, TooLarge, Unauthorized
-from pilothouse.handoff.admission import is_granted_origin, require_tool
-from pilothouse.handoff.audit import audit_entry
+from pilothouse.handoff.admission import is_granted_origin
 from pilothouse.handoff.commands import ARGUMENTS, LARGEST_UPLOAD, Command, FramePoll
 from pilothouse.handoff.errors import invalid_arguments
 from pilothouse.handoff.feature import Handoff, HandoffDep
 from pilothouse.handoff.gateway import carry_out
-from pilothouse.handoff.models import AuditEntry, Grant
-from pilothouse.handoff.pace import COSTS
 from pilothouse.handoff.schemas import CommandReply
-from pilothouse.handoff.standing import Standing, read_standing
 from pilothouse.handoff.stream import serve_stream
+from pilothouse.handoff.visit import Visit
 from pilothouse.runs.browsing.control import note_watched
 
 router = APIRouter(prefix="/browser", tags=["Browser hand-off"])
@@ -46,7 +43,7 @@ POLL_BODY = _json_body([], after={"type": "integer", "description": "The X-Frame
 @router.post("/control", response_model=CommandReply, openapi_extra=COMMAND_BODY)
 async def send_browser_command(request: Request, handoff: HandoffDep) -> Response:
     """With a grant's token as the Bearer token. docs/handoff.md gives each tool's arguments."""
-    return await _Visit(handoff, request).answer(_command)
+    return await _answer(handoff, request, "unknown", _command)
 
 
 @router.post(
@@ -54,7 +51,7 @@ async def send_browser_command(request: Request, handoff: HandoffDep) -> Respons
 )
 async def poll_browser_frame(request: Request, handoff: HandoffDep) -> Response:
     """The newest frame, or 204 if there is none since `after`. It stands in for the stream under WSGI."""
-    return await _Visit(handoff, request).answer(_frame)
+    return await _answer(handoff, request, "stream", _frame)
 
 
 @router.options("/control", include_in_schema=False)
@@ -71,71 +68,49 @@ async def stream_browser(socket: WebSocket, handoff: HandoffDep) -> None:
     await serve_stream(handoff, socket)
 
 
-class _Visit:
-    """One request with a grant. However it ends, the grant's origins can read the reply, and the trail has it."""
-
-    grant: Grant
-    entry: AuditEntry
-
-    def __init__(self, handoff: Handoff, request: Request) -> None:
-        self.handoff, self._request = handoff, request
-        self.is_audited = True
-        self._standing: Standing | None = None
-
-    async def answer(self, work: Callable[["_Visit"], Awaitable[Response]]) -> Response:
-        handoff, headers = self.handoff, self._request.headers
-        scheme, _, token = headers.get("authorization", "").strip().partition(" ")
-        origin = headers.get("origin", "")
-        try:
-            self.grant = await handoff.admission.grant_of(token.strip() if scheme.lower() == "bearer" else "")
-        except Unauthorized as error:
-            if origin != "" and await handoff.runs.in_worker(is_granted_origin, handoff.runs.platform.database, origin):
-                error.headers |= _readable_by(origin)
-            raise
-        self.entry = audit_entry(self.grant, "unknown")
-        try:
-            handoff.allowance_of(self.grant.id).spend()
-            handoff.audit.require_room()
-            response = await work(self)
-        except PilothouseError as error:
-            self.entry.outcome, self.is_audited = error.code, not isinstance(error, Overloaded)
-            response = JSONResponse(error.body(), error.status, error.headers)
-        except BaseException:
-            self.entry.outcome = PilothouseError.code
-            raise
-        finally:
-            if self.is_audited:
-                handoff.note(self.entry)
-        if origin in self.grant.allowed_origins:
-            response.headers.update(_readable_by(origin))
-        response.background = BackgroundTask(self._afterwards)
-        return response
-
-    async def body(self, largest: int) -> bytes:
-        body = bytearray()
-        async for chunk in self._request.stream():
-            body += chunk
-            if len(body) > largest:
-                raise _too_large()
-        return bytes(body)
-
-    async def admit(self) -> Standing:
-        self.handoff.admission.require_origin(self.grant, self._request)
-        standing = await read_standing(self.handoff.runs, self.grant)
-        standing.require(self.grant)
-        self._standing = standing
-        return standing
-
-    def _afterwards(self) -> None:
-        self.handoff.audit.write_unless_busy()
-        if self._standing:
-            with suppress(Overloaded):
-                note_watched(self.handoff.runs, self._standing.control, self.grant.id)
+async def _answer(
+    handoff: Handoff, request: Request, tool: str, work: Callable[[Visit, Request], Awaitable[Response]]
+) -> Response:
+    """However it ends, the grant's origins can read the reply."""
+    scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+    origin = request.headers.get("origin", "")
+    try:
+        grant = await handoff.admission.grant_of(token.strip() if scheme.lower() == "bearer" else "")
+    except Unauthorized as error:
+        if origin != "" and await handoff.runs.in_worker(is_granted_origin, handoff.runs.platform.database, origin):
+            error.headers |= _readable_by(origin)
+        raise
+    visit = Visit(handoff, grant, request, tool)
+    try:
+        with visit.audited():
+            response = await work(visit, request)
+    except PilothouseError as error:
+        response = JSONResponse(error.body(), error.status, error.headers)
+    if origin in grant.allowed_origins:
+        response.headers.update(_readable_by(origin))
+    response.background = BackgroundTask(_afterwards, visit)
+    return response
 
 
-async def _command(visit: _Visit) -> Response:
+def _afterwards(visit: Visit) -> None:
+    visit.handoff.audit.write_unless_busy()
+    if visit.standing:
+        with suppress(Overloaded):
+            note_watched(visit.handoff.runs, visit.standing.control, visit.grant.id)
+
+
+async def _body(request: Request, largest: int) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > largest:
+            raise _too_large()
+    return bytes(body)
+
+
+async def _command(visit: Visit, request: Request) -> Response:
     grant, runs = visit.grant, visit.handoff.runs
-    body = await visit.body(LARGEST_UPLOAD_BODY if "upload" in grant.allowed_tools else LARGEST_BODY)
+    body = await _body(request, LARGEST_UPLOAD_BODY if "upload" in grant.allowed_tools else LARGEST_BODY)
     try:
         is_large = len(body) > LARGEST_BODY
         command = await runs.in_worker(Command.read_json, body) if is_large else Command.read_json(body)
@@ -146,21 +121,19 @@ async def _command(visit: _Visit) -> Response:
         standing = await visit.admit()
     if is_large and command.tool != "upload":
         raise _too_large()
-    require_tool(grant, command.tool)
-    visit.handoff.allowance_of(grant.id).spend(COSTS.get(command.tool, 0))
+    visit.use(command.tool)
     arguments = ARGUMENTS[command.tool].read(command.arguments)
     visit.entry.details = arguments.details()
     reply = CommandReply(result=await carry_out(runs, grant, standing, arguments))
     return Response(reply.model_dump_json(), media_type="application/json")
 
 
-async def _frame(visit: _Visit) -> Response:
-    grant, visit.entry.tool = visit.grant, "stream"
-    body = await visit.body(LARGEST_BODY)
+async def _frame(visit: Visit, request: Request) -> Response:
+    grant, body = visit.grant, await _body(request, LARGEST_BODY)
     standing = await visit.admit()
-    require_tool(grant, "stream")
+    visit.use("stream")
     after = FramePoll.read_json(body or b"{}").after
-    visit.is_audited = after is None  # As a stream is: when it starts.
+    visit.is_routine = after is not None  # A stream too is audited only as it starts.
     with visit.handoff.relays.viewer(grant, standing, will_return=True) as viewer, suppress(TimeoutError):
         async with asyncio.timeout(FIRST_FRAME_SECONDS):
             while not (viewer.relay.frame or viewer.ended.done()):

@@ -9,12 +9,10 @@ import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pilothouse.core.errors import BadRequest, PilothouseError, Unauthorized
-from pilothouse.handoff.admission import require_tool
-from pilothouse.handoff.audit import audit_entry
 from pilothouse.handoff.feature import Handoff
 from pilothouse.handoff.pace import FrameCeiling
 from pilothouse.handoff.relay import Viewer
-from pilothouse.handoff.standing import read_standing
+from pilothouse.handoff.visit import Visit
 
 AUTHENTICATE_SECONDS = 5
 STATUS_SECONDS = 5
@@ -37,20 +35,13 @@ async def serve_stream(handoff: Handoff, socket: WebSocket) -> None:
 
 
 async def _admit(handoff: Handoff, socket: WebSocket, leaving: ExitStack) -> Viewer:
-    grant = await handoff.admission.grant_of(await _token(socket))
-    entry = audit_entry(grant, "stream")
+    visit = Visit(handoff, await handoff.admission.grant_of(await _token(socket)), socket, "stream")
     try:
-        handoff.allowance_of(grant.id).spend()
-        handoff.admission.require_origin(grant, socket)
-        standing = await read_standing(handoff.runs, grant)
-        standing.require(grant)
-        require_tool(grant, "stream")
-        return leaving.enter_context(handoff.relays.viewer(grant, standing))
-    except PilothouseError as error:
-        entry.outcome = error.code
-        raise
+        with visit.audited():
+            standing = await visit.admit()
+            visit.use("stream")
+            return leaving.enter_context(handoff.relays.viewer(visit.grant, standing))
     finally:
-        handoff.note(entry)
         await handoff.runs.in_worker(handoff.audit.write_unless_busy)
 
 

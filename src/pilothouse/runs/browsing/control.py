@@ -1,7 +1,4 @@
-"""Who has a run's browser: the agent, or a person. These block, and leave permission to their caller.
-
-`holder` is whatever names one operator, such as a grant's id.
-"""
+"""Who has a run's browser: the agent, or a person. These block, and leave permission to their caller."""
 
 import time
 from collections.abc import Callable
@@ -32,8 +29,14 @@ if TYPE_CHECKING:
 # A holder who has sent nothing and watched nothing for this long has left.
 HOLD = timedelta(seconds=60)
 
-# Says whether another holder's access has ended, in which case control is free.
-HasEnded = Callable[[Session, str], bool]
+
+@dataclass(frozen=True)
+class Operator:
+    # Such as a grant's id. It is the browser's `holder` while they have control.
+    id: str
+    name: str | None
+    # Says whether another holder's access has ended, in which case control is free.
+    has_ended: Callable[[Session, str], bool]
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ def _checkpoint(session: Session, run_id: str) -> Checkpoint | None:
 def ensure_open(runs: "Runs", control: Control) -> BrowserSession:
     """For someone who comes to look. The browser of a waiting run opens again if it was freed or has died."""
     if control.has_ended:
-        raise Conflict("This run has ended, and so has its browser.", code="RUN_ENDED")
+        raise _run_ended()
     if (record := control.browser) and control.is_waiting and record.owner_id == control.run_id:
         try:
             return open_browser(runs, control.tenant_id, control.run_id)
@@ -143,26 +146,25 @@ def note_watched(runs: "Runs", control: Control, holder: str) -> None:
             session.execute(update(held).where(still_held).values(held_until=now() + HOLD))
 
 
-def take_control(runs: "Runs", control: Control, holder: str, has_ended: HasEnded, by: str | None) -> int:
+def take_control(runs: "Runs", control: Control, operator: Operator) -> int:
     """Before a gesture. Gives the epoch to send it with."""
-    if control.holder == holder and control.is_with_a_person:
+    if control.holder == operator.id and control.is_with_a_person:
         return control.epoch
     with runs.platform.database.write(control.tenant_id) as session:
         run, control = _locked(session, control.run_id)
         if not control.is_with_a_person:
             raise not_paused()
-        is_taken = hold(session, run, control, holder, has_ended)
+        is_taken = hold(session, run, control, operator)
     if is_taken:
-        mark(runs, run, "control_taken", by)
+        mark(runs, run, "control_taken", operator.name)
     return control.epoch
 
 
-def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by: str | None) -> None:
+def interrupt(runs: "Runs", seen: Control, operator: Operator) -> None:
     with runs.platform.database.write(seen.tenant_id) as session:
         run, control = _locked(session, seen.run_id)
-        if control.checkpoint and not control.checkpoint.is_answered:
-            raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
-        is_taken = hold(session, run, control, holder, has_ended)
+        _refuse_at_a_checkpoint(control)
+        is_taken = hold(session, run, control, operator)
         if run.intervention != "paused":
             # A run that no process works on has nothing to finish first.
             run.intervention = "requested" if run.worker else "paused"
@@ -171,32 +173,30 @@ def interrupt(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by:
         runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
     runs.dispatcher.interrupt(run.id)
     if is_taken:
-        mark(runs, run, "control_taken", by)
+        mark(runs, run, "control_taken", operator.name)
 
 
-def hand_back(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, guidance: str, by: str | None) -> None:
+def hand_back(runs: "Runs", seen: Control, operator: Operator, guidance: str) -> None:
     require_execution_enabled(runs.platform.settings)
     with runs.platform.database.write(seen.tenant_id) as session:
         run, control = _locked(session, seen.run_id)
-        if control.checkpoint and not control.checkpoint.is_answered:
-            raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
+        _refuse_at_a_checkpoint(control)
         if run.intervention != "paused":
             raise not_paused()
-        hold(session, run, control, holder, has_ended)
-        append_page(runs.platform.vault, session, run, [HandedBack(at_ns=time.time_ns(), guidance=guidance, by=by)])
+        hold(session, run, control, operator)
+        handed_back = HandedBack(at_ns=time.time_ns(), guidance=guidance, by=operator.name)
+        append_page(runs.platform.vault, session, run, [handed_back])
         run.intervention, run.handovers, run.holder = None, run.handovers + 1, None
         if run.status != "awaiting_input":
             run.intervention = "resuming"
             runs.dispatcher.make_due(run)
         runs.platform.events.publish(run.tenant_id, "run", run.id, run.status, session=session)
-    mark(runs, run, "control_returned", by)
+    mark(runs, run, "control_returned", operator.name)
     if run.worker:
         runs.dispatcher.resume(run)
 
 
-def answer_checkpoint(
-    runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, checkpoint_id: str, response: str, by: str | None
-) -> None:
+def answer_checkpoint(runs: "Runs", seen: Control, operator: Operator, checkpoint_id: str, response: str) -> None:
     require_execution_enabled(runs.platform.settings)
     stale = Conflict("That is not the checkpoint at which the run waits. Read status again.", code="STALE_CHECKPOINT")
     if not seen.checkpoint or seen.checkpoint.id != checkpoint_id or seen.checkpoint.is_answered:
@@ -205,8 +205,8 @@ def answer_checkpoint(
         request = session.get_one(InputRequest, checkpoint_id)
     answer = checked_answer(runs, request, response)
     try:
-        take_control(runs, seen, holder, has_ended, by)
-        settle_request(runs, request, answer, by)
+        take_control(runs, seen, operator)
+        settle_request(runs, request, answer, operator.name)
     except Conflict as conflict:
         raise stale if isinstance(conflict, AlreadySettled) or conflict.code == "NOT_PAUSED" else conflict from None
 
@@ -214,16 +214,25 @@ def answer_checkpoint(
 def _locked(session: Session, run_id: str) -> tuple[Run, Control]:
     run, control = find_run(session, run_id, lock=True), read_control(session, run_id)
     if control is None or control.has_ended:
-        raise Conflict("This run has ended, and so has its browser.", code="RUN_ENDED")
+        raise _run_ended()
     return run, control
 
 
-def hold(session: Session, held: Run | SandboxBrowser, control: Control, holder: str, has_ended: HasEnded) -> bool:
+def hold(session: Session, held: Run | SandboxBrowser, control: Control, operator: Operator) -> bool:
     """True if nobody has held the browser since the agent had it."""
-    if control.holder not in (None, holder) and not has_ended(session, str(control.holder)):
+    if control.holder not in (None, operator.id) and not operator.has_ended(session, str(control.holder)):
         raise Conflict("Someone else has control of this browser. Wait until they hand it back.", code="CONTROL_HELD")
-    was_free, held.holder, held.held_until = held.holder is None, holder, now() + HOLD
+    was_free, held.holder, held.held_until = held.holder is None, operator.id, now() + HOLD
     return was_free
+
+
+def _refuse_at_a_checkpoint(control: Control) -> None:
+    if control.checkpoint and not control.checkpoint.is_answered:
+        raise Conflict("The run waits at a checkpoint. Answer that with human_input.", code="HUMAN_WAIT_CONFLICT")
+
+
+def _run_ended() -> Conflict:
+    return Conflict("This run has ended, and so has its browser.", code="RUN_ENDED")
 
 
 def not_paused() -> Conflict:

@@ -8,7 +8,7 @@ from pilothouse.browser.models import BrowserSession
 from pilothouse.core.database import now
 from pilothouse.core.errors import Conflict
 from pilothouse.runs.browsing.borrowing import EPOCHS_OF_A_DRIVER, is_driven
-from pilothouse.runs.browsing.control import Control, HasEnded, hold, not_paused, read_control
+from pilothouse.runs.browsing.control import Control, Operator, hold, not_paused, read_control
 from pilothouse.sandboxes.browsing.models import SandboxBrowser
 from pilothouse.sandboxes.browsing.records import announce, latest_browser
 
@@ -24,27 +24,27 @@ def read_sandbox_control(session: Session, sandbox_id: str) -> Control | None:
     return driven if driven and not driven.has_ended else _undriven(session, browser)
 
 
-def take(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by: str | None) -> int:
+def take(runs: "Runs", seen: Control, operator: Operator) -> int:
     """Gives the epoch to send a gesture with."""
-    if seen.holder == holder:
+    if seen.holder == operator.id:
         return seen.epoch
     with runs.platform.database.write(seen.tenant_id) as session:
         browser, control = _locked(session, seen)
-        is_taken = hold(session, browser, control, holder, has_ended)
+        is_taken = hold(session, browser, control, operator)
         announce(runs.platform, session, browser)
     if is_taken:
-        runs.recordings.mark(seen.tenant_id, browser.id, "control_taken", by)
+        runs.recordings.mark(seen.tenant_id, browser.id, "control_taken", operator.name)
     return control.epoch
 
 
-def let_go(runs: "Runs", seen: Control, holder: str, has_ended: HasEnded, by: str | None) -> None:
+def let_go(runs: "Runs", seen: Control, operator: Operator) -> None:
     with runs.platform.database.write(seen.tenant_id) as session:
         browser, control = _locked(session, seen)
-        was_free = hold(session, browser, control, holder, has_ended)
+        was_free = hold(session, browser, control, operator)
         browser.holder = None
         announce(runs.platform, session, browser)
     if not was_free:
-        runs.recordings.mark(seen.tenant_id, browser.id, "control_returned", by)
+        runs.recordings.mark(seen.tenant_id, browser.id, "control_returned", operator.name)
 
 
 def _undriven(session: Session, browser: SandboxBrowser) -> Control:
