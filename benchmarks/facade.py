@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.parse import urlencode
 
 from runs import Connection, listening, timed
 from workload import workload
@@ -48,10 +49,17 @@ async def measure(port: int, trace_id: str, rounds: int) -> None:
     scenarios = "\n".join(f"Where is order {number}? | contains: shipped" for number in range(SCENARIOS))
     new = {"agent_id": agent, "name": "Orders", "scenarios_text": scenarios, "run": False}
     suite = (await http("/api/evaluations", {"evaluation": new}))["evaluation"]["id"]
+    trace = (await http(f"/api/traces/{trace_id}"))["trace"]
+    span_id = next(span["span_id"] for span in trace["spans"] if span["type"] == "llm")
+    observed = next(each for each in (await http("/api/agents"))["agents"] if each["status"] == "observed")
+    by_name = urlencode({"agent": observed["agent_class_name"]})
     reads: list[tuple[str, dict[str, Any], str]] = [
         ("traces_search", {"limit": ROWS}, f"/api/traces?per_page={ROWS}"),
         ("traces_search", {"limit": ROWS, "q": "order"}, f"/api/traces?per_page={ROWS}&q=order"),
+        ("traces_search", {"limit": ROWS, "agent": observed["slug"]}, f"/api/traces?per_page={ROWS}&{by_name}"),
+        ("traces_search", {"limit": 100}, "/api/traces?per_page=100"),
         ("traces_get", {"trace_id": trace_id}, f"/api/traces/{trace_id}"),
+        ("traces_get", {"trace_id": trace_id, "span_id": span_id}, f"/api/traces/{trace_id}/spans/{span_id}"),
         ("metrics_get", {}, "/api/metrics"),
         ("agents_list", {}, "/api/agents"),
         ("agents_get", {"agent": agent}, f"/api/agents/{agent}"),
@@ -64,7 +72,8 @@ async def measure(port: int, trace_id: str, rounds: int) -> None:
     for name, arguments, path in reads:
         call = partial(rpc, "tools/call", {"name": name, "arguments": arguments})
         ours, theirs = await side_by_side(rounds, call, partial(http, path))
-        print(f"| {name}{' with q' if 'q' in arguments else ''} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
+        label = " ".join([name, *(f"{key}={value}" if key == "limit" else key for key, value in arguments.items())])
+        print(f"| {label} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
 
     for number in range(1, AGENTS):
         await http("/api/agents", {"agent": {"name": f"Desk {number}", "description": "Answers about orders."}})

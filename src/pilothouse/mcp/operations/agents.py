@@ -12,6 +12,7 @@ from pilothouse.agents.versions import versions_of
 from pilothouse.core.errors import NotFound
 from pilothouse.core.text import Text
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
+from pilothouse.mcp.operations.paging import Limit, page_of
 from pilothouse.mcp.operations.parts import (
     PAGE_TEXT,
     ROOM,
@@ -36,7 +37,7 @@ class AgentSearch(Arguments):
     q: Text = Field("", max_length=2_000, description="Words in the name, slug, description, service or model")
     status: AgentStatus | None = None
     sort: CardSort = "recent"
-    limit: int = Field(50, ge=1, description="Held to 100")
+    limit: Limit = 50
     offset: Offset = 0
 
 
@@ -75,10 +76,9 @@ class AgentList(Answer):
 def list_agents(call: Call, wanted: AgentSearch) -> AgentList:
     query = CardQuery(q=wanted.q, status=wanted.status, sort=wanted.sort)
     cards = list_cards(call.evaluations.traces, call.caller, query).agents
-    rows = [ListedAgent.model_validate(card) for card in cards[wanted.offset :][: min(wanted.limit, 100)]]
-    rows = rows[: len(fitting((row.model_dump() for row in rows), ROOM))]
-    end = wanted.offset + len(rows)
-    return AgentList(agents=rows, total=len(cards), next_offset=end if end < len(cards) else None)
+    rows = [ListedAgent.model_validate(card) for card in cards[wanted.offset :][: wanted.limit]]
+    agents, next_offset = page_of(rows, wanted.offset, len(cards))
+    return AgentList(agents=agents, total=len(cards), next_offset=next_offset)
 
 
 class AgentChoice(Arguments):
@@ -140,7 +140,7 @@ def how_to_change(agent: AgentDetail) -> str:
 
 class VersionChoice(Arguments):
     agent: AgentReference
-    limit: int = Field(10, ge=1, description="Held to 100")
+    limit: Limit = 10
     before: VersionNumber | None = Field(None, description="The `next_before` of the page before")
 
 
@@ -168,7 +168,7 @@ class Versions(Answer):
 def list_versions(call: Call, wanted: VersionChoice) -> Versions:
     require_reading(call.caller)
     with call.evaluations.platform.database.read(call.caller.tenant_id) as session:
-        query = VersionQuery(limit=min(wanted.limit, 100), before=wanted.before)
+        query = VersionQuery(limit=wanted.limit, before=wanted.before)
         found = versions_of(session, find_agent_by_name(session, wanted.agent), query)
     rows = fitting(map(_listed, found.versions), ROOM) or list(map(_listed, found.versions[:1]))
     next_before = rows[-1]["version_number"] if len(rows) < len(found.versions) else found.next_before

@@ -122,9 +122,10 @@ def _cut(value: Any, limits: _Limits, whole: Collection[str] | None, longest: in
     if not isinstance(value, dict):
         return value
     most, cut = 0 if is_too_deep else max(limits.items, FIELDS_ALWAYS_KEPT), {}
+    cut_beyond = max(longest, 40)
     for key, inner in islice(value.items(), most):
         kind = type(inner)
-        if kind is dict or kind is list or (kind is str and len(inner) > 40):
+        if kind is dict or kind is list or (kind is str and len(inner) > cut_beyond):
             inner = _cut(inner, limits, whole, limits.whole_text if whole and key in whole else longest, depth + 1)
         cut[key if len(key) <= 40 else cut_text(key, limits.text)] = inner
     return cut | {"…": _more_items(len(value) - most)} if len(value) > most else cut

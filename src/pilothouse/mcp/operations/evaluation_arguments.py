@@ -1,9 +1,8 @@
 """The arguments that several operations on evaluations take."""
 
-from functools import partial
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from pilothouse.agents.records import find_agent_by_name
 from pilothouse.evaluations.records import require_reading
@@ -14,7 +13,6 @@ from pilothouse.mcp.operations.operation import Arguments, Call
 
 AgentName = Annotated[Name, Field(description="Its slug or id")]
 EvaluationId = Annotated[Name, Field(description="From evaluations_list")]
-Limit = Annotated[int, Field(ge=1, description="Held to 100, and to what fits"), AfterValidator(partial(min, 100))]
 StubbedTools = Annotated[ToolNames | None, Field(description='Tools that answer {"ok": true} in place of running')]
 LiveTools = Annotated[ToolNames | None, Field(description="Tools with side effects that may really run")]
 SandboxId = Annotated[Name | None, Field(description="From sandboxes_list")]

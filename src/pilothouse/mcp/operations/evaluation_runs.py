@@ -11,7 +11,7 @@ from pilothouse.evaluations.running.starting import start_evaluation_run
 from pilothouse.evaluations.running.watching import LONGEST_WAIT, wait_for_end
 from pilothouse.evaluations.schemas import Name
 from pilothouse.mcp.operations.bounding import cut_items
-from pilothouse.mcp.operations.evaluation_arguments import EvaluationId, Limit, RunChoices
+from pilothouse.mcp.operations.evaluation_arguments import EvaluationId, RunChoices
 from pilothouse.mcp.operations.evaluation_shapes import (
     NAMED_KEYS,
     RunInFull,
@@ -21,7 +21,7 @@ from pilothouse.mcp.operations.evaluation_shapes import (
     run_row,
 )
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
-from pilothouse.mcp.operations.paging import page_of
+from pilothouse.mcp.operations.paging import Limit, page_of
 from pilothouse.mcp.operations.parts import Offset
 from pilothouse.scoring.report import Change, PairedTest
 

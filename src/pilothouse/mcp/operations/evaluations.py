@@ -27,7 +27,6 @@ from pilothouse.mcp.operations.evaluation_arguments import (
     EvaluationId,
     Expected,
     GivenScenarios,
-    Limit,
     LiveTools,
     StubbedTools,
     agent_id_of,
@@ -40,7 +39,7 @@ from pilothouse.mcp.operations.evaluation_shapes import (
     run_row,
 )
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
-from pilothouse.mcp.operations.paging import page_of
+from pilothouse.mcp.operations.paging import Limit, page_of
 from pilothouse.mcp.operations.parts import Offset
 from pilothouse.scoring.scenarios import LARGEST_TEXT, JudgeKind, Scenario
 

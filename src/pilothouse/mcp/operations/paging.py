@@ -1,13 +1,16 @@
 """Pages that end where a reply would grow too long, so that going on from `next_offset` misses nothing."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
+from pydantic import AfterValidator, Field
 from pydantic_core import to_jsonable_python
 
 from pilothouse.mcp.operations.parts import ROOM, fitting, size_of
 
 Item = TypeVar("Item")
+Limit = Annotated[int, Field(ge=1, description="Held to 100, and to what fits"), AfterValidator(partial(min, 100))]
 
 
 def page_of(items: Sequence[Item], offset: int, total: int, beside: Any = None) -> tuple[list[Item], int | None]:

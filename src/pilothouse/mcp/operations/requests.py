@@ -10,6 +10,7 @@ from pilothouse.core.errors import Invalid
 from pilothouse.core.text import Text
 from pilothouse.evaluations.running.watching import LONGEST_WAIT
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
+from pilothouse.mcp.operations.paging import Limit
 from pilothouse.mcp.operations.parts import (
     PAGE_TEXT,
     ROOM,
@@ -26,13 +27,12 @@ from pilothouse.runs.schemas import InputRequestQuery, InputRequestRow, PageMeta
 from pilothouse.runs.waiting import until_settled
 
 Id = Annotated[Text, Field(min_length=1, max_length=200)]
-_MOST_REQUESTS = 100
 
 
 class RequestSearch(Arguments):
     run_id: Id | None = None
     page: int = Field(1, ge=1, le=1_000_000)
-    per_page: int = Field(50, ge=1, description=f"Held to {_MOST_REQUESTS}")
+    per_page: Limit = 50
 
 
 class PendingRequests(Answer):
@@ -42,7 +42,7 @@ class PendingRequests(Answer):
 
 
 def list_requests(call: Call, wanted: RequestSearch) -> PendingRequests:
-    query = InputRequestQuery(run_id=wanted.run_id, page=wanted.page, per_page=min(wanted.per_page, _MOST_REQUESTS))
+    query = InputRequestQuery(**dict(wanted))
     found = reading.list_input_requests(call.evaluations.runs, call.caller, query)
     rows = found.input_requests
     shown = len(fitting((row.model_dump() for row in rows), ROOM)) or 1

@@ -5,8 +5,8 @@ from datetime import datetime
 from pydantic import Field
 
 from pilothouse.evaluations.schemas import Name
-from pilothouse.mcp.operations.evaluation_arguments import Limit
 from pilothouse.mcp.operations.operation import Answer, Arguments, Call, Operation
+from pilothouse.mcp.operations.paging import Limit
 from pilothouse.sandboxes.reading import list_sandboxes
 from pilothouse.sandboxes.schemas import Status
 

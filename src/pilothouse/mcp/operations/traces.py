@@ -17,7 +17,8 @@ from pilothouse.traces import reading
 from pilothouse.traces.schemas import Name, Status, Text, TraceQuery
 from pilothouse.traces.senders import senders_of
 
-MOST_TRACES = 100
+# Not even this many of the shortest rows fit in a reply, so more would be read in vain.
+MOST_TRACES = 60
 Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
@@ -43,7 +44,7 @@ class TraceSearch(Arguments):
     until: datetime | None = None
     min_tokens: Count | None = None
     min_duration_ms: float | None = Field(None, ge=0, le=1e12)
-    limit: int = Field(20, ge=1, description=f"Held to {MOST_TRACES}. A page ends sooner if the reply is full")
+    limit: int = Field(20, ge=1, description="A page ends sooner if the reply is full")
     before: Text | None = Field(None, description="The `next_before` of the page before")
 
 
@@ -66,6 +67,9 @@ class FoundTrace(BaseModel):
     output_preview: str | None
 
 
+_FOUND_FIELDS = tuple(FoundTrace.model_fields)
+
+
 class FoundTraces(Answer):
     traces: list[FoundTrace]
     next_before: str | None
@@ -86,8 +90,8 @@ def search_traces(call: Call, wanted: TraceSearch) -> FoundTraces:
 
 
 def _found(row: Json) -> Json:
-    tokens = {part: row["tokens"][part] for part in ("input", "output")}
-    return {name: row[name] for name in FoundTrace.model_fields} | {"tokens": tokens}
+    tokens = {"input": row["tokens"]["input"], "output": row["tokens"]["output"]}
+    return {name: row[name] for name in _FOUND_FIELDS} | {"tokens": tokens}
 
 
 class TraceChoice(Arguments):
