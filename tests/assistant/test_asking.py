@@ -117,6 +117,17 @@ def test_a_draft_is_checked_and_not_saved(api, model):
     assert api.post("/api/agents", json={"agent": answer["drafts"][0]}).status_code == 201
 
 
+def test_a_draft_may_name_a_host_that_the_keys_creator_saved(hosted, model):
+    http = hosted(auth=someone, assistant_enabled=True, provider_key_scope="personal_override")
+    own = {"provider": "mine", "base_url": f"{model.url}/v1", "scope": "personal"}
+    http.post("/api/provider_keys", json=own).raise_for_status()
+    connect(http, model)
+    token = http.post("/api/api_keys", json={"name": "asking"}).json()["api_key"]["token"]
+    http.headers["Authorization"] = f"Bearer {token}"
+    draft = {"name": "Finder", "instructions": "Find things.", "provider": "mine", "model": "qwen3"}
+    assert [each["provider"] for each in ask(http, model, ("agent_draft_propose", draft))["drafts"]] == ["mine"]
+
+
 def test_a_model_that_never_answers_is_stopped(api, model):
     connect(api, model)
     model.script = in_turn(Reply(tool_calls=[("evaluations_list", {})] * 4))

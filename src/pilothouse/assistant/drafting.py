@@ -6,7 +6,7 @@ from pydantic import Field
 from pydantic_ai import ToolDefinition
 
 from pilothouse.agents.configuration import Instructions, Name, ToolNames
-from pilothouse.agents.providers.credentials import provider_names
+from pilothouse.agents.providers.credentials import provider_names, user_of
 from pilothouse.agents.records import available_tools
 from pilothouse.agents.schemas import CAPABILITY_FUNCTIONS, AgentFields, AgentName
 from pilothouse.assistant.availability import DEMO_PROVIDER
@@ -40,7 +40,7 @@ DEFINITION = ToolDefinition(
 
 def propose(call: Call, question: AssistantQuestion, arguments: dict[str, object]) -> AgentDraft:
     platform, caller, given = call.evaluations.platform, call.caller, checked(_Proposal, arguments)
-    tools, providers = available_tools(platform.database), provider_names(platform, caller.tenant_id, caller.actor)
+    tools, providers = available_tools(platform.database), provider_names(platform, caller.tenant_id, user_of(caller))
     if unknown := [name for name in given.tools if name not in tools]:
         raise Invalid(f"tools: There is no tool named {unknown[0]}. Choose from {', '.join(tools[:200])}.")
     if given.provider and not (given.provider in providers and given.model):

@@ -31,7 +31,7 @@ not guess at its text, and point to the card, where the user can read it.
 - You can change and run nothing. When asked for an agent, call agent_draft_propose: the user reviews the draft in \
 the builder, and until then it is neither saved nor run.
 - You cannot connect GitHub or Claude Code, start a sandbox or a coding session, or check a pull request, and you are \
-not told what is connected. Point to Settings for connections.
+not told what is connected. Point to Settings → Integrations for connections.
 - Be brief, and lead with the answer. Write Markdown."""
 
 
