@@ -111,6 +111,19 @@ def test_a_trace_with_no_root_shows_after_a_quiet_while(api, monkeypatch):
     assert [(row["trace_id"], row["complete"]) for row in shown] == [(id, False), (id, True)]
 
 
+def test_a_tail_searches_each_trace_as_it_ends(any_api, monkeypatch):
+    monkeypatch.setattr(tail, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(tail, "IDS_PER_CALL", 2)
+    following = tail.Tail(Client(Credentials(any_api.server.url, any_api.key)), {"q": "refund*"}).follow(None)
+    late = send(any_api, spans=slice(1, 2), said="Refunds?")
+    send(any_api)
+    wanted = {send(any_api, said="A refund"), send(any_api, said="Refund it", began="2020-01-01T00:00:00Z")}
+    assert {next(following)["trace_id"] for _ in wanted} == wanted
+    send(any_api)
+    send(any_api, late, said="Refunds?")
+    assert next(following)["trace_id"] == late
+
+
 @contextmanager
 def tailing(env, folder, *arguments):
     out, remarks = folder / "out", folder / "remarks"

@@ -105,6 +105,7 @@ def get(
 
 @commands.command()
 def tail(
+    search: Search = None,
     agent: Agent = None,
     since: Since = None,
     status: Outcome = None,
@@ -121,7 +122,8 @@ def tail(
     from pilothouse.cli.traces.tail import print_tail
 
     with connect(url, app, profile) as client:
-        print_tail(client, _filters(client, agent, status, service, model, environment, source), since, as_json)
+        wanted = _filters(client, agent, status, service, model, environment, source)
+        print_tail(client, wanted | {"q": search}, since, as_json)
 
 
 @commands.command()

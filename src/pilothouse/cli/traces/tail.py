@@ -6,6 +6,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from pilothouse.cli.client import Client, may_pass
@@ -63,17 +64,31 @@ class Tail:
     def _news(self) -> Iterator[Any]:
         more = True
         while more:
-            page = self._client.get("/api/traces/arrivals", after=self._place, **self._filters)
+            page = self._client.get("/api/traces/arrivals", after=self._place, **self._filters | {"q": None})
+            traces = self._with_the_text(page["traces"])
             self._place, more = page["last"], page["more"]
-            yield from self._ended(page["traces"])
+            yield from self._ended(traces)
         quiet = [id for id, heard in self._open.items() if time.monotonic() - heard > QUIET_SECONDS]
-        for start in range(0, len(quiet), IDS_PER_CALL):
-            ids = quiet[start : start + IDS_PER_CALL]
-            # Read again, as one may since have ended in a way that the filters leave out.
-            traces = self._client.get("/api/traces", trace_id=ids, per_page=len(ids), **self._filters)["traces"]
-            yield from map(self._show, reversed(traces))
-            for id in ids:
-                self._open.pop(id, None)
+        # Read again, as one may since have ended in a way that the filters leave out.
+        yield from map(self._show, self._matching(quiet))
+        for id in quiet:
+            self._open.pop(id, None)
+
+    def _with_the_text(self, arrived: list[Any]) -> list[Any]:
+        """Arrivals cannot be searched. An open trace stays, since its words may be yet to come."""
+        ended = [trace for trace in arrived if trace["complete"]]
+        if not (self._filters.get("q") and ended):
+            return arrived
+        since = min(datetime.fromisoformat(trace["timestamp"]) for trace in ended)  # Or the whole index is searched.
+        found = self._matching([trace["trace_id"] for trace in ended], since=since.isoformat())
+        return [trace for trace in arrived if not trace["complete"]] + found
+
+    def _matching(self, ids: list[str], **bounds: str) -> list[Any]:
+        found: list[Any] = []
+        for start in range(0, len(ids), IDS_PER_CALL):
+            asked = {"trace_id": ids[start : start + IDS_PER_CALL], "per_page": IDS_PER_CALL}
+            found += reversed(self._client.get("/api/traces", **asked, **bounds, **self._filters)["traces"])
+        return found
 
     def _ended(self, traces: Iterable[Any]) -> Iterator[Any]:
         for trace in traces:
