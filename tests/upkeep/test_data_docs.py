@@ -19,7 +19,7 @@ def test_the_examples_do_what_the_page_says(serve, tmp_path):
     with server.client() as http:
         send(http, kept, simple(ago=40 * 86_400), simple(attributes={"user.id": "customer-42"}))
         refused = server.run("data", "erase", "customer-42", "--url", server.url)
-        assert (refused.returncode, "This deletes 1 trace. Give --yes" in refused.stderr) == (2, True)
+        assert (refused.returncode, "This deletes 1 trace, for good. Add --yes" in refused.stderr) == (2, True)
         mistyped = server.run("data", "compact", "--data-dir", tmp_path / "elsewhere")
         assert (mistyped.returncode, "There is no console at" in mistyped.stderr) == (1, True)
         examples = "".join(re.findall(r"```sh\n(.*?)```", (REPOSITORY / "docs/data.md").read_text(), re.DOTALL))

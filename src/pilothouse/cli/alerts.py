@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from pilothouse.cli.channels import CHANNELS, named
-from pilothouse.cli.client import connect
+from pilothouse.cli.channels import CHANNELS
+from pilothouse.cli.client import Client, connect
+from pilothouse.cli.naming import named
 from pilothouse.cli.options import AsJson, Profile, Url
 from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, remark, visible
@@ -63,8 +64,8 @@ def add(
     condition = {"metric": metric, "threshold": threshold, "window_minutes": minutes, "min_samples": min_samples}
     filters = {"agent": agent, "service": service, "environment": environment, "sources": source or None}
     with connect(url, None, profile) as client:
-        filters["live_rule_id"] = rule and named(client, "/api/live_scoring/rules", "rule", rule)
-        channel_ids = [named(client, CHANNELS, "channel", each) for each in channel] if channel else None
+        filters["live_rule_id"] = rule and named(client, "/api/live_scoring/rules", "rule", rule)["id"]
+        channel_ids = [named(client, CHANNELS, "channel", each)["id"] for each in channel] if channel else None
         reply = client.post(ALERTS, {"name": name, "condition": condition | filters, "channel_ids": channel_ids})
     alert = reply["alert"]
     firing = " It is firing." * (alert["state"] == "firing")
@@ -75,7 +76,7 @@ def add(
 def pause(name: Name, url: Url = None, profile: Profile = None) -> None:
     """Stop checking an alert."""
     with connect(url, None, profile) as client:
-        client.patch(f"{ALERTS}/{named(client, ALERTS, 'alert', name)}", {"paused": True})
+        client.patch(_path_of(client, name), {"paused": True})
     remark(f"Paused {name}.")
 
 
@@ -83,7 +84,7 @@ def pause(name: Name, url: Url = None, profile: Profile = None) -> None:
 def resume(name: Name, url: Url = None, profile: Profile = None) -> None:
     """Check an alert again."""
     with connect(url, None, profile) as client:
-        client.patch(f"{ALERTS}/{named(client, ALERTS, 'alert', name)}", {"paused": False})
+        client.patch(_path_of(client, name), {"paused": False})
     remark(f"Resumed {name}.")
 
 
@@ -91,8 +92,12 @@ def resume(name: Name, url: Url = None, profile: Profile = None) -> None:
 def remove(name: Name, url: Url = None, profile: Profile = None) -> None:
     """Delete an alert."""
     with connect(url, None, profile) as client:
-        client.delete(f"{ALERTS}/{named(client, ALERTS, 'alert', name)}")
+        client.delete(_path_of(client, name))
     remark(f"Removed {name}.")
+
+
+def _path_of(client: Client, name: str) -> str:
+    return f"{ALERTS}/{named(client, ALERTS, 'alert', name)['id']}"
 
 
 def _row(alert: Any) -> list[Cell]:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.evals.finding import agent_id_of
@@ -22,10 +22,10 @@ from pilothouse.cli.evals.run import (
     parse_rate,
     split_names,
 )
-from pilothouse.cli.exits import BadCommand, CommandError, ExitCode, treat_sigterm_as_ctrl_c
-from pilothouse.cli.options import AsJson, Output, OwnApp, Profile, Url
-from pilothouse.cli.project_finding import Yes, confirming_boot, find_project
-from pilothouse.cli.project_runs import Browser
+from pilothouse.cli.exits import BadCommand, CommandError, treat_sigterm_as_ctrl_c
+from pilothouse.cli.options import AsJson, Output, OwnApp, Profile, Url, Yes
+from pilothouse.cli.project_finding import confirming_boot, find_project
+from pilothouse.cli.project_runs import Browser, conclude, print_started
 from pilothouse.cli.sandboxes import repository_name
 from pilothouse.cli.tables import print_table
 from pilothouse.cli.terminal import print_json, visible, write_document
@@ -191,8 +191,6 @@ def run(
 ) -> None:
     """Run one set as an evaluation named CATALOG/PRODUCT/SET."""
     from pilothouse.cli.evals.on_console import report_of, selection_of
-    from pilothouse.cli.evals.showing import show
-    from pilothouse.scoring.gate import decide
     from pilothouse.scoring.suites.reading import read_suite
 
     treat_sigterm_as_ctrl_c()
@@ -218,22 +216,12 @@ def run(
         run, name = started["run"], started["evaluation"]["name"]
         # A console in this process ends with the command.
         if not (wait or min_pass_rate is not None or client.is_in_process):
-            address = f"{client.url}/evaluations/{run['evaluation_id']}?run={run['id']}"
-            return (
-                print_json(started) if as_json else print(visible(f"Started run {run['number']} of {name}: {address}"))
-            )
+            return print_started(client, started, as_json, of=f" of {name}")
         suite = read_suite(document, include_production_only=include_production_only)
         wanted = [scenario for scenario in suite.scenarios if not plan.keys or scenario.key in plan.keys]
         suite = suite.model_copy(update={"name": name, "scenarios": wanted})
         report = report_of(client, run, suite, plan)
-    decision = decide(report, suite, min_pass_rate=min_pass_rate)
-    if as_json:
-        write_document(report.to_json(), None)
-    else:
-        show(report, suite, decision)
-    if decision.shortfalls:
-        raise Exit(ExitCode.GATE_FAILED)
-    return None
+    return conclude(report, suite, min_pass_rate, as_json)
 
 
 def _find(client: Client, key: str) -> Any:

@@ -1,19 +1,16 @@
 """`pilothouse sandboxes diff` and `patch`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from pilothouse.cli.client import Client, connect, segment
 from pilothouse.cli.exits import CommandError
-from pilothouse.cli.options import AsJson, Profile, Url
-from pilothouse.cli.terminal import painted, print_json, remark, visible, write_pieces
+from pilothouse.cli.options import AsJson, Output, Profile, SandboxId, Url
+from pilothouse.cli.terminal import print_json, print_painted_diff, remark, write_pieces
 
-SandboxId = Annotated[str, Argument(metavar="ID")]
 Patterns = Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Only these, such as 'app/**'.")]
-COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 
 
 def diff(
@@ -27,11 +24,7 @@ def diff(
     if not (files := publishable(preview)):
         return remark("Nothing that may be published has changed.")
     text = "".join(file["diff"] for file in files)
-    if not sys.stdout.isatty():
-        return write_pieces([text], None)
-    return print(
-        *(painted(visible(line, keep="\t"), COLOURS.get(line[:1], "")) for line in text.split("\n")[:-1]), sep="\n"
-    )
+    return print_painted_diff(text) if sys.stdout.isatty() else write_pieces([text], None)
 
 
 def patch(
@@ -39,7 +32,7 @@ def patch(
     patterns: Patterns = None,
     title: Annotated[str, Option(help="The commit's subject.")] = "",
     code_session: Annotated[str | None, Option(metavar="ID", help="A verified one adds its evidence.")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Default: standard output.")] = None,
+    output: Output = None,
     url: Url = None,
     profile: Profile = None,
 ) -> None:

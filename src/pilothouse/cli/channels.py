@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.exits import CommandError
 from pilothouse.cli.inputs import ask
+from pilothouse.cli.naming import named
 from pilothouse.cli.options import AsJson, Profile, Url
 from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, remark, visible
@@ -105,7 +106,7 @@ def history(
 ) -> None:
     """List the last messages, and what became of each."""
     with connect(url, None, profile) as client:
-        channel_id = name and named(client, CHANNELS, "channel", name)
+        channel_id = name and named(client, CHANNELS, "channel", name)["id"]
         listed = client.get("/api/alerts/deliveries", channel_id=channel_id, per_page=limit)
     if as_json:
         return print_json(listed)
@@ -116,20 +117,8 @@ def history(
     return print_table(["When", "Channel", "Message", "Status", "Outcome"], rows) if rows else remark("None yet.")
 
 
-def named(client: Client, path: str, noun: str, name: str) -> str:
-    """The id of the one record of that list that has this name or id."""
-    records, typed = client.get(path)[f"{noun}s"], name.strip()
-    found = [each for each in records if typed in (each["id"], each["name"])]
-    found = found or [each for each in records if each["name"].casefold() == typed.casefold()]
-    if len(found) > 1:
-        raise CommandError(f"Several {noun}s are named {name}. Give its id: {', '.join(each['id'] for each in found)}.")
-    if not found:
-        raise CommandError(f"No {noun} is named {name}.")
-    return str(found[0]["id"])
-
-
 def _path_of(client: Client, name: str) -> str:
-    return f"{CHANNELS}/{named(client, CHANNELS, 'channel', name)}"
+    return f"{CHANNELS}/{named(client, CHANNELS, 'channel', name)['id']}"
 
 
 def _status(delivery: Any) -> Cell:

@@ -13,13 +13,12 @@ from typer import Argument, Option, Typer
 from pilothouse.cli.client import Client, connect, patiently, segment
 from pilothouse.cli.exits import CommandError, treat_sigterm_as_ctrl_c
 from pilothouse.cli.inputs import ask
-from pilothouse.cli.options import AsJson, Profile, Url
+from pilothouse.cli.options import AsJson, Profile, SandboxId, Url
 from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, remark, visible, write_pieces
 
 commands = Typer(help="Let Claude Code or Codex edit a sandbox's checkout.", no_args_is_help=True)
 
-SandboxId = Annotated[str, Argument(metavar="SANDBOX")]
 SessionId = Annotated[str, Argument(metavar="SESSION")]
 Model = Annotated[str | None, Option(help="An alias or a full id. Default: the coding agent's own.")]
 POLL_SECONDS = 0.25

@@ -1,6 +1,5 @@
 """`pilothouse data`: the space that is used, retention, redaction rules, and deleting an end user's data."""
 
-import sys
 import time
 from functools import partial
 from typing import Annotated, Any
@@ -8,10 +7,10 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from pilothouse.cli.client import connect, patiently
-from pilothouse.cli.exits import BadCommand, CommandError
-from pilothouse.cli.inputs import ask
+from pilothouse.cli.exits import BadCommand
+from pilothouse.cli.inputs import require_agreement
 from pilothouse.cli.opening import platform_for
-from pilothouse.cli.options import App, AsJson, DatabaseUrl, DataDir, OwnApp, Profile, Url
+from pilothouse.cli.options import App, AsJson, DatabaseUrl, DataDir, OwnApp, Profile, Url, Yes
 from pilothouse.cli.tables import print_table
 from pilothouse.cli.terminal import print_json, remark, visible, write_document
 
@@ -26,7 +25,6 @@ LIMITS = {
 
 commands = Typer(help="See the space used, set retention and redaction, delete a user's data.", no_args_is_help=True)
 
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would be deleted, and change nothing.")]
 Days = Annotated[str | None, Option(metavar="DAYS", help="Delete those older than this. `never` keeps them.")]
 
@@ -67,7 +65,7 @@ def retention(
             if dry_run:
                 return print_json(expired) if as_json else print(f"This would delete {_listed(expired)}.")
             if any(expired.values()):
-                _confirm(f"This deletes {_listed(expired)} now.", yes)
+                require_agreement(f"This deletes {_listed(expired)} now, for good.", yes=yes)
             current = client.put(f"{DATA}/retention", limits)
     if as_json:
         return print_json(current)
@@ -124,7 +122,7 @@ def erase(
     with connect(url, app, profile) as client:
         found = client.post(f"{DATA}/erasures/preview", {"user": user})
         if not dry_run and any(found["counts"].values()):
-            _confirm(f"This deletes {_listed(found['counts'])}.", yes)
+            require_agreement(f"This deletes {_listed(found['counts'])}, for good.", yes=yes)
             found = client.post(f"{DATA}/erasures", {"user": user})["erasure"]
             while found["status"] != "done":
                 time.sleep(POLL_SECONDS)
@@ -168,15 +166,6 @@ def _limit(text: str) -> float | None:
         return None if text.strip().lower() == "never" else float(text)
     except ValueError:
         raise BadCommand(f"{text!r} is no limit. Write a number, or never.") from None
-
-
-def _confirm(what: str, yes: bool) -> None:
-    if yes:
-        return
-    if not sys.stdin.isatty():
-        raise BadCommand(f"{what} Give --yes to go on.")
-    if ask(f"{what} It cannot be undone. Go on? [y/N]").lower() not in ("y", "yes"):
-        raise CommandError("Nothing was deleted.")
 
 
 def _listed(counts: dict[str, Any]) -> str:

@@ -8,10 +8,8 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from pilothouse.cli.exits import BadCommand, CommandError
-from pilothouse.cli.terminal import painted, remark, visible
+from pilothouse.cli.terminal import print_painted_diff, remark, visible
 from pilothouse.core.errors import Invalid
-
-COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 
 def init(
@@ -36,8 +34,7 @@ def init(
         raise CommandError(f"{refusal.message} Nothing was changed.{_print_starter(folder)}") from None
     if change is None:
         return remark("This app has its console already. Nothing was changed.")
-    for line in diff_of(change).splitlines():
-        print(painted(visible(line, keep="\t"), COLOURS.get(line[:1], "")))
+    print_painted_diff(diff_of(change))
     sys.stdout.flush()
     if dry_run:
         return None

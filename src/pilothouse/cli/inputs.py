@@ -4,7 +4,8 @@ import sys
 from getpass import getpass
 from pathlib import Path
 
-from pilothouse.cli.exits import BadCommand
+from pilothouse.cli.exits import BadCommand, CommandError
+from pilothouse.cli.terminal import remark
 
 
 def read_input(file: Path) -> bytes:
@@ -26,3 +27,13 @@ def ask(prompt: str, *, hidden: bool = False) -> str:
         return input().strip()
     except UnicodeDecodeError:
         raise BadCommand("Standard input is not UTF-8 text.") from None
+
+
+def require_agreement(statement: str, *, yes: bool = False) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise BadCommand(f"{statement} Add --yes to go on.")
+    remark(statement)
+    if ask("Go on? (yes or no)").lower() not in ("y", "yes"):
+        raise CommandError("Nothing was done.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from pilothouse.cli.profiles import profile_names
 
@@ -44,3 +44,5 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON, for a program.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
 Agent = Annotated[str | None, Option(metavar="SLUG", help="Only this agent's.")]
 Limit = Annotated[int, Option(min=1, metavar="N", help="At most this many.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+SandboxId = Annotated[str, Argument(metavar="SANDBOX")]

@@ -1,6 +1,5 @@
 """`pilothouse projects patch`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,8 +7,8 @@ from typer import Option
 from pilothouse.cli.changes import publishable
 from pilothouse.cli.client import connect
 from pilothouse.cli.exits import CommandError
-from pilothouse.cli.options import Profile, Url
-from pilothouse.cli.project_finding import ProjectName, Yes, confirming_boot, find_project
+from pilothouse.cli.options import Output, Profile, Url, Yes
+from pilothouse.cli.project_finding import ProjectName, confirming_boot, find_project
 from pilothouse.cli.sandboxes import follow_boot
 from pilothouse.cli.terminal import write_pieces
 
@@ -17,7 +16,7 @@ from pilothouse.cli.terminal import write_pieces
 def patch(
     project: ProjectName,
     title: Annotated[str, Option(help="The commit's subject.")] = "",
-    output: Annotated[Path | None, Option("--output", "-o", help="Default: standard output.")] = None,
+    output: Output = None,
     yes: Yes = False,
     url: Url = None,
     profile: Profile = None,

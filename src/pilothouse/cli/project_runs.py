@@ -1,10 +1,10 @@
 """`pilothouse projects run` and `target`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from pilothouse.cli.client import connect
+from pilothouse.cli.client import Client, connect
 from pilothouse.cli.evals.plan import Plan
 from pilothouse.cli.evals.run import (
     Interval,
@@ -19,10 +19,14 @@ from pilothouse.cli.evals.run import (
     split_names,
 )
 from pilothouse.cli.exits import BadCommand, ExitCode, treat_sigterm_as_ctrl_c
-from pilothouse.cli.options import AsJson, Profile, Url
-from pilothouse.cli.project_finding import ProjectName, Yes, confirming_boot, find_project
+from pilothouse.cli.options import AsJson, Profile, Url, Yes
+from pilothouse.cli.project_finding import ProjectName, confirming_boot, find_project
 from pilothouse.cli.tables import print_table
 from pilothouse.cli.terminal import print_json, visible, write_document
+
+if TYPE_CHECKING:
+    from pilothouse.scoring.report import Report
+    from pilothouse.scoring.scenarios import Suite
 
 Browser = Annotated[
     bool | None, Option("--browser/--no-browser", show_default=False, help="Default: a project's replays get one.")
@@ -51,8 +55,6 @@ def run(
 ) -> None:
     """Run the project's evaluation against its sandbox, which is booted if it must be."""
     from pilothouse.cli.evals.on_console import report_of, selection_of, suite_of
-    from pilothouse.cli.evals.showing import show
-    from pilothouse.scoring.gate import decide
 
     if min_pass_rate is not None and not wait:
         raise BadCommand("--min-pass-rate needs the run's results, so leave out --no-wait.")
@@ -70,12 +72,25 @@ def run(
     with connect(url, None, profile) as client:
         path = f"/api/projects/{find_project(client, project)['id']}/run_evaluation"
         started = confirming_boot(client, path, selection_of(plan) | {"keys": plan.keys, "browser": browser}, yes=yes)
-        run, page = started["run"], f"/evaluations/{started['run']['evaluation_id']}"
         if not wait:
-            said = f"Started run {run['number']}: {client.url}{page}?run={run['id']}"
-            return print_json(started) if as_json else print(visible(said))
-        suite = suite_of(client, client.get(f"/api{page}")["evaluation"], plan.keys)
+            return print_started(client, started, as_json)
+        run = started["run"]
+        suite = suite_of(client, client.get(f"/api/evaluations/{run['evaluation_id']}")["evaluation"], plan.keys)
         report = report_of(client, run, suite, plan)
+    return conclude(report, suite, min_pass_rate, as_json)
+
+
+def print_started(client: Client, started: Any, as_json: bool, of: str = "") -> None:
+    run = started["run"]
+    said = f"Started run {run['number']}{of}: {client.url}/evaluations/{run['evaluation_id']}?run={run['id']}"
+    return print_json(started) if as_json else print(visible(said))
+
+
+def conclude(report: "Report", suite: "Suite", min_pass_rate: float | None, as_json: bool) -> None:
+    """Prints a run that has ended, and fails the command unless it passed."""
+    from pilothouse.cli.evals.showing import show
+    from pilothouse.scoring.gate import decide
+
     decision = decide(report, suite, min_pass_rate=min_pass_rate)
     if as_json:
         write_document(report.to_json(), None)
@@ -83,7 +98,6 @@ def run(
         show(report, suite, decision)
     if decision.shortfalls:
         raise Exit(ExitCode.GATE_FAILED)
-    return None
 
 
 def target(

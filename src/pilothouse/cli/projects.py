@@ -9,8 +9,9 @@ from typer import Argument, Option, Typer
 from pilothouse.cli import exploring, project_install, project_runs
 from pilothouse.cli.client import Client, connect
 from pilothouse.cli.exits import CommandError
-from pilothouse.cli.options import AsJson, Profile, Url
-from pilothouse.cli.project_finding import ProjectName, Yes, confirming_boot, find_project, require_agreement
+from pilothouse.cli.inputs import require_agreement
+from pilothouse.cli.options import AsJson, Profile, Url, Yes
+from pilothouse.cli.project_finding import ProjectName, confirming_boot, find_project
 from pilothouse.cli.sandboxes import COLOURS, follow_boot, repository_name
 from pilothouse.cli.secrets import secrets_in
 from pilothouse.cli.tables import Cell, print_table
@@ -90,8 +91,8 @@ def delete(project: ProjectName, yes: Yes = False, url: Url = None, profile: Pro
     """Delete a project, with its sandbox, secrets and explorations. Its agent and its evaluation stay."""
     with connect(url, None, profile) as client:
         found = find_project(client, project)
-        if not yes and sys.stdin.isatty():
-            require_agreement(f"This deletes {found['name']}, with its sandbox, secrets and explorations.")
+        if sys.stdin.isatty():
+            require_agreement(f"This deletes {found['name']}, with its sandbox, secrets and explorations.", yes=yes)
         client.delete(f"/api/projects/{found['id']}")
     remark("Deleted.")
 

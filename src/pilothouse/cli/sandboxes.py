@@ -11,13 +11,12 @@ from typer import Argument, Option, Typer
 from pilothouse.cli import changes
 from pilothouse.cli.client import Client, connect, segment
 from pilothouse.cli.exits import CommandError
-from pilothouse.cli.options import AsJson, Limit, Profile, Url
+from pilothouse.cli.options import AsJson, Limit, Profile, SandboxId, Url
 from pilothouse.cli.tables import Cell, print_table
 from pilothouse.cli.terminal import moment, print_json, remark, visible, write_pieces
 
 commands = Typer(help="Boot a repository's branch, and stop it again.", no_args_is_help=True)
 
-SandboxId = Annotated[str, Argument(metavar="ID")]
 POLL_SECONDS = 0.2
 COLOURS = {"ready": "green", "failed": "red", "expired": "dim"}
 

@@ -17,6 +17,7 @@ from pilothouse.cli.files import replacing
 
 # C0 and C1 controls, the marks that reverse text, and halves of surrogate pairs.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -28,13 +29,15 @@ def painted(text: str, colour: str) -> str:
     """On a terminal that wants it. The colour may be `bold` or `dim`."""
     if not (colour and sys.stdout.isatty()) or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
-    return (
-        style(text, bold=True)
-        if colour == "bold"
-        else style(text, dim=True)
-        if colour == "dim"
-        else style(text, colour)
-    )
+    if colour == "bold":
+        return style(text, bold=True)
+    return style(text, dim=True) if colour == "dim" else style(text, colour)
+
+
+def print_painted_diff(diff: str) -> None:
+    """To read, and not to apply: control characters are spelled out."""
+    for line in diff.removesuffix("\n").split("\n"):
+        print(painted(visible(line.removesuffix("\r"), keep="\t"), _DIFF_COLOURS.get(line[:1], "")))
 
 
 def fitted(text: str, width: int) -> str:

@@ -105,4 +105,4 @@ def test_the_commands(operating, tmp_path):
     assert (code, project_now(http, project)["sandbox"]["url"] in screen) == (0, True), screen
     assert "ready" in run("list").stdout
     assert run("delete", "shop").returncode == 0
-    assert "There is no project shop" in run("boot", "shop").stderr
+    assert "No project is named shop" in run("boot", "shop").stderr
