@@ -49,6 +49,12 @@ def test_no_and_decline_both_decline(logged_in, pause):
     assert statuses(logged_in) == ["declined"] * 2
 
 
+def test_only_the_request_that_is_named_is_answered(logged_in, pause):
+    ids = [pause("request_approval", action="Refund")[1] for _ in range(3)]
+    assert [logged_in("requests", "answer", id, "yes").returncode for id in ("", " ", "0", ids[1])] == [1, 1, 1, 0]
+    assert statuses(logged_in) == ["pending", "answered", "pending"]
+
+
 def test_a_choice_and_a_text_that_looks_like_a_flag(logged_in, api, pause):
     paused, id = pause("ask_user", question="How?", options=["By post", "In person"])
     assert "By post | In person" in logged_in("requests", "answer", id, "By mail").stderr

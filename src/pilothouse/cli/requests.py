@@ -83,7 +83,8 @@ def answer(
 ) -> None:
     """Answer a request, so that its run goes on."""
     with connect(url, app, profile) as client:
-        request = next((each for each in _requests(client, LARGEST_PAGE) if each["id"] == id.strip()), None)
+        id = id.strip()
+        request = next((each for each in _requests(client, LARGEST_PAGE, id=id) if each["id"] == id), None)
         if request is None:
             raise CommandError("No request with this id waits. It may have been answered, or have expired.")
         if answer is None:

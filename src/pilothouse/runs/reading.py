@@ -80,7 +80,9 @@ def list_input_requests(
     for run_id in expired:
         expire_requests(runs, caller.tenant_id, run_id)
     wanted = _equal(
-        (InputRequest.status, None if query.status == "all" else query.status), (InputRequest.run_id, query.run_id)
+        (InputRequest.status, None if query.status == "all" else query.status),
+        (InputRequest.run_id, query.run_id),
+        (InputRequest.id, query.id),
     )
     if expired:
         wanted.append(overdue.is_not(True))

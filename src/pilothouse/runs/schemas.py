@@ -226,6 +226,7 @@ class InputRequestQuery(BaseModel):
     status: RequestStatus | Literal["all"] = "pending"
     agent_id: Name | None = None
     run_id: Name | None = None
+    id: Name | None = None
     page: int = Field(1, ge=1, le=1_000_000)
     per_page: int = Field(100, ge=1, description="Held to 500")
 

@@ -18418,6 +18418,7 @@ export interface operations {
                 status?: ("pending" | "answered" | "declined" | "expired" | "cancelled") | "all";
                 agent_id?: string | null;
                 run_id?: string | null;
+                id?: string | null;
                 page?: number;
                 /** @description Held to 500 */
                 per_page?: number;
@@ -23757,6 +23758,7 @@ export interface operations {
                 status?: ("pending" | "answered" | "declined" | "expired" | "cancelled") | "all";
                 agent_id?: string | null;
                 run_id?: string | null;
+                id?: string | null;
                 page?: number;
                 /** @description Held to 500 */
                 per_page?: number;
