@@ -10,6 +10,7 @@ from tests.support.agents import connect, new_agent, run
 from tests.support.facade import refusal
 from tests.support.processes import wait_for
 from tests.support.reading_tools import read, whole_part
+from tests.support.sample_trace import sample_trace
 from tests.support.spans import Trace, send, simple, turn
 from tests.traces.test_captures import CAPTURES, bodies, post
 
@@ -64,6 +65,19 @@ def test_pages_of_a_search_miss_nothing(api, words):
         assert 0 < len(page["traces"]) <= 100
         seen, before = seen + [row["trace_id"] for row in page["traces"]], page["next_before"]
     assert seen == [trace.id for trace in traces]
+
+
+def test_a_page_may_end_among_traces_that_began_together(api):
+    traces = [sample_trace()["traces"][0] for _ in range(70)]
+    for trace in traces:
+        trace["spans"] = [span | {"start_time": "2020-01-01T00:00:00Z"} for span in trace["spans"]]
+    api.post("/api/traces", json={"traces": traces}).raise_for_status()
+    seen, before = [], None
+    while not seen or before:
+        page = read(api, "traces_search", limit=100, before=before)
+        assert len({row["timestamp"] for row in page["traces"]}) == 1
+        seen, before = seen + [row["trace_id"] for row in page["traces"]], page["next_before"]
+    assert sorted(seen) == sorted(trace["trace_id"] for trace in traces)
 
 
 def test_a_small_trace_comes_whole_by_any_form_of_its_id(api):

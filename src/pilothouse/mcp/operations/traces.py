@@ -14,8 +14,10 @@ from pilothouse.mcp.operations.senders import labels_meant
 from pilothouse.telemetry.facts import Source
 from pilothouse.telemetry.failure import ErrorClass
 from pilothouse.traces import reading
+from pilothouse.traces.filters import write_cursor
 from pilothouse.traces.schemas import Name, Status, Text, TraceQuery
 from pilothouse.traces.senders import senders_of
+from pilothouse.traces.store.interface import Cursor, micros
 
 # Not even this many of the shortest rows fit in a reply, so more would be read in vain.
 MOST_TRACES = 60
@@ -81,12 +83,16 @@ def search_traces(call: Call, wanted: TraceSearch) -> FoundTraces:
     if senders := senders_of(labels_meant(call, wanted.agent)):
         del filters["agent"]
     size = min(wanted.limit, MOST_TRACES)
-    while True:  # A page that is too large is asked for again, as only the store can say where the next begins.
+    while True:
         query = TraceQuery(**filters, minutes=wanted.since_minutes, per_page=size)
         page = reading.list_traces(call.evaluations.traces, call.caller, query, senders)
         rows = [_found(row) for row in page["traces"]]
         if (size := len(fitting(rows, ROOM)) or 1) >= len(rows):
             return FoundTraces.model_validate(page | {"traces": rows})
+        # Only the store can say where a page ends among traces that began together, so then it is asked again.
+        if (began := rows[size - 1]["timestamp"]) != rows[size]["timestamp"]:
+            earlier = write_cursor(Cursor(micros(datetime.fromisoformat(began)), key=0))
+            return FoundTraces.model_validate({"traces": rows[:size], "next_before": earlier})
 
 
 def _found(row: Json) -> Json:
