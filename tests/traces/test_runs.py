@@ -4,9 +4,11 @@ import random
 
 import pytest
 
+from pilothouse import KeysOnly
+from pilothouse.telemetry.otlp_protobuf import read_traces
 from pilothouse.traces.store.interface import LONG_TRACE_SPANS
 from tests.support.processes import wait_for
-from tests.support.spans import Trace, listed, metrics, page, read, said, send, simple, stored, turn
+from tests.support.spans import Trace, listed, metrics, page, read, request_bytes, said, send, simple, stored, turn
 
 
 def asks_for(*calls):
@@ -253,6 +255,19 @@ def test_a_long_trace_catches_up_while_it_runs_and_is_exact_with_its_root(any_ap
     send(any_api, calls[3])
     send(any_api, calls[4], root)
     assert (read(any_api, trace), metrics(any_api)["totals"]) == (stored(other, trace), metrics(other)["totals"])
+
+
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def test_a_long_trace_that_a_killed_process_left_behind_catches_up(new_console, postgres_url, database):
+    traces = new_console(auth=KeysOnly(), database_url=postgres_url() if database == "postgres" else None).traces
+    trace = Trace(ago=600)
+    root = trace.agent(took=500)
+    steps = [trace.span("step", parent=root, at=1) for _ in range(LONG_TRACE_SPANS)]
+    for spans in steps, [trace.chat("Question", "Answer", parent=root, at=2)]:
+        traces.store.write("default", read_traces(request_bytes(spans)).spans)  # With no word to the announcer.
+    traces.catch_up()
+    summary, _ = traces.store.read("default", trace.id)
+    assert (summary.span_count, summary.usage.input, traces.store.lagging()) == (LONG_TRACE_SPANS + 1, 100, [])
 
 
 @pytest.mark.slow

@@ -36,6 +36,12 @@ class Traces:
         platform.jobs.register(RECLAIM_JOB, lambda _tenant, _job: self.store.reclaim_space(), is_long=True)
         platform.jobs.recover(REPRICE_JOB, lambda _: all_repricings(self.store))
         platform.jobs.recover(RECLAIM_JOB, lambda _: [{"tenant_id": NO_TENANT}])
+        platform.jobs.schedule("traces.catch_up", "* * * * *", self.catch_up)
+
+    def catch_up(self) -> None:
+        """With the long traces that a process was killed before it summarised."""
+        for tenant_id, trace_id in self.store.lagging():
+            self.announcer.note(tenant_id, self.store.summarise(tenant_id, [trace_id]))
 
     def warm(self) -> None:
         """Does what the first requests would otherwise wait for."""

@@ -314,6 +314,9 @@ class TraceStore(Protocol):
     def summarise(self, tenant_id: str, trace_ids: Sequence[str]) -> list[Summary]:
         """Again, from all their spans and at today's prices."""
 
+    def lagging(self) -> list[tuple[str, str]]:
+        """The tenant and id of each trace that has yet to be summarised again."""
+
     def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
         """With their scores."""
 

@@ -162,6 +162,10 @@ class SqlTraceStore:
         with self._changing() as sql:
             return self._change(sql, tenant_id).summarise(trace_ids, self._prices_of(tenant_id))
 
+    def lagging(self) -> list[tuple[str, str]]:
+        with self._connections.read() as sql:
+            return sql.rows("SELECT tenant_id, trace_id FROM {}summaries WHERE lagging = 1")
+
     def delete(self, tenant_id: str, trace_ids: Sequence[str]) -> None:
         with self._changing() as sql:
             self._change(sql, tenant_id).delete(trace_ids)

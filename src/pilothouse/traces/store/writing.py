@@ -63,7 +63,7 @@ class Change:
         compressed = self._packer.pack(packs)
         for trace_id, summary in before.items():
             if summary.may_lag and trace_id in fresh and not any(read.facts.is_root for read in fresh[trace_id]):
-                self._keep_previews(changed.pop(trace_id), summary)
+                self._leave_lagging(changed.pop(trace_id), summary)
         summaries = self._summarise(changed, prices)
         self._store_packs(compressed())
         return before | summaries, refused
@@ -134,11 +134,10 @@ class Change:
     def _store_packs(self, packs: dict[int, bytes]) -> None:
         self._sql.insert("{}packs", [(pack_id, self._tenant_id, body) for pack_id, body in packs.items()])
 
-    def _keep_previews(self, trace: StoredTrace, summary: Summary) -> None:
-        """The facts do not hold them, so they cannot wait with the figures."""
-        shown = msgspec.structs.replace(summary, question=trace.shown[0], answer=trace.shown[1])
-        if shown != summary:
-            self._sql.run("UPDATE {}summaries SET summary = ? WHERE key = ?", _encode(shown).decode(), trace.key)
+    def _leave_lagging(self, trace: StoredTrace, summary: Summary) -> None:
+        """The facts do not hold the previews, so they cannot wait with the figures."""
+        shown = _encode(msgspec.structs.replace(summary, question=trace.shown[0], answer=trace.shown[1])).decode()
+        self._sql.run("UPDATE {}summaries SET summary = ?, lagging = 1 WHERE key = ?", shown, trace.key)
 
     def _summarise(self, traces: dict[str, StoredTrace], prices: PriceBook) -> dict[str, Summary]:
         sql, tenant_id = self._sql, self._tenant_id

@@ -63,6 +63,7 @@ def upgrade() -> None:
         parts=text,
         summary=text,
         measures=data,
+        lagging=sa.SmallInteger,
     )
     index("summaries", "by_id", "(tenant_id, trace_id)", unique=True)
     # With the filters that nothing else narrows, so that looking for a rare value reads no rows.
@@ -74,6 +75,7 @@ def upgrade() -> None:
     index("summaries", "failed", f"(tenant_id, {newest}", "error_class IS NOT NULL")
     index("summaries", "failed_tool", "(tenant_id, start_us, key)", "parts LIKE '%\x1ef%'")
     index("summaries", "late", "(tenant_id, start_us)", "late = 1")
+    index("summaries", "lagging", "(key)", "lagging = 1")
     reported = "conversation IS NOT NULL AND source = 'app' AND is_request = 1"
     index("summaries", "by_conversation", f"(tenant_id, conversation, {newest}", reported)
     index("summaries", "failed_conversation", "(tenant_id, conversation)", f"{reported} AND error_class IS NOT NULL")
