@@ -23,22 +23,29 @@ def reopen(new_console, database_url, tmp_path):
     return lambda: new_console(auth=KeysOnly(), database_url=database_url, data_dir=tmp_path).platform.database
 
 
-def test_the_migrations_make_what_the_models_describe(any_api):
+def differences_from_the_models(database):
     def is_ours(name, kind, _):
         return kind != "table" or name in Base.metadata.tables
 
     Api().routers.add_all()  # Some models are imported only by routes.
-    with any_api.platform.database.across_tenants() as connection:
-        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
-        assert compare_metadata(context, Base.metadata) == []
+    with database.across_tenants() as connection:
+        return compare_metadata(MigrationContext.configure(connection, opts={"include_name": is_ours}), Base.metadata)
 
 
-def test_a_rerun_completes_after_tables_were_left_by_a_partial_migration(reopen):
+def test_the_migrations_make_what_the_models_describe(any_api):
+    assert differences_from_the_models(any_api.platform.database) == []
+
+
+def test_a_rerun_completes_a_partial_migration_and_keeps_its_rows(reopen):
     with reopen().across_tenants(write=True) as connection:
+        connection.execute(text("INSERT INTO pilothouse_template_uses VALUES ('default', 'kept', 1)"))
         connection.execute(text("DROP TABLE pilothouse_secrets"))
+        connection.execute(text("DROP INDEX ix_pilothouse_conversations_failed"))
         connection.execute(text("DELETE FROM pilothouse_version"))
-    with reopen().across_tenants() as connection:
-        assert inspect(connection).has_table("pilothouse_secrets")
+    database = reopen()
+    assert differences_from_the_models(database) == []
+    with database.across_tenants() as connection:
+        assert connection.scalars(text("SELECT slug FROM pilothouse_template_uses")).all() == ["kept"]
 
 
 def test_a_newer_database_is_refused(reopen):

@@ -1,6 +1,7 @@
 """A backup holds everything, and a restore is all or nothing."""
 
 import errno
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -10,16 +11,24 @@ from sqlalchemy import text
 
 from pilothouse import KeysOnly, PilothouseError
 from pilothouse.core.blob_stores import FolderStore
-from pilothouse.core.engines import sqlite_engine
 from pilothouse.core.revisions import CONSOLE
 from pilothouse.upkeep.backup.archive import File, Rows, read_archive, write_archive
 from pilothouse.upkeep.backup.copies import back_up, check, restore
 from pilothouse.upkeep.backup.unfinished import DROPPED_JOBS
 from tests.support.backups import TEXT, every_row, files_under, fill_every_table, opened, place
+from tests.support.processes import REPOSITORY, clean_environment, run_pilothouse
 from tests.support.tenants import SECRET_KEY
 
 slow = pytest.mark.slow
 VALUE = "made-up-provider-key-5521"
+LATER_REVISION = f"""
+from alembic import op
+revision = "later"
+down_revision = "{CONSOLE.head}"
+def upgrade():
+    op.execute("ALTER TABLE pilothouse_model_prices RENAME model TO label")
+    op.execute("UPDATE pilothouse_model_prices SET label = 'Price of ' || label")
+"""
 UNFINISHED = {
     "runs": {"status": "awaiting_input", "logs": []},
     "input_requests": {"status": "pending"},
@@ -198,21 +207,15 @@ def test_every_table_goes_to_postgres_and_back_and_a_hosts_own_stay(tmp_path, po
 
 
 @slow
-def test_a_backup_of_an_earlier_release_is_migrated(tmp_path, database_url):
-    with opened(source := place(tmp_path / "source")) as platform:
-        key = every_row(platform)["vault_keys"][0]
-    (tmp_path / "source/pilothouse.db").unlink()
-    engine = sqlite_engine(tmp_path / "source/pilothouse.db")
-    with engine.begin() as connection:
-        CONSOLE.upgrade(connection, "0002")
-        connection.execute(text("INSERT INTO pilothouse_vault_keys VALUES (:tenant_id, :salt, :proof)"), key)
-        connection.execute(text("INSERT INTO pilothouse_model_prices VALUES ('default', 7, 'own', 1, 2, NULL, NULL)"))
-    engine.dispose()
-    back_up(source, tmp_path / "old")
-    restore(target := place(tmp_path / "target", database_url), tmp_path / "old")
-    with opened(target) as platform:
-        rows = every_row(platform)
-    assert ([price["model"] for price in rows["model_prices"]], rows["projects"]) == (["own"], [])
+def test_a_backup_of_an_earlier_release_is_loaded_and_then_migrated(backup, tmp_path, database_url):
+    later = shutil.copytree(REPOSITORY / "src/pilothouse", tmp_path / "later/pilothouse")
+    (later / "core/migrations/later.py").write_text(LATER_REVISION)
+    env = {"PYTHONPATH": later.parent, "PILOTHOUSE_DATA_DIR": tmp_path, "PILOTHOUSE_DATABASE_URL": database_url or ""}
+    env = clean_environment(tmp_path / "home", env | {"PILOTHOUSE_SECRET_KEY": key_file(backup).read_text().strip()})
+    restored = run_pilothouse("restore", backup, env=env)
+    assert restored.returncode == 0, restored.stderr
+    with closing(psycopg.connect(database_url) if database_url else sqlite3.connect(tmp_path / "pilothouse.db")) as sql:
+        assert sql.execute("SELECT label FROM pilothouse_model_prices").fetchall() == [(f"Price of {TEXT}",)]
 
 
 @slow
