@@ -19,8 +19,9 @@ class NoEngine(ToolError):
 
 def find_connector(table: Table) -> Connector:
     """It blocks, and asks each of the app's databases."""
-    # `isinstance` would ask a lazy proxy for its class, and so wake it.
-    engines: list[Engine] = [each for each in gc.get_objects() if issubclass(type(each), Engine)]
+    # An instance refers to its class. Holding every object would break a tuple that another thread is still building.
+    kinds = (Engine, *Engine.__subclasses__())
+    engines: list[Engine] = [each for each in gc.get_referrers(*kinds) if type(each) in kinds]
     found: dict[tuple[object, ...], Connector] = {}
     for engine in engines:
         place = (engine.url.get_backend_name(), engine.url.host, engine.url.port, engine.url.database)
