@@ -1,0 +1,1 @@
+"""Every route, tool, command, page and Python call, on a small store and a large one."""

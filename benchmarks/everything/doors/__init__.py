@@ -1,0 +1,1 @@
+"""Each door has `names()` of all that it offers, and `operations(stage, phase)`."""
