@@ -1,14 +1,17 @@
 """Lists evaluations, and reads one."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access.caller import Caller
 from pilothouse.access.platform import Platform
-from pilothouse.agents.providers.credentials import effective_source, provider_names, user_in_replays, user_of
+from pilothouse.agents.providers.credentials import (
+    configured_providers,
+    user_in_replays,
+    user_of,
+)
 from pilothouse.core.errors import NotFound
 from pilothouse.evaluations.feature import Evaluations
 from pilothouse.evaluations.judging import judge_provider
@@ -94,10 +97,4 @@ def _rows(session: Session, shown: Sequence[Evaluation], headlines: Mapping[str,
 
 
 def _model_providers(platform: Platform, caller: Caller) -> list[str]:
-    usable, user = [], user_in_replays(platform, user_of(caller))
-    for name in provider_names(platform, caller.tenant_id, user):
-        # One whose credentials cannot be read is left out.
-        with suppress(Exception):
-            if effective_source(platform, caller.tenant_id, user, name) != "none":
-                usable.append(name)
-    return usable
+    return configured_providers(platform, caller.tenant_id, user_in_replays(platform, user_of(caller)))
