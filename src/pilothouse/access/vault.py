@@ -2,13 +2,14 @@
 
 import json
 import logging
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from pilothouse.access import sealing
@@ -50,24 +51,31 @@ class Vault:
     def put(self, session: Session, name: str, value: str, *, host: str | None = None) -> None:
         """With a host, the secret is given out for that host alone."""
         self._require_current_key(session)
-        secret = Secret(tenant_id=tenant_of(session), name=name, host=host and host.lower())
-        secret.sealed = self.seal(value.encode(), _bound_to(secret))
-        session.merge(secret)
-        after_commit(session, partial(self.read_anew, secret.tenant_id))
+        session.merge(self._sealed_row(session, name, value, host))
+        after_commit(session, partial(self.read_anew, tenant_of(session)))
+
+    def add_under(self, session: Session, prefix: str, values: Iterable[str]) -> None:
+        """Each by a new name, as for values that are kept only to be masked."""
+        self._require_current_key(session)
+        session.add_all(self._sealed_row(session, prefix + new_id(), value, None) for value in values)
+        after_commit(session, partial(self.read_anew, tenant_of(session)))
 
     def get(self, session: Session, name: str, *, host: str | None = None) -> str:
         secret = session.scalar(select(Secret).where(Secret.name == name))
         if secret is None:
             raise NotFound(f"No secret named {name} is saved.")
-        if secret.host != (host and host.lower()):
-            raise Forbidden(f"The secret {name} was saved for another host. Enter it again to use it with this one.")
-        return self._unseal(secret)
+        return self._given_out(secret, host)
+
+    def get_each(self, session: Session, names: Sequence[str]) -> dict[str, str]:
+        """Those that are saved, by name. None of them may have a host."""
+        found = session.scalars(select(Secret).where(Secret.name.in_(names)))
+        return {secret.name: self._given_out(secret, None) for secret in found}
 
     def names(self, session: Session, prefix: str) -> list[str]:
-        return list(session.scalars(select(Secret.name).where(Secret.name.startswith(prefix, autoescape=True))))
+        return list(session.scalars(select(Secret.name).where(self._is_under(prefix))))
 
-    def delete(self, session: Session, name: str) -> None:
-        session.execute(delete(Secret).where(Secret.name == name))
+    def delete(self, session: Session, *names: str) -> None:
+        session.execute(delete(Secret).where(Secret.name.in_(names)))
         after_commit(session, partial(self.read_anew, tenant_of(session)))
 
     def seal(self, data: bytes, bound_to: bytes) -> bytes:
@@ -158,6 +166,23 @@ class Vault:
             if until < time.monotonic():
                 self._passing.pop(key, None)
         return {value for tenant, value in self._passing.copy() if tenant == tenant_id}
+
+    def _sealed_row(self, session: Session, name: str, value: str, host: str | None) -> Secret:
+        secret = Secret(tenant_id=tenant_of(session), name=name, host=host and host.lower())
+        secret.sealed = self.seal(value.encode(), _bound_to(secret))
+        return secret
+
+    def _given_out(self, secret: Secret, host: str | None) -> str:
+        if secret.host != (host and host.lower()):
+            message = f"The secret {secret.name} was saved for another host. Enter it again to use it with this one."
+            raise Forbidden(message)
+        return self._unseal(secret)
+
+    def _is_under(self, prefix: str) -> ColumnElement[bool]:
+        """SQLite's LIKE uses no index. On PostgreSQL a range would depend on the collation."""
+        if self._database.is_sqlite:
+            return Secret.name.between(prefix, prefix + chr(sys.maxunicode))
+        return Secret.name.startswith(prefix, autoescape=True)
 
     def _unseal(self, secret: Secret) -> str:
         return self.unseal(secret.sealed, _bound_to(secret)).decode()

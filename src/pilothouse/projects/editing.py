@@ -90,8 +90,7 @@ def delete_project(projects: Projects, caller: Caller, project_id: str) -> None:
         stop_sandbox(platform, session, project)
         for end in projects.on_delete:
             end(session, project)
-        for name in platform.vault.names(session, project.vault_prefix):
-            forget_value(platform, session, project, name)
+        forget_value(platform, session, project, *platform.vault.names(session, project.vault_prefix))
         project.sandbox_id = None
         follow_sandbox(session, project)
         session.delete(project)

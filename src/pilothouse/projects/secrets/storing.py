@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from pilothouse.access.platform import Platform
 from pilothouse.access.vault import UNMASKED
-from pilothouse.core.database import new_id, now
+from pilothouse.core.database import now
 from pilothouse.projects.models import Project, ProjectSecret
 from pilothouse.sandboxes.models import Sandbox
 
@@ -23,9 +23,9 @@ def lent_keys(session: Session, project_id: str) -> list[ProjectSecret]:
 
 def secret_values(platform: Platform, session: Session, project: Project) -> dict[str, str]:
     """By the variable's name."""
-    kept = {name.removesuffix(UNMASKED): name for name in platform.vault.names(session, project.vault_prefix)}
-    stored = (each for each in variables_of(session, project.id) if each.vault_name in kept)
-    return {each.name: platform.vault.get(session, kept[each.vault_name]) for each in stored}
+    values = platform.vault.get_each(session, platform.vault.names(session, project.vault_prefix))
+    kept = {name.removesuffix(UNMASKED): value for name, value in values.items()}
+    return {each.name: kept[each.vault_name] for each in variables_of(session, project.id) if each.vault_name in kept}
 
 
 def store(platform: Platform, session: Session, project: Project, secret: ProjectSecret, value: str | None) -> None:
@@ -50,14 +50,13 @@ def forget_former_values(platform: Platform, sandbox: Sandbox) -> None:
                 platform.vault.retire(session, name)
 
 
-def forget_value(platform: Platform, session: Session, project: Project, vault_name: str) -> None:
+def forget_value(platform: Platform, session: Session, project: Project, *vault_names: str) -> None:
     """A sandbox that was given it may yet print it, so it stays masked for as long as that one lasts."""
-    vault, vault_name = platform.vault, vault_name.removesuffix(UNMASKED)
+    vault, names = platform.vault, [name.removesuffix(UNMASKED) for name in vault_names]
     sandbox = session.get(Sandbox, project.sandbox_id) if project.sandbox_id else None
-    if sandbox and not sandbox.is_released and vault_name in vault.names(session, vault_name):
-        vault.put(session, _former(sandbox.id) + new_id(), vault.get(session, vault_name))
-    vault.delete(session, vault_name)
-    vault.delete(session, vault_name + UNMASKED)
+    if names and sandbox and not sandbox.is_released:
+        vault.add_under(session, _former(sandbox.id), vault.get_each(session, names).values())
+    vault.delete(session, *names, *(name + UNMASKED for name in names))
 
 
 def _former(sandbox_id: str) -> str:
