@@ -7,7 +7,7 @@ COPY --from=node /usr/local/bin/node /usr/local/bin/node
 COPY --from=node /usr/local/lib/node_modules /usr/local/lib/node_modules
 RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 WORKDIR /source
-COPY pyproject.toml hatch_build.py README.md ./
+COPY pyproject.toml hatch_build.py LICENSE README.md ./
 COPY docs docs
 COPY web web
 COPY src src

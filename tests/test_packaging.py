@@ -57,6 +57,10 @@ def test_an_sdist_and_the_wheel_made_from_it_without_node_carry_the_web_app(chec
         assets = re.findall(r'"\./(assets/[^"]+)"', archive.read(f"{STATIC}index.html").decode())
         assert assets
         assert {STATIC + asset for asset in assets} <= set(archive.namelist())
+        notices = archive.read(f"{STATIC}THIRD-PARTY-NOTICES.txt").decode()
+        assert all(f"\n{name} " in notices for name in ("react", "rrweb", "lucide-react", "tailwindcss"))
+        [licence] = [name for name in archive.namelist() if name.endswith(".dist-info/licenses/LICENSE")]
+        assert b"Apache License" in archive.read(licence)
 
 
 def test_an_install_from_git_serves_the_web_app(checkout, tmp_path):

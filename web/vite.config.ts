@@ -5,6 +5,7 @@ import react from "@vitejs/plugin-react";
 import { defineConfig, type Plugin } from "vite";
 import { capture } from "./capture-build.ts";
 import { handoff } from "./handoff-build.ts";
+import { notices } from "./notices-build.ts";
 import { sessionPlayer } from "./player-build.ts";
 
 /** The saved theme must apply before the first paint. Modules run too late and the CSP forbids inline scripts. */
@@ -25,7 +26,7 @@ const server = process.env.PILOTHOUSE_URL ?? "http://127.0.0.1:4318";
 
 export default defineConfig({
   base: "./",
-  plugins: [react(), tailwindcss(), blockingThemeScript(), handoff(), capture(), sessionPlayer()],
+  plugins: [react(), tailwindcss(), blockingThemeScript(), handoff(), capture(), sessionPlayer(), notices()],
   resolve: { tsconfigPaths: true },
   html: { cspNonce: "__CSP_NONCE__" },
   build: {
