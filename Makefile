@@ -35,6 +35,8 @@ check: .venv/installed-dev $(WEB_PACKAGES)
 	cd web && npm run --silent check
 	$(BIN)/pilothouse openapi > web/openapi.json
 	@cd web && npm run --silent generate -- --check || { echo "$(CLIENT) is out of date. Run make client."; exit 1; }
+	$(BIN)/python scripts/api_reference.py --check
+	$(BIN)/python scripts/command_reference.py --check
 
 format: .venv/installed-dev $(WEB_PACKAGES)
 	$(BIN)/ruff check --fix-only
@@ -46,6 +48,8 @@ web: $(WEB_APP)
 client: .venv/installed $(WEB_PACKAGES)
 	$(BIN)/pilothouse openapi > web/openapi.json
 	cd web && npm run --silent generate
+	$(BIN)/python scripts/api_reference.py
+	$(BIN)/python scripts/command_reference.py
 
 services: .venv/installed-dev
 	scripts/install-services

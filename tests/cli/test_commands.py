@@ -31,21 +31,6 @@ def test_version_and_openapi(pilothouse):
     assert "/v1/traces" in json.loads(pilothouse("openapi").stdout)["paths"]
 
 
-def test_the_docs_name_every_flag(pilothouse):
-    docs = (REPOSITORY / "docs/cli.md").read_text()
-    for command in (
-        ["serve"],
-        ["keys", "create"],
-        ["evals", "run"],
-        ["login"],
-        ["traces", "list"],
-        ["requests", "list"],
-    ):
-        assert set(re.findall(r"--[a-z-]+", pilothouse(*command, "--help").stdout)) <= set(
-            re.findall(r"--[a-z-]+", docs)
-        )
-
-
 def test_keys_are_created_listed_and_revoked(pilothouse, serve, tmp_path):
     where = ["--data-dir", tmp_path / "data"]
     key = pilothouse("keys", "create", "--name", "my exporter", "--scopes", "Traces:read, runs:read", *where).stdout
