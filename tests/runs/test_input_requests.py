@@ -102,9 +102,9 @@ def test_only_a_key_with_the_scope_approves(api, model):
 
 @pytest.mark.parametrize("noticed_by", ["an answer", "the list", "the run", "nobody"])
 def test_an_expired_request_fails_its_run(host, model, noticed_by):
-    http = host(input_request_ttl=0.2)
+    http = host(input_request_ttl=0.7)
     paused = paused_on(http, model, TEXT, CHOICE)
-    time.sleep(0.25)
+    time.sleep(0.75)
     if noticed_by == "an answer":
         late = answer(http, paused["input_requests"][0], "Ada")
         assert (late.status_code, late.json()["status"]) == (409, "expired")
@@ -114,7 +114,7 @@ def test_an_expired_request_fails_its_run(host, model, noticed_by):
         assert read_run(http, paused)["status"] == "failed"
     wait_for(lambda: http.get("/api/runs").json()["runs"][0]["error_code"] == "input_expired")
     wait_for(lambda: trace_of(http, paused)["status"] == "error")
-    assert trace_of(http, paused)["waiting_ms"] >= 200
+    assert trace_of(http, paused)["waiting_ms"] >= 700
 
 
 def test_waiting_counts_against_no_time_limit(host, model):

@@ -1,10 +1,9 @@
 import ctypes
-import gc
 import sys
 import threading
 import time
 
-SWEEP_SECONDS = 60
+SWEEP_SECONDS = 30
 
 
 def give_back_free_memory() -> None:
@@ -14,12 +13,11 @@ def give_back_free_memory() -> None:
 
 
 def start_sweeping() -> None:
-    """For a process of our own. Python collects old cycles only once they add a quarter to its objects."""
+    """For a process of our own, which would otherwise grow by each new peak of each thread."""
 
     def sweep() -> None:
         while True:
             time.sleep(SWEEP_SECONDS)
-            gc.collect()
             give_back_free_memory()
 
     threading.Thread(target=sweep, name="pilothouse-sweep", daemon=True).start()

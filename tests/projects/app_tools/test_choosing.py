@@ -1,6 +1,7 @@
 """What the App assistant may read, on an app that only lists its models."""
 
 from tests.support.app_tools import choose, choose_and_boot, listing_repository, manifest_file, model
+from tests.support.processes import wait_for
 from tests.support.projects import boot_project, new_project, path_of, project_now
 from tests.support.sandboxes import commit, workspace_of
 
@@ -87,6 +88,6 @@ def test_boots_rewrite_managed_files_and_leave_the_teams_own(operator, tmp_path)
 
     commit(repository, manifest_file([model("Order", "total")]))
     assert tool_files(operator, boot_anew()) == written
-    assert listing(operator, project)["applied"] is False
+    wait_for(lambda: listing(operator, project)["applied"] is False)
     assert 'filterable=[],\n        returns=["id"]' in tool_files(operator, boot_anew())["order_tools.py"]
     assert list(tool_files(operator, choose_and_boot(operator, project))) == ["customer_tools.py"]

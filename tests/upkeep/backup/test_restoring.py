@@ -154,7 +154,7 @@ def test_a_backup_replaces_nothing_unasked_and_is_never_half_written(backup, tmp
 def test_each_job_is_known_to_be_safe_or_is_dropped(operator):
     """A new job that acts on the world must not run again in a restored console."""
     kept = {name for name in operator.console.platform.jobs._handlers if not name.startswith(DROPPED_JOBS)}
-    safe = {"agents", "audit", "live_scoring", "prices", "recordings", "traces", "upkeep", "vault"}
+    safe = {"agents", "audit", "live_scoring", "members", "prices", "recordings", "traces", "upkeep", "vault"}
     assert {name.partition(".")[0] for name in kept} <= safe
 
 
