@@ -1,8 +1,11 @@
 import time
 
 import pytest
+from sqlalchemy import select
 
-from pilothouse import KeysOnly
+from pilothouse import KeysOnly, Members
+from pilothouse.core.models import Job
+from tests.support.members import add_member
 from tests.support.processes import wait_for
 from tests.support.tenants import SECRET_KEY
 
@@ -75,3 +78,16 @@ def test_a_job_stays_with_a_live_worker_and_moves_on_after_kill_9(enqueue, worke
     first.kill()
     (tmp_path / "release").touch()
     assert wait_for(lambda: notes("finished")) == [str(second.process.pid)]
+
+
+def test_a_new_console_that_was_used_before_its_first_start_has_lost_no_jobs(new_console, caplog):
+    console = new_console(auth=Members())
+    add_member(console.platform, "admin")
+    console.start()
+
+    def has_schedules():
+        with console.platform.database.across_tenants() as connection:
+            return connection.scalar(select(Job.id).where(Job.id == "sandboxes.reap"))
+
+    wait_for(has_schedules)
+    assert "lost its rows" not in caplog.text

@@ -23,6 +23,7 @@ from pilothouse.core.database import DEFAULT_TENANT, Database
 from pilothouse.core.engines import database_url
 from pilothouse.core.errors import Misconfigured
 from pilothouse.core.events import Events
+from pilothouse.core.job_recovery import witness_if_new
 from pilothouse.core.jobs import Jobs
 from pilothouse.core.settings import Settings
 from pilothouse.llm.environment import lent_hosts
@@ -68,6 +69,7 @@ def open_platform(settings: Settings, hooks: Hooks) -> Platform:
     try:
         database.migrate()
         master_key = unlock(database, settings)
+        witness_if_new(database)
         directory = Directory(database, settings)
         hooks = with_members(hooks, settings, directory)
     finally:

@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, insert, select
 
-from pilothouse.core.database import NO_TENANT, now
-from pilothouse.core.models import Job
+from pilothouse.core.database import NO_TENANT, Database, now
+from pilothouse.core.engines import take_turn
+from pilothouse.core.models import Event, Job
 
 Finder = Select[*tuple[Any, ...]] | Callable[[Connection], Iterable[Mapping[str, Any]]]
 
@@ -16,11 +17,25 @@ WITNESS = "jobs.witness"
 _NEVER = datetime(3000, 1, 1, tzinfo=UTC)
 
 
-def add_witness(connection: Connection) -> None:
-    connection.execute(insert(Job).values(tenant_id=NO_TENANT, id=WITNESS, name=WITNESS, due_at=_NEVER))
+def witness_if_new(database: Database) -> None:
+    """Before anything happens in it, or a new database would seem to have lost its jobs."""
+    with database.across_tenants() as connection:
+        is_new = connection.scalar(select(Event.number).limit(1)) is None
+    if is_new:
+        find_lost_jobs(database, {})
 
 
-def add_lost_jobs(connection: Connection, name: str, finder: Finder) -> int:
+def find_lost_jobs(database: Database, finders: Mapping[str, Finder]) -> int:
+    with database.across_tenants(write=True) as connection:
+        take_turn(connection, "lost jobs")
+        if connection.scalar(select(Job.id).where(Job.id == WITNESS)):
+            return 0
+        found = sum(_add_lost_jobs(connection, *each) for each in finders.items())
+        connection.execute(insert(Job).values(tenant_id=NO_TENANT, id=WITNESS, name=WITNESS, due_at=_NEVER))
+    return found
+
+
+def _add_lost_jobs(connection: Connection, name: str, finder: Finder) -> int:
     # The records first: one that is made meanwhile comes with its job, which is then seen too.
     found = connection.execute(finder).mappings() if isinstance(finder, Select) else finder(connection)
     owed = [dict(each) for each in found]

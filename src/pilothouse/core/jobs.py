@@ -17,9 +17,9 @@ from sqlalchemy.orm import Session
 from pilothouse.core.database import NO_TENANT, Database, after_commit, fenced, now
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Overloaded
-from pilothouse.core.job_recovery import WITNESS, Finder, add_lost_jobs, add_witness
+from pilothouse.core.job_recovery import WITNESS, Finder, find_lost_jobs
 from pilothouse.core.job_worker import Lane, Worker
-from pilothouse.core.models import Event, Job
+from pilothouse.core.models import Job
 from pilothouse.core.outages import patiently
 from pilothouse.core.settings import Settings
 
@@ -91,21 +91,10 @@ class Jobs:
         standing = [WITNESS, *self._crons]
         with self._database.across_tenants() as connection:
             present = connection.scalars(select(Job.id).where(Job.id.in_(standing))).all()
-        if WITNESS not in present:
-            self._find_lost_jobs()
+        if WITNESS not in present and (found := find_lost_jobs(self._database, self._finders)):
+            logger.warning("The jobs table had lost its rows. %d jobs were made again from the other tables.", found)
         if is_first or len(present) < len(standing):
             self._plan_schedules()
-
-    def _find_lost_jobs(self) -> None:
-        with self._database.across_tenants(write=True) as connection:
-            take_turn(connection, "lost jobs")
-            if connection.scalar(select(Job.id).where(Job.id == WITNESS)):
-                return
-            is_new = connection.scalar(select(Event.number).limit(1)) is None
-            found = 0 if is_new else sum(add_lost_jobs(connection, *each) for each in self._finders.items())
-            add_witness(connection)
-        if found:
-            logger.warning("The jobs table had lost its rows. %d jobs were made again from the other tables.", found)
 
     def _plan_schedules(self) -> None:
         with self._database.write(NO_TENANT) as session:

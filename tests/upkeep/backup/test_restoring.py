@@ -11,6 +11,7 @@ from sqlalchemy import text
 
 from pilothouse import KeysOnly, PilothouseError
 from pilothouse.core.blob_stores import FolderStore
+from pilothouse.core.job_recovery import WITNESS
 from pilothouse.core.revisions import CONSOLE
 from pilothouse.upkeep.backup.archive import File, Rows, read_archive, write_archive
 from pilothouse.upkeep.backup.copies import back_up, check, restore
@@ -88,7 +89,7 @@ def test_what_was_unfinished_has_failed_and_the_rest_is_there(backup, tmp_path):
     assert rows["sandboxes"][0]["is_released"]
     assert rows["browser_grants"][0]["revoked_at"]
     assert rows["alert_channels"][0]["round_at"] is None  # Or it would wait for a job that was dropped.
-    assert rows["jobs"] == rows["browser_sessions"] == []
+    assert ([job["id"] for job in rows["jobs"]], rows["browser_sessions"]) == ([WITNESS], [])
     before = files_under(tmp_path)
     with pytest.raises(PilothouseError, match="already holds a console's data"):
         restore(target, backup)

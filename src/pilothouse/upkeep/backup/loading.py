@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, Integer, Table, inspect, text
 from pilothouse.core.engines import take_turn
 from pilothouse.core.errors import Conflict
 from pilothouse.core.migrate import Schema
+from pilothouse.core.models import Job
 from pilothouse.core.revisions import CONSOLE, TRACES, refuse_newer_files, trace_file
 from pilothouse.core.sqlite_planner import set_fixed_statistics
 from pilothouse.traces.store.copying import DERIVED_TABLES, index_on_postgres
@@ -95,7 +96,7 @@ def _present(connection: Connection, schema: Schema, revision: str | None) -> li
 
 def _require_unused(connection: Connection, schema: Schema) -> list[str]:
     names = _present(connection, schema, schema.revision_in(connection))
-    for name in set(names) - {_KEY_TABLE, *DERIVED_TABLES}:
+    for name in set(names) - {_KEY_TABLE, Job.__tablename__, *DERIVED_TABLES}:
         if connection.scalar(text(f"SELECT 1 FROM {quoted(name)} LIMIT 1")):
             raise Conflict(
                 "This database already holds a console's data, and was left as it is. "
