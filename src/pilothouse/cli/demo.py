@@ -6,6 +6,7 @@ from typer import Option
 
 from pilothouse.cli.opening import console_for
 from pilothouse.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, Host, Port, PublicUrl
+from pilothouse.core.memory import keep_memory_flat
 
 UnusedDatabaseUrl = Annotated[
     str | None, Option(envvar="PILOTHOUSE_DATABASE_URL", help="Not used: the demo never writes to your database.")
@@ -32,6 +33,7 @@ def demo(
 
     It keeps to the `demo` subfolder of the data folder.
     """
+    keep_memory_flat()
     gc.disable()  # Until the server runs: the fill makes many objects and few cycles.
     from pilothouse.app.demo.buyer.agent import add_buyer_agent
     from pilothouse.app.demo.buyer.site import serve_supplier_site

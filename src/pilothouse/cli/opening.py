@@ -78,9 +78,6 @@ def import_named(path: str, usual_name: str, advice: str) -> object:
 
 def resume_collecting() -> None:
     """For a command that turned the garbage collector off for its imports."""
-    from pilothouse.core.memory import start_sweeping
-
     gc.freeze()  # What start-up made lives for ever, so collections need not walk it.
     gc.set_threshold(50_000)  # Spans and replays make many short-lived objects and few cycles.
     gc.enable()
-    start_sweeping()

@@ -8,6 +8,7 @@ from pilothouse.cli.opening import console_for
 from pilothouse.cli.options import DEFAULT_HOST, DEFAULT_PORT, App, DatabaseUrl, DataDir, Host, Port, PublicUrl
 from pilothouse.cli.watching import Format, Level, LogFormat, LogLevel, MetricsHost, MetricsPort, Watching
 from pilothouse.core.errors import Misconfigured
+from pilothouse.core.memory import keep_memory_flat
 
 GrpcPort = Annotated[
     int | None, Option(envvar="PILOTHOUSE_GRPC_PORT", min=1, max=65535, help="Take OTLP over gRPC too. Usually 4317.")
@@ -41,6 +42,7 @@ def serve(
 ) -> None:
     """Run the console, and take OpenTelemetry traces."""
     proxies = proxy_networks(trusted_proxies)
+    keep_memory_flat()
     gc.disable()  # Imports make little garbage, and looking for it takes a tenth of the start.
     from pilothouse.cli.server import Serving, run_server
 

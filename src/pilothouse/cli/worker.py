@@ -6,6 +6,7 @@ from pilothouse.cli.opening import console_for, resume_collecting
 from pilothouse.cli.options import DEFAULT_HOST, App, DatabaseUrl, DataDir, PublicUrl
 from pilothouse.cli.watching import Format, Level, LogFormat, LogLevel, MetricsHost, MetricsPort, Watching
 from pilothouse.core.errors import Misconfigured
+from pilothouse.core.memory import keep_memory_flat
 from pilothouse.core.version import __version__
 
 
@@ -20,6 +21,7 @@ def worker(
     metrics_port: MetricsPort = None,
 ) -> None:
     """Take a console's runs, evaluations and jobs, and serve no requests."""
+    keep_memory_flat()
     gc.disable()
     console = console_for(DEFAULT_HOST, app, data_dir, database_url, public_url)
     settings = console.platform.settings
