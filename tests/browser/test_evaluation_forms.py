@@ -59,6 +59,7 @@ def only_evaluation(console):
     return found
 
 
+@pytest.mark.slow
 def test_a_pasted_suite_runs_on_two_models_goes_stale_and_is_archived(serve, model, visit, tmp_path):
     (tmp_path / "shop.py").write_text(SHOP)
     path = os.pathsep.join([str(tmp_path), str(REPOSITORY / "src")])

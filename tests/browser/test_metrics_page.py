@@ -126,6 +126,7 @@ def test_an_empty_window_says_so_until_traffic_comes_and_a_release_draws_a_marke
     expect(region(page, "Requests chart").locator("svg")).to_contain_text("1.1.0")
 
 
+@pytest.mark.slow
 def test_a_tool_calls_bar_opens_only_traces_with_tools(console, visit):
     at = datetime.now(UTC) - timedelta(hours=2)
     runs = [exchange("With", at=at), exchange("Without", at=at)]
@@ -144,6 +145,7 @@ def test_a_tool_calls_bar_opens_only_traces_with_tools(console, visit):
     expect(rows(page)).to_have_count(2)
 
 
+@pytest.mark.slow
 def test_long_figures_keep_all_their_characters(console, visit):
     dear = Run("Dear", ms=800_000)
     dear.chat(model="gpt-4o", tokens=(4000, 40))

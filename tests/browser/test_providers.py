@@ -48,6 +48,7 @@ def test_a_host_is_tested_saved_and_removed(console, visit, model):
     expect(row).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_playground_starts_on_two_different_models(console, visit, model):
     connect(console, model)
     page = visit(f"{console.url}/playground")

@@ -80,6 +80,7 @@ def test_a_reply_streams_in_beside_its_activity_and_the_conversation_is_pinned(h
     expect(turns(page, "User")).to_have_count(2)
 
 
+@pytest.mark.slow
 def test_turns_are_seeded_edited_and_deleted_before_the_model_reads_them(http, model, visit):
     model.script = in_turn(Reply("Noted."))
     page = visit(address(http, new_agent(http)))

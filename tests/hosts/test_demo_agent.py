@@ -29,6 +29,7 @@ def drawn(http, run):
     return next(each["tool_arguments"]["blocks"] for each in messages if each["tool_name"] == "render_ui")
 
 
+@pytest.mark.slow
 def test_the_script_says_what_it_can_do_and_does_each(shop):
     lost = run(shop, shop.agent, "What is the meaning of life?")
 

@@ -28,6 +28,7 @@ def test_each_trial_on_each_model_is_a_call_of_its_own(any_api, model):
     assert (run["verdict"]["winner"], len({result["trace_id"] for result in run["results"]})) == ("gpt-5-mini", 10)
 
 
+@pytest.mark.slow
 def test_a_provider_that_throttles_gets_fewer_at_once(api, model):
     connect(api, model)
     lock, seen = threading.Lock(), {"now": 0, "refused": 0}
